@@ -1,0 +1,1 @@
+"""A grammar-based recogniser of spontaneous speech."""

@@ -1,0 +1,1 @@
+"""Rule files, read into one Grammar."""

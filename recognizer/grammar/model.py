@@ -1,0 +1,101 @@
+"""The one Grammar that every notation is read into: a weighted context-free grammar."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """A place in a rule file. Lines and columns count from 1."""
+
+    file: Path
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A terminal, spelled as its author wrote it."""
+
+    text: str
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A nonterminal: the key of a rule in `Grammar.rules`."""
+
+    name: str
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """The built-in terminal `<pause>`."""
+
+
+Symbol = Word | Reference | Pause
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """One right-hand side. Its probability is its weight over the sum of its rule's weights."""
+
+    symbols: tuple[Symbol, ...]
+    weight: float = 1.0
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """A slot that a rule fills: with a fixed value, or else with the words that it matched."""
+
+    slot: str
+    value: str | None = None
+    converter: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A nonterminal and its alternatives. With none, it matches nothing.
+
+    A helper stands for a group, an option, a repeat, a tag or a boundary mark, and is left out
+    of parse trees. A mark is a helper with one empty alternative. The alternatives that are
+    single words form a word class, so a list is replaced by replacing its rule.
+    """
+
+    name: str
+    alternatives: tuple[Alternative, ...]
+    position: Position | None = field(default=None, compare=False)
+    helper: bool = False
+    tag: Tag | None = None
+    mark: str | None = None
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Rules, and the names of those that a sentence may start from, all equally likely.
+
+    `pronunciations` holds what the rule files themselves say, as phonemes under the folded word.
+    `files` lists every file that was read, the main one first.
+    """
+
+    rules: Mapping[str, Rule]
+    starts: tuple[str, ...]
+    language: str | None = None
+    pronunciations: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
+
+    def symbols(self) -> Iterator[Symbol]:
+        """Yield every symbol of every alternative, in the order written."""
+        for rule in self.rules.values():
+            for alternative in rule.alternatives:
+                yield from alternative.symbols
+
+    def words(self) -> list[Word]:
+        """Return each spelling once, with the place where it first stands."""
+        return list(dict.fromkeys(s for s in self.symbols() if isinstance(s, Word)))
