@@ -82,6 +82,7 @@ class Grammar:
 
     `pronunciations` holds what the rule files themselves say, as phonemes under the folded word.
     `files` lists every file that was read, the main one first.
+    `lexicons` lists the dictionaries that those files ask for.
     """
 
     rules: Mapping[str, Rule]
@@ -89,6 +90,7 @@ class Grammar:
     language: str | None = None
     pronunciations: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
+    lexicons: tuple[Path, ...] = ()
 
     def symbols(self) -> Iterator[Symbol]:
         """Yield every symbol of every alternative, in the order written."""
