@@ -1,1 +1,38 @@
 """Rule files, read into one Grammar."""
+
+from recognizer.grammar.analysis import trim
+from recognizer.grammar.faults import Fault, FaultyGrammarError, Severity
+from recognizer.grammar.files import shipped_grammars
+from recognizer.grammar.loading import check_grammar, load_grammar
+from recognizer.grammar.model import (
+    Alternative,
+    Grammar,
+    Pause,
+    Position,
+    Reference,
+    Rule,
+    Symbol,
+    Tag,
+    Word,
+)
+from recognizer.grammar.tree import Tree
+
+__all__ = [
+    "Alternative",
+    "Fault",
+    "FaultyGrammarError",
+    "Grammar",
+    "Pause",
+    "Position",
+    "Reference",
+    "Rule",
+    "Severity",
+    "Symbol",
+    "Tag",
+    "Tree",
+    "Word",
+    "check_grammar",
+    "load_grammar",
+    "shipped_grammars",
+    "trim",
+]

@@ -1,0 +1,41 @@
+"""Faults that only show in the grammar as a whole."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from recognizer.grammar.analysis import productive, reachable
+from recognizer.grammar.faults import Faults
+from recognizer.grammar.model import Alternative, Grammar, Rule
+
+
+def check_productive(grammar: Grammar, faults: Faults) -> None:
+    """Report the rules that match nothing: an error for a start, a warning for any other."""
+    alive, starts = productive(grammar.rules), set(grammar.starts)
+    for rule in grammar.rules.values():
+        if rule.position and not rule.helper and rule.name not in alive:
+            report = faults.error if rule.name in starts else faults.warn
+            fix = "give it an alternative that ends: one that needs neither itself nor a dead rule"
+            report(rule.position, f"<{rule.name}> matches nothing", fix)
+
+
+def check_used(
+    rules: Mapping[str, Rule], starts: Iterable[str], main: Path, faults: Faults
+) -> None:
+    """Warn of the main file's unused rules. The other files may be libraries."""
+    used = reachable(rules, starts)
+    for rule in rules.values():
+        in_main = rule.position and rule.position.file == main
+        if rule.position and in_main and not rule.helper and rule.name not in used:
+            fix = "use it in a rule that a start leads to, or remove it"
+            faults.warn(rule.position, f"<{rule.name}> is never used", fix)
+
+
+def check_repeated(grammar: Grammar, faults: Faults) -> None:
+    """Warn of alternatives that a rule has twice."""
+    for rule in grammar.rules.values():
+        seen: dict[object, Alternative] = {}
+        for alternative in rule.alternatives:
+            first = seen.setdefault(alternative.symbols, alternative)
+            if alternative.position and first.position != alternative.position:
+                message = f"this alternative repeats the one at {first.position}"
+                faults.warn(alternative.position, message, "remove one of them")

@@ -1,0 +1,103 @@
+"""Faults in rule files: gathered while reading, and reported together."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from recognizer.errors import GrammarError
+from recognizer.grammar.model import Position
+
+_CONTEXT = 80  # characters shown on each side of the caret
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What is wrong at one place, and its likely fix. It prints with the line and a caret."""
+
+    severity: Severity
+    position: Position
+    message: str
+    fix: str
+    source_line: str = field(default="", repr=False)
+
+    def __str__(self) -> str:
+        heading = f"{self.position}: {self.severity}: {self.message}"
+        return "\n    ".join([heading, *self._excerpt(), f"fix: {self.fix}"])
+
+    def _excerpt(self) -> list[str]:
+        index = self.position.column - 1
+        first, last = max(0, index - _CONTEXT), index + _CONTEXT
+        before = ("..." if first else "") + _printable(self.source_line[first:index])
+        after = _printable(self.source_line[index:last])
+        if len(self.source_line) > last:
+            after += "..."
+        return [before + after, " " * sum(map(_width, before)) + "^"]
+
+
+class FaultyGrammarError(GrammarError):
+    """Every error of a grammar's files, in `faults`."""
+
+    def __init__(self, faults: Iterable[Fault]) -> None:
+        self.faults = list(faults)
+        super().__init__(self.faults)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.faults))
+
+
+class Faults:
+    """The faults found so far, and the text of the files that they point into."""
+
+    def __init__(self) -> None:
+        self._lines: dict[Path, list[str]] = {}
+        self._found: list[Fault] = []
+
+    def add_file(self, path: Path, text: str) -> None:
+        self._lines[path] = text.split("\n")
+
+    def error(self, position: Position, message: str, fix: str) -> None:
+        self._add(Severity.ERROR, position, message, fix)
+
+    def warn(self, position: Position, message: str, fix: str) -> None:
+        self._add(Severity.WARNING, position, message, fix)
+
+    def has_errors(self) -> bool:
+        return any(fault.severity is Severity.ERROR for fault in self._found)
+
+    def in_order(self) -> list[Fault]:
+        """Return each fault once, file by file and from the top."""
+        rank = {path: index for index, path in enumerate(self._lines)}
+        return sorted(
+            dict.fromkeys(self._found),
+            key=lambda f: (rank[f.position.file], f.position.line, f.position.column),
+        )
+
+    def _add(self, severity: Severity, position: Position, message: str, fix: str) -> None:
+        line = self._lines[position.file][position.line - 1]
+        self._found.append(Fault(severity, position, message, fix, line))
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """Return the known name that `name` is likeliest to be a slip for, if any is close."""
+    spellings = {each.casefold(): each for each in known}
+    close = difflib.get_close_matches(name.casefold(), spellings, n=1)
+    return spellings[close[0]] if close else None
+
+
+def _printable(text: str) -> str:
+    return "".join(" " if unicodedata.category(c) == "Cc" else c for c in text)
+
+
+def _width(character: str) -> int:
+    """Return the number of terminal cells that a character takes."""
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

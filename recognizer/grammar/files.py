@@ -1,0 +1,149 @@
+"""Finding rule files, telling their notation, and following their includes and imports."""
+
+import os.path
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from recognizer import shipped
+from recognizer.errors import GrammarError
+from recognizer.grammar.document import Document, Import, Include, Phrase
+from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.jsgf_reader import JsgfReader
+from recognizer.grammar.reader import Reader
+from recognizer.grammar.rules_reader import RulesReader
+from recognizer.text import read_text
+
+_SUFFIXES = (".rules", ".gram", ".jsgf")
+_LONGEST_CHAIN = 50
+_READERS: dict[str, type[Reader]] = {"rules": RulesReader, "jsgf": JsgfReader}
+# The unnamed branch steps over the comments of either notation.
+_NOTATION = re.compile(
+    r"""  ;[^\n]* | //[^\n]* | /\*.*?(?:\*/|\Z)
+        | (?P<srgs>  \#ABNF | <\?xml | <grammar\s )
+        | (?P<jsgf>  \#JSGF | ^[ \t]*(?:grammar[ \t]+\S+;|import\s*<|public\s*<) | <[^\s<>]+>\s*= )
+        | (?P<rules> ^[ \t]*\(\s*[<:] | <--> )""",
+    re.VERBOSE | re.MULTILINE | re.DOTALL | re.IGNORECASE,
+)
+
+
+def shipped_grammars() -> list[str]:
+    """Return the names of the grammars that ship with the package, such as `ja/pause`."""
+    files = (path for path in shipped.GRAMMARS.rglob("*") if path.suffix in _SUFFIXES)
+    return sorted({path.relative_to(shipped.GRAMMARS).with_suffix("").as_posix() for path in files})
+
+
+def read_documents(source: str | Path, faults: Faults) -> list[Document]:
+    """Read the main file and all that it leads to, each once, the main one first."""
+    path = _find_main(source)
+    documents: dict[Path, Document] = {}
+
+    def visit(path: Path, chain: tuple[Document, ...]) -> Document:
+        document = documents[path.resolve()] = _read(path, faults)
+        chain = (*chain, document)
+        for link in document.links:
+            if target := follow(link, chain):
+                document.targets[link] = target
+        return document
+
+    def follow(link: Include | Import, chain: tuple[Document, ...]) -> Document | None:
+        path = _find_linked(link, chain, faults)
+        if path is None:
+            return None
+        if known := documents.get(path.resolve()):
+            if known in chain:
+                circle = " -> ".join(d.path.name for d in (*chain[chain.index(known) :], known))
+                fix = "move the rules that they share to a file of their own"
+                faults.error(link.position, f"these files need each other: {circle}", fix)
+            return known
+        if len(chain) >= _LONGEST_CHAIN:
+            message = f"files are nested more than {_LONGEST_CHAIN} deep"
+            faults.error(link.position, message, "name them in the main file")
+            return None
+        try:
+            return visit(path, chain)
+        except GrammarError as error:
+            faults.error(link.position, str(error), "mend that file, or remove this line")
+            return None
+
+    visit(path, ())
+    return list(documents.values())
+
+
+def find_lexicon(name: Phrase, faults: Faults) -> Path | None:
+    """Return the dictionary that a rule file names: one beside it, or else a shipped one."""
+    folders = name.position.file.parent, shipped.LEXICON
+    path = _first_file((folder / _portable(name.text) for folder in folders), ("", ".dict"))
+    if path is None:
+        fix = f"give its path from {folders[0]}, or the name of a shipped dictionary"
+        faults.error(name.position, f"there is no dictionary '{name.text}'", fix)
+    return path
+
+
+def _read(path: Path, faults: Faults) -> Document:
+    text = read_text(path, GrammarError)
+    notation = next((m.lastgroup for m in _NOTATION.finditer(text) if m.lastgroup), None)
+    if notation not in _READERS:
+        cause = "this is SRGS, which can't be read" if notation else "no rule was found"
+        raise GrammarError(
+            f"{path}: {cause}; write rules as (<name> <--> (words)), "
+            "or in JSGF as public <name> = words;"
+        )
+    faults.add_file(path, text)
+    document = Document(path, name=path.stem)
+    _READERS[notation](document, faults).read(text)
+    return document
+
+
+def _find_main(source: str | Path) -> Path:
+    path = _first_file([Path(source)], ("",))
+    path = path or _first_file([shipped.GRAMMARS / source], ("", *_SUFFIXES))
+    if path is None:
+        names = ", ".join(shipped_grammars())
+        raise GrammarError(f"{source}: no such file; the shipped grammars are {names}")
+    return path
+
+
+def _find_linked(
+    link: Include | Import, chain: tuple[Document, ...], faults: Faults
+) -> Path | None:
+    folder = chain[-1].path.parent
+    if isinstance(link, Include):
+        name = _portable(link.source)
+        path = _first_file([folder / name, shipped.GRAMMARS / name], ("", *_SUFFIXES))
+        missing = f"there is no file or shipped grammar '{link.source}'"
+        fix = f"give its path from {folder}"
+    else:
+        name = link.grammar.replace(".", "/").lstrip("/")
+        path = _first_file(_package_places(name, chain), _SUFFIXES)
+        missing = f"there is no grammar '{link.grammar}'"
+        fix = f"save it as {folder / name}.gram"
+    if path is None:
+        if close := nearest(name, shipped_grammars()):
+            spelled = close if isinstance(link, Include) else close.replace("/", ".")
+            fix += f", or did you mean the shipped {spelled}?"
+        faults.error(link.position, missing, fix)
+    return path
+
+
+def _package_places(name: str, chain: tuple[Document, ...]) -> Iterator[Path]:
+    """Yield where the grammar `a/b/c` may be, without its suffix, the likeliest place first."""
+    for document in reversed(chain):
+        folder = document.path.parent
+        yield folder / name
+        yield folder / name.replace("/", ".")
+        package = document.name.split(".")[:-1]
+        if package and list(folder.resolve().parts[-len(package) :]) == package:
+            yield folder.resolve().parents[len(package) - 1] / name
+    yield shipped.GRAMMARS / name
+    yield chain[-1].path.parent / name.rpartition("/")[2]
+
+
+def _first_file(stems: Iterable[Path], suffixes: tuple[str, ...]) -> Path | None:
+    candidates = (Path(f"{stem}{suffix}") for stem in stems for suffix in suffixes)
+    # Unlike Path.is_file, this never raises, not even for a name that is too long.
+    return next(filter(os.path.isfile, candidates), None)
+
+
+def _portable(path: str) -> str:
+    return path.replace("\\", "/")

@@ -1,0 +1,158 @@
+"""Which rule each name means, in a grammar of several files."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+
+from recognizer.grammar.document import Definition, Document, Import, Include, Name
+from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.model import Pause, Reference, Symbol
+
+# Looking for the nearest name takes a pass over all of them.
+_SUGGESTION_BUDGET = 200_000
+
+Scope = dict[str, list[str]]
+"""For each name as it may be written, the keys of the rules that it could mean."""
+
+
+class Linker:
+    """Gives every rule its key in `Grammar.rules`, and resolves references to those keys.
+
+    Files joined by includes are a family. Its public rules of one name are one rule, which is
+    how a rule set extends another. A key is the rule's own name unless that is already taken.
+    """
+
+    def __init__(self, documents: list[Document], faults: Faults) -> None:
+        self.definitions: dict[str, list[tuple[Document, Definition]]] = {}
+        self._faults = faults
+        self._family = _families(documents)
+        self._shared: defaultdict[Document, dict[str, str]] = defaultdict(dict)
+        self._own = {document: self._register(document) for document in documents}
+        self._scopes = {document: self._scope(document) for document in documents}
+        self._suggestions: dict[tuple[Document, str], str | None] = {}
+        self._budget = _SUGGESTION_BUDGET
+
+    def lookup(self, document: Document, name: str) -> list[str]:
+        """Return the keys of the rules that a name could mean in a file."""
+        return self._scopes[document].get(name, [])
+
+    def resolve(self, document: Document, reference: Name) -> Symbol | None:
+        """Return what a reference stands for, or None after reporting why there is nothing."""
+        name, position = reference.text, reference.position
+        keys = self.lookup(document, name)
+        if len(keys) == 1:
+            return Reference(keys[0], position)
+        if not keys and name == "pause":
+            return Pause()
+        if keys:
+            owners = [self.definitions[key][0][0].name for key in keys]
+            fix = "write " + " or ".join(f"<{o}.{name.rpartition('.')[2]}>" for o in owners)
+            self._faults.error(position, f"<{name}> is imported from several grammars", fix)
+        elif owner := self._private_owner(document, name):
+            message = f"<{name}> is private to {owner.path.name}"
+            self._faults.error(position, message, "declare it public there")
+        elif close := self._suggest(document, name):
+            self._faults.error(position, f"<{name}> is not defined", f"did you mean <{close}>?")
+        elif not self._may_be_in_missing_file(document, name):
+            fix = "define it, or drop the angle brackets if it is a word"
+            self._faults.error(position, f"<{name}> is not defined", fix)
+        return None
+
+    def _register(self, document: Document) -> dict[str, str]:
+        """Return the key of each rule that a file defines."""
+        shared = self._shared[self._family[document]]
+        own = {}
+        for name, definition in document.definitions.items():
+            key = shared.get(name) if definition.public else None
+            own[name] = key = key or self._free_key(document, name)
+            self.definitions.setdefault(key, []).append((document, definition))
+            if definition.public:
+                shared[name] = key
+        return own
+
+    def _free_key(self, document: Document, name: str) -> str:
+        return next(key for key in _spellings(document, name) if key not in self.definitions)
+
+    def _exports(self, document: Document) -> dict[str, str]:
+        if document.is_open:
+            return self._shared[self._family[document]]
+        return {n: key for n, key in self._own[document].items() if document.definitions[n].public}
+
+    def _scope(self, document: Document) -> Scope:
+        if document.is_open:
+            return {name: [key] for name, key in self._exports(document).items()}
+        scope: Scope = {}
+        for link, target in document.targets.items():
+            if isinstance(link, Import):
+                for name, key in self._imported(link, target):
+                    if key not in scope.setdefault(name, []):
+                        scope[name].append(key)
+        for name, key in self._own[document].items():
+            scope |= {spelling: [key] for spelling in (name, *_qualified(document.name, name))}
+        return scope
+
+    def _imported(self, link: Import, target: Document) -> Iterator[tuple[str, str]]:
+        exports = self._exports(target)
+        if link.rule and link.rule != "*" and link.rule not in exports:
+            close = nearest(link.rule, exports)
+            fix = f"did you mean <{link.grammar}.{close}>?" if close else "define it there"
+            if link.rule in target.definitions:
+                fix = "declare it public there"
+            message = f"{target.path.name} has no public rule <{link.rule}>"
+            self._faults.error(link.position, message, fix)
+        for name, key in exports.items():
+            yield from ((spelling, key) for spelling in _qualified(link.grammar, name))
+            if link.rule in ("*", name):
+                yield name, key
+
+    def _private_owner(self, document: Document, name: str) -> Document | None:
+        for link, target in document.targets.items():
+            short = name.rpartition(".")[2]
+            definition = target.definitions.get(short)
+            reported = isinstance(link, Import) and link.rule == short
+            if definition and not definition.public and not reported:
+                return target
+        return None
+
+    def _suggest(self, document: Document, name: str) -> str | None:
+        if (document, name) not in self._suggestions and self._budget > 0:
+            built_in = ["pause"] if document.is_open else ["pause", "NULL", "VOID"]
+            self._budget -= len(self._scopes[document])
+            self._suggestions[document, name] = nearest(name, [*built_in, *self._scopes[document]])
+        return self._suggestions.get((document, name))
+
+    def _may_be_in_missing_file(self, document: Document, name: str) -> bool:
+        """Tell whether an undefined name may only be the echo of a bad include or import."""
+        if document.is_open:
+            family = (d for d, head in self._family.items() if head is self._family[document])
+            return any(link not in d.targets for d in family for link in d.links)
+        short = name.rpartition(".")[2]
+        return any(
+            link.rule == short
+            or (link not in document.targets and link.rule == "*")
+            or (link not in document.targets and name in _qualified(link.grammar, short))
+            for link in document.links
+            if isinstance(link, Import)
+        )
+
+
+def _families(documents: list[Document]) -> dict[Document, Document]:
+    """Map each document to one that stands for all those joined to it by includes."""
+    family = {document: document for document in documents}
+    for document in documents:
+        for link, target in document.targets.items():
+            if isinstance(link, Include):
+                old, new = family[target], family[document]
+                family = {each: new if head is old else head for each, head in family.items()}
+    return family
+
+
+def _qualified(grammar: str, rule: str) -> tuple[str, str]:
+    """Return a rule's qualified name and its fully-qualified one."""
+    return f"{grammar.rpartition('.')[2]}.{rule}", f"{grammar}.{rule}"
+
+
+def _spellings(document: Document, name: str) -> Iterator[str]:
+    yield name
+    yield from _qualified(document.name, name)
+    yield from (f"{document.name}.{name}.{number}" for number in count(2))

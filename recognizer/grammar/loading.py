@@ -1,0 +1,104 @@
+"""From a rule file to a checked Grammar: read, link, lower, check."""
+
+from pathlib import Path
+
+from recognizer.errors import GrammarError
+from recognizer.grammar.checks import check_productive, check_repeated, check_used
+from recognizer.grammar.document import Document, Include
+from recognizer.grammar.faults import Fault, Faults, FaultyGrammarError, Severity, nearest
+from recognizer.grammar.files import find_lexicon, read_documents
+from recognizer.grammar.linker import Linker
+from recognizer.grammar.lowering import lower
+from recognizer.grammar.model import Grammar, Pause, Position, Reference
+from recognizer.text import fold
+
+
+def load_grammar(source: str | Path, start: str | None = None) -> Grammar:
+    """Read a rule file, or a shipped grammar such as `ja/pause`, with all that it includes.
+
+    `start` names the rule to start from, in place of the file's own choice. All the errors in
+    the files are raised together, as a FaultyGrammarError. Warnings pass in silence.
+    """
+    grammar, faults = check_grammar(source, start)
+    if grammar is None:
+        raise FaultyGrammarError(fault for fault in faults if fault.severity is Severity.ERROR)
+    return grammar
+
+
+def check_grammar(
+    source: str | Path, start: str | None = None
+) -> tuple[Grammar | None, list[Fault]]:
+    """Return the grammar, or None if it has errors, with all of its errors and warnings.
+
+    A main file that can't be read at all, or a `start` that it lacks, raises a GrammarError.
+    """
+    faults = Faults()
+    documents = read_documents(source, faults)
+    main = documents[0]
+    linker = Linker(documents, faults)
+    rules = lower(linker, faults)
+    own_starts = _own_starts(main, linker, faults)
+    lexicons = [find_lexicon(name, faults) for each in documents for name in each.lexicons]
+    starts = own_starts if start is None else _named_start(start, main, linker, faults)
+    if not starts and not faults.has_errors():
+        _report_no_start(main, faults)
+    grammar = Grammar(
+        rules,
+        tuple(dict.fromkeys(starts)),
+        language=next((each.language for each in documents if each.language), None),
+        pronunciations=_pronunciations(documents),
+        files=tuple(each.path for each in documents),
+        lexicons=tuple(dict.fromkeys(filter(None, lexicons))),
+    )
+    check_productive(grammar, faults)
+    if not faults.has_errors():
+        check_used(rules, [*own_starts, *starts], main.path, faults)
+        check_repeated(grammar, faults)
+    return None if faults.has_errors() else grammar, faults.in_order()
+
+
+def _own_starts(document: Document, linker: Linker, faults: Faults) -> list[str]:
+    """Return the rules that a file starts from, when the caller names none."""
+    # A file that only includes others starts where the first of them does.
+    passed = set()
+    while document.is_open and not document.starts and document not in passed:
+        passed.add(document)
+        for name in ("SSS", *document.definitions):
+            if keys := linker.lookup(document, name):
+                return keys
+        included = (to for link, to in document.targets.items() if isinstance(link, Include))
+        document = next(included, document)
+    starts = []
+    for declared in document.starts:
+        match linker.resolve(document, declared):
+            case Reference(key):
+                starts.append(key)
+            case Pause():
+                faults.error(declared.position, "<pause> can't be a start", "name another rule")
+    return starts
+
+
+def _named_start(start: str, main: Document, linker: Linker, faults: Faults) -> list[str]:
+    name = start.strip().removeprefix("<").removesuffix(">")
+    keys = [name] if name in linker.definitions else linker.lookup(main, name)
+    if len(keys) == 1 or faults.has_errors():
+        return keys
+    close = nearest(name, linker.definitions)
+    hint = f"; did you mean <{close}>?" if close else ""
+    raise GrammarError(f"{main.path}: there is no rule <{name}> to start from{hint}")
+
+
+def _report_no_start(main: Document, faults: Faults) -> None:
+    if first := next(iter(main.definitions.values()), None):
+        message = "no rule is public, so there is no start rule"
+        faults.error(first.position, message, f"write 'public' before <{first.name}>")
+    else:
+        faults.error(Position(main.path, 1, 1), "there is no start rule", "define a rule")
+
+
+def _pronunciations(documents: list[Document]) -> dict[str, tuple[tuple[str, ...], ...]]:
+    variants: dict[str, dict[tuple[str, ...], None]] = {}
+    for document in documents:
+        for word, sounds in document.pronunciations:
+            variants.setdefault(fold(word), {})[sounds] = None
+    return {word: tuple(sounds) for word, sounds in variants.items()}

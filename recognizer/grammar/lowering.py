@@ -1,0 +1,176 @@
+"""From the expressions of the documents to plain context-free rules."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+from recognizer.grammar.document import (
+    Choice,
+    Document,
+    Expression,
+    Mark,
+    Name,
+    Phrase,
+    Repeat,
+    Series,
+    Tagged,
+    Weighted,
+)
+from recognizer.grammar.faults import Faults
+from recognizer.grammar.linker import Linker
+from recognizer.grammar.model import Alternative, Position, Reference, Rule, Symbol, Tag, Word
+
+DEEPEST_NESTING = 100
+LONGEST_REPEAT = 1000
+
+Symbols = tuple[Symbol, ...]
+
+
+def lower(linker: Linker, faults: Faults) -> dict[str, Rule]:
+    """Return every rule under its key: those that the files name, then their helpers."""
+    helpers = _Helpers(linker.definitions)
+    rules = {}
+    for key, definitions in linker.definitions.items():
+        alternatives: list[Alternative] = []
+        for document, definition in definitions:
+            lowering = _Lowering(key, document, linker, helpers, faults)
+            alternatives += lowering.alternatives(definition.body)
+        rules[key] = Rule(key, tuple(alternatives), definitions[0][1].position)
+    return rules | helpers.rules
+
+
+class _Helpers:
+    """The helper rules made so far. Those of `<order>` are `order#1`, `order#2` and so on."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.rules: dict[str, Rule] = {}
+        self._taken = set(taken)
+        self._counts: Counter[str] = Counter()
+        self._marks: dict[str, str] = {}
+
+    def new_name(self, owner: str) -> str:
+        while True:
+            self._counts[owner] += 1
+            if (name := f"{owner}#{self._counts[owner]}") not in self._taken:
+                return name
+
+    def mark(self, mark: Mark) -> Reference:
+        """Return the one rule for a kind of mark: a rule for each use would make conflicts."""
+        if mark.name not in self._marks:
+            name = self._marks[mark.name] = self.new_name(mark.name)
+            empty = (Alternative((), position=mark.position),)
+            self.rules[name] = Rule(name, empty, mark.position, helper=True, mark=mark.name)
+        return Reference(self._marks[mark.name], mark.position)
+
+
+class _Lowering:
+    """Lowers one definition. A part with an error becomes empty, so the checks can go on."""
+
+    def __init__(
+        self, owner: str, document: Document, linker: Linker, helpers: _Helpers, faults: Faults
+    ) -> None:
+        self._owner = owner
+        self._document = document
+        self._linker = linker
+        self._helpers = helpers
+        self._faults = faults
+
+    def alternatives(self, expression: Expression, depth: int = 0) -> list[Alternative]:
+        match expression:
+            case Series([Choice() as choice]):
+                expression = choice
+        options = expression.options if isinstance(expression, Choice) else (expression,)
+        alternatives = [self._alternative(option, depth) for option in options]
+        weighted = [isinstance(option, Weighted) for option in options]
+        if any(weighted) and not all(weighted):
+            position = options[weighted.index(False)].position
+            message = "only some alternatives have a weight, so this one counts as 1"
+            self._faults.warn(position, message, "give a weight to all of them, or none")
+        kept = [alternative for alternative in alternatives if alternative.weight > 0]
+        if alternatives and not kept:
+            message = "every alternative has the weight 0"
+            self._faults.error(options[0].position, message, "give one a positive weight")
+            return alternatives
+        return kept
+
+    def _alternative(self, option: Expression, depth: int) -> Alternative:
+        if isinstance(option, Weighted):
+            symbols = self._symbols(option.item, depth)
+            return Alternative(symbols, self._weight(option), option.position)
+        return Alternative(self._symbols(option, depth), 1.0, option.position)
+
+    def _weight(self, option: Weighted) -> float:
+        try:
+            weight = float(option.weight)
+        except ValueError:
+            weight = math.nan
+        if 0 <= weight < math.inf:
+            return weight
+        fix = "write a number that is 0 or more, such as 2 or 0.5"
+        self._faults.error(option.position, f"'{option.weight}' is not a weight", fix)
+        return 1.0
+
+    def _symbols(self, expression: Expression, depth: int) -> Symbols:
+        if depth > DEEPEST_NESTING:
+            message = f"<{self._owner}> is nested more than {DEEPEST_NESTING} deep"
+            fix = "move its inner parts to rules of their own"
+            self._faults.error(self._linker.definitions[self._owner][0][1].position, message, fix)
+            return ()
+        depth += 1
+        match expression:
+            case Phrase(text, position):
+                return tuple(Word(word, position) for word in text.split())
+            case Name():
+                symbol = self._linker.resolve(self._document, expression)
+                return (symbol,) if symbol else ()
+            case Series(items):
+                return tuple(symbol for item in items for symbol in self._symbols(item, depth))
+            case Choice(_, position):
+                return (self._helper(self.alternatives(expression, depth), position),)
+            case Tagged(item, tag, position):
+                return (self._helper(self.alternatives(item, depth), position, tag),)
+            case Repeat(item):
+                return self._repeat(expression, self._symbols(item, depth))
+            case Mark():
+                return (self._helpers.mark(expression),)
+            case Weighted(item, _, position):
+                fix = "put it first in a whole right-hand side, or in one item of (:or ...)"
+                self._faults.error(position, "only an alternative can have a weight", fix)
+                return self._symbols(item, depth)
+
+    def _repeat(self, repeat: Repeat, body: Symbols) -> Symbols:
+        least, most, position = repeat.least, repeat.most, repeat.position
+        if not least <= (least if most is None else most) <= LONGEST_REPEAT:
+            fix = f"put the smaller count first, and keep both within {LONGEST_REPEAT}"
+            self._faults.error(position, "these counts make no repeat", fix)
+            return body
+        # Copying one symbol, not the body, keeps repeats inside repeats from multiplying.
+        if len(body) > 1 and max(least, most or 0) > 1:
+            body = (self._helper(_plain([body], position), position),)
+        if most is None:
+            # Left recursion keeps an LR parser's stack flat, however long the repeat.
+            loop = Reference(self._helpers.new_name(self._owner), position)
+            self._define(
+                loop.name, _plain([body if least else (), (loop, *body)], position), position
+            )
+            return (*body * (least - 1), loop)
+        tail: Symbols = ()
+        for _ in range(most - least):
+            tail = (self._helper(_plain([body + tail, ()], position), position),)
+        return body * least + tail
+
+    def _helper(
+        self, alternatives: list[Alternative], position: Position, tag: Tag | None = None
+    ) -> Reference:
+        name = self._helpers.new_name(self._owner)
+        self._define(name, alternatives, position, tag)
+        return Reference(name, position)
+
+    def _define(
+        self, name: str, alternatives: list[Alternative], position: Position, tag: Tag | None = None
+    ) -> None:
+        self._helpers.rules[name] = Rule(name, tuple(alternatives), position, helper=True, tag=tag)
+
+
+def _plain(right_sides: list[Symbols], position: Position) -> list[Alternative]:
+    return [Alternative(symbols, position=position) for symbols in right_sides]

@@ -1,0 +1,190 @@
+"""The `.rules` notation of Hosaka, Seligman and Singer, extended by `(:keyword ...)` forms."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lark import Token
+
+from recognizer.grammar.document import (
+    Choice,
+    Definition,
+    Document,
+    Expression,
+    Include,
+    Mark,
+    Name,
+    Phrase,
+    Repeat,
+    Series,
+    Tagged,
+    Weighted,
+)
+from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.model import Position
+from recognizer.grammar.reader import Reader
+from recognizer.grammar.tags import read_tag
+
+_RULE = "(<name> <--> (words and <rules>))"
+_DECLARATIONS = {
+    "include": "(:include FILE ...)",
+    "language": "(:language CODE)",
+    "lexicon": "(:lexicon FILE ...)",
+    "pronounce": "(:pronounce WORD PHONEME ...)",
+    "start": "(:start <rule> ...)",
+}
+_FORMS = {
+    "mark": "(:mark B1), (:mark B2) or (:mark B3)",
+    "optional": "(:optional ITEM ...)",
+    "or": "(:or ITEM ...), with at least one item",
+    "repeat": "(:repeat COUNT ITEM ...), with a count such as 3, 1-16 or 1-",
+    "slot": "(:slot NAME ITEM ...), with a name such as size, size=12 or count:number",
+    "weight": "(:weight NUMBER ITEM ...)",
+}
+_COUNT = re.compile(r"(?P<least>\d{1,9})(?P<range>-(?P<most>\d{1,9})?)?")
+_DEPTH_CHANGE = {"OPEN": 1, "KEYWORD": 1, "_CLOSE": -1}
+
+
+class RulesReader(Reader):
+    syntax = r"""
+        statement: OPEN NAME _ARROW list _CLOSE -> rule
+                 | KEYWORD item* _CLOSE         -> declaration
+        list: OPEN item* _CLOSE                 -> series
+            | KEYWORD item* _CLOSE              -> form
+        ?item: WORD -> word | QUOTED -> quoted | NAME -> reference | list
+
+        KEYWORD.2: /\(\s*:[A-Za-z][\w-]*/
+        _ARROW.2: "<-->"
+        OPEN: "("
+        _CLOSE: ")"
+        NAME: /<[^\s<>();]+>/
+        WORD: /[^\s<>();"“\ufeff\u200b]+/
+        %ignore /;[^\n]*/
+    """
+
+    def __init__(self, document: Document, faults: Faults) -> None:
+        super().__init__(document, faults)
+        self._lines: dict[str, tuple[Position, list[Expression]]] = {}
+
+    def rule(self, children: list[Any]) -> None:
+        _, head, body = children
+        if head == "<pause>":
+            self._error(head, "<pause> is built in", "give this rule another name")
+            return
+        _, options = self._lines.setdefault(head[1:-1], (self._at(head), []))
+        options.extend(body.options if isinstance(body, Choice) else [body])
+
+    def series(self, children: list[Any]) -> Expression:
+        return Series(tuple(children[1:]), self._at(children[0]))
+
+    def form(self, children: list[Any]) -> Expression:
+        opening, *items = children
+        position = self._at(opening)
+        match _keyword(opening), items:
+            case "or", [_, *_]:
+                return Choice(tuple(items), position)
+            case "optional", [_, *_]:
+                return Repeat(Series(tuple(items), position), 0, 1, position)
+            case "repeat", [Phrase(text), _, *_] if count := _COUNT.fullmatch(text):
+                most = count["most"] if count["range"] else count["least"]
+                item = Series(tuple(items[1:]), position)
+                return Repeat(item, int(count["least"]), int(most) if most else None, position)
+            case "weight", [Phrase(text, at), *rest]:
+                return Weighted(Series(tuple(rest), position), text, at)
+            case "slot", [Phrase(text, at), *rest] if tag := read_tag(text, at, self.faults):
+                return Tagged(Series(tuple(rest), position), tag, position)
+            case "mark", [Phrase(text)] if text.upper() in ("B1", "B2", "B3"):
+                return Mark(text.upper(), position)
+        self._misused(opening, _FORMS, "inside a rule")
+        return Series(tuple(items), position)
+
+    def declaration(self, children: list[Any]) -> None:
+        opening, *items = children
+        texts = [item.text for item in items if isinstance(item, Phrase)]
+        only_text = 0 < len(texts) == len(items)
+        match _keyword(opening):
+            case "include" if only_text:
+                self.document.links += [Include(item.text, item.position) for item in items]
+            case "lexicon" if only_text:
+                self.document.lexicons += items
+            case "language" if only_text and len(texts) == 1:
+                self._set_language(texts[0], items[0].position)
+            case "pronounce" if only_text and (sounds := " ".join(texts[1:]).split()):
+                self.document.pronunciations.append((texts[0], tuple(sounds)))
+            case "start" if items and all(isinstance(item, Name) for item in items):
+                self.document.starts += items
+            case _:
+                self._misused(opening, _DECLARATIONS, "outside a rule")
+
+    def _misused(self, opening: Token, usages: dict[str, str], place: str) -> None:
+        keyword = _keyword(opening)
+        if keyword in usages:
+            self._error(opening, f"this :{keyword} is malformed", f"write {usages[keyword]}")
+        elif close := nearest(keyword, usages):
+            self._error(opening, f"there is no :{keyword} {place}", f"write {usages[close]}")
+        else:
+            known = ", ".join(f":{each}" for each in usages)
+            self._error(opening, f"there is no :{keyword} {place}", f"use one of {known}")
+
+    def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
+        first = depth = 0
+        for index, token in enumerate(tokens):
+            if token.type in _DEPTH_CHANGE:
+                change = _DEPTH_CHANGE[token.type]
+                closed = depth <= 0 and tokens[first].type in _DEPTH_CHANGE
+                if index > first and change > 0 and (closed or _begins_statement(tokens, index)):
+                    yield tokens[first:index]
+                    first, depth = index, 0
+                depth += change
+            elif depth <= 0 and first < index and tokens[index - 1].type == "_CLOSE":
+                yield tokens[first:index]
+                first, depth = index, 0
+        if tokens:
+            yield tokens[first:]
+
+    def _explain(self, token: Token, expected: set[str], before: list[Token]) -> None:
+        depth = sum(_DEPTH_CHANGE.get(each.type, 0) for each in before)
+        if token.type == "$END":
+            message = "this statement is never closed"
+            self.faults.error(self._after(before[-1]), message, f"add '{')' * depth}'")
+        elif depth == 0 and token.type == "_CLOSE":
+            self._error(token, "this ')' closes nothing", "remove it")
+        elif depth == 0:
+            fix = f"write a rule as {_RULE}, and begin a comment with ';'"
+            self._error(token, f"'{token}' stands outside any rule", fix)
+        elif expected == {"NAME"}:
+            usage = _DECLARATIONS.get(token.lower(), _RULE)
+            self._error(token, "a rule begins with its name in angle brackets", f"write {usage}")
+        elif expected == {"_ARROW"}:
+            self._error(token, "'<-->' must follow the rule's name", f"write {_RULE}")
+        elif before[-1].type == "_ARROW":
+            self._error(token, "the right-hand side needs its own parentheses", f"write {_RULE}")
+        elif expected == {"_CLOSE"}:
+            fix = "close the rule with ')', and write another one for each alternative"
+            self._error(token, "a rule has only one right-hand side", fix)
+        else:
+            self._error(token, f"'{token}' can't stand here", "check the parentheses before it")
+
+    def _salvage(self, statement: list[Token]) -> None:
+        for index, head in enumerate(statement[:2]):
+            if head.type == "NAME":
+                rest = [token for token in statement[index + 1 :] if token.strip("<->")]
+                self.rule([None, head, self._stand_in(head, rest)])
+                return
+
+    def _finish(self) -> None:
+        self.document.is_open = True
+        for name, (position, options) in self._lines.items():
+            body = Choice(tuple(options), position)
+            self.document.definitions[name] = Definition(name, body, position)
+
+
+def _keyword(opening: Token) -> str:
+    return opening.partition(":")[2].lower()
+
+
+def _begins_statement(tokens: list[Token], index: int) -> bool:
+    """Tell whether an opening parenthesis can only be that of a rule or a declaration."""
+    if tokens[index].type == "KEYWORD":
+        return _keyword(tokens[index]) in _DECLARATIONS
+    return index + 2 < len(tokens) and tokens[index + 2].type == "_ARROW"
