@@ -1,0 +1,43 @@
+"""The CMU dictionary, searched in place so that no run pays for parsing it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
+from recognizer.shipped import LEXICON
+
+
+def look_up(word: str) -> Variants:
+    """Return the dictionary's variants of a lower-case word."""
+    if not word.isascii():
+        return ()
+    entries = (line.partition(b"#")[0].decode().split() for line in _lines_of(word.encode()))
+    return distinct(plain_arpabet(fields[1:]) for fields in entries)
+
+
+def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
+    """Return ARPAbet phonemes in upper case and without stress."""
+    return tuple(phoneme.upper().rstrip("012") or phoneme for phoneme in phonemes)
+
+
+@cache
+def _content() -> bytes:
+    return (LEXICON / "cmudict.dict").read_bytes()
+
+
+def _lines_of(word: bytes) -> Iterator[bytes]:
+    size = len(_content())
+    offset = bisect_left(range(size), word, key=lambda offset: _headword(_line_at(offset)))
+    while offset < size and _headword(line := _line_at(offset)) == word:
+        yield line
+        offset += len(line) + 1
+
+
+def _line_at(offset: int) -> bytes:
+    content = _content()
+    return content[content.rfind(b"\n", 0, offset) + 1 : content.index(b"\n", offset)]
+
+
+def _headword(line: bytes) -> bytes:
+    return line.partition(b" ")[0].partition(b"(")[0]

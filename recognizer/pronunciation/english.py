@@ -1,0 +1,57 @@
+"""English words: those in the CMU dictionary, and those made from known words."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from itertools import zip_longest
+
+from recognizer.pronunciation import cmu, numerals
+from recognizer.pronunciation.phonemes import (
+    MAX_VARIANTS,
+    Phonemes,
+    Variants,
+    concatenate,
+    distinct,
+)
+
+# Signs that are spoken, as in "$5", "c#" and ".5", are not among these.
+_OPENING = "\"'“„«([¿¡"
+_CLOSING = "\"'”»)].,;:!?"
+_JOINER = re.compile(r"[-‐–—_\s]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
+_VOICELESS = {"P", "T", "K", "F", "TH"}
+
+_Pronounce = Callable[[str], Variants]
+
+
+def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
+    """Return a folded word's variants, asking `pronounce_part` about the words within it."""
+    if found := cmu.look_up(word):
+        return found
+    if readings := numerals.readings(word):
+        return _numeral(readings, pronounce_part)
+    if (bare := _without_accents(word).lstrip(_OPENING).rstrip(_CLOSING)) != word:
+        return pronounce_part(bare)
+    if len(parts := _JOINER.split(word)) > 1:
+        return concatenate(pronounce_part(part) for part in parts if part)
+    if word.endswith("'s"):
+        return tuple(map(_possessive, pronounce_part(word.removesuffix("'s"))))
+    return ()
+
+
+def _numeral(readings: list[str], pronounce_part: _Pronounce) -> Variants:
+    """Give every reading its first variant before any gets its second."""
+    spoken = [concatenate(map(pronounce_part, reading.split())) for reading in readings]
+    in_turn = (variant for rank in zip_longest(*spoken) for variant in rank if variant)
+    return distinct(in_turn)[:MAX_VARIANTS]
+
+
+def _without_accents(word: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
+
+
+def _possessive(owner: Phonemes) -> Phonemes:
+    if owner[-1] in _SIBILANTS:
+        return (*owner, "IH", "Z")
+    return (*owner, "S" if owner[-1] in _VOICELESS else "Z")

@@ -1,0 +1,69 @@
+"""Japanese words in kana or romaji, as the phonemes of the JNAS models."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+from recognizer.pronunciation import kana, romaji
+from recognizer.pronunciation.phonemes import (
+    SHORT_VOWELS,
+    Phonemes,
+    Variants,
+    concatenate,
+    distinct,
+    variants,
+)
+
+PHONEMES = kana.CONSONANTS | SHORT_VOWELS | {f"{vowel}:" for vowel in SHORT_VOWELS} | {"N", "q"}
+
+_WORDS = {particle: variants(sound) for particle, sound in kana.PARTICLES.items()} | {
+    "いう": variants("i u", "y u:"),
+    "ha": variants("h a", "w a"),
+    "he": variants("h e", "e"),
+}
+# A run of Latin letters, or of anything else but the punctuation that is not spoken.
+_RUN = re.compile(
+    r"""(?P<latin>[A-Za-zÀ-ſ][A-Za-zÀ-ſ':]*)|[^A-Za-zÀ-ſ\s\-_.,!?"()、。・「」『』]+"""
+)
+_LENGTHENERS = {("o", "u"), ("e", "i")}
+
+
+def pronounce(word: str) -> Variants:
+    """Return a word's variants, or none if it is written in neither kana nor romaji."""
+    return _WORDS.get(word) or read(word)
+
+
+def read(reading: str) -> Variants:
+    """Return the variants of a reading, with no regard to which word it may spell."""
+    text = unicodedata.normalize("NFKC", reading).replace("’", "'")
+    runs = (
+        _long_vowel_variants(romaji.moras(run[0]) if run["latin"] else kana.moras(run[0]))
+        for run in _RUN.finditer(text)
+    )
+    spoken = concatenate(mora for run in runs for mora in run)
+    return distinct(map(_join_long_vowels, spoken))
+
+
+def interpret_entry(fields: Sequence[str]) -> Variants:
+    """Return what a dictionary entry says, whether it gives phonemes or a reading."""
+    as_written = (tuple(fields),)
+    return as_written if PHONEMES.issuperset(fields) else read(" ".join(fields)) or as_written
+
+
+def _long_vowel_variants(moras: Iterable[Variants]) -> Iterator[Variants]:
+    """Offer both sounds of おう and えい: one long vowel in とうけい, two vowels in おもう."""
+    last = ""
+    for mora in moras:
+        sound = mora[0] if mora else ()
+        yield ((last,), sound) if (last, *sound) in _LENGTHENERS else mora
+        last = sound[-1] if sound else ""
+
+
+def _join_long_vowels(phonemes: Phonemes) -> Phonemes:
+    joined: list[str] = []
+    for phoneme in phonemes:
+        if phoneme in SHORT_VOWELS and joined[-1:] == [phoneme]:
+            joined[-1] += ":"
+        else:
+            joined.append(phoneme)
+    return tuple(joined)

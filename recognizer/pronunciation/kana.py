@@ -1,0 +1,73 @@
+"""Hiragana and katakana, mora by mora."""
+
+import re
+from collections.abc import Iterator
+
+from recognizer.pronunciation.phonemes import SHORT_VOWELS, Variants, variants
+
+# Each row of the syllabary in the order a i u e o, with a dot where it has no mora.
+_ROWS = {
+    "": ["あ い う え お", "ぁ ぃ ぅ ぇ ぉ", ". ゐ . ゑ を"],
+    "k": ["か き く け こ", "ゕ . . . ."],
+    "g": ["が ぎ ぐ げ ご"],
+    "s": ["さ すぃ す せ そ"],
+    "z": ["ざ ずぃ ず ぜ ぞ", ". . づ . ."],
+    "t": ["た てぃ とぅ て と"],
+    "d": ["だ でぃ どぅ で ど"],
+    "n": ["な に ぬ ね の"],
+    "h": ["は ひ . へ ほ"],
+    "b": ["ば び ぶ べ ぼ", "ゔぁ ゔぃ ゔ ゔぇ ゔぉ"],
+    "p": ["ぱ ぴ ぷ ぺ ぽ"],
+    "m": ["ま み む め も"],
+    "y": ["や . ゆ いぇ よ", "ゃ . ゅ . ょ"],
+    "r": ["ら り る れ ろ"],
+    "w": ["わ うぃ . うぇ うぉ", "ゎ . . . ."],
+    "f": ["ふぁ ふぃ ふ ふぇ ふぉ"],
+    "ts": ["つぁ つぃ つ つぇ つぉ"],
+    "sh": ["しゃ し しゅ しぇ しょ"],
+    "ch": ["ちゃ ち ちゅ ちぇ ちょ", "てゃ . てゅ . てょ"],
+    "j": ["じゃ じ じゅ じぇ じょ", "ぢゃ ぢ ぢゅ ぢぇ ぢょ"],
+    "ky": ["きゃ . きゅ きぇ きょ"],
+    "gy": ["ぎゃ . ぎゅ ぎぇ ぎょ"],
+    "ny": ["にゃ . にゅ にぇ にょ"],
+    "hy": ["ひゃ . ひゅ ひぇ ひょ", "ふゃ . ふゅ . ふょ"],
+    "by": ["びゃ . びゅ びぇ びょ", "ゔゃ . ゔゅ . ゔょ"],
+    "py": ["ぴゃ . ぴゅ ぴぇ ぴょ"],
+    "my": ["みゃ . みゅ みぇ みょ"],
+    "ry": ["りゃ . りゅ りぇ りょ"],
+    "dy": ["でゃ . でゅ . でょ"],
+}
+_MORAS = {
+    mora: f"{consonant} {vowel}"
+    for consonant, rows in _ROWS.items()
+    for row in rows
+    for mora, vowel in zip(row.split(), "aiueo", strict=True)
+    if mora != "."
+} | {"ん": "N", "っ": "q"}
+_MORA = re.compile("|".join(mora for mora in _MORAS if len(mora) == 2) + "|.")
+_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+_LENGTH_MARKS = {"ー", "〜", "~"}
+
+PARTICLES = {"は": "w a", "へ": "e"}
+CONSONANTS = frozenset(_ROWS) - {""}
+
+
+def moras(word: str) -> Iterator[Variants]:
+    """Yield the variants of each mora, and none for a character that is not kana."""
+    last = ""
+    for match in _MORA.finditer(word.translate(_TO_HIRAGANA)):
+        if match[0] in _LENGTH_MARKS and last:
+            yield variants(last if last in SHORT_VOWELS else "")
+        elif sound := _MORAS.get(match[0]):
+            yield _with_particle(word, match.start(), sound)
+            last = sound[-1]
+        else:
+            yield ()
+
+
+def _with_particle(word: str, index: int, sound: str) -> Variants:
+    """Add the particle's sound to a は or へ that may be one, as in こんにちは."""
+    particle = PARTICLES.get(word[index])
+    if particle is None or index == 0:
+        return variants(sound)
+    return variants(particle, sound) if index == len(word) - 1 else variants(sound, particle)

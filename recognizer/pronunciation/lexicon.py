@@ -1,0 +1,66 @@
+"""All the sources of pronunciations for one language, in their order of precedence."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+
+from recognizer.pronunciation import cmu, english, japanese
+from recognizer.pronunciation.dictionary import Entry, read_dictionaries
+from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
+from recognizer.text import fold
+
+MAX_WORD_LENGTH = 200
+
+_OWN_SOURCES: dict[str | None, str] = {"en": "the CMU dictionary", "ja": "its spelling"}
+
+
+class Lexicon:
+    """Pronounces words by the first source that has them.
+
+    The sources are `files`, later before earlier, then a rule file's `entries`, then the language's
+    own: the CMU dictionary for English, kana and romaji for Japanese, and none for any other.
+    """
+
+    def __init__(
+        self,
+        language: str | None,
+        files: Sequence[Path] = (),
+        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
+    ) -> None:
+        self.language = re.split("[-_]", language.lower())[0] if language else None
+        self._entries = {
+            fold(word): [Entry(tuple(fields), "the rule file") for fields in written if fields]
+            for word, written in entries.items()
+        } | read_dictionaries(files)
+
+    def pronounce(self, word: str) -> tuple[Phonemes, ...]:
+        """Return a word's variants, likeliest first, or none if it is unknown."""
+        folded = fold(word)
+        if entries := self._entries.get(folded):
+            return distinct(variant for entry in entries for variant in self._interpret(entry))
+        if len(word) > MAX_WORD_LENGTH:
+            return ()
+        if self.language == "en":
+            return english.pronounce(folded, self.pronounce)
+        if self.language == "ja":
+            return japanese.pronounce(word)
+        return ()
+
+    def origin(self, word: str, phoneme: str) -> str:
+        """Say which source put a phoneme into a word, or into one of a compound's parts."""
+        folded = fold(word)
+        for key in (folded, *re.split(r"[\W_]+", folded)):
+            for entry in self._entries.get(key, ()):
+                if any(phoneme in variant for variant in self._interpret(entry)):
+                    return entry.origin
+        return _OWN_SOURCES.get(self.language, "no source")
+
+    def _interpret(self, entry: Entry) -> Variants:
+        if self.language not in _OWN_SOURCES:
+            return (entry.fields,)
+        # HTK dictionaries end words with a short pause, which the search supplies by itself.
+        fields = entry.fields[:-1] if entry.fields[1:][-1:] == ("sp",) else entry.fields
+        if self.language == "en":
+            return (cmu.plain_arpabet(fields),)
+        return japanese.interpret_entry(fields)
