@@ -15,6 +15,7 @@ from recognizer.grammar.model import (
     Tag,
     Word,
 )
+from recognizer.grammar.slots import Slots, slots
 from recognizer.grammar.tree import Tree
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Reference",
     "Rule",
     "Severity",
+    "Slots",
     "Symbol",
     "Tag",
     "Tree",
@@ -34,5 +36,6 @@ __all__ = [
     "check_grammar",
     "load_grammar",
     "shipped_grammars",
+    "slots",
     "trim",
 ]

@@ -1,0 +1,74 @@
+"""The value of a spoken number, for slots with the converter `number`."""
+
+from fractions import Fraction
+
+from recognizer.grammar.numerals import Scale, Sign, Term, english_terms, japanese_terms
+
+# Anything longer is an identifier at best, and beyond what a float can hold.
+_MOST_DIGITS = 100
+_TENS = {str(value) for value in range(20, 100, 10)}
+_UNITS = set("123456789")
+
+
+def to_number(text: str) -> int | float | None:
+    """Return the number that English or Japanese words spell, or None if they spell none."""
+    terms = english_terms(text) or japanese_terms(text)
+    if not terms or sum(len(t) if isinstance(t, str) else 1 for t in terms) > _MOST_DIGITS:
+        return None
+    # 万 and 億 never stand alone, and "man" and "oku" are also plain words.
+    if terms[0] in (Scale(10**4), Scale(10**8)):
+        return None
+    negative = terms[0] is Sign.MINUS
+    value = _unsigned(terms[1:] if negative else terms)
+    if value is None:
+        return None
+    value = -value if negative else value
+    return int(value) if value.denominator == 1 else float(value)
+
+
+def _unsigned(terms: list[Term]) -> Fraction | int | None:
+    """Read a whole number, or a decimal that may end in a scale: one point five million."""
+    if Sign.POINT not in terms:
+        return _whole(terms)
+    point = terms.index(Sign.POINT)
+    before, after, factor = terms[:point], terms[point + 1 :], 1
+    if after and isinstance(last := after[-1], Scale) and last.factor > 10:
+        after, factor = after[:-1], last.factor
+    whole, decimals = _whole(before) if before else 0, "".join(_groups(after))
+    if whole is None or not decimals:
+        return None
+    return Fraction(f"{whole}.{decimals}") * factor
+
+
+def _whole(terms: list[Term]) -> int | None:
+    """Read a series of groups, as in years and codes, or else a number with scales."""
+    if groups := _groups(terms):
+        return int("".join(groups))
+    return _scaled(terms)
+
+
+def _scaled(terms: list[Term]) -> int | None:
+    """Split at the largest scale: what is before it is multiplied, and what follows is added."""
+    factor = max((term.factor for term in terms if isinstance(term, Scale)), default=None)
+    if factor is None:
+        groups = _groups(terms)
+        return int(groups[0]) if len(groups) == 1 else None
+    index = terms.index(Scale(factor))
+    before, after = terms[:index], terms[index + 1 :]
+    count, rest = _scaled(before) if before else 1, _scaled(after) if after else 0
+    if count is None or rest is None or max(count, rest) >= factor:
+        return None
+    return count * factor + rest
+
+
+def _groups(terms: list[Term]) -> list[str]:
+    """Join tens with their units: 19, 60, 5 gives 19, 65. Give none unless all are values."""
+    groups: list[str] = []
+    for term in terms:
+        if not isinstance(term, str):
+            return []
+        if groups and groups[-1] in _TENS and term in _UNITS:
+            groups[-1] = groups[-1][0] + term
+        else:
+            groups.append(term)
+    return groups
