@@ -1,5 +1,6 @@
 """Text as users save and type it."""
 
+import math
 import unicodedata
 from pathlib import Path
 
@@ -17,8 +18,11 @@ def read_text(path: Path, error: type[RecognizerError]) -> str:
         data = path.read_bytes()
     except OSError as cause:
         raise error(f"{path}: {cause.strerror}") from None
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None:
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # The library may rank another reading above valid UTF-8: it takes "£5" for EUC-JP.
+    utf8 = (each for each in readings if each.encoding == "utf_8" and b"\0" not in data)
+    decoded = next(utf8, readings.best())
+    if decoded is None or "\0" in str(decoded):
         raise error(f"{path}: this is not a text file; save it as UTF-8")
     text = "\n".join(str(decoded).splitlines())
     if not text.strip():
