@@ -48,8 +48,8 @@ _IRREGULAR_ORDINALS = {
 }
 _DIGITS = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+"
 
-# Kanji, hiragana, and romaji in Hepburn and Kunrei spelling. A clipped form (the ろっ of ろっぴゃく)
-# counts only before the consonant that it doubles.
+# Kanji, hiragana, and romaji in Hepburn and Kunrei spelling. A clipped form, as in ろっぴゃく,
+# counts only before another term.
 _JAPANESE: dict[str, Term] = {
     "[〇零]|ぜろ|れい|まる|zero|re[ie]|maru": "0",
     "[一壱]|いち|いっ(?=.)|ひとつ|i(?:chi|ti)|i(?:s(?=s)|t(?=[tc])|c(?=c))|hitots?u": "1",
