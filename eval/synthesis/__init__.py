@@ -1,0 +1,1 @@
+"""Synthetic speech, for training acoustic models and for the sample recordings."""
