@@ -1,1 +1,49 @@
 """A grammar-based recogniser of spontaneous speech."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from recognizer.errors import RecognizerError
+
+if TYPE_CHECKING:
+    from recognizer.api import Recognizer, align
+    from recognizer.evaluation.run import evaluate
+    from recognizer.grammar import load_grammar
+    from recognizer.predictor.parser import TextParser
+    from recognizer.search.options import PAPER, Options
+    from recognizer.search.results import Hypothesis, Result
+    from recognizer.training.run import train
+
+__all__ = [
+    "PAPER",
+    "Hypothesis",
+    "Options",
+    "Recognizer",
+    "RecognizerError",
+    "Result",
+    "TextParser",
+    "align",
+    "evaluate",
+    "load_grammar",
+    "train",
+]
+
+# Imported on first use, so that work on text alone loads neither numba nor a model.
+_HOMES = {
+    "PAPER": "search.options",
+    "Hypothesis": "search.results",
+    "Options": "search.options",
+    "Recognizer": "api",
+    "Result": "search.results",
+    "TextParser": "predictor.parser",
+    "align": "api",
+    "evaluate": "evaluation.run",
+    "load_grammar": "grammar",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Front ends, emission scorers and model folders."""

@@ -1,0 +1,77 @@
+"""Gaussian mixtures with diagonal covariances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.features import FrontEnd
+from recognizer.kernel import kernel
+
+_BLOCK = 128  # frames scored at a time, so that their densities stay in the processor's cache
+_NEGLIGIBLE = 12.0  # a component this far below its mixture's best adds nothing
+
+
+class Mixture(NamedTuple):
+    """One state's components: a weight, a row of means and a row of variances for each."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+
+    def coefficients(self) -> np.ndarray:
+        """Return the matrix that turns `moments` into each component's weighted log density."""
+        precision = 1 / self.variances.astype(float)
+        constant = np.log(2 * np.pi / precision) + self.means**2 * precision
+        offset = np.log(self.weights) - constant.sum(axis=1) / 2
+        return np.column_stack([offset, self.means * precision, -precision / 2]).T.astype("f4")
+
+
+def moments(features: np.ndarray) -> np.ndarray:
+    """Return 1, x and x squared for each frame."""
+    return np.hstack([np.ones((len(features), 1)), features, features**2], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class GmmScorer:
+    """A front end, and a mixture for each column of the emission scores."""
+
+    front_end: FrontEnd
+    mixtures: Sequence[Mixture]
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.front_end.frame_seconds
+
+    def score(self, samples: np.ndarray) -> np.ndarray:
+        return self.log_likelihoods(self.front_end.features(samples))
+
+    def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
+        coefficients, first = self._packed
+        rows = moments(features)
+        blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
+        return np.vstack([_sum_components(block @ coefficients, first) for block in blocks])
+
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, np.ndarray]:
+        first = np.cumsum([0, *(len(mixture.weights) for mixture in self.mixtures)])
+        return np.hstack([mixture.coefficients() for mixture in self.mixtures]), first
+
+
+@kernel
+def _sum_components(densities: np.ndarray, first: np.ndarray) -> np.ndarray:
+    scores = np.empty((len(densities), len(first) - 1), np.float32)
+    for frame in range(len(densities)):
+        for state in range(len(first) - 1):
+            own = densities[frame, first[state] : first[state + 1]]
+            best = own[0]
+            for density in own:
+                best = max(best, density)
+            total = np.float32(0)
+            for density in own:
+                if density > best - _NEGLIGIBLE:
+                    total += np.exp(density - best)
+            scores[frame, state] = best + np.log(total)
+    return scores

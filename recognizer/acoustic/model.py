@@ -1,0 +1,67 @@
+"""An acoustic model: an emission scorer, the phonemes' HMMs, and weights that suit them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from recognizer.acoustic.hmms import Hmms, Topology, pack
+from recognizer.predictor.phonemes import PAUSE
+from recognizer.pronunciation import Phonemes
+
+
+class Scorer(Protocol):
+    """A front end and what scores its frames."""
+
+    @property
+    def frame_seconds(self) -> float: ...
+
+    def score(self, samples: np.ndarray) -> np.ndarray:
+        """Return log likelihoods, frames by columns."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How a model's scores are weighed against a grammar's, in natural-log units."""
+
+    scale: float = 0.125  # of the acoustic log likelihoods
+    word_cost: float = 0.0
+    beam: float = 25.0
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the search needs of a model, whatever its kind.
+
+    The pause model scores a frame by the best of `pause_columns`.
+    """
+
+    scorer: Scorer
+    topologies: Mapping[str, Topology]
+    pause_columns: Sequence[int]
+    language: str | None
+    tuning: Tuning = Tuning()
+
+    @cached_property
+    def hmms(self) -> Hmms:
+        return pack(list(self.topologies.values()), pause_column=-1, scale=self.tuning.scale)
+
+    @cached_property
+    def phonemes(self) -> list[str]:
+        """The phoneme of each HMM."""
+        return [*self.topologies, PAUSE]
+
+    def units(self, phonemes: Phonemes) -> list[int]:
+        """Return the HMMs for a pronunciation."""
+        return [self._unit_of[phoneme] for phoneme in phonemes]
+
+    def emissions(self, scores: np.ndarray) -> np.ndarray:
+        """Scale the scorer's output, and add the pause's column as the last."""
+        pause = scores[:, self.pause_columns].max(axis=1)
+        return np.column_stack([scores, pause]) * np.float32(self.tuning.scale)
+
+    @cached_property
+    def _unit_of(self) -> dict[str, int]:
+        return {phoneme: unit for unit, phoneme in enumerate(self.phonemes)}

@@ -1,0 +1,50 @@
+"""The `recognizer` command. Each command imports what it needs when it runs, to start quickly."""
+
+import importlib.metadata
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from recognizer.cli import align, decode, evaluate, parse, train
+from recognizer.cli.output import UNUSABLE_INPUT, report
+from recognizer.errors import RecognizerError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(decode.decode)
+app.command("eval")(evaluate.evaluate)
+app.command()(align.align)
+app.command()(train.train)
+app.command()(parse.parse)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(importlib.metadata.version("interpausal-recognizer"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Recognise spontaneous speech with a grammar."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="recognizer")
+    except RecognizerError as error:
+        report(error)
+        sys.exit(UNUSABLE_INPUT)

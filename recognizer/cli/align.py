@@ -1,0 +1,35 @@
+"""`recognizer align`."""
+
+from typing import Annotated
+
+import typer
+
+from recognizer.cli.options import Json, Lexicons, ModelName
+from recognizer.cli.output import print_json
+
+
+def align(
+    audio: Annotated[str, typer.Argument(help="A WAV, FLAC, MP3 or Ogg file.")],
+    text: Annotated[str, typer.Option(help="What is said.")],
+    grammar: Annotated[
+        str | None,
+        typer.Option("--grammar", "-g", help="A rule set whose words and pronunciations to use."),
+    ] = None,
+    model: ModelName = None,
+    lexicon: Lexicons = None,
+    json: Json = False,
+) -> None:
+    """Print when each word of a known text is spoken, and the pauses."""
+    from recognizer import api
+
+    if grammar is None:
+        timing = api.align(audio, text, model, lexicon=lexicon or ())
+    else:
+        timing = api.Recognizer(grammar, model, lexicon=lexicon or ()).align(audio, text)
+    if json:
+        print_json({"audio": audio, "text": timing.text, **timing.to_json()})
+        return
+    rows = [(word.start, word.end, word.word) for word in timing.words]
+    rows += [(pause.start, pause.end, "<pause>") for pause in timing.pauses]
+    for start, end, label in sorted(rows):
+        print(f"{start:7.3f} {end:7.3f}  {label}")

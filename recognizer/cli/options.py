@@ -1,0 +1,90 @@
+"""Options that several commands take."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from recognizer.search.options import PAPER, Options
+
+GRAMMAR_HELP = "A rule file, or the name of a shipped rule set such as en/an4."
+
+ModelName = Annotated[
+    str | None,
+    Option(
+        "--model",
+        "-m",
+        help="A shipped model (en-gmm, ja-gmm), a model folder, or an HTK hmmdefs file.",
+        show_default="by language",
+    ),
+]
+Lexicons = Annotated[
+    list[Path] | None, Option("--lexicon", help="A pronunciation dictionary. May be repeated.")
+]
+Start = Annotated[str | None, Option(help="The rule that sentences start from.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cores to use.")]
+
+
+class Search(StrEnum):
+    FRAME = "frame"
+    PHONEME = "phoneme"
+
+
+class Preset(StrEnum):
+    PAPER = "paper"
+
+
+def _search(text: str, *names: str, default: str | bool = False) -> Any:
+    return Option(*names, help=text, show_default=default, rich_help_panel="Search")
+
+
+def _search_options(
+    n_best: Annotated[int, Option("--n-best", "-n", help="How many sentences to list.")] = 5,
+    reject: Annotated[
+        bool | None, Option("--reject/--no-reject", help="Reject speech outside the grammar.")
+    ] = None,
+    preset: Annotated[
+        Preset | None,
+        _search("The paper's set-up: phoneme search, strict pauses, no fillers or rejection."),
+    ] = None,
+    search: Annotated[Search | None, _search("Step by frame or phoneme.", default="frame")] = None,
+    beam: Annotated[
+        float | None, _search("Drop paths this far below the best.", default="the model's")
+    ] = None,
+    global_beam: Annotated[
+        int | None, _search("Hypotheses that the phoneme search keeps.", default="100")
+    ] = None,
+    local_beam: Annotated[
+        int | None, _search("Branches that it keeps of each hypothesis.", default="12")
+    ] = None,
+    strict_pauses: Annotated[
+        bool | None,
+        _search("Allow pauses only where the grammar does, up to 1.35 s.", "--strict-pauses"),
+    ] = None,
+    fillers: Annotated[
+        bool | None, _search("Allow uh, um and the like in pauses.", "--fillers/--no-fillers")
+    ] = None,
+) -> Options:
+    given = {name: value for name, value in locals().items() if value is not None}
+    given.pop("preset", None)
+    return replace(PAPER if preset else Options(), **given)
+
+
+def with_search_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the search's options, gathered into its `options` argument."""
+    shared = inspect.signature(_search_options).parameters
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
+
+    @functools.wraps(command)
+    def gather(**arguments: Any) -> None:
+        options = _search_options(**{name: arguments.pop(name) for name in shared})
+        command(options=options, **arguments)
+
+    gather.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return gather

@@ -1,0 +1,1 @@
+"""N-best evaluation: rank accuracy and error rates."""

@@ -1,0 +1,226 @@
+"""The predictor: which phonemes may follow, and where each leads.
+
+It has two faces. `arcs` and the trees are flat arrays that a kernel walks by itself, handing back
+the states that it needs expanded. `follow` merges them into one branch for each phoneme.
+"""
+
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from recognizer.predictor.productions import PAUSE_CLASS, Productions, quantise
+from recognizer.predictor.stacks import StackGraph
+from recognizer.predictor.table import Table
+from recognizer.predictor.trees import Entry, Trees
+from recognizer.pronunciation import Phonemes
+
+PAUSE = "<pause>"  # the pause, as a phoneme
+UNEXPANDED = -1
+CACHE_LIMIT = 2_000_000  # arcs, stack nodes and phoneme branches held before starting afresh
+
+# A place between two phonemes: tree nodes, each with the state that its word leads to and a
+# weight. A root stands for a word that has not begun.
+Place = tuple[tuple[int, int, float], ...]
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a path pays besides the grammar's weights, and which pauses it may take."""
+
+    word: float = 0.0
+    stray_pause: float = 0.0
+    filler: float = 0.0
+    fillers: tuple[Phonemes, ...] = ()
+    strict_pauses: bool = False
+
+
+class Arcs(NamedTuple):
+    """Each expanded state's arcs, `first[state]` up to `last[state]`, and its final weight."""
+
+    first: np.ndarray
+    last: np.ndarray
+    final: np.ndarray
+    word_class: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray
+
+
+class Outlook(NamedTuple):
+    """What may follow a place: a branch for each HMM, and the end of the sentence."""
+
+    units: np.ndarray
+    weights: np.ndarray
+    places: list[Place]
+    final: float
+    word_ends: list[tuple[int, int, float]]  # the words that end here: node, state, weight
+
+
+class Predictor:
+    """A grammar's phoneme predictor. Several threads may share one.
+
+    Its state `2 * s` is the parser state `s`. With strict pauses, `2 * s + 1` is the same just
+    after an optional pause, where no second one may follow. State 0 is the initial one.
+    """
+
+    def __init__(self, productions: Productions, trees: Trees, costs: Costs) -> None:
+        self.productions, self.trees, self.costs = productions, trees, costs
+        self.gap_class = len(productions.classes)
+        self._stacks = StackGraph(Table(productions))
+        self._nests = _self_embedding(productions)
+        self._lock = threading.RLock()
+        self._steps: dict[tuple[tuple[int, float], ...], list[tuple[int, int, float]]] = {}
+        self._outlooks: dict[Place, Outlook] = {}
+        self._arc_count = self._branch_count = 0
+        self.arcs = _allocate(states=256, arcs=4096)
+
+    @classmethod
+    def build(
+        cls,
+        productions: Productions,
+        pronunciations: Mapping[str, Sequence[Phonemes]],
+        units: Callable[[Phonemes], Sequence[int]],
+        costs: Costs,
+    ) -> "Predictor":
+        """Make the trees: one for each word class, and a last one for gaps between words."""
+        classes = [
+            [
+                Entry(word, phonemes, weight - quantise(costs.word))
+                for word, weight in words
+                for phonemes in pronunciations[word]
+            ]
+            for words in productions.classes
+        ]
+        classes[PAUSE_CLASS] = [Entry(None, (PAUSE,), 0.0)]
+        gaps = [
+            Entry(None, filler + rest, -costs.filler)
+            for filler in costs.fillers
+            for rest in ((), (PAUSE,))
+        ]
+        if not productions.has_pause:
+            gaps.append(Entry(None, (PAUSE,), 0.0))
+        elif not costs.strict_pauses:
+            gaps.append(Entry(None, (PAUSE,), -costs.stray_pause))
+        return cls(productions, Trees([*classes, gaps], units), costs)
+
+    def bounded(self) -> "Predictor":
+        """Return this predictor, or a fresh one if its cache is full. Running searches go on."""
+        if self._arc_count + self._branch_count + len(self._stacks.nodes) < CACHE_LIMIT:
+            return self
+        return Predictor(self.productions, self.trees, self.costs)
+
+    def expand(self, states: Iterable[int]) -> Arcs:
+        """Return arcs in which these states are expanded."""
+        with self._lock:
+            for state in states:
+                if self.arcs.first[state] == UNEXPANDED:
+                    self._store(state, self._arcs_from(state))
+            return self.arcs
+
+    def start(self) -> Place:
+        """Return the place before the first phoneme."""
+        return tuple(self._roots(0, 0.0))
+
+    def follow(self, place: Place) -> Outlook:
+        """Return what may come next."""
+        with self._lock:
+            if place not in self._outlooks:
+                self._outlooks[place] = self._look_ahead(place)
+                self._branch_count += sum(map(len, self._outlooks[place].places))
+            return self._outlooks[place]
+
+    def _look_ahead(self, place: Place) -> Outlook:
+        nodes = self.trees.nodes
+        ends = [(n, s, w + float(nodes.ending[n])) for n, s, w in place if self.trees.entries[n]]
+        roots = [root for _, state, weight in ends for root in self._roots(state, weight)]
+        branches: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)
+        for node, state, weight in (*place, *roots):
+            for child in range(nodes.first_child[node], nodes.first_child[node + 1]):
+                branch, offer = branches[int(nodes.unit[child])], weight + float(nodes.gain[child])
+                branch[child, state] = max(offer, branch.get((child, state), offer))
+        weights = [max(branch.values()) for branch in branches.values()]
+        places = [
+            tuple((node, state, weight - best) for (node, state), weight in branch.items())
+            for branch, best in zip(branches.values(), weights, strict=True)
+        ]
+        final = max((w + self.arcs.final[state] for _, state, w in ends), default=-math.inf)
+        return Outlook(np.array(list(branches), np.int32), np.array(weights), places, final, ends)
+
+    def _roots(self, state: int, weight: float) -> Iterable[tuple[int, int, float]]:
+        arcs = self.expand([state])
+        own = slice(arcs.first[state], arcs.last[state])
+        columns = arcs.word_class[own], arcs.target[own], arcs.weight[own] + weight
+        return zip(*(column.tolist() for column in columns), strict=True)
+
+    def _arcs_from(self, state: int) -> list[tuple[int, int, float]]:
+        """Return a state's arcs: word class, target, weight.
+
+        Stacks of a self-embedding grammar must read together, or their number could double with
+        each word. Any other grammar has few stack nodes. These read apart, so that an arc's
+        target doesn't depend on its neighbours and the search has less to keep apart.
+        """
+        tops = self._stacks.states[state // 2].tops
+        groups = [(tops, 0.0)] if self._nests else [(((n, 0.0),), weight) for n, weight in tops]
+        arcs = [(c, s, w + weight) for group, weight in groups for c, s, w in self._step(group)]
+        if not self.costs.strict_pauses or self.productions.has_pause:
+            arcs.append((self.gap_class, state, 0.0))
+        elif state % 2 == 0:
+            arcs.append((self.gap_class, state + 1, 0.0))
+        return arcs
+
+    def _step(self, tops: tuple[tuple[int, float], ...]) -> list[tuple[int, int, float]]:
+        if tops not in self._steps:
+            stacks = self._stacks
+            after = [(c, *stacks.settle(stacks.read(tops, c))) for c in stacks.classes(tops)]
+            self._steps[tops] = [(c, 2 * state, weight) for c, state, weight in after]
+        return self._steps[tops]
+
+    def _store(self, state: int, new: list[tuple[int, int, float]]) -> None:
+        first, last = self._arc_count, self._arc_count + len(new)
+        state_count = 2 * len(self._stacks.states)
+        if last > len(self.arcs.target) or state_count > len(self.arcs.first):
+            # Everything is copied, so that a kernel on another thread keeps a consistent view.
+            grown = _allocate(
+                max(2 * state_count, len(self.arcs.first)), max(2 * last, len(self.arcs.target))
+            )
+            for old, larger in zip(self.arcs, grown, strict=True):
+                larger[: len(old)] = old
+            self.arcs = grown
+        arcs = self.arcs
+        if new:
+            columns = zip(*new, strict=True)
+            arcs.word_class[first:last], arcs.target[first:last], arcs.weight[first:last] = columns
+        arcs.final[state], arcs.last[state] = self._stacks.states[state // 2].final, last
+        arcs.first[state] = first
+        self._arc_count = last
+
+
+def _allocate(states: int, arcs: int) -> Arcs:
+    return Arcs(
+        first=np.full(states, UNEXPANDED, np.int32),
+        last=np.zeros(states, np.int32),
+        final=np.zeros(states),
+        word_class=np.zeros(arcs, np.int32),
+        target=np.zeros(arcs, np.int32),
+        weight=np.zeros(arcs),
+    )
+
+
+def _self_embedding(productions: Productions) -> bool:
+    """Tell whether some group of rules recurses with symbols both to its left and its right."""
+    calls = nx.DiGraph((p.lhs, symbol) for p in productions.all for symbol in p.rhs if symbol >= 0)
+    group = {a: n for n, rules in enumerate(nx.strongly_connected_components(calls)) for a in rules}
+    left, right = set(), set()
+    for lhs, rhs, _ in productions.all:
+        for index, symbol in enumerate(rhs):
+            if symbol >= 0 and group[symbol] == group[lhs]:
+                if index > 0:
+                    left.add(group[lhs])
+                if index < len(rhs) - 1:
+                    right.add(group[lhs])
+    return bool(left & right)

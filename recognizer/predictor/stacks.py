@@ -1,0 +1,164 @@
+"""The graph-structured stack, interned so that a parser state is a small integer.
+
+A node is an LR state with, for each kernel item, links to the gotos that finishing the item leads
+to. A goto that would only reduce again is replaced by where that leads. So a node remembers what
+can still happen and not how it came about: equal futures merge, and right recursion doesn't
+deepen the stack. Weights are logs, kept relative to the best; a sentence scores its best
+derivation.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Generic, NamedTuple, TypeVar
+
+from recognizer.predictor.productions import START
+from recognizer.predictor.table import Table
+
+ACCEPT = -1  # stands for the end of the sentence, among gotos and among nodes
+
+Weights = dict[int, float]
+T = TypeVar("T", bound=Hashable)
+
+
+class Node(NamedTuple):
+    lr_state: int
+    links: tuple[frozenset[tuple[int, float]], ...]
+
+
+class State(NamedTuple):
+    """The tops of all live stacks with their weights, and the weight of ending here."""
+
+    tops: tuple[tuple[int, float], ...]
+    final: float
+
+
+class Interned(list[T], Generic[T]):
+    """A list that gives each distinct value one number."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[T, int] = {}
+
+    def number(self, value: T) -> int:
+        number = self._numbers.setdefault(value, len(self))
+        if number == len(self):
+            self.append(value)
+        return number
+
+
+def keep_best(best: Weights, offers: Iterable[tuple[int, float]], weight: float) -> None:
+    """Add `weight` to each offer, and keep it where it beats what `best` holds."""
+    for key, offer in offers:
+        if offer + weight > best.get(key, -math.inf):
+            best[key] = offer + weight
+
+
+class StackGraph:
+    """Parser states and the steps between them. State 0 is the initial one."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.nodes: Interned[Node] = Interned()
+        self.states: Interned[State] = Interned()
+        self._gotos: Interned[tuple[int, int]] = Interned()  # a node and a nonterminal
+        self._reached: dict[tuple[int, int], Weights] = {}
+        self._resumed: dict[int, tuple[int, float]] = {ACCEPT: (ACCEPT, 0.0)}
+        self._read: dict[tuple[int, int], Weights] = {}
+        root = self.nodes.number(Node(0, (frozenset({(ACCEPT, 0.0)}),)))
+        empty = table.productions.empty.get(START)
+        self.states.number(State(((root, 0.0),), empty[0] if empty else -math.inf))
+
+    def classes(self, tops: Iterable[tuple[int, float]]) -> list[int]:
+        """Return the word classes that may follow on any of these stacks."""
+        rows = (self.table.row(self.nodes[node].lr_state) for node, _ in tops)
+        return sorted({~symbol for row in rows for symbol in row if symbol < 0})
+
+    def read(self, tops: Iterable[tuple[int, float]], word_class: int) -> Weights:
+        """Return the tops after a word of this class."""
+        after: Weights = {}
+        for node, weight in tops:
+            keep_best(after, self._read_one(node, ~word_class).items(), weight)
+        return after
+
+    def settle(self, tops: Weights) -> tuple[int, float]:
+        """Merge tops that share an LR state. Return their parser state, and its weight."""
+        groups = defaultdict(list)
+        for node, weight in tops.items():
+            if node != ACCEPT:
+                groups[self.nodes[node].lr_state].append((node, weight))
+        # Ordered by kernel, since the numbers of states depend on what was parsed before.
+        order = sorted(groups, key=self.table.kernels.__getitem__)
+        merged = [self._merge(lr_state, groups[lr_state]) for lr_state in order]
+        best = max(tops.values())
+        relative = tuple((node, weight - best) for node, weight in merged)
+        return self.states.number(State(relative, tops.get(ACCEPT, -math.inf) - best)), best
+
+    def _read_one(self, node: int, terminal: int) -> Weights:
+        move = self.table.row(self.nodes[node].lr_state).get(terminal)
+        if move is None:
+            return {}
+        if (node, terminal) not in self._read:
+            tops = {} if move.target is None else dict([self._shift(node, terminal)])
+            gotos: Weights = {}
+            for source, weight in move.reductions:
+                keep_best(gotos, self._links(node, source), weight)
+            for goto, weight in gotos.items():
+                if goto not in self._resumed:
+                    self._resumed[goto] = self._shift(*self._gotos[goto])
+                keep_best(tops, [self._resumed[goto]], weight)
+            self._read[node, terminal] = tops
+        return self._read[node, terminal]
+
+    def _shift(self, node: int, symbol: int) -> tuple[int, float]:
+        move = self.table.row(self.nodes[node].lr_state)[symbol]
+        assert move.target is not None
+        links: list[Weights] = [{} for _ in self.table.kernels[move.target]]
+        for source, index, weight in move.shifts:
+            keep_best(links[index], self._links(node, source), weight)
+        return self._node(move.target, links)
+
+    def _links(self, node: int, source: int) -> Iterable[tuple[int, float]]:
+        if source >= 0:
+            return self.nodes[node].links[source]
+        if (node, ~source) not in self._reached:
+            self._reached[node, ~source] = self._reduce(node, ~source)
+        return self._reached[node, ~source].items()
+
+    def _reduce(self, node: int, nonterminal: int) -> Weights:
+        """Return the gotos that read on, once `nonterminal` is reduced down to `node`.
+
+        One reduction sets off others. Taking them best first ends cycles of unit rules.
+        """
+        lr_state, links = self.nodes[node]
+        gotos: Weights = {}
+        done = set()
+        agenda = [(0.0, nonterminal)]
+        while agenda:
+            cost, symbol = heapq.heappop(agenda)
+            if symbol in done:
+                continue
+            done.add(symbol)
+            move = self.table.row(lr_state)[symbol]
+            if move.target is not None:
+                gotos[self._gotos.number((node, symbol))] = -cost
+            for source, weight in move.reductions:
+                if source >= 0:
+                    keep_best(gotos, links[source], weight - cost)
+                else:
+                    heapq.heappush(agenda, (cost - weight, ~source))
+        return gotos
+
+    def _merge(self, lr_state: int, tops: list[tuple[int, float]]) -> tuple[int, float]:
+        if len(tops) == 1:
+            return tops[0]
+        links: list[Weights] = [{} for _ in self.table.kernels[lr_state]]
+        for node, weight in tops:
+            for merged, own in zip(links, self.nodes[node].links, strict=True):
+                keep_best(merged, own, weight)
+        return self._node(lr_state, links)
+
+    def _node(self, lr_state: int, links: list[Weights]) -> tuple[int, float]:
+        best = max(max(item.values()) for item in links)
+        relative = tuple(frozenset((goto, w - best) for goto, w in item.items()) for item in links)
+        return self.nodes.number(Node(lr_state, relative)), best

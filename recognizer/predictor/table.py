@@ -1,0 +1,131 @@
+"""The generalised LR table. Every conflicting action is kept, and rows are built on demand.
+
+The table is LR(0), with three refinements. An item is a left-hand side and what is left to read,
+so rules that end alike share states. A move makes its reductions itself, so no state exists only
+to reduce. Reductions are right-nulled and reading skips nullable symbols, so the parser never
+reduces an empty rule.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from recognizer.predictor.productions import START, Production, Productions
+
+END = 0  # the remainder with nothing left to read
+
+
+class Item(NamedTuple):
+    lhs: int
+    remainder: int
+
+
+class Move(NamedTuple):
+    """What reading one symbol does in one state: a shift (or goto), reductions, or both.
+
+    A source is the item that read the symbol: its index in the state's kernel, or `~A` for a
+    rule of the nonterminal `A` that begins here.
+    """
+
+    target: int | None
+    shifts: tuple[tuple[int, int, float], ...]  # source, index in the target's kernel, weight
+    reductions: tuple[tuple[int, float], ...]  # source, weight
+
+
+class Table:
+    """The rows of the table. State 0 is the initial one; `kernels` has each state's items."""
+
+    def __init__(self, productions: Productions) -> None:
+        self.productions = productions
+        self._audible = _audible_nonterminals(productions.all)
+        # Remainders are shared linked lists: a symbol, and the remainder after it.
+        self._cells: list[tuple[int, int]] = [(START, END)]
+        self._cell_numbers: dict[tuple[int, int], int] = {}
+        self._empty_weights: list[float | None] = [0.0]
+        self._rules: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        for production in productions.all:
+            self._add_production(production)
+        sentence = self._prepend(START, END)
+        self.kernels: list[tuple[Item, ...]] = [(Item(~START, sentence),)]
+        self._states = {self.kernels[0]: 0}
+        self._rows: dict[int, dict[int, Move]] = {}
+
+    def row(self, state: int) -> dict[int, Move]:
+        """Return the state's move for each symbol that it can read."""
+        if state not in self._rows:
+            steps = defaultdict(list)
+            for symbol, source, item, weight in self._closure(self.kernels[state]):
+                steps[symbol].append((source, item, weight))
+            self._rows[state] = {symbol: self._move(steps[symbol]) for symbol in steps}
+        return self._rows[state]
+
+    def symbols(self, remainder: int) -> Iterator[int]:
+        """Yield what is left to read in an item."""
+        while remainder != END:
+            symbol, remainder = self._cells[remainder]
+            yield symbol
+
+    def _add_production(self, production: Production) -> None:
+        remainder, weight = END, production.weight
+        for symbol in reversed(production.rhs):
+            if symbol < 0 or symbol in self._audible:
+                remainder = self._prepend(symbol, remainder)
+            else:
+                weight += self.productions.empty[symbol][0]
+        self._rules[production.lhs].append((remainder, weight))
+
+    def _prepend(self, symbol: int, remainder: int) -> int:
+        number = self._cell_numbers.setdefault((symbol, remainder), len(self._cells))
+        if number == len(self._cells):
+            self._cells.append((symbol, remainder))
+            head, tail = self.productions.empty.get(symbol), self._empty_weights[remainder]
+            self._empty_weights.append(None if head is None or tail is None else head[0] + tail)
+        return number
+
+    def _closure(self, kernel: tuple[Item, ...]) -> Iterator[tuple[int, int, Item, float]]:
+        """Yield each symbol that the state reads, with the source, the item after, the weight."""
+        pending = [(source, item, 0.0) for source, item in enumerate(kernel)]
+        predicted = set()
+        while pending:
+            source, (lhs, remainder), weight = pending.pop()
+            while remainder != END:
+                symbol, remainder = self._cells[remainder]
+                yield symbol, source, Item(lhs, remainder), weight
+                if symbol >= 0 and symbol not in predicted:
+                    predicted.add(symbol)
+                    pending += [(~symbol, Item(symbol, r), w) for r, w in self._rules[symbol]]
+                if symbol not in self.productions.empty:
+                    break
+                weight += self.productions.empty[symbol][0]
+
+    def _move(self, steps: list[tuple[int, Item, float]]) -> Move:
+        kernel = tuple(sorted({item for _, item, _ in steps if item.remainder != END}))
+        index = {item: number for number, item in enumerate(kernel)}
+        shifts = tuple((source, index[item], w) for source, item, w in steps if item in index)
+        reductions = tuple(
+            (source, weight + rest)
+            for source, item, weight in steps
+            if (rest := self._empty_weights[item.remainder]) is not None
+        )
+        return Move(self._state(kernel) if kernel else None, shifts, reductions)
+
+    def _state(self, kernel: tuple[Item, ...]) -> int:
+        state = self._states.setdefault(kernel, len(self.kernels))
+        if state == len(self.kernels):
+            self.kernels.append(kernel)
+        return state
+
+
+def _audible_nonterminals(productions: list[Production]) -> set[int]:
+    """Return the nonterminals that can derive a terminal. The others, marks say, are skipped."""
+    users = defaultdict(list)
+    for production in productions:
+        for symbol in production.rhs:
+            users[max(symbol, -1)].append(production.lhs)
+    audible: set[int] = set()
+    pending = list(users[-1])
+    while pending:
+        if (symbol := pending.pop()) not in audible:
+            audible.add(symbol)
+            pending += users[symbol]
+    return audible

@@ -1,0 +1,10 @@
+"""The search: from a matrix of emission scores and a predictor to a ranked list of sentences.
+
+    score = acoustic + grammar + pause
+
+`acoustic` is the Viterbi log likelihood of the phonemes, pauses and outer silences, times the
+model's scale. `grammar` is the log probability of the best derivation, less the model's cost for
+each word. `pause` is what stray pauses and fillers cost.
+
+Either search fills a lattice of word ends, and `nbest` reads the list off that lattice.
+"""

@@ -1,0 +1,162 @@
+"""The N best sentences of a lattice, by an A* search from the end (Soong and Huang's tree-trellis).
+
+A path grows backwards a word at a time. The verifiers score it exactly from every start frame, and
+the lattice knows the best way to reach each of those. So whole sentences come out best first.
+"""
+
+import heapq
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.hmms import Hmms, reverse
+from recognizer.kernel import kernel
+from recognizer.predictor.phonemes import Arcs, Predictor
+from recognizer.predictor.trees import Entry
+from recognizer.pronunciation import Phonemes, heard
+from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
+from recognizer.search.verifier import Evidence, Span, keep_improvements, silence_before, verify_all
+from recognizer.text import fold
+
+MOST_SPELLINGS = 4  # of one sound, that are followed up
+_SENTENCE_END = -1  # in place of a word class
+
+
+class Step(NamedTuple):
+    """A word, a pause or a filler, and the word class that it was read as."""
+
+    word_class: int
+    entry: Entry
+
+
+class Sentence(NamedTuple):
+    """A whole path, its weight without the acoustics, and other spellings of the same sound."""
+
+    steps: tuple[Step, ...]
+    weight: float
+    also: list[tuple[str, ...]]
+
+
+class _Tail(NamedTuple):
+    """The end of a sentence, with its score from each start frame, in reversed time."""
+
+    steps: tuple[Step, ...]
+    words: tuple[str, ...]
+    sound: Phonemes
+    weight: float
+    span: Span
+
+
+def best_sentences(paths: Iterator[_Tail], count: int) -> list[Sentence]:
+    """Take paths, best first, until `count` differ both in their words and in their sound."""
+    sentences: dict[Phonemes, Sentence] = {}
+    seen = set()
+    for path in paths:
+        if path.words in seen:
+            continue
+        seen.add(path.words)
+        if path.sound not in sentences:
+            if len(sentences) == count:
+                break
+            sentences[path.sound] = Sentence(path.steps, path.weight, [])
+        elif len(also := sentences[path.sound].also) < MOST_SPELLINGS - 1:
+            also.append(tuple(step.entry.word for step in path.steps if step.entry.word))
+    return list(sentences.values())
+
+
+class BackwardSearch:
+    """The paths through one lattice. Iterating gives them best first."""
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        lattice: Lattice,
+        evidence: tuple[Hmms, np.ndarray],
+        units: Callable[[Phonemes], Sequence[int]],
+        beam: float,
+    ) -> None:
+        hmms, emissions = evidence
+        self._trees, self._arcs, self._ends = predictor.trees, predictor.arcs, lattice.ends
+        self._units, self._beam = units, beam
+        self._evidence = Evidence(reverse(hmms), emissions[::-1].copy(), -lattice.ceiling[::-1])
+        self._agenda: list[tuple[float, int, int, int, Entry | None, float, _Tail]] = []
+        self._order = itertools.count()
+        self._visited: dict[tuple[int, int, tuple[str, ...]], list[Span]] = defaultdict(list)
+        self._spellings: dict[tuple[int, int, Phonemes], set[tuple[str, ...]]] = defaultdict(set)
+
+    def __iter__(self) -> Iterator[_Tail]:
+        silence = Span(0, silence_before(self._evidence.hmms, self._evidence.emissions))
+        self._offer(_Tail((), (), (), 0.0, silence), _SENTENCE_END, 0)
+        while self._agenda:
+            cost, _, node, state, entry, weight, tail = heapq.heappop(self._agenda)
+            if entry is None:
+                yield tail._replace(weight=tail.weight + weight)
+            else:
+                self._extend(tail, Step(self._trees.word_class[node], entry), state, weight, -cost)
+
+    def _offer(self, tail: _Tail, word_class: int, target: int) -> None:
+        """Put each word that may stand before `tail` on the agenda."""
+        found = _predecessors(self._ends, self._arcs, word_class, target, tail.span)
+        for score, node, state, weight in found:
+            entries = [None] if node == SENTENCE_START else self._trees.entries[node]
+            for entry in reversed(entries):
+                total = score + (entry.weight - self._trees.entries[node][0].weight if entry else 0)
+                # Among equals the latest goes first, which finishes one path before the next.
+                rank = (-round(total, 6), -next(self._order))
+                heapq.heappush(self._agenda, (*rank, node, state, entry, weight, tail))
+
+    def _extend(self, tail: _Tail, step: Step, target: int, weight: float, score: float) -> None:
+        word, phonemes, word_weight = step.entry
+        words, sound = tail.words, tail.sound
+        if word is not None:
+            words, sound = (fold(word), *words), heard(phonemes) + sound
+        spellings = self._spellings[step.word_class, target, sound]
+        if len(spellings) == MOST_SPELLINGS and words not in spellings:
+            return
+        spellings.add(words)
+        weight += word_weight
+        units = np.array(self._units(phonemes)[::-1], np.int32)
+        entry = Span(tail.span.first, tail.span.scores + weight)
+        span = verify_all(self._evidence, units, entry, score - self._beam)
+        if keep_improvements(span, self._visited[step.word_class, target, words]):
+            longer = _Tail((step, *tail.steps), words, sound, tail.weight + weight, span)
+            self._offer(longer, step.word_class, target)
+
+
+@kernel
+def _predecessors(
+    ends: WordEnds, arcs: Arcs, word_class: int, target: int, span: Span
+) -> list[tuple[float, int, int, float]]:
+    """Find the word ends from which an arc leads into a tail.
+
+    Return, for each, the best whole score, the node, the state and the arc's weight.
+    """
+    weights = {-1: -np.inf}
+    best = {(-1, -1): -np.inf}
+    for step in range(len(span.scores)):
+        if span.scores[step] == -np.inf:
+            continue
+        time = len(ends.first) - 2 - (span.first + step)
+        for end in range(ends.first[time], ends.first[time + 1]):
+            state = np.int64(ends.state[end])
+            if state not in weights:
+                weights[state] = _arc_weight(arcs, state, word_class, target)
+            score = ends.score[end] + weights[state] + span.scores[step]
+            key = (np.int64(ends.node[end]), state)
+            if score > -np.inf and score > best.get(key, -np.inf):
+                best[key] = score
+    return [(s, node, state, weights[state]) for (node, state), s in best.items() if s > -np.inf]
+
+
+@kernel
+def _arc_weight(arcs: Arcs, state: int, word_class: int, target: int) -> float:
+    if word_class == _SENTENCE_END:
+        return arcs.final[state]
+    best = -np.inf
+    for arc in range(arcs.first[state], arcs.last[state]):
+        if arcs.word_class[arc] == word_class and arcs.target[arc] == target:
+            best = max(best, arcs.weight[arc])
+    return best

@@ -1,0 +1,40 @@
+"""The settings of a search."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from recognizer.errors import RecognizerError
+
+MOST_HYPOTHESES = 1000
+LONGEST_PAUSE_SECONDS = 150 * 0.009
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to search. Beams and costs are in natural-log units, like scores."""
+
+    n_best: int = 5
+    search: Literal["frame", "phoneme"] = "frame"
+    beam: float | None = None  # the model's own if None
+    most_tokens: int = 4000  # in a frame of the frame search
+    global_beam: int = 100  # of the phoneme search
+    local_beam: int = 12
+    strict_pauses: bool = False
+    fillers: bool = True
+    reject: bool = True
+    stray_pause_cost: float = 4.0
+    filler_cost: float = 6.0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.n_best <= MOST_HYPOTHESES:
+            raise RecognizerError(f"N must be from 1 to {MOST_HYPOTHESES}, not {self.n_best}")
+        if self.search not in ("frame", "phoneme"):
+            raise RecognizerError(f"the search is 'frame' or 'phoneme', not {self.search!r}")
+        for name in ("beam", "most_tokens", "global_beam", "local_beam"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise RecognizerError(f"the {name.replace('_', ' ')} must be above 0, not {value}")
+        if not (self.stray_pause_cost >= 0 and self.filler_cost >= 0):
+            raise RecognizerError("the costs of pauses and fillers must not be negative")
+
+
+PAPER = replace(Options(), search="phoneme", strict_pauses=True, fillers=False, reject=False)

@@ -1,0 +1,103 @@
+"""The phoneme-synchronous search: HMM-LR, as in Hosaka, Seligman and Singer.
+
+A hypothesis is a place in the grammar with a score for every frame at which it may end. Each step
+extends every hypothesis by the phonemes that the predictor allows. The local beam caps the
+branches of one hypothesis, and the global beam the hypotheses kept. They end at different frames,
+so each is measured against what a free loop of phonemes reaches at the same frame.
+"""
+
+import heapq
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.hmms import Hmms
+from recognizer.kernel import kernel
+from recognizer.predictor.phonemes import Outlook, Place, Predictor
+from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
+from recognizer.search.loop import phoneme_loop
+from recognizer.search.verifier import Evidence, Span, keep_improvements, silence_before, verify
+
+# With this cost on each of its phonemes, the loop scores about as well as the right sentence, so
+# that a hypothesis gains nothing by ending early.
+_LOOP_COST = 3.0
+
+
+class Beams(NamedTuple):
+    hypotheses: int  # the global beam
+    branches: int  # the local beam
+    width: float  # how far below its best end frame a hypothesis keeps others
+
+
+class _Hypothesis(NamedTuple):
+    merit: float
+    place: Place
+    span: Span
+
+
+def search_by_phoneme(
+    predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beams
+) -> Lattice:
+    """Search a recording until no hypothesis can be extended."""
+    evidence = Evidence(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
+    silence = Span(0, silence_before(hmms, emissions))
+    word_ends = [(SENTENCE_START, 0, silence)]
+    ceiling = evidence.reference.copy()
+    visited: dict[Place, list[Span]] = defaultdict(list)
+    hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
+    while hypotheses:
+        branches = []
+        for hypothesis in hypotheses:
+            outlook, (first, scores) = predictor.follow(hypothesis.place), hypothesis.span
+            word_ends += [(n, s, Span(first, scores + w)) for n, s, w in outlook.word_ends]
+            reached = ceiling[first : first + len(scores)]
+            np.maximum(reached, scores, out=reached)
+            branches += _branches(evidence, hypothesis, outlook, beams)
+        branches.sort(key=lambda branch: -branch.merit)
+        hypotheses = []
+        for branch in branches:
+            if len(hypotheses) == beams.hypotheses:
+                break
+            if keep_improvements(branch.span, visited[branch.place]):
+                hypotheses.append(branch)
+    return Lattice(_in_time_order(word_ends, len(ceiling)), ceiling, pruned=False)
+
+
+def _branches(
+    evidence: Evidence, hypothesis: _Hypothesis, outlook: Outlook, beams: Beams
+) -> list[_Hypothesis]:
+    floor = hypothesis.merit - beams.width
+    verified = _verify_branches(evidence, outlook.units, outlook.weights, hypothesis.span, floor)
+    best = heapq.nlargest(beams.branches, verified, key=lambda branch: branch[0])
+    return [_Hypothesis(merit, outlook.places[branch], span) for merit, branch, span in best]
+
+
+@kernel
+def _verify_branches(
+    evidence: Evidence, units: np.ndarray, weights: np.ndarray, entry: Span, floor: float
+) -> list[tuple[float, int, Span]]:
+    """Verify each predicted phoneme. Return the merit, number and span of those that fit."""
+    verified = []
+    for branch in range(len(units)):
+        first, scores = verify(evidence, units[branch], entry, floor - weights[branch])
+        merit = -np.inf
+        for step in range(len(scores)):
+            scores[step] += weights[branch]
+            merit = max(merit, scores[step] - evidence.reference[first + step])
+        if len(scores):
+            verified.append((merit, branch, Span(first, scores)))
+    return verified
+
+
+def _in_time_order(word_ends: list[tuple[int, int, Span]], boundaries: int) -> WordEnds:
+    nodes, states, spans = zip(*word_ends, strict=True)
+    lengths = [len(span.scores) for span in spans]
+    time = np.concatenate([span.first + np.arange(len(span.scores)) for span in spans])
+    order = np.argsort(time, kind="stable")
+    return WordEnds(
+        first=np.searchsorted(time[order], np.arange(boundaries + 1)),
+        node=np.repeat(np.array(nodes, np.int32), lengths)[order],
+        state=np.repeat(np.array(states, np.int32), lengths)[order],
+        score=np.concatenate([span.scores for span in spans])[order],
+    )

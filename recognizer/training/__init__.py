@@ -1,0 +1,1 @@
+"""Training of acoustic models."""

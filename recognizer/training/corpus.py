@@ -1,0 +1,69 @@
+"""Training data: a manifest's recordings with their pronunciations."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from recognizer.errors import ManifestError
+from recognizer.manifest import Utterance
+from recognizer.pronunciation import Lexicon
+from recognizer.search.transcript import Part
+from recognizer.words import words_of
+
+_PAUSE_MARKS = {"pau", "sp", "sil", "silB", "silE", "<pause>"}
+_UNMARKED_PAUSE_COST = 3.0  # a `phones` column doesn't say where its words end
+
+
+class Example(NamedTuple):
+    audio: Path
+    parts: list[Part]
+
+
+@dataclass
+class Corpus:
+    """The utterances that can be pronounced, and what was left out."""
+
+    language: str | None
+    examples: list[Example] = field(default_factory=list)
+    unpronounceable: int = 0
+    unknown_words: Counter[str] = field(default_factory=Counter)
+
+    def phonemes(self) -> list[str]:
+        parts = (part for example in self.examples for part in example.parts)
+        return sorted({p for part in parts for variant in part.pronunciations for p in variant})
+
+
+def build_corpus(utterances: Sequence[Utterance], lexicon: Lexicon) -> Corpus:
+    """Pronounce each utterance by its `phones`, or else by its `text`."""
+    corpus = Corpus(lexicon.language)
+    for utterance in utterances:
+        if utterance.phones:
+            parts = _phoneme_parts(utterance.phones)
+        else:
+            parts = [Part(word, lexicon.pronounce(word)) for word in words_of(utterance.text or "")]
+        unknown = [part.label for part in parts if not part.pronunciations]
+        corpus.unknown_words.update(unknown)
+        if unknown or not parts:
+            corpus.unpronounceable += 1
+        else:
+            corpus.examples.append(Example(utterance.audio, parts))
+    if not corpus.examples:
+        words = ", ".join(word for word, _ in corpus.unknown_words.most_common(5))
+        raise ManifestError(
+            f"no utterance can be pronounced: give --lexicon with words such as {words}"
+            if words
+            else "training needs a `text` or a `phones` column with something in it"
+        )
+    return corpus
+
+
+def _phoneme_parts(phones: Sequence[str]) -> list[Part]:
+    parts: list[Part] = []
+    for phone in phones:
+        if phone not in _PAUSE_MARKS:
+            parts.append(Part(phone, [(phone,)], _UNMARKED_PAUSE_COST))
+        elif parts:
+            parts[-1] = parts[-1]._replace(pause_cost=0.0)
+    return parts

@@ -1,0 +1,123 @@
+"""Training of GMM-HMMs: a flat start, then rounds of alignment and re-estimation."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.features import FrontEnd
+from recognizer.acoustic.gmm import GmmScorer, Mixture
+from recognizer.acoustic.hmms import left_to_right
+from recognizer.acoustic.model import Model
+from recognizer.errors import ModelError
+from recognizer.parallel import in_parallel
+from recognizer.predictor.phonemes import PAUSE
+from recognizer.progress import track
+from recognizer.search.transcript import Part, align_transcript
+from recognizer.training.phone import Phone, reestimate, split
+
+STATES = 3
+_SINGLE_GAUSSIAN_ROUNDS = 5
+_VARIANCE_FLOOR = 0.05  # of the variance of all frames
+_FRAMES_PER_COMPONENT = 60
+
+Segments = dict[str, list[np.ndarray]]
+
+
+class Recording(NamedTuple):
+    features: np.ndarray
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True)
+class GmmTraining:
+    """How large a model to make. A state with little data gets fewer components."""
+
+    components: int = 32
+    jobs: int = 1
+
+    def sizes(self) -> list[int]:
+        """Return the mixture size for each round."""
+        doublings = np.arange(1, 2 * np.log2(self.components) + 1) / 2
+        growing = [min(self.components, round(2**step + 0.3)) for step in doublings]
+        return [1] * _SINGLE_GAUSSIAN_ROUNDS + growing + [self.components]
+
+
+def train_gmm(
+    recordings: Sequence[Recording], language: str | None, settings: GmmTraining
+) -> Model:
+    """Train a three-state HMM for each phoneme of the recordings, and the pause."""
+    sample = np.concatenate([r.features for r in recordings[:: 1 + len(recordings) // 500]])
+    floor = _VARIANCE_FLOOR * sample.var(axis=0) + 1e-6
+    flat = Mixture(np.ones(1), sample.mean(axis=0)[None], sample.var(axis=0)[None] + floor)
+    variants = (v for r in recordings for part in r.parts for v in part.pronunciations)
+    names = sorted({phoneme for variant in variants for phoneme in variant})
+    phones = {name: Phone([flat] * STATES, np.full(STATES, 0.6)) for name in names}
+    phones[PAUSE] = Phone([flat], np.full(1, 0.9))
+    segments = _even_segments(recordings)
+    sizes = settings.sizes()
+    for number, size in enumerate(track(sizes, "Training", len(sizes))):
+        if number:
+            segments = _aligned_segments(_model(phones, language), recordings, settings.jobs)
+        if segments.keys() <= {PAUSE}:
+            raise ModelError("every recording is too short for its transcript")
+        tasks = [(phones[n], segments[n], size * (4 if n == PAUSE else 1), floor) for n in segments]
+        refit = in_parallel(lambda task: _refit(*task), tasks, settings.jobs)
+        phones.update(zip(segments, refit, strict=True))
+    return _model(phones, language)
+
+
+def _refit(phone: Phone, segments: list[np.ndarray], size: int, floor: np.ndarray) -> Phone:
+    frames = sum(map(len, segments)) // len(phone.mixtures)
+    size = min(size, frames // _FRAMES_PER_COMPONENT)
+    grown = phone._replace(mixtures=[split(mixture, size) for mixture in phone.mixtures])
+    return reestimate(grown, segments, floor, rounds=3)
+
+
+def _even_segments(recordings: Sequence[Recording]) -> Segments:
+    """Take the quiet ends of each recording as pause, and share the rest evenly."""
+    segments = defaultdict(list)
+    for features, parts in recordings:
+        energy = features[:, FrontEnd().cepstra]
+        loud = np.flatnonzero(energy >= np.mean(np.percentile(energy, [5, 95])))
+        before, speech, after = np.split(features, [loud[0], loud[-1] + 1])
+        phonemes = [phoneme for part in parts for phoneme in part.pronunciations[0]]
+        if len(speech) >= STATES * len(phonemes):
+            for phoneme, piece in zip(phonemes, np.array_split(speech, len(phonemes)), strict=True):
+                segments[phoneme].append(piece)
+            for silence in filter(len, (before, after)):
+                segments[PAUSE].append(silence)
+    return segments
+
+
+def _aligned_segments(model: Model, recordings: Sequence[Recording], jobs: int) -> Segments:
+    scorer = model.scorer
+    assert isinstance(scorer, GmmScorer)
+
+    def cut(recording: Recording) -> list[tuple[int, np.ndarray]]:
+        emissions = model.emissions(scorer.log_likelihoods(recording.features))
+        alignment = align_transcript(model, emissions, recording.parts)
+        if alignment is None:
+            return []
+        starts = np.flatnonzero(np.diff(alignment.segment, prepend=-1))
+        pieces = np.split(recording.features, starts[1:])
+        return list(zip(alignment.unit[starts].tolist(), pieces, strict=True))
+
+    segments = defaultdict(list)
+    for pieces in in_parallel(cut, recordings, jobs):
+        for unit, piece in pieces:
+            segments[model.phonemes[unit]].append(piece)
+    return segments
+
+
+def _model(phones: dict[str, Phone], language: str | None) -> Model:
+    mixtures: list[Mixture] = []
+    topologies = {}
+    for name, phone in phones.items():
+        columns = range(len(mixtures), len(mixtures) + len(phone.mixtures))
+        topologies[name] = left_to_right(columns, phone.stay)
+        mixtures += phone.mixtures
+    pause = topologies.pop(PAUSE)
+    return Model(GmmScorer(FrontEnd(), mixtures), topologies, list(pause.columns), language)
