@@ -19,15 +19,17 @@ MAX_CHANNELS = 64
 MAX_HOURS = 4
 
 _BLOCK_SAMPLES = 1 << 20
+_HELD_SAMPLES = 1 << 22  # A longer file is decoded twice, to save memory.
 _SILENT_POWER = 1e-3  # of the loudest channel's
 _LARGEST_SAMPLE = 2.0**31
 _OVERSHOOT = 2.0  # Lossy codecs and resampling pass full scale, though not by this much.
 _UNKNOWN_FRAMES = 2**63 - 1
 _UNKNOWN_BYTES = 0x7F00_0000  # A WAV written to a pipe claims 2 or 4 GB, less a little.
 
-# libsndfile reads what there is of a truncated file, and mentions the loss only in its log.
+# libsndfile reads what there is of a truncated file; at most its log mentions the loss.
 _MISSING_BYTES = re.compile(r"^ *(?:data|SSND) : (\d+) \(should be \d+\)", re.MULTILINE)
-_BROKEN_OGG_PAGE = re.compile(r"lacks an end-of-stream bit.*Junk after the last page", re.DOTALL)
+_OGG_HEADER_BYTES = 27
+_OGG_PAGE_BYTES = 65307
 _MP3_LENGTH_TAG = re.compile(rb"\0{9}(?:Xing|Info)\0{3}")
 _MP3_TAG_BYTES = 1 << 20
 _CUT_SHORT = "the file is cut short; copy or export it again"
@@ -45,8 +47,11 @@ def read_audio(path: Path) -> np.ndarray:
     try:
         _check_file(path)
         with _Stream(path) as file:
-            _check_header(file)
-        return _convert(lambda: _read_blocks(path), file.channels, file.samplerate)
+            _check_header(file, path)
+        if file.frames * file.channels > _HELD_SAMPLES:
+            return _convert(lambda: _read_blocks(path), file.channels, file.samplerate)
+        held = list(_read_blocks(path))
+        return _convert(lambda: held, file.channels, file.samplerate)
     except soundfile.LibsndfileError as error:
         cause = error.error_string.removeprefix("Error : ").rstrip(".")
         raise AudioError(
@@ -100,12 +105,26 @@ def _check_file(path: Path) -> None:
         raise AudioError("raw samples don't state their rate or format; convert them to WAV")
 
 
-def _check_header(file: soundfile.SoundFile) -> None:
+def _check_header(file: soundfile.SoundFile, path: Path) -> None:
     claim = _MISSING_BYTES.search(file.extra_info)
-    if (claim and int(claim[1]) < _UNKNOWN_BYTES) or _BROKEN_OGG_PAGE.search(file.extra_info):
+    if claim and int(claim[1]) < _UNKNOWN_BYTES:
+        raise AudioError(_CUT_SHORT)
+    if file.format == "OGG" and _ends_within_a_page(path):
         raise AudioError(_CUT_SHORT)
     if file.frames != _UNKNOWN_FRAMES:
         _check_limits(file.frames, file.channels, file.samplerate)
+
+
+def _ends_within_a_page(path: Path) -> bool:
+    """An Ogg page's header ends with a count of segments, and their sizes follow (RFC 3533)."""
+    with path.open("rb") as content:
+        content.seek(max(0, path.stat().st_size - _OGG_PAGE_BYTES))
+        tail = content.read()
+    page = tail[tail.rfind(b"OggS\0") :]
+    if len(page) < _OGG_HEADER_BYTES:
+        return True
+    body = _OGG_HEADER_BYTES + page[_OGG_HEADER_BYTES - 1]
+    return len(page) < body + sum(page[_OGG_HEADER_BYTES:body])
 
 
 def _check_limits(frames: int, channels: int, rate: float) -> None:
@@ -145,7 +164,7 @@ def _convert(blocks: Callable[[], Iterable[np.ndarray]], channels: int, rate: fl
     """Mix and resample in two passes over the blocks, so that only the result is held whole."""
     offsets, covariance = _moments(blocks(), channels)
     weights = _mixing_weights(covariance)
-    mixed = (((block - offsets) @ weights).astype(np.float32) for block in blocks())
+    mixed = (np.einsum("fc,c", block - offsets, weights).astype(np.float32) for block in blocks())
     samples = np.concatenate(list(mixed if rate == RATE else _resample(mixed, rate)))
     if len(samples) == 0:
         raise AudioError("the recording is too short to hold any sound")
@@ -163,7 +182,8 @@ def _moments(blocks: Iterable[np.ndarray], channels: int) -> tuple[np.ndarray, n
             raise AudioError("some samples are NaN, infinite or far past full scale")
         frames += len(block)
         sums += block.sum(axis=0)
-        products += block.T @ block
+        # Not `@`: BLAS leaves its threads spinning, which costs more than decoding the file.
+        products += np.einsum("fi,fj->ij", block, block)
     if frames == 0:
         raise AudioError("the recording has no samples")
     means = sums / frames

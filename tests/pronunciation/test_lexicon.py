@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import pytest
+
+from recognizer.errors import PronunciationError
+from recognizer.grammar.model import Position, Word
+from recognizer.pronunciation import Lexicon, language_of, pronounce_all
+
+LATTE = (("L", "AA", "T", "EY"), ("L", "AE", "T", "EY"))
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="words.dict"):
+        path = tmp_path / name
+        path.write_text(content, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "latte L AA T EY\nlatte L AE T EY\nlatte L AA T EY",
+        ";;; drinks\nLATTE  L AA1 T EY2 # Italian\n\nLATTE(2)  L AE1 T EY0",
+        "latte\tl aa t ey\r\nlatte\u3000l ae t ey",
+        "latte [Latte] l aa t ey sp\nlatte\t[]\t0.5 l ae t ey",
+        "Word,Phones\nlatte,L AA T EY\n,\nlatte, L AE T EY",
+        '"latte";"L AA T EY";\n"latte(2)"\t"L AE T EY"',
+        "latte\tL\tAA\tT\tEY\nlatte\tL\tAE\tT\tEY",
+    ],
+)
+def test_dictionaries_as_people_write_them(write, content):
+    assert Lexicon("en", [write(content)]).pronounce("Latte") == LATTE
+
+
+def test_words_with_spaces_and_commas(write):
+    lexicon = Lexicon("en", [write('new york\tN Y\n"los angeles" L A\n1,000 K')])
+    found = [lexicon.pronounce(word) for word in ("New York", "los angeles", "1,000")]
+    assert found == [(("N", "Y"),), (("L", "A"),), (("K",),)]
+
+
+def test_the_first_source_that_has_a_word_wins(write):
+    files = [write("one B\ntwo B", "early.dict"), write("one CH", "late.dict")]
+    lexicon = Lexicon("en", files, {"two": [["D"]], "three": [["d"]]})
+    assert lexicon.pronounce("one-two-three-oh") == (("CH", "B", "D", "OW"),)
+
+
+def test_japanese_entries_may_be_readings(write):
+    path = write("会議 かいぎ\n会議 kaigi\n会議 k a i g i\n歯 は")
+    lexicon = Lexicon("ja", [path], {"本": [["hoN"]]})
+    assert lexicon.pronounce("会議") == (("k", "a", "i", "g", "i"),)
+    assert lexicon.pronounce("歯") == (("h", "a"),)
+    assert lexicon.pronounce("本") == (("h", "o", "N"),)
+
+
+def test_other_languages_keep_phonemes_as_written(write):
+    lexicon = Lexicon("de", [write("schön S 2: n\nöl 2 l")])
+    assert lexicon.pronounce("Schön") == (("S", "2:", "n"),)
+    assert lexicon.pronounce("öl") == (("2", "l"),)
+    assert lexicon.pronounce("one") == ()
+
+
+def test_every_bad_line_and_file_is_reported(write, tmp_path):
+    with pytest.raises(PronunciationError, match=r"(?s)dict:1: 'tea'.*dict:3: 'mocha'.*gone\.dict"):
+        Lexicon("en", [write("tea\nlatte L AA T EY\nmocha [Mocha]"), tmp_path / "gone.dict"])
+
+
+def test_variants_that_the_model_lacks_are_dropped(write):
+    lexicon = Lexicon("en", [write("latte L AA T EY\nlatte L AE T EY")])
+    assert pronounce_all([Word("Latte")], lexicon, None) == {"Latte": LATTE}
+    assert pronounce_all([Word("Latte")], lexicon, LATTE[1]) == {"Latte": LATTE[1:]}
+
+
+def test_every_unusable_word_is_reported_with_its_place(write):
+    texts = ["zzzzq", "tea", "latte", "qqqqz", "oh"]
+    words = [Word(text, Position(Path("a.gram"), line, 5)) for line, text in enumerate(texts, 1)]
+    path = write("latte L AX T IY")
+    with pytest.raises(PronunciationError) as error:
+        pronounce_all(words, Lexicon("en", [path]), {"L", "T", "IY"})
+    assert [line for line in str(error.value).splitlines() if line.startswith("a.gram")] == [
+        "a.gram:1:5: no pronunciation is known for 'zzzzq'",
+        "a.gram:4:5: no pronunciation is known for 'qqqqz'",
+        f"a.gram:3:5: 'latte' is L AX T IY according to {path}:1, but the model has no 'AX'",
+        "a.gram:5:5: 'oh' is OW according to the CMU dictionary, but the model has no 'OW'",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "language"),
+    [
+        ("会議 の PDF", "ja"),
+        ("kaigi no ni ga aNnaisyo o wa omochi desu ka", "ja"),
+        ("hai iie wakarimaseN", "ja"),
+        ("go no one nine", "en"),
+        ("sushi tofu sake tomato", "en"),
+        ("please order some 寿司", "en"),
+        ("1 2 3", "en"),
+        ("", "en"),
+    ],
+)
+def test_language_of(words, language):
+    assert language_of(words.split()) == language
