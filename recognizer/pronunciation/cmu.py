@@ -7,13 +7,21 @@ from functools import cache
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
 from recognizer.shipped import LEXICON
 
+_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
+_CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
+PHONEMES = frozenset(f"{_VOWELS} {_CONSONANTS}".split())
+
 
 def look_up(word: str) -> Variants:
     """Return the dictionary's variants of a lower-case word."""
     if not word.isascii():
         return ()
-    entries = (line.partition(b"#")[0].decode().split() for line in _lines_of(word.encode()))
-    return distinct(plain_arpabet(fields[1:]) for fields in entries)
+    return distinct(map(_phonemes, _lines_of(word.encode())))
+
+
+def entries() -> Iterator[tuple[str, Phonemes]]:
+    """Yield every word once for each of its variants."""
+    return ((_headword(line).decode(), _phonemes(line)) for line in _content().splitlines())
 
 
 def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
@@ -41,3 +49,7 @@ def _line_at(offset: int) -> bytes:
 
 def _headword(line: bytes) -> bytes:
     return line.partition(b" ")[0].partition(b"(")[0]
+
+
+def _phonemes(line: bytes) -> Phonemes:
+    return plain_arpabet(line.partition(b"#")[0].decode().split()[1:])

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from itertools import zip_longest
 
-from recognizer.pronunciation import cmu, numerals
+from recognizer.pronunciation import cmu, english_numerals
 from recognizer.pronunciation.phonemes import (
     MAX_VARIANTS,
     Phonemes,
@@ -14,10 +14,11 @@ from recognizer.pronunciation.phonemes import (
     distinct,
 )
 
+JOINER = re.compile(r"[-‐–—_\s]+")
+
 # Signs that are spoken, as in "$5", "c#" and ".5", are not among these.
 _OPENING = "\"'“„«([¿¡"
 _CLOSING = "\"'”»)].,;:!?"
-_JOINER = re.compile(r"[-‐–—_\s]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
 _VOICELESS = {"P", "T", "K", "F", "TH"}
@@ -29,15 +30,31 @@ def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     """Return a folded word's variants, asking `pronounce_part` about the words within it."""
     if found := cmu.look_up(word):
         return found
-    if readings := numerals.readings(word):
+    if readings := english_numerals.readings(word):
         return _numeral(readings, pronounce_part)
-    if (bare := _without_accents(word).lstrip(_OPENING).rstrip(_CLOSING)) != word:
-        return pronounce_part(bare)
-    if len(parts := _JOINER.split(word)) > 1:
+    if (plain := bare(without_accents(word))) != word:
+        return pronounce_part(plain)
+    if len(parts := JOINER.split(word)) > 1:
         return concatenate(pronounce_part(part) for part in parts if part)
     if word.endswith("'s"):
-        return tuple(map(_possessive, pronounce_part(word.removesuffix("'s"))))
+        return tuple(map(with_s, pronounce_part(word.removesuffix("'s"))))
     return ()
+
+
+def bare(word: str) -> str:
+    """Return a word without the silent punctuation round it."""
+    return word.lstrip(_OPENING).rstrip(_CLOSING)
+
+
+def without_accents(word: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
+
+
+def with_s(stem: Phonemes) -> Phonemes:
+    """Add the ending of a plural or a possessive."""
+    if stem[-1] in _SIBILANTS:
+        return (*stem, "IH", "Z")
+    return (*stem, "S" if stem[-1] in _VOICELESS else "Z")
 
 
 def _numeral(readings: list[str], pronounce_part: _Pronounce) -> Variants:
@@ -45,13 +62,3 @@ def _numeral(readings: list[str], pronounce_part: _Pronounce) -> Variants:
     spoken = [concatenate(map(pronounce_part, reading.split())) for reading in readings]
     in_turn = (variant for rank in zip_longest(*spoken) for variant in rank if variant)
     return distinct(in_turn)[:MAX_VARIANTS]
-
-
-def _without_accents(word: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
-
-
-def _possessive(owner: Phonemes) -> Phonemes:
-    if owner[-1] in _SIBILANTS:
-        return (*owner, "IH", "Z")
-    return (*owner, "S" if owner[-1] in _VOICELESS else "Z")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from recognizer.pronunciation import kana, romaji
+from recognizer.pronunciation import japanese_numerals, kana, romaji
 from recognizer.pronunciation.phonemes import (
     SHORT_VOWELS,
     Phonemes,
@@ -29,7 +29,9 @@ _LENGTHENERS = {("o", "u"), ("e", "i")}
 
 
 def pronounce(word: str) -> Variants:
-    """Return a word's variants, or none if it is written in neither kana nor romaji."""
+    """Return a word's variants, or none if it is written in none of kana, romaji and digits."""
+    if readings := japanese_numerals.readings(unicodedata.normalize("NFKC", word)):
+        return distinct(variant for reading in readings for variant in read(reading))
     return _WORDS.get(word) or read(word)
 
 
@@ -42,6 +44,11 @@ def read(reading: str) -> Variants:
     )
     spoken = concatenate(mora for run in runs for mora in run)
     return distinct(map(_join_long_vowels, spoken))
+
+
+def is_punctuation(text: str) -> bool:
+    """Say whether text has nothing in it that is spoken."""
+    return not _RUN.search(unicodedata.normalize("NFKC", text).replace("−", "-"))
 
 
 def interpret_entry(fields: Sequence[str]) -> Variants:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
-from recognizer.pronunciation import cmu, english, japanese
+from recognizer.pronunciation import cmu, english, english_guesses, japanese, kanji
 from recognizer.pronunciation.dictionary import Entry, read_dictionaries
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
 from recognizer.text import fold
@@ -32,7 +32,7 @@ class Lexicon:
         self._entries = {
             fold(word): [Entry(tuple(fields), "the rule file") for fields in written if fields]
             for word, written in entries.items()
-        } | read_dictionaries(files)
+        } | read_dictionaries(files, self.language)
 
     def pronounce(self, word: str) -> tuple[Phonemes, ...]:
         """Return a word's variants, likeliest first, or none if it is unknown."""
@@ -47,6 +47,16 @@ class Lexicon:
             return japanese.pronounce(word)
         return ()
 
+    def guess(self, word: str) -> tuple[Phonemes, ...]:
+        """Return guesses at a word that `pronounce` doesn't know, or none if none is possible."""
+        if len(word) > MAX_WORD_LENGTH:
+            return ()
+        if self.language == "en":
+            return english_guesses.guess(word, self.pronounce)
+        if self.language == "ja":
+            return kanji.guess(word)
+        return ()
+
     def origin(self, word: str, phoneme: str) -> str:
         """Say which source put a phoneme into a word, or into one of a compound's parts."""
         folded = fold(word)
@@ -54,7 +64,7 @@ class Lexicon:
             for entry in self._entries.get(key, ()):
                 if any(phoneme in variant for variant in self._interpret(entry)):
                     return entry.origin
-        return _OWN_SOURCES.get(self.language, "no source")
+        return _OWN_SOURCES[self.language] if self.pronounce(word) else "a guess"
 
     def _interpret(self, entry: Entry) -> Variants:
         if self.language not in _OWN_SOURCES:

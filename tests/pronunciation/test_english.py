@@ -4,7 +4,7 @@ import re
 import pytest
 
 from recognizer.pronunciation import Lexicon
-from recognizer.pronunciation.numerals import readings
+from recognizer.pronunciation.english_numerals import readings
 from recognizer.shipped import LEXICON
 
 ENGLISH = Lexicon("en-US")

@@ -74,14 +74,14 @@ def test_variants_that_the_model_lacks_are_dropped(write):
 
 
 def test_every_unusable_word_is_reported_with_its_place(write):
-    texts = ["zzzzq", "tea", "latte", "qqqqz", "oh"]
+    texts = ["$5", "tea", "latte", "привет", "oh"]
     words = [Word(text, Position(Path("a.gram"), line, 5)) for line, text in enumerate(texts, 1)]
     path = write("latte L AX T IY")
     with pytest.raises(PronunciationError) as error:
         pronounce_all(words, Lexicon("en", [path]), {"L", "T", "IY"})
     assert [line for line in str(error.value).splitlines() if line.startswith("a.gram")] == [
-        "a.gram:1:5: no pronunciation is known for 'zzzzq'",
-        "a.gram:4:5: no pronunciation is known for 'qqqqz'",
+        "a.gram:1:5: no pronunciation is known for '$5'",
+        "a.gram:4:5: no pronunciation is known for 'привет'",
         f"a.gram:3:5: 'latte' is L AX T IY according to {path}:1, but the model has no 'AX'",
         "a.gram:5:5: 'oh' is OW according to the CMU dictionary, but the model has no 'OW'",
     ]

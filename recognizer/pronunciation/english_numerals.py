@@ -21,7 +21,7 @@ _ORDINALS = {
 }
 
 _WHOLE = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+"
-_NUMBER = re.compile(rf"(?P<minus>[-−])?(?P<whole>{_WHOLE})?(?:\.(?P<fraction>[0-9]+))?")
+NUMBER = re.compile(rf"(?P<minus>[-−])?(?P<whole>{_WHOLE})?(?:\.(?P<fraction>[0-9]+))?")
 _ORDINAL = re.compile(r"([1-9][0-9]{0,8})(?:st|nd|rd|th)")
 
 
@@ -29,7 +29,7 @@ def readings(numeral: str) -> list[str]:
     """Return the readings of "137", "-2.5" or "21st", commonest first; none for other text."""
     if ordinal := _ORDINAL.fullmatch(numeral):
         return list(dict.fromkeys(map(_ordinal, _cardinals(int(ordinal[1])))))
-    number = _NUMBER.fullmatch(numeral)
+    number = NUMBER.fullmatch(numeral)
     if not number or not (number["whole"] or number["fraction"]):
         return []
     found = _whole(number["whole"]) if number["whole"] else [""]

@@ -1,0 +1,66 @@
+"""The ways in which Japanese speakers read numerals aloud, in katakana."""
+
+import re
+
+from recognizer.pronunciation.english_numerals import NUMBER
+
+_DIGITS = ("ゼロ", "イチ", "ニ", "サン", "ヨン", "ゴ", "ロク", "ナナ", "ハチ", "キュー")
+_OTHER_UNITS = {"ゼロ": "レー", "ヨン": "シ", "ナナ": "シチ", "キュー": "ク"}
+_PLACES = {1000: "セン", 100: "ヒャク", 10: "ジュー"}
+_MYRIADS = {10**12: "チョー", 10**8: "オク", 10**4: "マン"}
+_CARDINAL_DIGITS = 16
+_SOUND_CHANGES = {
+    "サンヒャク": "サンビャク",
+    "ロクヒャク": "ロッピャク",
+    "ハチヒャク": "ハッピャク",
+    "サンセン": "サンゼン",
+    "ハチセン": "ハッセン",
+    "イチ(?=セン|チョー|テン)": "イッ",
+    "ハチ(?=チョー|テン)": "ハッ",
+    "ジュー(?=チョー|テン)": "ジュッ",
+}
+
+
+def readings(numeral: str) -> list[str]:
+    """Return the readings of "137" or "-2.5", commonest first; none for other text."""
+    number = NUMBER.fullmatch(numeral)
+    if not number or not number["whole"]:
+        return []
+    found = _whole(number["whole"])
+    if fraction := number["fraction"]:
+        wholes = ["レー", "ゼロ"] if number["whole"] == "0" else found[:1]
+        found = [f"{whole}テン{digits}" for whole in wholes for digits in _digits(fraction)]
+    sign = "マイナス" if number["minus"] else ""
+    return list(dict.fromkeys(sign + _with_sound_changes(reading) for reading in found))
+
+
+def _whole(written: str) -> list[str]:
+    digits = written.replace(",", "")
+    if (digits.startswith("0") and digits != "0") or len(digits) > _CARDINAL_DIGITS:
+        return _digits(digits)
+    cardinal = _cardinal(int(digits)) or _DIGITS[0]
+    other = re.sub(f"(?:{'|'.join(_OTHER_UNITS)})$", lambda unit: _OTHER_UNITS[unit[0]], cardinal)
+    return [cardinal, other, *(_digits(digits) if len(digits) > 2 and "," not in written else [])]
+
+
+def _digits(digits: str) -> list[str]:
+    """Read as telephone and room numbers are, where 2 and 5 are often drawn out."""
+    reading = "".join(_DIGITS[int(digit)] for digit in digits)
+    drawn_out = re.sub("[ニゴ]", r"\g<0>ー", reading)
+    return [reading, drawn_out, drawn_out.replace("ゼロ", "マル"), reading.replace("ゼロ", "レー")]
+
+
+def _cardinal(number: int) -> str:
+    for scale, name in (_MYRIADS | _PLACES).items():
+        count, rest = divmod(number, scale)
+        if count:
+            head = "" if count == 1 and scale in _PLACES else _cardinal(count)
+            # A thousand myriads is イッセンマン, though a thousand alone is セン.
+            return ("イチ" if count == 1000 else "") + head + name + _cardinal(rest)
+    return _DIGITS[number] if number else ""
+
+
+def _with_sound_changes(reading: str) -> str:
+    for plain, changed in _SOUND_CHANGES.items():
+        reading = re.sub(plain, changed, reading)
+    return reading
