@@ -13,7 +13,7 @@ from recognizer.text import fold
 
 _JAPANESE_SCRIPT = re.compile("[ぁ-ヿ一-鿿ｦ-ﾟ]")
 _NEARLY_ALL = 0.9
-_MOSTLY = 0.6
+_MOSTLY = 0.75
 _GUESSES_SHOWN = 3
 _NEEDS_QUOTES = re.compile(r"[\s();]")
 _ENTRY_HINTS: dict[str | None, str] = {

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from recognizer.manifest import read_manifest
@@ -72,3 +74,27 @@ def test_kana_and_romaji_agree_with_open_jtalk(data):
     # A few of the program-made readings differ from the kana.
     assert misses(lambda word: word.columns["kana"]) < 0.002 * len(words)
     assert misses(lambda word: to_romaji(word.phones)) == 0
+
+
+@pytest.mark.parametrize(
+    ("numeral", "reading"),
+    [
+        ("0", "れー"),
+        ("７", "しち"),
+        ("14", "じゅーし"),
+        ("8,600", "はっせんろっぴゃく"),
+        ("10000000", "いっせんまん"),
+        ("205", "にーまるごー"),
+        ("007", "ぜろぜろなな"),
+        ("-1.5", "まいなすいってんご"),
+    ],
+)
+def test_numerals(numeral, reading):
+    assert spoken(reading)[0] in spoken(numeral)
+
+
+def test_cardinals_agree_with_open_jtalk():
+    pytest.importorskip("pyopenjtalk", reason="needs the extra `ja`")
+    choose = random.Random(0)
+    for number in (choose.randrange(1, 10**digits) for digits in range(1, 8) for _ in range(20)):
+        assert JAPANESE.pronounce(f"{number:,}")[0] == JAPANESE.guess(f"{number:,}")[0], number

@@ -29,10 +29,33 @@ def write(tmp_path):
         "Word,Phones\nlatte,L AA T EY\n,\nlatte, L AE T EY",
         '"latte";"L AA T EY";\n"latte(2)"\t"L AE T EY"',
         "latte\tL\tAA\tT\tEY\nlatte\tL\tAE\tT\tEY",
+        "latte,L,AA,T,EY\nlatte\t0.9\t0.1\tL AE T EY",
+        "Drinks\n\nPhones;Word\nL AA T EY;latte\nL AE T EY;latte",
+        'id,word,note,phones\n1,latte,"hot, milky",L AA T EY\n2,latte,,L AE T EY',
     ],
 )
 def test_dictionaries_as_people_write_them(write, content):
     assert Lexicon("en", [write(content)]).pronounce("Latte") == LATTE
+
+
+@pytest.mark.parametrize(
+    ("language", "content", "cause"),
+    [
+        ("en", "L AA T EY latte\nOW oh", "before the word"),
+        ("en", "L AA T EY,latte", "before the word"),
+        ("ja", "k a i g i\t会議", "before the word"),
+        ("de", "S 2: n\tschön", "before the word"),
+        ("ja", "かいぎ 会議", "'会議' is not a phoneme"),
+        ("en", "latte L AA T EY noun", "'noun' is not a phoneme"),
+        ("en", "latte\tL AA T EY\tn", "2 columns"),
+        ("en", "1,latte,L AA T EY", "2 columns"),
+        ("ja", "会議\tかいぎ\tめいし", "2 columns"),
+        ("en", "word,phones\n,L AA T EY", "has no word"),
+    ],
+)
+def test_unnamed_columns_are_refused(write, language, content, cause):
+    with pytest.raises(PronunciationError, match=rf"words.dict:\d: .*{cause}"):
+        Lexicon(language, [write(content)])
 
 
 def test_words_with_spaces_and_commas(write):
@@ -93,6 +116,9 @@ def test_every_unusable_word_is_reported_with_its_place(write):
         ("会議 の PDF", "ja"),
         ("kaigi no ni ga aNnaisyo o wa omochi desu ka", "ja"),
         ("hai iie wakarimaseN", "ja"),
+        ("hai iie", "ja"),
+        ("ichi ni san yon go roku nana hachi kyuu zero", "ja"),
+        ("pause resume mute", "en"),
         ("go no one nine", "en"),
         ("sushi tofu sake tomato", "en"),
         ("please order some 寿司", "en"),
