@@ -10,13 +10,14 @@ import numpy as np
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
 from recognizer.acoustic.hmms import Topology
-from recognizer.acoustic.model import Model
+from recognizer.acoustic.model import Model, Tuning
 from recognizer.errors import ModelError
 from recognizer.text import read_text
 
 T = TypeVar("T")
 
 _TOKEN = re.compile(r'<[^<>\s]*>|"[^"\n]*"|~\w|[^\s<"]+|\S')
+_TUNING = Tuning(scale=0.2, word_cost=0.0, beam=20.0)
 _SILENCES = {"sp", "sil", "silb", "sile", "pau"}
 _KINDS = {"MFCC", "PLP", "LPC", "LPREFC", "LPCEPSTRA", "FBANK", "MELSPEC", "USER", "DISCRETE"}
 _UNSUPPORTED = {"<FULLC>", "<INVDIAGC>", "<LLTC>", "<XFORMC>", "<TMIX>", "<DPROB>", "<INPUTXFORM>"}
@@ -42,7 +43,8 @@ def read_htk(path: Path) -> Model:
     language = _language_of(topologies)
     if language == "en":
         topologies = {name.upper(): topology for name, topology in topologies.items()}
-    return Model(GmmScorer(front_end, reader.states), topologies, sorted(pause_columns), language)
+    scorer = GmmScorer(front_end, reader.states)
+    return Model(scorer, topologies, sorted(pause_columns), language, _TUNING)
 
 
 def _language_of(phonemes: Collection[str]) -> str | None:

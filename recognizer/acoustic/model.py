@@ -26,9 +26,9 @@ class Scorer(Protocol):
 class Tuning:
     """How a model's scores are weighed against a grammar's, in natural-log units."""
 
-    scale: float = 0.125  # of the acoustic log likelihoods
-    word_cost: float = 0.0
-    beam: float = 25.0
+    scale: float = 0.09  # of the acoustic log likelihoods
+    word_cost: float = 1.0
+    beam: float = 15.0
 
 
 @dataclass(frozen=True)
