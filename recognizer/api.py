@@ -13,7 +13,7 @@ from recognizer.audio import RATE, conform, read_audio
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.grammar import Grammar, Word, load_grammar, trim
 from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
-from recognizer.pronunciation import Lexicon, language_of, pronounce_all
+from recognizer.pronunciation import Guess, Lexicon, language_of, pronounce_all
 from recognizer.search.decoder import Decoder
 from recognizer.search.options import Options
 from recognizer.search.results import Result, Timing
@@ -30,7 +30,8 @@ class Recognizer:
     """A grammar, compiled for an acoustic model. Several threads may share one.
 
     `grammar` and `model` are paths, or the names of shipped ones. The default model follows the
-    grammar's language. `lexicon` is a dictionary file, or several.
+    grammar's language. `lexicon` is a dictionary file, or several. `guesses` lists the words that
+    no dictionary has, and how they are taken to sound.
     """
 
     def __init__(
@@ -49,7 +50,10 @@ class Recognizer:
         self.model = _choose_model(model, grammar.language, [word.text for word in words])
         files = [*grammar.lexicons, *_paths(lexicon)]
         self.lexicon = Lexicon(self.model.language, files, grammar.pronunciations)
-        pronunciations = pronounce_all(words, self.lexicon, self.model.topologies)
+        self.guesses: list[Guess] = []
+        pronunciations = pronounce_all(
+            words, self.lexicon, self.model.topologies, on_guess=self.guesses.append
+        )
         self._decoder = Decoder(grammar, pronunciations, self.model, options)
 
     def decode(self, audio: Audio, rate: int = RATE) -> Result:

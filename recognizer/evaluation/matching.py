@@ -43,7 +43,7 @@ def _sound(phonemes: Sequence[str], lexicon: Lexicon) -> Phonemes:
 def _may_sound_like(words: list[str], sound: Phonemes, lexicon: Lexicon) -> bool:
     positions = {0}
     for word in words:
-        variants = [_sound(variant, lexicon) for variant in lexicon.pronounce(word)]
+        variants = [_sound(v, lexicon) for v in lexicon.pronounce(word) or lexicon.guess(word)]
         positions = {at + len(v) for at in positions for v in variants if sound[at:][: len(v)] == v}
     return len(sound) in positions
 
