@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import GRAMMAR_HELP, Json, Start
+from recognizer.cli.options import GRAMMAR_HELP, Json, Lexicons, Start
 from recognizer.cli.output import ANSWER_IS_NO, print_json, to_json
 
 _MOST_LISTED = 12
@@ -13,6 +13,7 @@ _MOST_LISTED = 12
 def parse(
     grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
     text: Annotated[list[str], typer.Argument(help="A sentence. Pauses may be left out.")],
+    lexicon: Lexicons = None,
     start: Start = None,
     json: Json = False,
 ) -> None:
@@ -20,7 +21,7 @@ def parse(
     from recognizer.grammar import load_grammar
     from recognizer.predictor.parser import TextParser
 
-    result = TextParser(load_grammar(grammar, start)).parse(" ".join(text))
+    result = TextParser(load_grammar(grammar, start), lexicon or ()).parse(" ".join(text))
     if json and result.accepted:
         print_json({"accepted": True, "parse": str(result.tree), "slots": result.slots})
     elif json:

@@ -4,21 +4,29 @@ import math
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
+from recognizer.grammar.generation import Sentence
 from recognizer.grammar.slots import Slots, slots
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
+from recognizer.predictor.sounds import SoundIndex
 from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
+from recognizer.predictor.voicing import language_of_grammar, lexicon_of
 from recognizer.text import fold
 from recognizer.words import bare, words_of
 
 PAUSE_TEXT = "<pause>"
+_PRINTED_PAUSE = "P"
 _OPTIONAL_PAUSE = "<optional pause>"
 _JAPANESE = re.compile("[\u3005-\u30ff\u3400-\u9fff]")
+# Of two trees, prefer the one whose words are spelled and spaced as they were typed.
+_MISMATCH = -30.0
 
 
 @dataclass(frozen=True)
@@ -38,32 +46,90 @@ class Parse:
     def slots(self) -> Slots:
         return slots(self.tree) if self.tree else {}
 
+    @property
+    def sentence(self) -> Sentence:
+        """The tree's words and pauses, with the pauses that the text left out."""
+        nodes = self.tree.walk() if self.tree else ()
+        return tuple(
+            node if isinstance(node, Word) else Pause()
+            for node in nodes
+            if isinstance(node, Word) or is_pause(node)
+        )
+
+
+def is_pause(node: Tree | Word | Pause) -> bool:
+    """Tell whether a node of a parsed text's tree stands for a pause, typed or not."""
+    return isinstance(node, Tree) and node.rule.name == _OPTIONAL_PAUSE
+
 
 class TextParser:
-    """Parses text with one grammar. A pause may be written as `<pause>`, or left out."""
+    """Parses text with one grammar. A pause may be written as `<pause>`, or left out.
 
-    def __init__(self, grammar: Grammar) -> None:
+    Japanese that doesn't parse as it is spelled is matched by sound. Only then are the grammar's
+    dictionaries read, and `lexicons`.
+    """
+
+    def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
+        self._grammar, self._lexicons = grammar, lexicons
         self._productions = Productions(_with_optional_pauses(grammar))
         self._stacks = StackGraph(Table(self._productions))
-        self._chart = ChartParser(self._productions)
         self._lock = threading.Lock()
-        self._readings: dict[str, list[tuple[Word | Pause, int, float]]] = defaultdict(list)
-        self._readings[PAUSE_TEXT].append((Pause(), PAUSE_CLASS, 0.0))
+        self._classes: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for word_class, words in enumerate(self._productions.classes):
             for word, weight in words:
-                self._readings[_key(word)].append((Word(word), word_class, weight))
-        self._longest = max(map(len, self._readings))
+                self._classes[word].append((word_class, weight))
+        self._spellings: dict[str, list[str]] = defaultdict(list, {PAUSE_TEXT: [PAUSE_TEXT]})
+        for word in self._classes:
+            for key in {_key(word), _key(word).replace("-", " ")}:
+                self._spellings[key].append(word)
+        self._longest = max(map(len, self._spellings))
 
     def parse(self, text: str) -> Parse:
-        """Parse a text. Japanese script needs no spaces, and may have them anywhere."""
-        typed = [
-            word
-            for piece in re.sub(f"(?i){PAUSE_TEXT}", f" {PAUSE_TEXT} ", text).split()
-            for word in ([piece] if _key(piece) in self._readings else words_of(piece))
-            if word != PAUSE_TEXT or self._productions.has_pause
-        ]
+        """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
+        typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]
         line = " ".join(map(_key, typed))
-        tokens = list(self._tokens(line))
+        parse = self._parse(line, list(self._spelled(line)))
+        if parse.accepted or self._sounds is None:
+            return parse
+        line = " ".join(map(_key_with_nasals, typed))
+        heard = [t for m in self._sounds.matches(line) for t in self._tokens(line, *m, _MISMATCH)]
+        return self._parse(line, [*self._spelled(line), *heard])
+
+    @cached_property
+    def _chart(self) -> ChartParser:
+        return ChartParser(self._productions)
+
+    @cached_property
+    def _sounds(self) -> SoundIndex | None:
+        if language_of_grammar(self._grammar) != "ja":
+            return None
+        return SoundIndex(self._classes, lexicon_of(self._grammar, self._lexicons))
+
+    def _split(self, text: str) -> Iterator[str]:
+        for piece in re.sub(f"(?i){PAUSE_TEXT}", f" {PAUSE_TEXT} ", text).split():
+            for word in [piece] if _key(piece) in self._spellings else words_of(piece):
+                parts = [word] if _key(word) in self._spellings else word.split("-")
+                for part in filter(None, parts):
+                    printed = part == _PRINTED_PAUSE and _key(part) not in self._spellings
+                    yield PAUSE_TEXT if printed and len(parts) > 1 else part
+
+    def _spelled(self, line: str) -> Iterator[Token]:
+        """Yield every word of the grammar that stands in the line, with the space after it."""
+        bounds = [at for at in range(len(line) + 1) if _word_may_begin(line, at)]
+        for number, start in enumerate(bounds):
+            for end in bounds[number + 1 : number + 1 + self._longest]:
+                span = line[start:end].rstrip().replace("N", "n")
+                key = span.replace(" ", "") if _JAPANESE.match(span) else span
+                for word in self._spellings.get(key, ()):
+                    yield from self._tokens(line, start, end, word, 0.0)
+
+    def _tokens(self, line: str, start: int, end: int, word: str, cost: float) -> list[Token]:
+        if word == PAUSE_TEXT:
+            return [Token(start, end, Pause(), PAUSE_CLASS)]
+        cost += _MISMATCH * (line.count(" ", start, end - 1) > word.count(" "))
+        return [Token(start, end, Word(word), c, w + cost) for c, w in self._classes[word]]
+
+    def _parse(self, line: str, tokens: list[Token]) -> Parse:
         with self._lock:
             reached, state = self._recognise(tokens)
             tops, final = self._stacks.states[state]
@@ -74,16 +140,6 @@ class TextParser:
         parsed = self._chart.parse(tokens, len(line)) if complete else None
         tree = parsed[0] if parsed else None
         return Parse(tree, line[:reached].strip(), line[reached:], tuple(dict.fromkeys(expected)))
-
-    def _tokens(self, line: str) -> Iterator[Token]:
-        """Yield every word of the grammar that stands in the line, with the space after it."""
-        bounds = [at for at in range(len(line) + 1) if _word_may_begin(line, at)]
-        for number, start in enumerate(bounds):
-            for end in bounds[number + 1 : number + 1 + self._longest]:
-                span = line[start:end].rstrip()
-                key = span.replace(" ", "") if _JAPANESE.match(span) else span
-                for reading in self._readings.get(key, ()):
-                    yield Token(start, end, *reading)
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
         """Return the furthest position that the tokens reach, and the parser state there."""
@@ -105,6 +161,13 @@ class TextParser:
 
 def _key(word: str) -> str:
     return fold(bare(word) or word)
+
+
+def _key_with_nasals(word: str) -> str:
+    """Fold a word but for the paper's N, which tells kiNeN from kineN."""
+    if word.isupper():
+        return _key(word)
+    return "N".join(map(fold, re.split("(?<=.)N", bare(word) or word)))
 
 
 def _word_may_begin(line: str, at: int) -> bool:

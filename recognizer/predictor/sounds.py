@@ -1,0 +1,89 @@
+"""Finding Japanese words in a line of kana or romaji by their sound."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from recognizer.pronunciation import Lexicon, Phonemes, heard, japanese, romaji
+
+_MORA = re.compile(
+    r"""(?: (?:[bcdfghjkmnprstz]y|sh|ch|ts|[bdfghjkmnprstvwyz])? [aiueoāīūēōâîûêô] :?
+          | nn(?![aiueoyāīūēōâîûêô]) | [nN]'? | \d+ | [ぁ-ヴ][ぁぃぅぇぉゃゅょァィゥェォャュョ] | \S
+        )\ ?""",
+    re.VERBOSE,
+)
+_LATIN = re.compile("[A-Za-zÀ-ſ':]+")
+_LENGTHENERS = {("o", "u"), ("e", "i")}
+
+
+class Match(NamedTuple):
+    """A word that sounds like the line from `start` to `end`, the space after it included."""
+
+    start: int
+    end: int
+    word: str
+
+
+class _Mora(NamedTuple):
+    end: int
+    sounds: set[Phonemes]
+    last_sounds: set[Phonemes]  # at the end of a word, where は may be the particle
+
+
+class SoundIndex:
+    """Some words, under each of their sounds."""
+
+    def __init__(self, words: Iterable[str], lexicon: Lexicon) -> None:
+        self._words: dict[Phonemes, list[str]] = defaultdict(list)
+        for word in words:
+            variants = lexicon.pronounce(word) or lexicon.guess(word)
+            for sound in dict.fromkeys(map(heard, variants)):
+                self._words[sound].append(word)
+        self._beginnings = {sound[:n] for sound in self._words for n in range(len(sound))}
+
+    def matches(self, line: str) -> list[Match]:
+        """Return the words in a line whose only capital is the paper's N.
+
+        In romaji no word spans a space, and what stands between two spaces is divided only if it
+        is no word by itself. That keeps `desune` and `desu ne` apart.
+        """
+        moras = _moras(line)
+        found = [match for start in moras for match in self._starting_at(start, line, moras)]
+        whole = {(start, len(line[:end].rstrip())) for start, end, _ in found}
+        runs = (run.span() for run in _LATIN.finditer(line))
+        inside = {at for run in runs if run in whole for at in range(run[0] + 1, run[1])}
+        return [match for match in found if inside.isdisjoint((match.start, match.end))]
+
+    def _starting_at(self, start: int, line: str, moras: dict[int, _Mora]) -> Iterator[Match]:
+        beginnings: set[Phonemes] = {()}
+        at = start
+        while beginnings and at in moras:
+            at, sounds, last_sounds = moras[at]
+            for sound in sorted({begun + last for begun in beginnings for last in last_sounds}):
+                yield from (Match(start, at, word) for word in self._words.get(sound, ()))
+            if line[at - 1] == " " and _LATIN.search(line[at - 2 : at + 1]):
+                return
+            beginnings = {begun + s for begun in beginnings for s in sounds} & self._beginnings
+
+
+def _moras(line: str) -> dict[int, _Mora]:
+    """Return the mora that starts at each place. What is not kana or romaji has no sounds."""
+    moras = {}
+    before: set[str] = set()
+    for match in _MORA.finditer(line):
+        text = match[0].rstrip()
+        sounds = _sounds(text, line[match.end() : match.end() + 2], before)
+        particles = set(map(heard, japanese.pronounce(text)))
+        moras[match.start()] = _Mora(match.end(), sounds, sounds | particles)
+        before = {sound[-1] for sound in sounds}
+    return moras
+
+
+def _sounds(text: str, following: str, before: set[str]) -> set[Phonemes]:
+    if text == "ー":
+        return {(vowel,) for vowel in before}
+    sounds = set(map(heard, japanese.read(text) or japanese.pronounce(text)))
+    if not sounds and _LATIN.fullmatch(text):  # the t of "tte", the m of "mb"
+        return set(next(romaji.moras(text + following))) & {("q",), ("N",)}
+    return sounds | {(v,) for v in before for sound in sounds if (v, *sound) in _LENGTHENERS}
