@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli import align, decode, evaluate, parse, train
+from recognizer.cli import align, decode, evaluate, generate, parse, train
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
 
@@ -22,6 +22,7 @@ app.command("eval")(evaluate.evaluate)
 app.command()(align.align)
 app.command()(train.train)
 app.command()(parse.parse)
+app.command()(generate.generate)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,85 @@
+"""Phoneme perplexity: the geometric mean of the number of phonemes predicted at each step.
+
+A sentence takes a step for each phoneme of its words' first pronunciations, one for each pause,
+and one for its end. The end counts as a phoneme wherever it may come, and so does the pause in a
+grammar that says where pauses belong. Weights, fillers and stray pauses play no part.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from recognizer.grammar import Grammar, Word
+from recognizer.grammar.generation import Sentence, random_sentences
+from recognizer.predictor.language import UnweightedProductions
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
+from recognizer.predictor.productions import START
+from recognizer.predictor.stacks import Interned
+from recognizer.pronunciation import Phonemes
+
+SAMPLE_STEPS = 20_000
+
+
+@dataclass(frozen=True)
+class Perplexity:
+    """The figure, and how much it was measured on. With no sentences it is not a number."""
+
+    value: float
+    sentences: int
+    steps: int
+
+
+class PerplexityMeter:
+    """Measures one grammar's phoneme perplexity. `voicing.pronunciations_of` gives the words."""
+
+    def __init__(self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]]) -> None:
+        self._grammar, self._pronunciations = grammar, pronunciations
+        self._units: Interned[str] = Interned()
+        self._predictor = Predictor.build(
+            UnweightedProductions(grammar),
+            pronunciations,
+            lambda phonemes: [self._units.number(phoneme) for phoneme in phonemes],
+            Costs(strict_pauses=True),
+        )
+
+    def of_grammar(self, steps: int = SAMPLE_STEPS, seed: int = 0) -> Perplexity:
+        """Estimate it on random sentences that follow the weights, until `steps` are taken."""
+        sample = []
+        for sentence in random_sentences(self._grammar, seed):
+            sample.append(sentence)
+            steps -= len(self._phonemes(sentence)) + 1
+            if steps <= 0:
+                break
+        return self.of_sentences(sample)
+
+    def of_texts(self, texts: Iterable[str]) -> Perplexity:
+        """Measure it on a test set. Texts outside the grammar are left out."""
+        parses = map(TextParser(self._grammar).parse, texts)
+        return self.of_sentences([parse.sentence for parse in parses if parse.accepted])
+
+    def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
+        """Measure it on sentences of the grammar."""
+        logs = [math.log(count) for each in sentences for count in self.branching(each)]
+        value = math.exp(math.fsum(logs) / len(logs)) if logs else math.nan
+        return Perplexity(value, len(sentences), len(logs))
+
+    def branching(self, sentence: Sentence) -> Iterator[int]:
+        """Yield the number of phonemes predicted at each step through a sentence."""
+        productions = self._predictor.productions
+        free_pause = None if productions.has_pause else self._units.number(PAUSE)
+        place, may_be_empty = self._predictor.start(), START in productions.empty
+        for phoneme in (*self._phonemes(sentence), None):
+            outlook = self._predictor.follow(place)
+            units = outlook.units.tolist()
+            may_end = may_be_empty or bool(outlook.final > -math.inf)
+            yield len(units) - (free_pause in units) + may_end
+            if phoneme is not None:
+                place = outlook.places[units.index(self._units.number(phoneme))]
+                may_be_empty = False
+
+    def _phonemes(self, sentence: Sentence) -> list[str]:
+        sounds = (
+            self._pronunciations[s.text][0] if isinstance(s, Word) else (PAUSE,) for s in sentence
+        )
+        return [phoneme for sound in sounds for phoneme in sound]
