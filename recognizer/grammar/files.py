@@ -28,8 +28,11 @@ _NOTATION = re.compile(
 
 
 def shipped_grammars() -> list[str]:
-    """Return the names of the grammars that ship with the package, such as `ja/pause`."""
-    files = (path for path in shipped.GRAMMARS.rglob("*") if path.suffix in _SUFFIXES)
+    """Return the names of the grammars that ship with the package, such as `ja/pause`.
+
+    The files in deeper folders are only their parts.
+    """
+    files = (path for path in shipped.GRAMMARS.glob("*/*") if path.suffix in _SUFFIXES)
     return sorted({path.relative_to(shipped.GRAMMARS).with_suffix("").as_posix() for path in files})
 
 

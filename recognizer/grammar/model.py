@@ -52,11 +52,16 @@ class Alternative:
 
 @dataclass(frozen=True, slots=True)
 class Tag:
-    """A slot that a rule fills: with a fixed value, or else with the words that it matched."""
+    """A slot that a rule fills: with a fixed value, or else with the words that it matched.
+
+    A tag that `yields` hands its value to a slot round the same words, where there is one. That
+    is how a library's rule fills a slot under its user's name.
+    """
 
     slot: str
     value: str | None = None
     converter: str | None = None
+    yields: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
-"""The value of a spoken number, for slots with the converter `number`."""
+"""The value of a spoken number, for slots with the converter `number` or `digits`."""
 
+import re
 from fractions import Fraction
 
 from recognizer.grammar.numerals import Scale, Sign, Term, english_terms, japanese_terms
@@ -24,6 +25,13 @@ def to_number(text: str) -> int | float | None:
         return None
     value = -value if negative else value
     return int(value) if value.denominator == 1 else float(value)
+
+
+def to_digits(text: str) -> str | None:
+    """Return a spoken code with its leading zeros, or None if the words spell none."""
+    # Japanese says の for the hyphen of a telephone number.
+    terms = english_terms(text) or japanese_terms(re.sub("の(?!つ)", "", text))
+    return "".join(_groups(terms or [])) or None
 
 
 def _unsigned(terms: list[Term]) -> Fraction | int | None:

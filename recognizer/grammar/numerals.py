@@ -74,6 +74,7 @@ _JAPANESE_TERMS = list(_JAPANESE.values())
 _JAPANESE_TERM = "|".join(f"({pattern})" for pattern in [*_JAPANESE, _DIGITS])
 _JAPANESE_AFFIX = (
     r"^(?:第|だい|dai)|(?:番目?|ばんめ?|ba[nm]me|ban|つ目|(?<=[つu])(?:め|me)|(?<=[^ぁ-ん]|な)つ)$"
+    r"|(?:時間|[個本枚人回円年月日時分秒])$"
 )
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 
@@ -82,7 +83,8 @@ def english_terms(text: str) -> list[Term] | None:
     """Return the terms of English number words and digits, or None if any word is neither."""
     text = " ".join(re.sub(r"(?<=[a-z])-(?=[a-z])", " ", fold(text)).split())
     for pattern, replacement in (
-        (r"^(the )?(a (?=hundred|thousand|\w+illion))?", ""),
+        (r"^the ", ""),
+        (r"\ba (?=hundred|thousand|\w+illion)", "one "),
         (r"^[-−]", "minus "),
         (r"\.(?=[0-9])", " point "),
         (r" and a half$", " point five"),

@@ -1,10 +1,12 @@
 """The slots that a sentence fills, read off its parse tree."""
 
 import re
+from typing import NamedTuple
 
-from recognizer.grammar.model import Tag
-from recognizer.grammar.numbers import to_number
-from recognizer.grammar.tags import NUMBER
+from recognizer.grammar.clock import DATE_PARTS, TIME_PARTS, to_date, to_time
+from recognizer.grammar.model import Pause, Tag, Word
+from recognizer.grammar.numbers import to_digits, to_number
+from recognizer.grammar.tags import DATE, DIGITS, NUMBER, TIME
 from recognizer.grammar.tree import Tree
 
 Value = str | int | float
@@ -13,6 +15,24 @@ Slots = dict[str, Value | list[Value]]
 # Kana, kanji, and the marks that go with them, such as 々 and 〇.
 _JAPANESE = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
 _SPACE_IN_JAPANESE = f"(?<={_JAPANESE}) (?={_JAPANESE})"
+_FROM_WORDS = {NUMBER: to_number, DIGITS: to_digits}
+_FROM_PARTS = {DATE: (to_date, DATE_PARTS), TIME: (to_time, TIME_PARTS)}
+
+
+class _Filling(NamedTuple):
+    """A tag's value, and how many words its item matched."""
+
+    tag: Tag
+    value: Value
+    length: int
+
+
+class _Open(NamedTuple):
+    """A tagged item being walked, and how many words and fillings came before it."""
+
+    tag: Tag
+    words: int
+    fillings: int
 
 
 def slots(tree: Tree) -> Slots:
@@ -21,11 +41,8 @@ def slots(tree: Tree) -> Slots:
     An item that matched no words fills its slot only if the tag has a fixed value.
     """
     filled: dict[str, list[Value]] = {}
-    for node in tree.walk():
-        if isinstance(node, Tree) and (tag := node.rule.tag):
-            value = _value(tag, node)
-            if value is not None:
-                filled.setdefault(tag.slot, []).append(value)
+    for tag, value, _ in _fillings(tree):
+        filled.setdefault(tag.slot, []).append(value)
     return {slot: values if len(values) > 1 else values[0] for slot, values in filled.items()}
 
 
@@ -34,8 +51,38 @@ def join_words(words: list[str]) -> str:
     return re.sub(_SPACE_IN_JAPANESE, "", " ".join(words))
 
 
-def _value(tag: Tag, item: Tree) -> Value | None:
-    text = (join_words(item.words()) or None) if tag.value is None else tag.value
-    if text and tag.converter == NUMBER and (number := to_number(text)) is not None:
-        return number
-    return text
+def _fillings(tree: Tree) -> list[_Filling]:
+    words: list[str] = []
+    fillings: list[_Filling] = []
+    pending: list[Tree | Word | Pause | _Open] = [tree]
+    while pending:
+        match pending.pop():
+            case Word(text):
+                words.append(text)
+            case Tree(rule, children):
+                if rule.tag:
+                    pending.append(_Open(rule.tag, len(words), len(fillings)))
+                pending.extend(reversed(children))
+            case _Open(tag, first_word, first):
+                fillings[first:] = _fill(tag, words[first_word:], fillings[first:])
+    return fillings
+
+
+def _fill(tag: Tag, words: list[str], inner: list[_Filling]) -> list[_Filling]:
+    """Return a tagged item's filling, then those inside it that it has not used up."""
+    yielded = [each for each in inner if each.tag.yields and each.length == len(words)]
+    rest = [each for each in inner if each not in yielded]
+    text = (join_words(words) or None) if tag.value is None else tag.value
+    value: Value | None = None
+    if text and tag.converter in _FROM_WORDS:
+        value = _FROM_WORDS[tag.converter](text)
+        # The digits of a code are no slots of their own.
+        rest = [each for each in rest if value is None or not each.tag.yields]
+    elif tag.converter in _FROM_PARTS:
+        convert, names = _FROM_PARTS[tag.converter]
+        value = convert({each.tag.slot: each.value for each in inner})
+        yielded = [each for each in yielded if each.tag.slot not in names]
+        rest = [each for each in rest if each.tag.slot not in names]
+    if value is None:
+        value = yielded[0].value if yielded and tag.value is None else text
+    return rest if value is None else [_Filling(tag, value, len(words)), *rest]
