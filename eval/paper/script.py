@@ -19,7 +19,10 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Sentence:
+    """`topic` is the comment that the sentence stands under."""
+
     phrases: tuple[Phrase, ...]
+    topic: str
 
     @property
     def text(self) -> str:
@@ -33,12 +36,13 @@ class Sentence:
 
 def read_sentences(part: str) -> list[Sentence]:
     """Return the sentences of `dev`, `test` or `spontaneous`."""
-    lines = (_FOLDER / f"{part}.txt").read_text("utf-8").splitlines()
-    return [
-        Sentence(tuple(map(_phrase, line.split())))
-        for line in lines
-        if line and not line.startswith("#")
-    ]
+    sentences, topic = [], ""
+    for line in (_FOLDER / f"{part}.txt").read_text("utf-8").splitlines():
+        if line.startswith("#"):
+            topic = line.lstrip("# ")
+        elif line:
+            sentences.append(Sentence(tuple(map(_phrase, line.split())), topic))
+    return sentences
 
 
 def _phrase(token: str) -> Phrase:

@@ -1,0 +1,37 @@
+"""The paper's Table 4: the size and the perplexity of a rule set, and what it covers."""
+
+from collections.abc import Sequence
+
+from eval.paper.script import Sentence, read_sentences
+from recognizer.grammar import Grammar, trim
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.perplexity import PerplexityMeter
+from recognizer.predictor.voicing import pronunciations_of
+
+
+def size_column(grammar: Grammar) -> dict[str, str]:
+    """Return a rule set's figures. Each alternative counts as a rule, as in the paper."""
+    rules = trim(grammar).rules.values()
+    pronunciations = pronunciations_of(grammar)
+    meter = PerplexityMeter(grammar, pronunciations)
+    test, spontaneous = read_sentences("test"), read_sentences("spontaneous")
+    return {
+        "Rules": str(sum(len(rule.alternatives) for rule in rules)),
+        "Words": str(len(pronunciations)),
+        "Different sounds": str(len({variants[0] for variants in pronunciations.values()})),
+        "Perplexity, test sentences": f"{meter.of_texts(s.text for s in test).value:.2f}",
+        "Perplexity, random sentences": f"{meter.of_grammar().value:.2f}",
+        f"Covered, of {len(test)} test sentences": str(len(covered(grammar, test))),
+        f"Covered, of {len(spontaneous)} spontaneous": str(len(covered(grammar, spontaneous))),
+    }
+
+
+def covered(grammar: Grammar, sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Return the sentences that parse as they are written: a parse that sounds alike won't do."""
+    parser = TextParser(grammar)
+    return [
+        sentence
+        for sentence in sentences
+        if (tree := parser.parse(sentence.text).tree)
+        and "".join(tree.words()) == sentence.text.replace(" ", "")
+    ]
