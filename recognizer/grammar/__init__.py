@@ -17,6 +17,7 @@ from recognizer.grammar.model import (
 )
 from recognizer.grammar.slots import Slots, slots
 from recognizer.grammar.tree import Tree
+from recognizer.grammar.word_lists import replace_words
 
 __all__ = [
     "Alternative",
@@ -35,6 +36,7 @@ __all__ = [
     "Word",
     "check_grammar",
     "load_grammar",
+    "replace_words",
     "shipped_grammars",
     "slots",
     "trim",

@@ -1,9 +1,13 @@
 """One rule file as its reader understood it: the form that all notations share."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position, Tag
+
+_LOCALE = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +53,16 @@ class Weighted:
 
 @dataclass(frozen=True, slots=True)
 class Repeat:
-    """An item from `least` to `most` times. A `most` of None sets no limit."""
+    """An item from `least` to `most` times. A `most` of None sets no limit.
+
+    `probability` is that of one more time, wherever there is a choice.
+    """
 
     item: "Expression"
     least: int
     most: int | None
     position: Position
+    probability: float = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +82,22 @@ class Mark:
     position: Position
 
 
-Expression = Phrase | Name | Series | Choice | Weighted | Repeat | Tagged | Mark
+@dataclass(frozen=True, slots=True)
+class Script:
+    """The text of an SRGS tag, which keeps its place in parse trees."""
+
+    text: str
+    position: Position
+
+
+@dataclass(frozen=True, slots=True)
+class Silence:
+    """A pause, in a notation that has no name for one."""
+
+    position: Position
+
+
+Expression = Phrase | Name | Series | Choice | Weighted | Repeat | Tagged | Mark | Script | Silence
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,11 +130,29 @@ class Import:
     position: Position
 
 
+@dataclass(frozen=True, slots=True)
+class External:
+    """One rule of another file, or with no `rule` its root, that goes by `name` in this one.
+
+    An empty `source` is a reference that the reader has refused.
+    """
+
+    name: str
+    source: str
+    rule: str | None
+    position: Position
+
+
+Link = Include | Import | External
+
+
 @dataclass(eq=False)
 class Document:
     """What a reader found in a file, and in `targets` the files that its links lead to.
 
     An open document has no names of its own: it sees all that are joined to it by includes.
+    `root` is the rule that a reference to the whole file means. `companions` are the further
+    files that the document was read from.
     """
 
     path: Path
@@ -120,7 +161,17 @@ class Document:
     language: str | None = None
     definitions: dict[str, Definition] = field(default_factory=dict)
     starts: list[Name] = field(default_factory=list)
-    links: list[Include | Import] = field(default_factory=list)
-    targets: dict[Include | Import, "Document"] = field(default_factory=dict)
+    root: str | None = None
+    is_dtmf: bool = False
+    companions: list[Path] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    targets: dict[Link, "Document"] = field(default_factory=dict)
     pronunciations: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
     lexicons: list[Phrase] = field(default_factory=list)
+
+    def set_language(self, locale: str, position: Position, faults: Faults) -> None:
+        if found := _LOCALE.fullmatch(locale):
+            self.language = found[1].lower()
+        else:
+            message = f"'{locale}' is not a language code"
+            faults.error(position, message, "write a code such as en, en-US or ja")

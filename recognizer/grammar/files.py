@@ -1,30 +1,17 @@
-"""Finding rule files, telling their notation, and following their includes and imports."""
+"""Finding rule files, and following their includes and imports."""
 
 import os.path
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from recognizer import shipped
 from recognizer.errors import GrammarError
-from recognizer.grammar.document import Document, Import, Include, Phrase
+from recognizer.grammar.document import Document, External, Import, Include, Link, Phrase
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.jsgf_reader import JsgfReader
-from recognizer.grammar.reader import Reader
-from recognizer.grammar.rules_reader import RulesReader
-from recognizer.text import read_text
+from recognizer.grammar.notations import WORD_LIST_SUFFIX, read_document
 
-_SUFFIXES = (".rules", ".gram", ".jsgf")
+_SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", WORD_LIST_SUFFIX)
 _LONGEST_CHAIN = 50
-_READERS: dict[str, type[Reader]] = {"rules": RulesReader, "jsgf": JsgfReader}
-# The unnamed branch steps over the comments of either notation.
-_NOTATION = re.compile(
-    r"""  ;[^\n]* | //[^\n]* | /\*.*?(?:\*/|\Z)
-        | (?P<srgs>  \#ABNF | <\?xml | <grammar\s )
-        | (?P<jsgf>  \#JSGF | ^[ \t]*(?:grammar[ \t]+\S+;|import\s*<|public\s*<) | <[^\s<>]+>\s*= )
-        | (?P<rules> ^[ \t]*\(\s*[<:] | <--> )""",
-    re.VERBOSE | re.MULTILINE | re.DOTALL | re.IGNORECASE,
-)
 
 
 def shipped_grammars() -> list[str]:
@@ -42,19 +29,20 @@ def read_documents(source: str | Path, faults: Faults) -> list[Document]:
     documents: dict[Path, Document] = {}
 
     def visit(path: Path, chain: tuple[Document, ...]) -> Document:
-        document = documents[path.resolve()] = _read(path, faults)
+        document = documents[path.resolve()] = read_document(path, faults, linked=bool(chain))
         chain = (*chain, document)
         for link in document.links:
             if target := follow(link, chain):
                 document.targets[link] = target
         return document
 
-    def follow(link: Include | Import, chain: tuple[Document, ...]) -> Document | None:
+    def follow(link: Link, chain: tuple[Document, ...]) -> Document | None:
         path = _find_linked(link, chain, faults)
         if path is None:
             return None
         if known := documents.get(path.resolve()):
-            if known in chain:
+            # SRGS lets files refer to each other.
+            if known in chain and not isinstance(link, External):
                 circle = " -> ".join(d.path.name for d in (*chain[chain.index(known) :], known))
                 fix = "move the rules that they share to a file of their own"
                 faults.error(link.position, f"these files need each other: {circle}", fix)
@@ -83,21 +71,6 @@ def find_lexicon(name: Phrase, faults: Faults) -> Path | None:
     return path
 
 
-def _read(path: Path, faults: Faults) -> Document:
-    text = read_text(path, GrammarError)
-    notation = next((m.lastgroup for m in _NOTATION.finditer(text) if m.lastgroup), None)
-    if notation not in _READERS:
-        cause = "this is SRGS, which can't be read" if notation else "no rule was found"
-        raise GrammarError(
-            f"{path}: {cause}; write rules as (<name> <--> (words)), "
-            "or in JSGF as public <name> = words;"
-        )
-    faults.add_file(path, text)
-    document = Document(path, name=path.stem)
-    _READERS[notation](document, faults).read(text)
-    return document
-
-
 def _find_main(source: str | Path) -> Path:
     path = _first_file([Path(source)], ("",))
     path = path or _first_file([shipped.GRAMMARS / source], ("", *_SUFFIXES))
@@ -107,11 +80,11 @@ def _find_main(source: str | Path) -> Path:
     return path
 
 
-def _find_linked(
-    link: Include | Import, chain: tuple[Document, ...], faults: Faults
-) -> Path | None:
+def _find_linked(link: Link, chain: tuple[Document, ...], faults: Faults) -> Path | None:
     folder = chain[-1].path.parent
-    if isinstance(link, Include):
+    if isinstance(link, External) and not link.source:
+        return None
+    if isinstance(link, Include | External):
         name = _portable(link.source)
         path = _first_file([folder / name, shipped.GRAMMARS / name], ("", *_SUFFIXES))
         missing = f"there is no file or shipped grammar '{link.source}'"
@@ -123,7 +96,7 @@ def _find_linked(
         fix = f"save it as {folder / name}.gram"
     if path is None:
         if close := nearest(name, shipped_grammars()):
-            spelled = close if isinstance(link, Include) else close.replace("/", ".")
+            spelled = close.replace("/", ".") if isinstance(link, Import) else close
             fix += f", or did you mean the shipped {spelled}?"
         faults.error(link.position, missing, fix)
     return path

@@ -12,7 +12,9 @@ from recognizer.grammar.document import (
     Document,
     Expression,
     Import,
+    Mark,
     Name,
+    Phrase,
     Repeat,
     Series,
     Tagged,
@@ -38,6 +40,8 @@ _MISPLACED = {
     "/*": ("this comment is never closed", "end it with '*/'"),
     "=": ("a rule has only one '='", "end the rule before it with ';', or quote the '='"),
 }
+_MARK = re.compile(r"\{\s*@(B[123])\s*\}", re.IGNORECASE)
+_NOTE_FIELD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
 _PLAIN_LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2})?")
 
 
@@ -66,10 +70,11 @@ class JsgfReader(Reader):
         WEIGHT: /\/[^\/*;|\n]+\//
         TAG: /\{(\\.|(?!\n[ \t]*(public\s+)?<[^\s<>]+>\s*=)[^\\}])*+\}/s
         COMMENT.2: /\/\/[^\n]*/ | /\/\*.*?\*\//s
+        NOTE.3: /\/\/[ \t]*@(pronounce|lexicon)\b[^\n]*/
         OPEN_COMMENT.1: /\/\*.*/s
         %ignore COMMENT
         %declare HEADER GRAMMAR IMPORT PUBLIC
-        %extend stray: OPEN_COMMENT
+        %extend stray: OPEN_COMMENT | NOTE
     """
 
     def __init__(self, document: Document, faults: Faults) -> None:
@@ -81,7 +86,7 @@ class JsgfReader(Reader):
         if version.upper().removeprefix("V") != "1.0":
             self._error(version, f"'{version}' is not a version of JSGF", "write V1.0")
         if len(rest) == 2 or (rest and _PLAIN_LOCALE.fullmatch(rest[0])):
-            self._set_language(rest[-1], self._at(rest[-1]))
+            self.document.set_language(rest[-1], self._at(rest[-1]), self.faults)
 
     def grammar_name(self, children: list[Token]) -> None:
         self.document.name = str(children[1])
@@ -133,6 +138,8 @@ class JsgfReader(Reader):
 
     def tagged(self, children: list[Any]) -> Expression:
         item, braces = children
+        if mark := _MARK.fullmatch(braces):
+            return Series((item, Mark(mark[1].upper(), self._at(braces))), item.position)
         tag = read_tag(re.sub(r"\\([\\}])", r"\1", braces[1:-1]), self._at(braces), self.faults)
         return Tagged(item, tag, item.position) if tag else item
 
@@ -149,7 +156,23 @@ class JsgfReader(Reader):
     def _define(self, definition: Definition) -> None:
         self.document.definitions[definition.name] = definition
 
+    def _note(self, comment: Token) -> None:
+        """Read a comment that says what JSGF has no syntax for."""
+        found = _NOTE_FIELD.findall(comment.removeprefix("//"))
+        match [bare or re.sub(r'\\(["\\])', r"\1", quoted) for quoted, bare in found]:
+            case ["@pronounce", word, *sounds] if sounds:
+                self.document.pronunciations.append((word, tuple(sounds)))
+            case ["@lexicon", path]:
+                self.document.lexicons.append(Phrase(path, self._at(comment)))
+            case _:
+                fix = "write // @pronounce WORD PHONEME ... or // @lexicon FILE"
+                self._error(comment, "this declaration is malformed", fix)
+
     def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
+        for token in tokens:
+            if token.type == "NOTE":
+                self._note(token)
+        tokens = [token for token in tokens if token.type != "NOTE"]
         statement: list[Token] = []
         for index, token in enumerate(tokens):
             if statement and _interrupts(statement, tokens[index : index + 3]):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-from recognizer.grammar.document import Definition, Document, Import, Include, Name
+from recognizer.grammar.document import Definition, Document, External, Import, Include, Name
 from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.model import Pause, Reference, Symbol
 
@@ -44,6 +44,8 @@ class Linker:
             return Reference(keys[0], position)
         if not keys and name == "pause":
             return Pause()
+        if not keys and any(isinstance(e, External) and e.name == name for e in document.links):
+            return None
         if keys:
             owners = [self.definitions[key][0][0].name for key in keys]
             fix = "write " + " or ".join(f"<{o}.{name.rpartition('.')[2]}>" for o in owners)
@@ -54,7 +56,7 @@ class Linker:
         elif close := self._suggest(document, name):
             self._faults.error(position, f"<{name}> is not defined", f"did you mean <{close}>?")
         elif not self._may_be_in_missing_file(document, name):
-            fix = "define it, or drop the angle brackets if it is a word"
+            fix = "define it, or write it as a word if it is one"
             self._faults.error(position, f"<{name}> is not defined", fix)
         return None
 
@@ -87,6 +89,8 @@ class Linker:
                 for name, key in self._imported(link, target):
                     if key not in scope.setdefault(name, []):
                         scope[name].append(key)
+            elif isinstance(link, External):
+                scope[link.name] = self._external(link, document, target)
         for name, key in self._own[document].items():
             scope |= {spelling: [key] for spelling in (name, *_qualified(document.name, name))}
         return scope
@@ -105,11 +109,29 @@ class Linker:
             if link.rule in ("*", name):
                 yield name, key
 
+    def _external(self, link: External, document: Document, target: Document) -> list[str]:
+        """Return the key of the rule that an SRGS reference means, or report why it has none."""
+        file, exports = target.path.name, self._exports(target)
+        if target.is_dtmf != document.is_dtmf:
+            message, fix = f"{file} has another mode", "keep DTMF and voice grammars apart"
+        elif link.rule is None and target.root in self._own[target]:
+            return [self._own[target][target.root]]
+        elif link.rule is None:
+            message, fix = f"{file} has no root rule", f"name a rule, as in {link.source}#rule"
+        elif link.rule in exports:
+            return [exports[link.rule]]
+        else:
+            close = nearest(link.rule, exports)
+            message = f"{file} has no public rule <{link.rule}>"
+            fix = f"did you mean #{close}?" if close else "define it there, and make it public"
+        self._faults.error(link.position, message, fix)
+        return []
+
     def _private_owner(self, document: Document, name: str) -> Document | None:
         for link, target in document.targets.items():
             short = name.rpartition(".")[2]
             definition = target.definitions.get(short)
-            reported = isinstance(link, Import) and link.rule == short
+            reported = not isinstance(link, Include) and link.rule == short
             if definition and not definition.public and not reported:
                 return target
         return None

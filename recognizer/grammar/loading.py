@@ -47,7 +47,7 @@ def check_grammar(
         tuple(dict.fromkeys(starts)),
         language=next((each.language for each in documents if each.language), None),
         pronunciations=_pronunciations(documents),
-        files=tuple(each.path for each in documents),
+        files=tuple(path for each in documents for path in (each.path, *each.companions)),
         lexicons=tuple(dict.fromkeys(filter(None, lexicons))),
     )
     check_productive(grammar, faults)

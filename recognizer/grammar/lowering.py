@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from recognizer.grammar.document import (
     Choice,
@@ -12,13 +13,24 @@ from recognizer.grammar.document import (
     Name,
     Phrase,
     Repeat,
+    Script,
     Series,
+    Silence,
     Tagged,
     Weighted,
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.linker import Linker
-from recognizer.grammar.model import Alternative, Position, Reference, Rule, Symbol, Tag, Word
+from recognizer.grammar.model import (
+    Alternative,
+    Pause,
+    Position,
+    Reference,
+    Rule,
+    Symbol,
+    Tag,
+    Word,
+)
 
 DEEPEST_NESTING = 100
 LONGEST_REPEAT = 1000
@@ -46,7 +58,7 @@ class _Helpers:
         self.rules: dict[str, Rule] = {}
         self._taken = set(taken)
         self._counts: Counter[str] = Counter()
-        self._marks: dict[str, str] = {}
+        self._empties: dict[tuple[str | None, str | None], str] = {}
 
     def new_name(self, owner: str) -> str:
         while True:
@@ -54,13 +66,15 @@ class _Helpers:
             if (name := f"{owner}#{self._counts[owner]}") not in self._taken:
                 return name
 
-    def mark(self, mark: Mark) -> Reference:
-        """Return the one rule for a kind of mark: a rule for each use would make conflicts."""
-        if mark.name not in self._marks:
-            name = self._marks[mark.name] = self.new_name(mark.name)
-            empty = (Alternative((), position=mark.position),)
-            self.rules[name] = Rule(name, empty, mark.position, helper=True, mark=mark.name)
-        return Reference(self._marks[mark.name], mark.position)
+    def empty(
+        self, position: Position, mark: str | None = None, script: str | None = None
+    ) -> Reference:
+        """Return the one rule for a mark or a script: a rule for each use would make conflicts."""
+        if (mark, script) not in self._empties:
+            name = self._empties[mark, script] = self.new_name(mark or "tag")
+            empty = (Alternative((), position=position),)
+            self.rules[name] = Rule(name, empty, position, helper=True, mark=mark, script=script)
+        return Reference(self._empties[mark, script], position)
 
 
 class _Lowering:
@@ -131,8 +145,12 @@ class _Lowering:
                 return (self._helper(self.alternatives(item, depth), position, tag),)
             case Repeat(item):
                 return self._repeat(expression, self._symbols(item, depth))
-            case Mark():
-                return (self._helpers.mark(expression),)
+            case Mark(name, position):
+                return (self._helpers.empty(position, mark=name),)
+            case Script(text, position):
+                return (self._helpers.empty(position, script=text),)
+            case Silence():
+                return (Pause(),)
             case Weighted(item, _, position):
                 fix = "put it first in a whole right-hand side, or in one item of (:or ...)"
                 self._faults.error(position, "only an alternative can have a weight", fix)
@@ -146,17 +164,17 @@ class _Lowering:
             return body
         # Copying one symbol, not the body, keeps repeats inside repeats from multiplying.
         if len(body) > 1 and max(least, most or 0) > 1:
-            body = (self._helper(_plain([body], position), position),)
+            body = (self._helper([Alternative(body, position=position)], position),)
+        more = partial(Alternative, weight=2 * repeat.probability, position=position)
+        stop = partial(Alternative, weight=2 * (1 - repeat.probability), position=position)
         if most is None:
             # Left recursion keeps an LR parser's stack flat, however long the repeat.
             loop = Reference(self._helpers.new_name(self._owner), position)
-            self._define(
-                loop.name, _plain([body if least else (), (loop, *body)], position), position
-            )
+            self._define(loop.name, [stop(body if least else ()), more((loop, *body))], position)
             return (*body * (least - 1), loop)
         tail: Symbols = ()
         for _ in range(most - least):
-            tail = (self._helper(_plain([body + tail, ()], position), position),)
+            tail = (self._helper([more(body + tail), stop(())], position),)
         return body * least + tail
 
     def _helper(
@@ -170,7 +188,3 @@ class _Lowering:
         self, name: str, alternatives: list[Alternative], position: Position, tag: Tag | None = None
     ) -> None:
         self._helpers.rules[name] = Rule(name, tuple(alternatives), position, helper=True, tag=tag)
-
-
-def _plain(right_sides: list[Symbols], position: Position) -> list[Alternative]:
-    return [Alternative(symbols, position=position) for symbols in right_sides]

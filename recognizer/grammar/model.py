@@ -69,8 +69,9 @@ class Rule:
     """A nonterminal and its alternatives. With none, it matches nothing.
 
     A helper stands for a group, an option, a repeat, a tag or a boundary mark, and is left out
-    of parse trees. A mark is a helper with one empty alternative. The alternatives that are
-    single words form a word class, so a list is replaced by replacing its rule.
+    of parse trees. A mark, or the `script` of an SRGS tag, is a helper with one empty
+    alternative. The alternatives that are single words form a word class, so a list is replaced
+    by replacing its rule.
     """
 
     name: str
@@ -79,6 +80,7 @@ class Rule:
     helper: bool = False
     tag: Tag | None = None
     mark: str | None = None
+    script: str | None = None
 
 
 @dataclass(frozen=True)

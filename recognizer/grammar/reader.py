@@ -25,7 +25,6 @@ _STRAYS = {
     "<": ("this '<' begins no rule name", _NAME_FIX),
     ">": ("this '>' ends no rule name", _NAME_FIX),
 }
-_LOCALE = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*", re.IGNORECASE)
 
 
 class Reader(Transformer, ABC):
@@ -85,13 +84,6 @@ class Reader(Transformer, ABC):
         """Return a body for a broken rule that matches something and uses the same rules."""
         uses = tuple(self.reference([token]) for token in rest if token.type == "NAME")
         return Repeat(Series(uses, self._at(head)), 0, 1, self._at(head))
-
-    def _set_language(self, locale: str, position: Position) -> None:
-        if found := _LOCALE.fullmatch(locale):
-            self.document.language = found[1].lower()
-        else:
-            message = f"'{locale}' is not a language code"
-            self.faults.error(position, message, "write a code such as en, en-US or ja")
 
     def _at(self, token: Any) -> Position:
         return Position(self.document.path, token.line, token.column)

@@ -108,7 +108,7 @@ class RulesReader(Reader):
             case "lexicon" if only_text:
                 self.document.lexicons += items
             case "language" if only_text and len(texts) == 1:
-                self._set_language(texts[0], items[0].position)
+                self.document.set_language(texts[0], items[0].position, self.faults)
             case "pronounce" if only_text and (sounds := " ".join(texts[1:]).split()):
                 self.document.pronunciations.append((texts[0], tuple(sounds)))
             case "start" if items and all(isinstance(item, Name) for item in items):

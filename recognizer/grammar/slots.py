@@ -6,7 +6,7 @@ from typing import NamedTuple
 from recognizer.grammar.clock import DATE_PARTS, TIME_PARTS, to_date, to_time
 from recognizer.grammar.model import Pause, Tag, Word
 from recognizer.grammar.numbers import to_digits, to_number
-from recognizer.grammar.tags import DATE, DIGITS, NUMBER, TIME
+from recognizer.grammar.tags import DATE, DIGITS, NUMBER, RULE_VALUE, TIME
 from recognizer.grammar.tree import Tree
 
 Value = str | int | float
@@ -70,7 +70,7 @@ def _fillings(tree: Tree) -> list[_Filling]:
 
 def _fill(tag: Tag, words: list[str], inner: list[_Filling]) -> list[_Filling]:
     """Return a tagged item's filling, then those inside it that it has not used up."""
-    yielded = [each for each in inner if each.tag.yields and each.length == len(words)]
+    yielded = [each for each in inner if _is_handed_on(each, len(words))]
     rest = [each for each in inner if each not in yielded]
     text = (join_words(words) or None) if tag.value is None else tag.value
     value: Value | None = None
@@ -84,5 +84,9 @@ def _fill(tag: Tag, words: list[str], inner: list[_Filling]) -> list[_Filling]:
         yielded = [each for each in yielded if each.tag.slot not in names]
         rest = [each for each in rest if each.tag.slot not in names]
     if value is None:
-        value = yielded[0].value if yielded and tag.value is None else text
+        value = yielded[-1].value if yielded and tag.value is None else text
     return rest if value is None else [_Filling(tag, value, len(words)), *rest]
+
+
+def _is_handed_on(inner: _Filling, length: int) -> bool:
+    return inner.tag.yields and (inner.length == length or inner.tag.slot == RULE_VALUE)

@@ -6,6 +6,8 @@ from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.model import Position, Tag
 
 NUMBER, DIGITS, DATE, TIME = CONVERTERS = ("number", "digits", "date", "time")
+# SRGS scripts give a rule's value this name. It stands for the whole rule wherever it is set.
+RULE_VALUE = "out"
 
 # A bare value has none of the punctuation of script code.
 _TAG = re.compile(

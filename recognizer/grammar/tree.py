@@ -41,6 +41,8 @@ class Tree:
                         pending.append(None)
                     if rule.mark:
                         parts.append(f" [{rule.mark}]")
+                    if rule.script is not None:
+                        parts.append(f" {{{' '.join(rule.script.split())}}}")
                     pending.extend(reversed(children))
                 case Word(text):
                     parts.append(f" {text}")

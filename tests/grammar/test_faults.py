@@ -80,7 +80,7 @@ def test_the_caret_allows_for_wide_characters(faults):
     assert str(fault).split("\n")[1:3] == ["    (<s> <--> (東京 <x>))", " " * 20 + "^"]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("hello", "no rule"), ("#ABNF 1.0;", "SRGS")])
+@pytest.mark.parametrize(("text", "cause"), [("hello", "no rule"), ("audio\ttext", "no rule")])
 def test_other_files_are_refused(load, text, cause):
     with pytest.raises(GrammarError, match=rf"main\.gram: .*{cause}"):
         load(text)

@@ -1,0 +1,171 @@
+"""Julius's pair of files: rules over categories in `.grammar`, and their words in `.voca`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from recognizer.errors import GrammarError
+from recognizer.grammar.document import (
+    Choice,
+    Definition,
+    Document,
+    Expression,
+    Name,
+    Phrase,
+    Series,
+    Silence,
+)
+from recognizer.grammar.faults import Faults
+from recognizer.grammar.model import Position
+from recognizer.text import read_text
+
+_START = "S"
+_SHORT_PAUSE = "sp"
+_EDGE_PHONEMES = {"silb", "sile"}
+_SILENCES = {"sil", _SHORT_PAUSE, *_EDGE_PHONEMES}
+_EDGE_WORDS = ("<s>", "</s>")
+_WIDE_SIGNS = str.maketrans("％：＃", "%:#")
+_CATEGORY = re.compile(r"^[^\S\n]*[%％](?!ASSIGN|IGNORE)", re.MULTILINE)
+_COMMENT = re.compile(r"(?<!\S)#.*")
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """A line of a `.voca` file."""
+
+    word: Phrase
+    phonemes: tuple[str, ...]
+
+    @property
+    def sounds(self) -> tuple[str, ...]:
+        return tuple(each for each in self.phonemes if each.lower() not in _SILENCES)
+
+    @property
+    def is_edge(self) -> bool:
+        """Tell whether this is the silence before or after a sentence, which needs no rule."""
+        named = self.word.text in _EDGE_WORDS or self.phonemes[0].lower() in _EDGE_PHONEMES
+        return named and not self.sounds
+
+    def options(self) -> list[Expression]:
+        position = self.word.position
+        if self.sounds:
+            return [self.word]
+        if self.is_edge:
+            return [Series((), position)]
+        # Julius may skip a word that is only a short pause.
+        skippable = {each.lower() for each in self.phonemes} == {_SHORT_PAUSE}
+        return [Silence(position), Series((), position)] if skippable else [Silence(position)]
+
+
+class JuliusReader:
+    """Reads both files, given either. The document's path becomes that of the `.grammar`."""
+
+    def __init__(self, document: Document, faults: Faults) -> None:
+        self._document = document
+        self._faults = faults
+        self._categories: dict[str, tuple[Position, list[_Entry]]] = {}
+
+    def read(self, text: str) -> None:
+        given = self._document.path
+        is_voca = given.suffix.lower() == ".voca" or (
+            given.suffix.lower() != ".grammar" and _CATEGORY.search(text)
+        )
+        other = _companion(given, ".grammar" if is_voca else ".voca")
+        texts = {given: text, other: read_text(other, GrammarError)}
+        self._faults.add_file(other, texts[other])
+        grammar, voca = (other, given) if is_voca else (given, other)
+        self._document.path, self._document.companions = grammar, [voca]
+        self._read_categories(voca, texts[voca])
+        self._read_rules(grammar, texts[grammar])
+        for name, (position, entries) in self._categories.items():
+            self._define_category(name, position, entries)
+        phonemes = {
+            p for _, entries in self._categories.values() for e in entries for p in e.phonemes
+        }
+        if "silB" in phonemes and phonemes & set("aiueo"):
+            self._document.language = "ja"
+
+    def _read_categories(self, path: Path, text: str) -> None:
+        entries: list[_Entry] | None = None
+        for line, position in _lines(path, text):
+            word, *phonemes = line.split()
+            if heading := re.fullmatch(r"[%％]\s*(\w+)", line):
+                entries = self._categories.setdefault(heading[1], (position, []))[1]
+            elif entries is None or word[0] in "%％":
+                fix = "begin a category with a line such as % FRUIT, and a comment with '#'"
+                self._faults.error(position, "this line is in no category", fix)
+            elif not phonemes:
+                fix = "write them after the word, with spaces between"
+                self._faults.error(position, f"'{word}' has no phonemes", fix)
+                entries.append(_Entry(Phrase(word, position), (word,)))
+            else:
+                entries.append(_Entry(Phrase(word, position), tuple(phonemes)))
+
+    def _read_rules(self, path: Path, text: str) -> None:
+        rules: dict[str, list[Expression]] = {}
+        for line, position in _lines(path, text.translate(_WIDE_SIGNS)):
+            line = line.partition("#")[0]
+            if not re.fullmatch(r"\w+\s*:\s*\w[\w\s]*", line):
+                fix = "write one alternative a line, as in S : NS_B FRUIT NS_E; comments take '#'"
+                self._faults.error(position, "this line is no rule", fix)
+                continue
+            head, *body = (
+                Name(found[0], Position(path, position.line, position.column + found.start()))
+                for found in re.finditer(r"\w+", line)
+            )
+            body = self._without_edges(body, head.text == _START)
+            rules.setdefault(head.text, []).append(Series(tuple(body), position))
+        for name, options in rules.items():
+            self._define(name, options, options[0].position)
+        if _START in rules:
+            self._document.root = _START
+            self._document.starts = [Name(_START, rules[_START][0].position)]
+        else:
+            fix = f"name the rule for a whole sentence {_START}"
+            self._faults.error(Position(path, 1, 1), f"there is no start rule {_START}", fix)
+
+    def _without_edges(self, body: list[Name], is_sentence: bool) -> list[Name]:
+        """Drop the categories that only stand for the silence round a sentence."""
+
+        def is_edge(index: int, name: Name) -> bool:
+            _, entries = self._categories.get(name.text, (None, []))
+            outermost = is_sentence and index in (0, len(body) - 1)
+            return bool(entries) and all(e.is_edge or (outermost and not e.sounds) for e in entries)
+
+        return [name for index, name in enumerate(body) if not is_edge(index, name)]
+
+    def _define_category(self, name: str, position: Position, entries: list[_Entry]) -> None:
+        if name in self._document.definitions:
+            self._faults.error(position, f"{name} is both a category and a rule", "rename one")
+            return
+        if not entries:
+            self._faults.error(position, f"the category {name} has no words", "add one below it")
+        # A word that is listed again has another pronunciation, and is no likelier for it.
+        options = {
+            option.text if isinstance(option, Phrase) else type(option): option
+            for entry in entries
+            for option in entry.options()
+        }
+        self._define(name, list(options.values()) or [Series((), position)], position)
+        self._document.pronunciations += [(e.word.text, e.sounds) for e in entries if e.sounds]
+
+    def _define(self, name: str, options: list[Expression], position: Position) -> None:
+        body = Choice(tuple(options), position)
+        self._document.definitions[name] = Definition(name, body, position)
+
+
+def _companion(path: Path, suffix: str) -> Path:
+    for spelling in (suffix, suffix.upper(), suffix.title()):
+        if path.with_suffix(spelling).is_file():
+            return path.with_suffix(spelling)
+    raise GrammarError(
+        f"{path}: Julius's rules come in two files, and {path.with_suffix(suffix)} is missing"
+    )
+
+
+def _lines(path: Path, text: str) -> Iterator[tuple[str, Position]]:
+    """Yield the lines that hold more than a comment, each without it."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if content := _COMMENT.sub("", line).strip():
+            yield content, Position(path, number, line.index(content) + 1)

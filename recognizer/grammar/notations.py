@@ -1,0 +1,56 @@
+"""Telling a file's notation from its content, and handing it to that notation's reader."""
+
+import importlib
+import re
+from pathlib import Path
+
+from recognizer.errors import GrammarError
+from recognizer.grammar.document import Document
+from recognizer.grammar.faults import Faults
+from recognizer.text import read_text
+
+WORD_LIST_SUFFIX = ".txt"
+
+# Each is imported when a file needs it, to keep commands quick to start.
+_READERS = {
+    "rules": ("rules_reader", "RulesReader"),
+    "jsgf": ("jsgf_reader", "JsgfReader"),
+    "abnf": ("abnf_reader", "AbnfReader"),
+    "xml": ("xml_reader", "XmlReader"),
+    "julius": ("julius_reader", "JuliusReader"),
+    "words": ("word_lists", "WordListReader"),
+}
+# The unnamed branch steps over comments.
+_NOTATION = re.compile(
+    r"""  ;[^\n]* | //[^\n]* | /\*.*?(?:\*/|\Z) | <!--.*?(?:-->|\Z)
+        | (?P<abnf>  \#ABNF | ^[ \t]*(?:(?:public|private)[ \t]+)?\$\w+\s*= )
+        | (?P<xml>   <\?xml | <!DOCTYPE\s | <grammar\s+[\w:-]+\s*= )
+        | (?P<jsgf>  \#JSGF | ^[ \t]*(?:grammar[ \t]+\S+;|import\s*<|public\s*<) | <[^\s<>]+>\s*= )
+        | (?P<rules> ^[ \t]*\(\s*[<:] | <--> )""",
+    re.VERBOSE | re.MULTILINE | re.DOTALL | re.IGNORECASE,
+)
+# Julius has no header, and these could be lines of a title, so the others go first.
+_JULIUS = re.compile(r"^[^\S\n]*(?:[%％][^\S\n]*\w|S[^\S\n]*[:：])", re.MULTILINE)
+
+
+def read_document(path: Path, faults: Faults, linked: bool) -> Document:
+    """Read one file. Only a file that another one is `linked` to may be a plain word list."""
+    text = read_text(path, GrammarError)
+    module, reader = _READERS[_notation(path, text, linked)]
+    faults.add_file(path, text)
+    document = Document(path, name=path.stem)
+    getattr(importlib.import_module(f"{__package__}.{module}"), reader)(document, faults).read(text)
+    return document
+
+
+def _notation(path: Path, text: str, linked: bool) -> str:
+    if notation := next((m.lastgroup for m in _NOTATION.finditer(text) if m.lastgroup), None):
+        return notation
+    if linked and path.suffix.lower() == WORD_LIST_SUFFIX:
+        return "words"
+    if _JULIUS.search(text) or path.suffix.lower() in (".grammar", ".voca"):
+        return "julius"
+    raise GrammarError(
+        f"{path}: no rule was found; write rules as (<name> <--> (words)), "
+        "or in JSGF as public <name> = words;"
+    )

@@ -1,0 +1,162 @@
+"""How `.rules` and JSGF spell each part of a grammar."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+
+from recognizer.errors import GrammarError
+from recognizer.grammar.model import Tag
+from recognizer.grammar.tags import parse_tag
+
+Items = Sequence[str]
+Options = Sequence[tuple[Items, float]]
+"""Alternatives, each as its items and its weight."""
+
+_WIDTH = 100
+
+
+class Spelling(ABC):
+    """One notation. Each method returns one item, one statement or some lines."""
+
+    unfit_in_name: re.Pattern[str]
+    _plain_word: re.Pattern[str]
+
+    def word(self, text: str) -> str:
+        if self._plain_word.fullmatch(text):
+            return text
+        return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+
+    @abstractmethod
+    def choice(self, options: Options) -> str: ...
+
+    @abstractmethod
+    def optional(self, items: Items) -> str: ...
+
+    @abstractmethod
+    def repeat(self, items: Items, at_least_once: bool) -> str: ...
+
+    @abstractmethod
+    def slot(self, tag: Tag, items: Items) -> str: ...
+
+    @abstractmethod
+    def mark(self, name: str) -> str: ...
+
+    @abstractmethod
+    def rule(self, name: str, options: Options, is_start: bool) -> str: ...
+
+    @abstractmethod
+    def heading(self, name: str, language: str | None, starts: Items) -> Iterator[str]: ...
+
+    @abstractmethod
+    def declaration(self, keyword: str, fields: Iterable[str]) -> str: ...
+
+
+class RulesSpelling(Spelling):
+    unfit_in_name = re.compile(r"[\s<>();#]|^-+$")
+    _plain_word = re.compile(r'(?!:)[^\s<>();"“\ufeff\u200b]+')
+
+    def choice(self, options: Options) -> str:
+        sides = zip(options, self._sides(options), strict=True)
+        bare = _is_even(options)
+        return _list(
+            ":or", *(items[0] if bare and len(items) == 1 else s for (items, _), s in sides)
+        )
+
+    def optional(self, items: Items) -> str:
+        return _list(":optional", *items)
+
+    def repeat(self, items: Items, at_least_once: bool) -> str:
+        return _list(":repeat", "1-" if at_least_once else "0-", *items)
+
+    def slot(self, tag: Tag, items: Items) -> str:
+        return _list(":slot", self.word(_tag_text(tag)), *items)
+
+    def mark(self, name: str) -> str:
+        return _list(":mark", name)
+
+    def rule(self, name: str, options: Options, is_start: bool) -> str:
+        # The notation has no <VOID>, but a rule that is only itself matches nothing too.
+        sides = self._sides(options or [([name], 1.0)])
+        return "\n".join(_list(name, "<-->", side) for side in sides)
+
+    def heading(self, name: str, language: str | None, starts: Items) -> Iterator[str]:
+        if language:
+            yield _list(":language", language)
+        yield _list(":start", *starts)
+
+    def declaration(self, keyword: str, fields: Iterable[str]) -> str:
+        return _list(f":{keyword}", *map(self.word, fields))
+
+    def _sides(self, options: Options) -> list[str]:
+        if _is_even(options):
+            return [_list(*items) for items, _ in options]
+        return [_list(":weight", _weight(weight), *items) for items, weight in options]
+
+
+class JsgfSpelling(Spelling):
+    unfit_in_name = re.compile(r"[^\w:+-]")
+    _plain_word = re.compile(r'[^\s;=|*+<>()\[\]{}/"“\\\ufeff\u200b]+')
+
+    def choice(self, options: Options) -> str:
+        return f"({' | '.join(self._sides(options))})"
+
+    def optional(self, items: Items) -> str:
+        return f"[{' '.join(items)}]"
+
+    def repeat(self, items: Items, at_least_once: bool) -> str:
+        return _operand(items) + ("+" if at_least_once else "*")
+
+    def slot(self, tag: Tag, items: Items) -> str:
+        text = re.sub(r"[\\}]", r"\\\g<0>", _tag_text(tag))
+        return f"{_operand(items)} {{{text}}}"
+
+    def mark(self, name: str) -> str:
+        return f"<NULL> {{@{name}}}"
+
+    def rule(self, name: str, options: Options, is_start: bool) -> str:
+        head, sides = f"{'public ' * is_start}{name} = ", self._sides(options) or ["<VOID>"]
+        line = f"{head}{' | '.join(sides)};"
+        return line if len(line) <= _WIDTH else head + "\n    | ".join(sides) + ";"
+
+    def heading(self, name: str, language: str | None, starts: Items) -> Iterator[str]:
+        yield f"#JSGF V1.0 UTF-8 {language};" if language else "#JSGF V1.0 UTF-8;"
+        yield "grammar " + re.sub(r"\W|^(?=\d)", "_", name) + ";"
+
+    def declaration(self, keyword: str, fields: Iterable[str]) -> str:
+        return " ".join([f"// @{keyword}", *map(self.word, fields)])
+
+    def _sides(self, options: Options) -> list[str]:
+        even = _is_even(options)
+        return [
+            ("" if even else f"/{_weight(weight)}/ ") + (" ".join(items) or "<NULL>")
+            for items, weight in options
+        ]
+
+
+def _list(*items: str) -> str:
+    return f"({' '.join(items)})"
+
+
+def _operand(items: Items) -> str:
+    """Return JSGF items as one. The format allows an item only one tag or repeat sign."""
+    if len(items) == 1 and items[0][-1] not in "*+}":
+        return items[0]
+    return _list(*items) if items else "<NULL>"
+
+
+def _is_even(options: Options) -> bool:
+    return all(weight == 1 for _, weight in options)
+
+
+def _weight(weight: float) -> str:
+    return repr(weight).removesuffix(".0")
+
+
+def _tag_text(tag: Tag) -> str:
+    """Return the plainest text that is read back as the same tag."""
+    head = "^" * tag.yields + tag.slot + (f":{tag.converter}" if tag.converter else "")
+    values = [""] if tag.value is None else [f"={q}{tag.value}{q}" for q in ("", '"', "'")]
+    for text in (head + value for value in values):
+        if parse_tag(text) == tag and "\n" not in text:
+            return text
+    raise GrammarError(f"the slot {tag.slot} can't be written with the value {tag.value!r}")

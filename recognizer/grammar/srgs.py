@@ -1,0 +1,153 @@
+"""What the two forms of W3C's Speech Recognition Grammar Specification 1.0 have in common."""
+
+import re
+from urllib.parse import unquote
+
+from recognizer.grammar.document import (
+    Choice,
+    Definition,
+    Document,
+    Expression,
+    External,
+    Name,
+    Phrase,
+    Repeat,
+    Script,
+    Series,
+)
+from recognizer.grammar.faults import Faults
+from recognizer.grammar.model import Position
+from recognizer.grammar.scripts import with_slots
+
+SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
+
+_COUNT = re.compile(r"\s*(?P<least>[0-9]{1,9})\s*(?P<range>-\s*(?P<most>[0-9]{1,9})?)?\s*")
+# A scheme has two letters or more, or it would be a Windows drive.
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+_THIS_MACHINE = re.compile(r"^file:(//(localhost)?(?=/))?", re.IGNORECASE)
+_DTMF_KEYS = {"star": "*", "pound": "#"}
+# A probability only weighs a repeat: even 0 and 1 leave the counts as they are.
+_LEAST_PROBABILITY = 0.001
+
+
+class SrgsBuilder:
+    """Fills a Document with the declarations and rules that a reader of either form finds."""
+
+    def __init__(self, document: Document, faults: Faults) -> None:
+        self._document = document
+        self._faults = faults
+        self._declared: dict[str, Phrase] = {}
+        self._externals: dict[str, Position] = {}
+        self._lexicons: list[Phrase] = []
+
+    def declare(self, keyword: str, value: str, position: Position) -> None:
+        """Take a `language`, `mode`, `root`, `base`, `meta base`, `tag-format` or `lexicon`."""
+        if keyword == "lexicon":
+            self._lexicons.append(Phrase(value, position))
+        elif keyword in self._declared:
+            self._faults.error(position, f"the {keyword} is declared twice", "remove one")
+        elif keyword == "mode" and value.lower() not in ("voice", "dtmf"):
+            self._faults.error(position, f"there is no mode '{value}'", "write voice or dtmf")
+        else:
+            self._declared[keyword] = Phrase(value, position)
+            self._document.is_dtmf = self._value("mode").lower() == "dtmf"
+
+    def define(self, name: str, body: Expression, public: bool, position: Position) -> None:
+        definitions = self._document.definitions
+        if name in SPECIAL_RULES:
+            self._faults.error(position, f"${name} is built in", "give this rule another name")
+        elif earlier := definitions.get(name):
+            message = f"${name} is already defined on line {earlier.position.line}"
+            self._faults.error(position, message, "make them alternatives, or rename one")
+        else:
+            definitions[name] = Definition(name, body, position, public)
+
+    def tokens(self, text: str, position: Position) -> Phrase:
+        if self._document.is_dtmf:
+            text = " ".join(_DTMF_KEYS.get(key, key) for key in text.split())
+        return Phrase(text, position)
+
+    def special(self, name: str, position: Position) -> Expression:
+        if name == "GARBAGE":
+            message = "GARBAGE matches no words here, only pauses and fillers"
+            self._faults.warn(position, message, "list the words that may be said here")
+        return Choice((), position) if name == "VOID" else Series((), position)
+
+    def reference(self, uri: str, position: Position) -> Name:
+        """Return the rule that `#rule`, `file#rule` or `file` means."""
+        if uri.startswith("#"):
+            return Name(unquote(uri[1:]), position)
+        self._externals.setdefault(uri, position)
+        return Name(f"<{uri}>", position)
+
+    def series(self, items: list[Expression], position: Position) -> Series:
+        literal = self._value("tag-format").endswith("-literals")
+        return Series(tuple(with_slots(items, literal, self._faults)), position)
+
+    def repeat(
+        self, item: Expression, count: str, probability: str | None, position: Position
+    ) -> Expression:
+        found = _COUNT.fullmatch(count)
+        if not found:
+            self._faults.error(position, f"'{count}' is not a count", "write 3, 1-16 or 1-")
+            return item
+        least, most = int(found["least"]), found["most"] if found["range"] else found["least"]
+        match item:
+            # The specification counts a repeated tag once.
+            case Script() | Series([Script()]) if least:
+                return item
+        chance = 0.5 if probability is None else self._probability(probability, position)
+        return Repeat(item, least, int(most) if most else None, position, chance)
+
+    def finish(self, top: Position) -> None:
+        """Complete the document. What is missing from it is reported at `top`."""
+        document = self._document
+        if language := self._declared.get("language"):
+            document.set_language(language.text, language.position, self._faults)
+        elif not document.is_dtmf:
+            fix = 'declare it: language en-US; in ABNF, or xml:lang="en-US" in XML'
+            self._faults.error(top, "a voice grammar needs a language", fix)
+        if root := self._declared.get("root"):
+            document.root = root.text
+            document.starts.append(Name(root.text, root.position))
+        public = (each for each in document.definitions.values() if each.public)
+        document.starts += [Name(each.name, each.position) for each in public]
+        for uri, position in self._externals.items():
+            self._link(uri, position)
+        for lexicon in self._lexicons:
+            self._add_lexicon(lexicon.text, lexicon.position)
+
+    def _probability(self, text: str, position: Position) -> float:
+        if not re.fullmatch(r"0?\.[0-9]+|0\.?|1(\.0*)?", text.strip()):
+            self._faults.error(position, f"'{text}' is not a probability", "write 0 to 1")
+            return 0.5
+        return min(max(float(text), _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY)
+
+    def _link(self, uri: str, position: Position) -> None:
+        file, _, rule = uri.partition("#")
+        link = External(f"<{uri}>", self._local_path(file), unquote(rule) or None, position)
+        self._document.links.append(link)
+        if not link.source:
+            fix = "save the grammar beside this one and give its path, or name a shipped one"
+            self._faults.error(position, f"'{uri}' is not a local file", fix)
+
+    def _add_lexicon(self, uri: str, position: Position) -> None:
+        path = self._local_path(uri)
+        fix = "give the path of a dictionary with a word and its phonemes on each line"
+        if not path:
+            self._faults.warn(position, f"'{uri}' is not a local file, so it is not read", fix)
+        elif path.lower().endswith((".pls", ".xml")):
+            self._faults.error(position, "a lexicon in XML can't be read", fix)
+        else:
+            self._document.lexicons.append(Phrase(path, position))
+
+    def _local_path(self, uri: str) -> str:
+        """Return the path that a URI means, or "" if it is not on this machine."""
+        base = self._value("base") or self._value("meta base")
+        if not _SCHEME.match(uri) and not uri.startswith("/"):
+            uri = base[: base.rfind("/") + 1] + uri
+        path = unquote(_THIS_MACHINE.sub("", uri)).replace("\\", "/")
+        return "" if _SCHEME.match(path) or path.startswith("//") else path
+
+    def _value(self, keyword: str) -> str:
+        return self._declared[keyword].text if keyword in self._declared else ""

@@ -1,0 +1,168 @@
+"""Writing a Grammar as one file of `.rules` or JSGF, with the same sentences, weights and slots."""
+
+import os.path
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import count
+from pathlib import Path
+
+from recognizer import shipped
+from recognizer.grammar.analysis import reachable
+from recognizer.grammar.model import Alternative, Grammar, Pause, Reference, Rule, Symbol, Word
+from recognizer.grammar.spellings import Items, JsgfSpelling, Options, RulesSpelling, Spelling
+
+Symbols = tuple[Symbol, ...]
+
+_BUILT_IN = ("pause", "NULL", "VOID")
+# A long repeat is a deep chain of helpers. Past this depth, one gets a rule of its own.
+_DEEPEST_NESTING = 16
+
+
+class Notation(StrEnum):
+    RULES = "rules"
+    JSGF = "jsgf"
+
+
+_SPELLINGS = {Notation.RULES: RulesSpelling(), Notation.JSGF: JsgfSpelling()}
+
+
+def write_grammar(grammar: Grammar, notation: Notation | str, path: Path | None = None) -> str:
+    """Return the text of a file that holds the whole grammar, its includes and imports too.
+
+    `path` is where the text will be saved: it names the grammar, and dictionaries are given
+    relative to it. Without it their paths are absolute.
+    """
+    spelling = _SPELLINGS[Notation(notation)]
+    writer = _RuleWriter(grammar, spelling)
+    name = next((each.stem for each in (path, *grammar.files) if each), "main")
+    blocks = [
+        spelling.heading(name, grammar.language, [writer.name(each) for each in grammar.starts]),
+        (spelling.declaration("lexicon", [_lexicon_name(each, path)]) for each in grammar.lexicons),
+        writer.rules(),
+        (
+            spelling.declaration("pronounce", [word, *sounds])
+            for word, variants in grammar.pronunciations.items()
+            for sounds in variants
+        ),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, blocks))) + "\n"
+
+
+def jsgf_extensions(grammar: Grammar) -> list[str]:
+    """Return what a grammar's JSGF will hold that only this recogniser understands."""
+    rules = [grammar.rules[name] for name in _written_rules(grammar)]
+    used = {
+        "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.alternatives),
+        "boundary marks": any(rule.mark for rule in rules),
+        "pronunciations": grammar.pronunciations,
+        "dictionaries": grammar.lexicons,
+    }
+    return [feature for feature, present in used.items() if present]
+
+
+class _RuleWriter:
+    """Turns helpers back into the groups, options and repeats that they were made from."""
+
+    def __init__(self, grammar: Grammar, spelling: Spelling) -> None:
+        self._grammar = grammar
+        self._spelling = spelling
+        self._names: dict[str, str] = {}
+        self._taken = set(_BUILT_IN)
+        self._named: list[str] = []
+        written = [grammar.rules[name] for name in _written_rules(grammar)]
+        self._uses = Counter(name for rule in written for name in _references(rule))
+        for rule in written:
+            if not rule.helper:
+                self.name(rule.name)
+
+    def name(self, key: str) -> str:
+        """Return a rule's name in the file, and see that it is written there."""
+        if key not in self._names:
+            base = self._spelling.unfit_in_name.sub("_", key)
+            spellings = (f"{base}_{number}" if number > 1 else base for number in count(1))
+            self._names[key] = next(each for each in spellings if each not in self._taken)
+            self._taken.add(self._names[key])
+            self._named.append(key)
+        return f"<{self._names[key]}>"
+
+    def rules(self) -> Iterator[str]:
+        starts = set(self._grammar.starts)
+        # The list grows as helpers turn out to need names.
+        for key in self._named:
+            rule = self._grammar.rules[key]
+            is_form = rule.tag or (rule.helper and rule.alternatives)
+            options = [(self._form(rule, 0), 1.0)] if is_form else self._options(rule, 0)
+            yield self._spelling.rule(self.name(key), options, key in starts)
+
+    def _options(self, rule: Rule, depth: int) -> Options:
+        return [(self._items(each.symbols, depth), each.weight) for each in rule.alternatives]
+
+    def _items(self, symbols: Symbols, depth: int) -> Items:
+        return [item for symbol in symbols for item in self._symbol(symbol, depth)]
+
+    def _symbol(self, symbol: Symbol, depth: int) -> Items:
+        if isinstance(symbol, Word):
+            return [self._spelling.word(symbol.text)]
+        if isinstance(symbol, Pause):
+            return ["<pause>"]
+        rule = self._grammar.rules[symbol.name]
+        if rule.mark:
+            return [self._spelling.mark(rule.mark)]
+        if rule.script is not None:
+            return []
+        once = rule.helper and self._uses[rule.name] == 1
+        if once and rule.alternatives and depth < _DEEPEST_NESTING:
+            return self._form(rule, depth + 1)
+        return [self.name(rule.name)]
+
+    def _form(self, rule: Rule, depth: int) -> Items:
+        items = self._untagged(rule, depth)
+        return [self._spelling.slot(rule.tag, items)] if rule.tag else items
+
+    def _untagged(self, rule: Rule, depth: int) -> Items:
+        spelling = self._spelling
+        if not rule.alternatives:
+            return [self.name(rule.name)]
+        if body := _loop_body(rule):
+            items = self._items(body, depth)
+            return [spelling.repeat(items, bool(rule.alternatives[0].symbols))] if items else []
+        match self._options(rule, depth):
+            case [(items, _)]:
+                return items
+            case [([_, *_] as items, 1), ([], 1)]:
+                return [spelling.optional(items)]
+            case options:
+                return [spelling.choice(options)]
+
+
+def _written_rules(grammar: Grammar) -> list[str]:
+    """Return the main file's rules and all that they use, but not the rest of a library."""
+    own = (
+        rule.name
+        for rule in grammar.rules.values()
+        if not rule.helper and (not rule.position or rule.position.file in grammar.files[:1])
+    )
+    used = reachable(grammar.rules, [*grammar.starts, *own])
+    return [name for name in grammar.rules if name in used]
+
+
+def _loop_body(rule: Rule) -> Symbols:
+    """Return what a helper repeats, if it is a plain `body*` or `body+`."""
+    match rule.alternatives:
+        case [Alternative(first, 1), Alternative([Reference(rule.name), *body], 1)]:
+            return tuple(body) if rule.helper and first in ((), tuple(body)) else ()
+    return ()
+
+
+def _references(rule: Rule) -> Iterator[str]:
+    """Yield the rules that a rule's written form names, once for each time."""
+    symbols = _loop_body(rule) or (s for each in rule.alternatives for s in each.symbols)
+    return (symbol.name for symbol in symbols if isinstance(symbol, Reference))
+
+
+def _lexicon_name(lexicon: Path, path: Path | None) -> str:
+    lexicon = lexicon.resolve()
+    if lexicon.is_relative_to(shipped.LEXICON.resolve()):
+        return lexicon.relative_to(shipped.LEXICON.resolve()).as_posix()
+    return Path(os.path.relpath(lexicon, path.resolve().parent) if path else lexicon).as_posix()

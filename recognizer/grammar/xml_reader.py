@@ -1,0 +1,214 @@
+"""The XML form of SRGS 1.0. Expat gives positions, and never fetches a DTD or an entity."""
+
+import re
+from dataclasses import dataclass, field
+from xml.parsers import expat
+
+from recognizer.grammar.document import Choice, Document, Expression, Script, Series, Weighted
+from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.model import Position
+from recognizer.grammar.srgs import SPECIAL_RULES, SrgsBuilder
+
+_SRGS = "http://www.w3.org/2001/06/grammar"
+_XML = "http://www.w3.org/XML/1998/namespace"
+_DECLARATIONS = {
+    f"{_XML} lang": "language",
+    f"{_XML} base": "base",
+    "mode": "mode",
+    "root": "root",
+    "tag-format": "tag-format",
+}
+_EXPANSIONS = ("item", "one-of", "ruleref", "token", "tag")
+_CHILDREN = {
+    "": ("grammar",),
+    "grammar": ("rule", "lexicon", "meta", "metadata", "tag"),
+    "rule": (*_EXPANSIONS, "example"),
+    "item": _EXPANSIONS,
+    "one-of": ("item",),
+}
+_ATTRIBUTES = {
+    "rule": ("id", "scope"),
+    "item": ("repeat", "repeat-prob", "weight"),
+    "ruleref": ("uri", "special", "type"),
+}
+_UNREAD = ("metadata", "example")
+
+
+@dataclass
+class _Element:
+    """An element that is still open, its expansions so far, and the text since the last one."""
+
+    name: str
+    attributes: dict[str, str]
+    position: Position
+    items: list[Expression] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+    text_position: Position | None = None
+
+
+class _OwnEntities(Exception):
+    """Stops the parser before it reads a document's own DTD."""
+
+
+class XmlReader:
+    def __init__(self, document: Document, faults: Faults) -> None:
+        self._path = document.path
+        self._faults = faults
+        self._srgs = SrgsBuilder(document, faults)
+        self._parser = expat.ParserCreate(namespace_separator=" ")
+        self._open = [_Element("", {}, Position(document.path, 1, 1))]
+        self._unread_depth = 0
+
+    def read(self, text: str) -> None:
+        parser = self._parser
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
+        parser.StartDoctypeDeclHandler = self._doctype
+        parser.SkippedEntityHandler = self._unknown_entity
+        # The text is decoded already, and without its declaration it may begin with blank lines.
+        text = re.sub(r"\A\s*<\?xml\s[^>]*>", lambda found: re.sub(".", " ", found[0]), text)
+        try:
+            parser.Parse(text, True)
+        except _OwnEntities:
+            fix = "remove the part of the DOCTYPE in [ ], and write rules in place of entities"
+            self._faults.error(self._here(), "a grammar may not declare entities", fix)
+        except expat.ExpatError as error:
+            message = f"this is not well-formed XML: {expat.ErrorString(error.code)}"
+            fix = "close each element, quote each attribute, and write &amp; and &lt; for & and <"
+            self._faults.error(Position(self._path, error.lineno, error.offset + 1), message, fix)
+
+    def _doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
+        if subset:
+            raise _OwnEntities
+
+    def _unknown_entity(self, name: str, is_parameter: bool) -> None:
+        self._faults.error(self._here(), f"&{name}; is not defined", "write the character itself")
+
+    def _start(self, qualified: str, attributes: dict[str, str]) -> None:
+        namespace, _, name = qualified.rpartition(" ")
+        if self._unread_depth or not self._is_read(namespace, name):
+            self._unread_depth += 1
+            return
+        self._flush(self._open[-1])
+        element = _Element(name, attributes, self._here())
+        self._open.append(element)
+        self._check_attributes(element)
+        if name == "grammar":
+            self._declare(element)
+
+    def _is_read(self, namespace: str, name: str) -> bool:
+        parent = self._open[-1].name
+        allowed = _CHILDREN.get(parent, ())
+        if namespace not in ("", _SRGS) and parent:
+            message = f"<{name}> is not of SRGS, so it is left out with all that it holds"
+            self._faults.warn(self._here(), message, "write it with the elements of SRGS")
+            return False
+        if name not in allowed:
+            place = f"in <{parent}>" if parent else "at the top"
+            fix = f"use <{'>, <'.join(allowed)}>" if allowed else "move it outside"
+            self._faults.error(self._here(), f"<{name}> can't stand {place}", fix)
+        return name in allowed and name not in _UNREAD
+
+    def _check_attributes(self, element: _Element) -> None:
+        """Report a misspelt attribute, which would change the language in silence."""
+        known = _ATTRIBUTES.get(element.name, ())
+        for name in element.attributes:
+            if name not in known and " " not in name and (close := nearest(name, known)):
+                message = f"<{element.name}> has no attribute '{name}'"
+                self._faults.error(element.position, message, f"did you mean {close}?")
+
+    def _declare(self, grammar: _Element) -> None:
+        if grammar.attributes.get("version") != "1.0":
+            self._faults.error(grammar.position, "the version is not 1.0", 'write version="1.0"')
+        for attribute, keyword in _DECLARATIONS.items():
+            if attribute in grammar.attributes:
+                self._srgs.declare(keyword, grammar.attributes[attribute], grammar.position)
+
+    def _text(self, text: str) -> None:
+        element = self._open[-1]
+        if not self._unread_depth:
+            element.text.append(text)
+            if text.strip() and not element.text_position:
+                element.text_position = self._here(len(text) - len(text.lstrip()))
+
+    def _flush(self, element: _Element) -> None:
+        """Take the text since an element's last child as its next words."""
+        text, position = "".join(element.text), element.text_position
+        element.text, element.text_position = [], None
+        if position is None:
+            return
+        if element.name not in ("rule", "item"):
+            fix = "put them in an <item> of a rule"
+            self._faults.error(position, f"words can't stand in <{element.name}>", fix)
+        elif text.count('"') % 2:
+            self._faults.error(position, "a quotation here is never closed", "close it")
+        element.items.append(self._srgs.tokens(text.replace('"', " "), position))
+
+    def _end(self, qualified: str) -> None:
+        if self._unread_depth:
+            self._unread_depth -= 1
+            return
+        element = self._open.pop()
+        if element.name not in ("tag", "token"):
+            self._flush(element)
+        attributes, position = element.attributes, element.position
+        match element.name:
+            case "grammar":
+                self._srgs.finish(position)
+            case "rule":
+                self._rule(element)
+            case "lexicon":
+                self._srgs.declare("lexicon", attributes.get("uri", ""), position)
+            case "meta" if attributes.get("name") == "base":
+                self._srgs.declare("meta base", attributes.get("content", ""), position)
+            case name if name in _EXPANSIONS:
+                self._open[-1].items.append(self._expansion(element))
+
+    def _rule(self, rule: _Element) -> None:
+        name, scope = rule.attributes.get("id"), rule.attributes.get("scope", "private").lower()
+        if scope not in ("public", "private"):
+            self._faults.error(rule.position, f"'{scope}' is no scope", "write public or private")
+        if not rule.items:
+            self._faults.error(rule.position, "this rule is empty", "add words, or <item/>")
+        if name:
+            body = self._srgs.series(rule.items, rule.position)
+            self._srgs.define(name, body, scope == "public", rule.position)
+        else:
+            self._faults.error(rule.position, "this rule has no name", 'add id="name"')
+
+    def _expansion(self, element: _Element) -> Expression:
+        attributes, position = element.attributes, element.position
+        match element.name:
+            case "tag":
+                return Script("".join(element.text), position)
+            case "token":
+                return self._srgs.tokens("".join(element.text), position)
+            case "one-of" if element.items:
+                return Choice(tuple(element.items), position)
+            case "one-of":
+                self._faults.error(position, "this <one-of> is empty", "add an <item>")
+            case "item":
+                return self._item(element)
+            case _ if "special" not in attributes and attributes.get("uri"):
+                return self._srgs.reference(attributes["uri"].strip(), position)
+            case _ if "uri" not in attributes and attributes.get("special") in SPECIAL_RULES:
+                return self._srgs.special(attributes["special"], position)
+            case _:
+                fix = 'give it uri="#rule", or special="NULL", "VOID" or "GARBAGE"'
+                self._faults.error(position, "this <ruleref> names no one rule", fix)
+        return Series((), position)
+
+    def _item(self, element: _Element) -> Expression:
+        attributes, position = element.attributes, element.position
+        item: Expression = self._srgs.series(element.items, position)
+        if "repeat" in attributes:
+            count, probability = attributes["repeat"], attributes.get("repeat-prob")
+            item = self._srgs.repeat(item, count, probability, position)
+        if "weight" in attributes and self._open[-1].name == "one-of":
+            item = Weighted(item, attributes["weight"], position)
+        return item
+
+    def _here(self, further: int = 0) -> Position:
+        column = self._parser.CurrentColumnNumber + 1 + further
+        return Position(self._path, self._parser.CurrentLineNumber, column)
