@@ -216,7 +216,8 @@ def _uri(token: Token) -> str:
 def _interrupts(statement: list[Token], ahead: list[Token]) -> bool:
     """Tell whether the tokens ahead begin a new statement, though this one has had no ';'."""
     in_rule = statement[0].type in ("SCOPE", "NAME")
-    if not in_rule and ahead[0].line != statement[-1].end_line and ahead[0] in _DECLARATIONS:
+    declares = ahead[0] in _DECLARATIONS or ahead[0].type == "META"
+    if declares and not in_rule and ahead[0].line != statement[-1].end_line:
         return True
     head = ahead[1:] if ahead[0] in _SCOPES else ahead
     defines = [token.type for token in head[:2]] == ["NAME", "_EQUALS"]

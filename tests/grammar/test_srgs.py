@@ -95,6 +95,7 @@ ERRORS = [
     ("§#ABNF 1.0;\npublic $s = a;", "needs a language"),
     ("#ABNF 1.0;\nlanguage en§\nroot $s;\n$s = a;", "no ';'"),
     (ABNF + "public $s = a $t§\n$t = b;", "no ';'"),
+    (ABNF + "meta 'a' is 'b'§\nmeta 'c' is 'd';\npublic $s = a;", "no ';'"),
     (ABNF + "public $s = a§*;", "<0->"),
     (ABNF + "public $s = (a | b§;", "still open"),
     (ABNF + "public $s = a | §;", "alternative is missing"),
