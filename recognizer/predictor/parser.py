@@ -4,7 +4,7 @@ import math
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +37,7 @@ class Parse:
     read: str
     rest: str
     expected: tuple[str, ...]
+    may_end: bool
 
     @property
     def accepted(self) -> bool:
@@ -53,11 +54,11 @@ class Parse:
         return tuple(
             node if isinstance(node, Word) else Pause()
             for node in nodes
-            if isinstance(node, Word) or is_pause(node)
+            if isinstance(node, Word) or _is_pause(node)
         )
 
 
-def is_pause(node: Tree | Word | Pause) -> bool:
+def _is_pause(node: Tree | Word | Pause) -> bool:
     """Tell whether a node of a parsed text's tree stands for a pause, typed or not."""
     return isinstance(node, Tree) and node.rule.name == _OPTIONAL_PAUSE
 
@@ -94,6 +95,17 @@ class TextParser:
         line = " ".join(map(_key_with_nasals, typed))
         heard = [t for m in self._sounds.matches(line) for t in self._tokens(line, *m, _MISMATCH)]
         return self._parse(line, [*self._spelled(line), *heard])
+
+    def after(self, state: int, word: str) -> int | None:
+        """Return the state after a pause or a word of the grammar, if it fits. State 0 begins."""
+        tops: Weights = {}
+        with self._lock:
+            for token in self._tokens("", 0, 0, word, 0.0):
+                keep_best(tops, self._read(state, token), 0.0)
+            return self._stacks.settle(tops)[0] if tops else None
+
+    def is_final(self, state: int) -> bool:
+        return self._stacks.states[state].final > -math.inf
 
     @cached_property
     def _chart(self) -> ChartParser:
@@ -132,18 +144,17 @@ class TextParser:
     def _parse(self, line: str, tokens: list[Token]) -> Parse:
         with self._lock:
             reached, state = self._recognise(tokens)
-            tops, final = self._stacks.states[state]
-            classes = self._stacks.classes(tops)
+            classes = self._stacks.classes(self._stacks.states[state].tops)
         expected = [word for c in classes for word, _ in self._productions.classes[c]]
         expected += [PAUSE_TEXT] * (PAUSE_CLASS in classes)
-        complete = reached == len(line) and final > -math.inf
+        complete = reached == len(line) and self.is_final(state)
         parsed = self._chart.parse(tokens, len(line)) if complete else None
         tree = parsed[0] if parsed else None
-        return Parse(tree, line[:reached].strip(), line[reached:], tuple(dict.fromkeys(expected)))
+        read, rest = line[:reached].strip(), line[reached:]
+        return Parse(tree, read, rest, tuple(dict.fromkeys(expected)), self.is_final(state))
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
         """Return the furthest position that the tokens reach, and the parser state there."""
-        stacks = self._stacks
         ending_at = defaultdict(list)
         for token in tokens:
             ending_at[token.end].append(token)
@@ -152,11 +163,13 @@ class TextParser:
             tops: Weights = {}
             for token in ending_at[end]:
                 if token.start in states:
-                    before = stacks.states[states[token.start]].tops
-                    keep_best(tops, stacks.read(before, token.word_class).items(), 0.0)
+                    keep_best(tops, self._read(states[token.start], token), 0.0)
             if tops:
-                states[end] = stacks.settle(tops)[0]
+                states[end] = self._stacks.settle(tops)[0]
         return max(states.items())
+
+    def _read(self, state: int, token: Token) -> Iterable[tuple[int, float]]:
+        return self._stacks.read(self._stacks.states[state].tops, token.word_class).items()
 
 
 def _key(word: str) -> str:

@@ -5,13 +5,14 @@ and one for its end. The end counts as a phoneme wherever it may come, and so do
 grammar that says where pauses belong. Weights, fillers and stray pauses play no part.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from recognizer.grammar import Grammar, Word
 from recognizer.grammar.generation import Sentence, random_sentences
-from recognizer.predictor.language import UnweightedProductions
+from recognizer.predictor.automaton import UnweightedProductions
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
 from recognizer.predictor.productions import START
@@ -19,6 +20,8 @@ from recognizer.predictor.stacks import Interned
 from recognizer.pronunciation import Phonemes
 
 SAMPLE_STEPS = 20_000
+# An ambiguous grammar's random sentences can be very long, and take cubic time to follow.
+_LONGEST_SAMPLE = 150
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,18 @@ class PerplexityMeter:
             pronunciations,
             lambda phonemes: [self._units.number(phoneme) for phoneme in phonemes],
             Costs(strict_pauses=True),
+            nests=True,
         )
 
     def of_grammar(self, steps: int = SAMPLE_STEPS, seed: int = 0) -> Perplexity:
         """Estimate it on random sentences that follow the weights, until `steps` are taken."""
         sample = []
         for sentence in random_sentences(self._grammar, seed):
-            sample.append(sentence)
-            steps -= len(self._phonemes(sentence)) + 1
+            sample.append(list(itertools.islice(self.branching(sentence), _LONGEST_SAMPLE)))
+            steps -= len(sample[-1])
             if steps <= 0:
                 break
-        return self.of_sentences(sample)
+        return _mean(sample)
 
     def of_texts(self, texts: Iterable[str]) -> Perplexity:
         """Measure it on a test set. Texts outside the grammar are left out."""
@@ -60,9 +64,7 @@ class PerplexityMeter:
 
     def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
         """Measure it on sentences of the grammar."""
-        logs = [math.log(count) for each in sentences for count in self.branching(each)]
-        value = math.exp(math.fsum(logs) / len(logs)) if logs else math.nan
-        return Perplexity(value, len(sentences), len(logs))
+        return _mean([list(self.branching(sentence)) for sentence in sentences])
 
     def branching(self, sentence: Sentence) -> Iterator[int]:
         """Yield the number of phonemes predicted at each step through a sentence."""
@@ -83,3 +85,9 @@ class PerplexityMeter:
             self._pronunciations[s.text][0] if isinstance(s, Word) else (PAUSE,) for s in sentence
         )
         return [phoneme for sound in sounds for phoneme in sound]
+
+
+def _mean(branchings: list[list[int]]) -> Perplexity:
+    logs = [math.log(count) for counts in branchings for count in counts]
+    value = math.exp(math.fsum(logs) / len(logs)) if logs else math.nan
+    return Perplexity(value, len(branchings), len(logs))

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from recognizer.predictor.productions import PAUSE_CLASS, Productions, quantise
@@ -68,11 +67,14 @@ class Predictor:
     after an optional pause, where no second one may follow. State 0 is the initial one.
     """
 
-    def __init__(self, productions: Productions, trees: Trees, costs: Costs) -> None:
+    def __init__(
+        self, productions: Productions, trees: Trees, costs: Costs, nests: bool = False
+    ) -> None:
+        """`nests` treats the grammar as self-embedding without asking, which is always correct."""
         self.productions, self.trees, self.costs = productions, trees, costs
         self.gap_class = len(productions.classes)
         self._stacks = StackGraph(Table(productions))
-        self._nests = _self_embedding(productions)
+        self._nests = nests or _self_embedding(productions)
         self._lock = threading.RLock()
         self._steps: dict[tuple[tuple[int, float], ...], list[tuple[int, int, float]]] = {}
         self._outlooks: dict[Place, Outlook] = {}
@@ -86,6 +88,7 @@ class Predictor:
         pronunciations: Mapping[str, Sequence[Phonemes]],
         units: Callable[[Phonemes], Sequence[int]],
         costs: Costs,
+        nests: bool = False,
     ) -> "Predictor":
         """Make the trees: one for each word class, and a last one for gaps between words."""
         classes = [
@@ -106,13 +109,13 @@ class Predictor:
             gaps.append(Entry(None, (PAUSE,), 0.0))
         elif not costs.strict_pauses:
             gaps.append(Entry(None, (PAUSE,), -costs.stray_pause))
-        return cls(productions, Trees([*classes, gaps], units), costs)
+        return cls(productions, Trees([*classes, gaps], units), costs, nests)
 
     def bounded(self) -> "Predictor":
         """Return this predictor, or a fresh one if its cache is full. Running searches go on."""
         if self._arc_count + self._branch_count + len(self._stacks.nodes) < CACHE_LIMIT:
             return self
-        return Predictor(self.productions, self.trees, self.costs)
+        return Predictor(self.productions, self.trees, self.costs, self._nests)
 
     def expand(self, states: Iterable[int]) -> Arcs:
         """Return arcs in which these states are expanded."""
@@ -213,6 +216,8 @@ def _allocate(states: int, arcs: int) -> Arcs:
 
 def _self_embedding(productions: Productions) -> bool:
     """Tell whether some group of rules recurses with symbols both to its left and its right."""
+    import networkx as nx  # slow to load, and `check` has a second
+
     calls = nx.DiGraph((p.lhs, symbol) for p in productions.all for symbol in p.rhs if symbol >= 0)
     group = {a: n for n, rules in enumerate(nx.strongly_connected_components(calls)) for a in rules}
     left, right = set(), set()
