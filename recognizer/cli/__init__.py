@@ -1,13 +1,23 @@
 """The `recognizer` command. Each command imports what it needs when it runs, to start quickly."""
 
-import importlib.metadata
 import io
 import sys
 from typing import Annotated
 
 import typer
 
-from recognizer.cli import align, decode, evaluate, generate, parse, train
+from recognizer.cli import (
+    align,
+    check,
+    convert,
+    decode,
+    draw,
+    evaluate,
+    generate,
+    parse,
+    table,
+    train,
+)
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
 
@@ -21,12 +31,19 @@ app.command()(decode.decode)
 app.command("eval")(evaluate.evaluate)
 app.command()(align.align)
 app.command()(train.train)
+app.command()(check.check)
 app.command()(parse.parse)
+app.command("next")(parse.predict)
 app.command()(generate.generate)
+app.command()(table.table)
+app.command()(draw.draw)
+app.command()(convert.convert)
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        import importlib.metadata
+
         print(importlib.metadata.version("interpausal-recognizer"))
         raise typer.Exit
 

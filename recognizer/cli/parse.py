@@ -1,11 +1,14 @@
-"""`recognizer parse`."""
+"""`recognizer parse` and `recognizer next`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from recognizer.cli.options import GRAMMAR_HELP, Json, Lexicons, Start
 from recognizer.cli.output import ANSWER_IS_NO, print_json, to_json
+
+if TYPE_CHECKING:
+    from recognizer.predictor.parser import Parse
 
 _MOST_LISTED = 12
 
@@ -17,23 +20,69 @@ def parse(
     start: Start = None,
     json: Json = False,
 ) -> None:
-    """Tell whether a text is a sentence of the grammar, and print its tree and slots."""
+    """Print a sentence's tree, slots and interpausal phrases, or how far a text gets."""
     from recognizer.grammar import load_grammar
     from recognizer.predictor.parser import TextParser
+    from recognizer.workbench.outline import outline
+    from recognizer.workbench.phrases import interpausal_phrases
 
-    result = TextParser(load_grammar(grammar, start), lexicon or ()).parse(" ".join(text))
-    if json and result.accepted:
-        print_json({"accepted": True, "parse": str(result.tree), "slots": result.slots})
-    elif json:
-        print_json({"accepted": False, "read": result.read, "expected": result.expected})
-    elif result.accepted:
-        print(result.tree)
-        if result.slots:
-            print(f"slots: {to_json(result.slots)}")
+    parser = TextParser(load_grammar(grammar, start), lexicon or ())
+    result = parser.parse(" ".join(text))
+    if result.tree is None:
+        _reject(result, json)
+    phrases = [" ".join(words) for words in interpausal_phrases(parser, result.tree)]
+    if json:
+        tree = str(result.tree)
+        print_json({"accepted": True, "parse": tree, "slots": result.slots, "phrases": phrases})
+        return
+    print(*outline(result.tree), sep="\n")
+    if result.slots:
+        print(f"slots: {to_json(result.slots)}")
+    if len(phrases) > 1:
+        print(f"phrases: {' | '.join(phrases)}")
+
+
+def predict(
+    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    prefix: Annotated[
+        list[str] | None, typer.Argument(help="The first words of a sentence, if any.")
+    ] = None,
+    lexicon: Lexicons = None,
+    start: Start = None,
+    json: Json = False,
+) -> None:
+    """List the words and phonemes that may follow the beginning of a sentence."""
+    from recognizer.grammar import load_grammar
+    from recognizer.predictor.parser import PAUSE_TEXT, TextParser
+    from recognizer.predictor.voicing import lexicon_of
+    from recognizer.workbench.following import next_phonemes
+    from recognizer.workbench.wording import THE_END
+
+    loaded = load_grammar(grammar, start)
+    result = TextParser(loaded, lexicon or ()).parse(" ".join(prefix or ()))
+    if result.rest:
+        _reject(result, json)
+    phonemes = next_phonemes(result, lexicon_of(loaded, lexicon or ()))
+    words = [word for word in result.expected if word != PAUSE_TEXT]
+    pause, end = PAUSE_TEXT in result.expected, result.may_end
+    if json:
+        print_json({"words": words, "phonemes": phonemes, "may_pause": pause, "may_end": end})
+        return
+    width = max(map(len, phonemes), default=0)
+    for phoneme, beginning in phonemes.items():
+        print(f"{phoneme:{width}}  {', '.join(beginning)}")
+    if pause:
+        print(PAUSE_TEXT)
+    if end:
+        print(THE_END)
+
+
+def _reject(result: "Parse", json: bool) -> NoReturn:
+    from recognizer.workbench.wording import expectation, stop, stop_to_json
+
+    if json:
+        print_json({"accepted": False, **stop_to_json(result)})
     else:
-        problem = f'can\'t go on with "{result.rest}"' if result.rest else "is not finished"
-        print(f'rejected: "{result.read}" {problem}')
-        more = len(result.expected) - _MOST_LISTED
-        listed = ", ".join(result.expected[:_MOST_LISTED]) or "the end"
-        print(f"expected: {listed}" + (f" and {more} more" if more > 0 else ""))
-    raise typer.Exit(0 if result.accepted else ANSWER_IS_NO)
+        print(f"rejected: {stop(result)}")
+        print(f"expected: {expectation(result, _MOST_LISTED)}")
+    raise typer.Exit(ANSWER_IS_NO)

@@ -1,0 +1,1 @@
+"""What an author asks of a grammar without audio: its faults, coverage, trees and table."""

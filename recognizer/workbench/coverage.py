@@ -1,0 +1,57 @@
+"""Which of some sentences a grammar misses."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from recognizer.errors import ManifestError
+from recognizer.grammar.generation import Sentence
+from recognizer.manifest import read_manifest
+from recognizer.predictor.parser import Parse, TextParser
+from recognizer.text import fold, read_text
+
+_COLUMNS = {"audio", "text", "phones", "slots", "speaker"}
+
+
+@dataclass(frozen=True)
+class Miss:
+    line: int
+    text: str
+    parse: Parse
+
+
+@dataclass(frozen=True)
+class Coverage:
+    file: Path
+    covered: list[Sentence]
+    misses: list[Miss]
+
+
+def read_sentences(path: Path) -> dict[int, str]:
+    """Return a manifest's texts, or a text file's lines but its # comments, by line number."""
+    lines = [line.strip() for line in read_text(path, ManifestError).split("\n")]
+    if any(map(_is_header, lines)):
+        texts = {row.line: row.text for row in read_manifest(path) if row.text}
+    else:
+        texts = {n: line for n, line in enumerate(lines, 1) if line and not line.startswith("#")}
+    if not texts:
+        raise ManifestError(f"{path}: there are no sentences, on lines or in a 'text' column")
+    return texts
+
+
+def measure_coverage(parser: TextParser, file: Path, texts: dict[int, str]) -> Coverage:
+    coverage = Coverage(file, [], [])
+    for line, text in texts.items():
+        parse = parser.parse(text)
+        if parse.accepted:
+            coverage.covered.append(parse.sentence)
+        else:
+            coverage.misses.append(Miss(line, text, parse))
+    return coverage
+
+
+def _is_header(line: str) -> bool:
+    """Tell a table's header, even one that a manifest can't have, from a sentence."""
+    cells = [cell.strip(' "') for cell in re.split(r"[\t,;|]", fold(line))]
+    named = _COLUMNS.intersection(cells)
+    return len(named) > 1 or (bool(named) and "\t" in line)
