@@ -39,8 +39,8 @@ def main(language: str, out: Path, data: Path = DATA, synthetic: Path = Path("sy
 
     def load(numbered: tuple[int, Example]) -> Recording:
         random = np.random.default_rng(numbered[0])
-        audio, parts = numbered[1]
-        samples = soxr.resample(read_audio(audio), random.uniform(*SPEEDS[language]), 1)
+        utterance, parts = numbered[1]
+        samples = soxr.resample(read_audio(utterance.audio), random.uniform(*SPEEDS[language]), 1)
         if random.random() < NOISY_SHARE:
             samples = _in_noise(samples, noises[random.integers(len(noises))], random)
         return Recording(FrontEnd().features(samples), parts)

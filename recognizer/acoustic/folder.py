@@ -4,17 +4,15 @@ import json
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 
-from recognizer.acoustic.features import FrontEnd
-from recognizer.acoustic.gmm import GmmScorer, Mixture
 from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.htk import read_htk
-from recognizer.acoustic.model import Model, Scorer, Tuning
+from recognizer.acoustic.model import Model, Tuning
+from recognizer.acoustic.scorers import build_scorer, describe_scorer
 from recognizer.errors import ModelError
 from recognizer.text import read_text
 
@@ -23,8 +21,13 @@ SHIPPED = Path(__file__).parent / "models"
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
 
 
-def load_model(source: str | Path) -> Model:
-    """Load a shipped model by name, a model folder, or an HTK `hmmdefs` file."""
+def load_model(source: str | Path, encoder: Path | None = None) -> Model:
+    """Load a shipped model by name, a model folder, or an HTK `hmmdefs` file.
+
+    A hybrid model reads its encoder from the folder `encoder`, or else downloads it.
+    """
+    if encoder is not None and not encoder.exists():
+        raise ModelError(f"{encoder}: there is no such folder to read the encoder from")
     names = sorted(path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}"))
     path = SHIPPED / source if source in names else Path(source)
     if not path.exists():
@@ -36,7 +39,7 @@ def load_model(source: str | Path) -> Model:
     if (path / "hmmdefs").is_file() and not (path / DESCRIPTION).exists():
         return read_htk(path / "hmmdefs")
     try:
-        return _read_folder(path)
+        return _read_folder(path, encoder)
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as cause:
         problem = f"{cause} is missing" if isinstance(cause, KeyError) else cause
         raise ModelError(f"{path / DESCRIPTION}: the model is damaged: {problem}") from None
@@ -56,7 +59,7 @@ def check_vacant(folder: Path) -> None:
 def save_model(model: Model, folder: Path) -> None:
     """Write a new model folder. It appears whole, or not at all."""
     check_vacant(folder)
-    scorer, weights = _describe_scorer(model.scorer)
+    scorer, weights = describe_scorer(model.scorer)
     description = {
         "format": FORMAT,
         "language": model.language,
@@ -82,7 +85,7 @@ def save_model(model: Model, folder: Path) -> None:
         raise ModelError(f"{folder}: can't write the model: {cause.strerror}") from None
 
 
-def _read_folder(folder: Path) -> Model:
+def _read_folder(folder: Path, encoder: Path | None) -> Model:
     description = json.loads(read_text(folder / DESCRIPTION, ModelError))
     if description["format"] != FORMAT:
         raise ModelError(
@@ -97,7 +100,7 @@ def _read_folder(folder: Path) -> Model:
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: {cause}") from None
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: some weights are not numbers")
-    scorer, width = _build_scorer(description["scorer"], weights)
+    scorer, width = build_scorer(description["scorer"], weights, encoder)
     topologies = {
         name: Topology(hmm["columns"], np.array(hmm["transitions"], float))
         for name, hmm in description["phonemes"].items()
@@ -111,23 +114,3 @@ def _read_folder(folder: Path) -> Model:
         raise ValueError("a transition matrix doesn't fit its states")
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
     return Model(scorer, topologies, pause_columns, description["language"], tuning)
-
-
-def _describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    assert isinstance(scorer, GmmScorer)
-    fields = zip(Mixture._fields, zip(*scorer.mixtures, strict=True), strict=True)
-    weights = {name: np.concatenate(arrays, dtype=np.float32) for name, arrays in fields}
-    weights["sizes"] = np.array([len(mixture.weights) for mixture in scorer.mixtures])
-    return {"kind": "gmm", "front_end": asdict(scorer.front_end)}, weights
-
-
-def _build_scorer(
-    description: dict[str, Any], weights: dict[str, np.ndarray]
-) -> tuple[Scorer, int]:
-    """Return the scorer, and how many columns it scores."""
-    front_end, sizes = FrontEnd(**description["front_end"]), weights["sizes"]
-    shape = (sizes.sum(), front_end.size)
-    if not weights["means"].shape == weights["variances"].shape == shape or sizes.min() < 1:
-        raise ValueError("the weights don't fit the front end")
-    parts = (np.split(weights[name], np.cumsum(sizes)[:-1]) for name in Mixture._fields)
-    return GmmScorer(front_end, list(map(Mixture, *parts))), len(sizes)

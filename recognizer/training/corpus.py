@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.errors import ManifestError
 from recognizer.manifest import Utterance
-from recognizer.pronunciation import Lexicon
+from recognizer.pronunciation import Lexicon, Phonemes
 from recognizer.search.transcript import Part
 from recognizer.words import words_of
 
@@ -17,7 +16,7 @@ _UNMARKED_PAUSE_COST = 3.0  # a `phones` column doesn't say where its words end
 
 
 class Example(NamedTuple):
-    audio: Path
+    utterance: Utterance
     parts: list[Part]
 
 
@@ -35,20 +34,24 @@ class Corpus:
         return sorted({p for part in parts for variant in part.pronunciations for p in variant})
 
 
-def build_corpus(utterances: Sequence[Utterance], lexicon: Lexicon) -> Corpus:
+def build_corpus(utterances: Sequence[Utterance], lexicon: Lexicon, guess: bool = False) -> Corpus:
     """Pronounce each utterance by its `phones`, or else by its `text`."""
+
+    def pronounce(word: str) -> Sequence[Phonemes]:
+        return lexicon.pronounce(word) or (lexicon.guess(word) if guess else ())
+
     corpus = Corpus(lexicon.language)
     for utterance in utterances:
         if utterance.phones:
             parts = _phoneme_parts(utterance.phones)
         else:
-            parts = [Part(word, lexicon.pronounce(word)) for word in words_of(utterance.text or "")]
+            parts = [Part(word, pronounce(word)) for word in words_of(utterance.text or "")]
         unknown = [part.label for part in parts if not part.pronunciations]
         corpus.unknown_words.update(unknown)
         if unknown or not parts:
             corpus.unpronounceable += 1
         else:
-            corpus.examples.append(Example(utterance.audio, parts))
+            corpus.examples.append(Example(utterance, parts))
     if not corpus.examples:
         words = ", ".join(word for word, _ in corpus.unknown_words.most_common(5))
         raise ManifestError(

@@ -71,6 +71,6 @@ def _guess_language(utterances: Sequence[Utterance]) -> str | None:
 
 def _load(example: Example) -> Recording | AudioError:
     try:
-        return Recording(FrontEnd().features(read_audio(example.audio)), example.parts)
+        return Recording(FrontEnd().features(read_audio(example.utterance.audio)), example.parts)
     except AudioError as error:
         return error
