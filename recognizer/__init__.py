@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from recognizer.predictor.parser import TextParser
     from recognizer.search.options import PAPER, Options
     from recognizer.search.results import Hypothesis, Result
-    from recognizer.training.run import train
+    from recognizer.training.run import HybridTraining, train
 
 __all__ = [
     "PAPER",
+    "HybridTraining",
     "Hypothesis",
     "Options",
     "Recognizer",
@@ -31,6 +32,7 @@ __all__ = [
 # Imported on first use, so that work on text alone loads neither numba nor a model.
 _HOMES = {
     "PAPER": "search.options",
+    "HybridTraining": "training.run",
     "Hypothesis": "search.results",
     "Options": "search.options",
     "Recognizer": "api",

@@ -1,8 +1,9 @@
 """The library's front door."""
 
+import functools
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,10 @@ import numpy as np
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE, conform, read_audio
-from recognizer.errors import AudioError, RecognizerError
-from recognizer.grammar import Grammar, Word, load_grammar, trim
+from recognizer.errors import AudioError, GrammarError, RecognizerError
+from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
 from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
-from recognizer.pronunciation import Guess, Lexicon, language_of, pronounce_all
+from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
 from recognizer.search.decoder import Decoder
 from recognizer.search.options import Options
 from recognizer.search.results import Result, Timing
@@ -24,14 +25,19 @@ from recognizer.words import words_of
 
 Source = str | os.PathLike[str]
 Audio = Source | np.ndarray
+WordLists = Mapping[str, Iterable[str]]
+OnGuess = Callable[[Guess], None]
+
+_VARIANTS_KEPT = 16
 
 
 class Recognizer:
     """A grammar, compiled for an acoustic model. Several threads may share one.
 
     `grammar` and `model` are paths, or the names of shipped ones. The default model follows the
-    grammar's language. `lexicon` is a dictionary file, or several. `guesses` lists the words that
-    no dictionary has, and how they are taken to sound.
+    grammar's language. `lexicon` is a dictionary file, or several. `encoder` is a folder to read
+    a hybrid model's encoder from. `guesses` lists the words that no dictionary has, and how they
+    are taken to sound.
     """
 
     def __init__(
@@ -42,49 +48,86 @@ class Recognizer:
         lexicon: Source | Sequence[Source] = (),
         start: str | None = None,
         options: Options = Options(),  # noqa: B008 (frozen)
+        encoder: Source | None = None,
     ) -> None:
-        if not isinstance(grammar, Grammar):
+        if isinstance(grammar, Grammar):
+            grammar = _starting_from(grammar, start)
+        else:
             grammar = load_grammar(os.fspath(grammar), start)
         self.grammar, self.options = grammar, options
         words = trim(grammar).words()
-        self.model = _choose_model(model, grammar.language, [word.text for word in words])
-        files = [*grammar.lexicons, *_paths(lexicon)]
+        self.model = _choose_model(model, encoder, grammar.language, [w.text for w in words])
+        self._lexicons = _paths(lexicon)
+        files = [*grammar.lexicons, *self._lexicons]
         self.lexicon = Lexicon(self.model.language, files, grammar.pronunciations)
         self.guesses: list[Guess] = []
-        pronunciations = pronounce_all(
-            words, self.lexicon, self.model.topologies, on_guess=self.guesses.append
-        )
-        self._decoder = Decoder(grammar, pronunciations, self.model, options)
+        self._pronunciations: dict[str, tuple[Phonemes, ...]] = {}
+        self._pronounce(words)
+        self._decoder = Decoder(grammar, self._pronunciations, self.model, options)
+        self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
 
-    def decode(self, audio: Audio, rate: int = RATE) -> Result:
-        """Return the N-best list for a file, or for samples at `rate`, taken as one sentence."""
+    def decode(
+        self,
+        audio: Audio,
+        rate: int = RATE,
+        *,
+        start: str | None = None,
+        words: WordLists | None = None,
+    ) -> Result:
+        """Return the N-best list for a file, or for samples at `rate`, taken as one sentence.
+
+        For this call, `start` names another start rule, and `words` maps rules to the words or
+        phrases that they match instead of their own. Only what differs is compiled, and once.
+        """
+        decoder = self._decoder
+        if start or words:
+            lists = ((k, v if isinstance(v, str) else tuple(v)) for k, v in (words or {}).items())
+            decoder = self._variant(start, tuple(lists))
         samples = _samples(audio, rate)
-        return self._decode(samples, 0, len(samples))
+        return self._decode(decoder, samples, 0, len(samples))
 
     def decode_turns(self, audio: Audio, rate: int = RATE) -> Iterator[Result]:
         """Like `decode`, but cut a recording of over a minute into turns at its long silences."""
         samples = _samples(audio, rate)
         for first, end in turn_bounds(samples):
-            yield self._decode(samples, first, end)
+            yield self._decode(self._decoder, samples, first, end)
 
     def parse(self, text: str) -> Parse:
         """Parse typed text."""
         return self._parser.parse(text)
 
-    def align(self, audio: Audio, text: str, rate: int = RATE) -> Timing:
+    def align(
+        self, audio: Audio, text: str, rate: int = RATE, *, on_guess: OnGuess = lambda _: None
+    ) -> Timing:
         """Time a known text, with the grammar's word divisions and pronunciations."""
         tree = self.parse(text).tree
         words = tree.words() if tree else _spoken_words(text)
-        return _align(self.model, self.lexicon, words, audio, rate)
+        return _align(self.model, _parts(words, self.lexicon, self.model, on_guess), audio, rate)
 
-    @cached_property
+    @functools.cached_property
     def _parser(self) -> TextParser:
-        return TextParser(self.grammar)
+        return TextParser(self.grammar, self._lexicons)
 
-    def _decode(self, samples: np.ndarray, first: int, end: int) -> Result:
+    def _pronounce(self, words: Iterable[Word]) -> None:
+        new = [word for word in words if word.text not in self._pronunciations]
+        phonemes = self.model.topologies
+        self._pronunciations |= pronounce_all(
+            new, self.lexicon, phonemes, on_guess=self.guesses.append
+        )
+
+    def _compile_variant(
+        self, start: str | None, lists: tuple[tuple[str, Iterable[str]], ...]
+    ) -> Decoder:
+        grammar = self.grammar
+        for rule, words in lists:
+            grammar = replace_words(grammar, rule, words)
+        grammar = _starting_from(grammar, start)
+        self._pronounce(trim(grammar).words())
+        return Decoder(grammar, self._pronunciations, self.model, self.options, self._decoder)
+
+    def _decode(self, decoder: Decoder, samples: np.ndarray, first: int, end: int) -> Result:
         emissions = self.model.emissions(self.model.scorer.score(samples[first:end]))
-        hypotheses = tuple(self._decoder.decode(emissions, first / RATE))
-        return Result(round(first / RATE, 3), round(end / RATE, 3), bool(hypotheses), hypotheses)
+        return replace(decoder.decode(emissions, round(first / RATE, 3)), end=round(end / RATE, 3))
 
 
 def align(
@@ -94,18 +137,24 @@ def align(
     *,
     lexicon: Source | Sequence[Source] = (),
     rate: int = RATE,
+    encoder: Source | None = None,
+    on_guess: OnGuess = lambda _: None,
 ) -> Timing:
     """Time the words and pauses of a known text. No grammar is needed."""
     words = _spoken_words(text)
-    model = _choose_model(model, None, words)
-    return _align(model, Lexicon(model.language, _paths(lexicon)), words, audio, rate)
+    model = _choose_model(model, encoder, None, words)
+    parts = _parts(words, Lexicon(model.language, _paths(lexicon)), model, on_guess)
+    return _align(model, parts, audio, rate)
 
 
-def _align(model: Model, lexicon: Lexicon, words: list[str], audio: Audio, rate: int) -> Timing:
+def _parts(words: list[str], lexicon: Lexicon, model: Model, on_guess: OnGuess) -> list[Part]:
     if not words:
         raise RecognizerError("the text has no words to align")
-    pronunciations = pronounce_all(map(Word, words), lexicon, model.topologies)
-    parts = [Part(word, pronunciations[word]) for word in words]
+    pronunciations = pronounce_all(map(Word, words), lexicon, model.topologies, on_guess=on_guess)
+    return [Part(word, pronunciations[word]) for word in words]
+
+
+def _align(model: Model, parts: list[Part], audio: Audio, rate: int) -> Timing:
     emissions = model.emissions(model.scorer.score(_samples(audio, rate)))
     alignment = align_transcript(model, emissions, parts)
     if alignment is None:
@@ -114,7 +163,21 @@ def _align(model: Model, lexicon: Lexicon, words: list[str], audio: Audio, rate:
     return timing(alignment, labels(parts), model)
 
 
-def _choose_model(model: Source | Model | None, language: str | None, words: list[str]) -> Model:
+def _starting_from(grammar: Grammar, start: str | None) -> Grammar:
+    if start is None:
+        return grammar
+    name = start.removeprefix("<").removesuffix(">")
+    if name not in grammar.rules or grammar.rules[name].helper:
+        raise GrammarError(f"there is no rule <{name}> to start from")
+    grammar = replace(grammar, starts=(name,))
+    if not trim(grammar).rules[name].alternatives:
+        raise GrammarError(f"the rule <{name}> matches nothing, so no sentence can start from it")
+    return grammar
+
+
+def _choose_model(
+    model: Source | Model | None, encoder: Source | None, language: str | None, words: list[str]
+) -> Model:
     if isinstance(model, Model):
         return model
     if model is None:
@@ -122,7 +185,7 @@ def _choose_model(model: Source | Model | None, language: str | None, words: lis
         if language not in ("en", "ja"):
             raise RecognizerError(f"no model ships for the language '{language}'; name one")
         model = f"{language}-gmm"
-    return load_model(os.fspath(model))
+    return load_model(os.fspath(model), None if encoder is None else Path(encoder))
 
 
 def _spoken_words(text: str) -> list[str]:

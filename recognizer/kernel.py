@@ -19,4 +19,4 @@ def inner_kernel(function: F) -> F:
     Counting references to every array of a named tuple, on every call, costs several times more
     than the work of a small function.
     """
-    return njit(cache=True, nogil=True, _nrt=False)(function)
+    return njit(cache=True, nogil=True, _nrt=False)(function)  # type: ignore[call-overload]

@@ -11,3 +11,15 @@ def data():
     if not DATA.is_dir():
         pytest.skip("needs the recordings in ../shared/data")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """Stands for the default models' encoder, which is downloaded once."""
+    from recognizer.acoustic.encoder import WHISPER_BASE
+    from recognizer.errors import ModelError
+
+    try:
+        WHISPER_BASE.load()
+    except ModelError:
+        pytest.skip(f"needs the encoder {WHISPER_BASE.repository}, which can't be downloaded")

@@ -11,7 +11,7 @@ import safetensors.numpy
 
 from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.htk import read_htk
-from recognizer.acoustic.model import Model, Tuning
+from recognizer.acoustic.model import Calibration, Model, Tuning
 from recognizer.acoustic.scorers import build_scorer, describe_scorer
 from recognizer.errors import ModelError
 from recognizer.text import read_text
@@ -64,6 +64,7 @@ def save_model(model: Model, folder: Path) -> None:
         "format": FORMAT,
         "language": model.language,
         "tuning": asdict(model.tuning),
+        "calibration": asdict(model.calibration),
         "scorer": scorer,
         "pause_columns": list(model.pause_columns),
         "phonemes": {
@@ -113,4 +114,9 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
     if any(matrix.shape != (len(c) + 2,) * 2 for c, matrix in topologies.values()):
         raise ValueError("a transition matrix doesn't fit its states")
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
-    return Model(scorer, topologies, pause_columns, description["language"], tuning)
+    fitted = description["calibration"]
+    overall, word, gap = map(float, fitted["weights"])
+    calibration = Calibration(float(fitted["bias"]), (overall, word, gap), fitted["temperature"])
+    if not (tuning.scale > 0 and tuning.beam > 0 and calibration.temperature > 0):
+        raise ValueError("the scale, the beam and the temperature must be above 0")
+    return Model(scorer, topologies, pause_columns, description["language"], tuning, calibration)

@@ -25,7 +25,7 @@ def build_graph(encoder: Weights, own: Weights, taps: Sequence[int]) -> bytes:
             weights[name] = weights[name] + weights[f"{name}_up"] @ weights[f"{name}_down"]
     graph = _Graph(weights)
     hidden = graph.stem("mel")
-    tapped = []
+    tapped: list[str] = []
     for layer in range(max(taps) + 1):
         hidden = graph.transformer_layer(hidden, f"layers.{layer}")
         if layer in taps:

@@ -28,7 +28,8 @@ def read_htk(path: Path) -> Model:
     reader = _Reader(path)
     reader.read_macros()
     front_end = reader.front_end()
-    topologies, pause_columns = {}, set()
+    topologies = {}
+    pause_columns: set[int] = set()
     for name, (columns, transitions) in reader.hmms.items():
         if name.lower() in _SILENCES:
             pause_columns.update(columns)

@@ -32,6 +32,15 @@ class Tuning:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """What turns scores into confidence; see `recognizer.search.confidence`."""
+
+    bias: float = 8.0
+    weights: tuple[float, float, float] = (10.0, 5.0, 0.5)
+    temperature: float = 1.0
+
+
+@dataclass(frozen=True)
 class Model:
     """What the search needs of a model, whatever its kind.
 
@@ -43,6 +52,7 @@ class Model:
     pause_columns: Sequence[int]
     language: str | None
     tuning: Tuning = Tuning()
+    calibration: Calibration = Calibration()
 
     @cached_property
     def hmms(self) -> Hmms:
@@ -52,6 +62,11 @@ class Model:
     def phonemes(self) -> list[str]:
         """The phoneme of each HMM."""
         return [*self.topologies, PAUSE]
+
+    @cached_property
+    def hesitations(self) -> list[str]:
+        """The HMMs that are no phonemes: fillers, whose names are in brackets, and the pause."""
+        return [*(name for name in self.topologies if name.startswith("[")), PAUSE]
 
     def units(self, phonemes: Phonemes) -> list[int]:
         """Return the HMMs for a pronunciation."""

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import Json, Lexicons, ModelName
-from recognizer.cli.output import print_json
+from recognizer.cli.options import EncoderFolder, Json, Lexicons, ModelName
+from recognizer.cli.output import print_json, report
 
 
 def align(
@@ -17,15 +17,19 @@ def align(
     ] = None,
     model: ModelName = None,
     lexicon: Lexicons = None,
+    encoder: EncoderFolder = None,
     json: Json = False,
 ) -> None:
     """Print when each word of a known text is spoken, and the pauses."""
     from recognizer import api
 
     if grammar is None:
-        timing = api.align(audio, text, model, lexicon=lexicon or ())
+        timing = api.align(
+            audio, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report
+        )
     else:
-        timing = api.Recognizer(grammar, model, lexicon=lexicon or ()).align(audio, text)
+        recognizer = api.Recognizer(grammar, model, lexicon=lexicon or (), encoder=encoder)
+        timing = recognizer.align(audio, text, on_guess=report)
     if json:
         print_json({"audio": audio, "text": timing.text, **timing.to_json()})
         return

@@ -6,6 +6,7 @@ import typer
 
 from recognizer.cli.options import (
     GRAMMAR_HELP,
+    EncoderFolder,
     Jobs,
     Json,
     Lexicons,
@@ -14,7 +15,7 @@ from recognizer.cli.options import (
     with_search_options,
 )
 from recognizer.cli.output import UNUSABLE_INPUT, print_json, report, to_json
-from recognizer.errors import AudioError
+from recognizer.errors import AudioError, RecognizerError
 from recognizer.search.options import Options
 from recognizer.search.results import Result
 
@@ -26,19 +27,29 @@ def decode(
     grammar: Annotated[str, typer.Option("--grammar", "-g", help=GRAMMAR_HELP)],
     model: ModelName = None,
     lexicon: Lexicons = None,
+    encoder: EncoderFolder = None,
     start: Start = None,
     jobs: Jobs = 1,
     json: Json = False,
+    romaji: Annotated[
+        bool, typer.Option("--romaji", help="Write Japanese in the paper's romaji.")
+    ] = False,
 ) -> None:
     """Print each recording's N-best list."""
     from recognizer.api import Recognizer
     from recognizer.parallel import in_parallel
 
-    recognizer = Recognizer(grammar, model, lexicon=lexicon or (), start=start, options=options)
+    recognizer = Recognizer(
+        grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
+    )
+    for guess in recognizer.guesses:
+        report(guess)
+    if romaji and recognizer.model.language != "ja":
+        raise RecognizerError("--romaji needs a Japanese model")
 
     def turns(file: str) -> list[Result] | AudioError:
         try:
-            return list(recognizer.decode_turns(file))
+            return [r.in_romaji() if romaji else r for r in recognizer.decode_turns(file)]
         except AudioError as error:
             return error
 
@@ -58,12 +69,14 @@ def decode(
 
 
 def _describe(result: Result) -> list[str]:
-    if not result.hypotheses:
-        return ["rejected: no sentence of the grammar fits the recording"]
     lines = [f"{rank}: {h.notation()}" for rank, h in enumerate(result.hypotheses, 1)]
-    best = result.hypotheses[0]
+    if (best := result.best) is None:
+        if not result.heard:
+            return ["rejected: no speech was heard"]
+        nearest = ["nearest in the grammar:", *lines] if lines else []
+        return [f"rejected: heard {' '.join(result.heard)}", *nearest]
     if best.also:
         lines.append(f"sounds the same as 1: {', '.join(best.also)}")
     if best.slots:
         lines.append(f"slots: {to_json(best.slots)}")
-    return lines
+    return [*lines, f"confidence: {best.confidence:.2f}"]

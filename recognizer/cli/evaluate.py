@@ -7,6 +7,7 @@ import typer
 
 from recognizer.cli.options import (
     GRAMMAR_HELP,
+    EncoderFolder,
     Jobs,
     Json,
     Lexicons,
@@ -30,6 +31,7 @@ def evaluate(
     ],
     model: ModelName = None,
     lexicon: Lexicons = None,
+    encoder: EncoderFolder = None,
     start: Start = None,
     jobs: Jobs = 1,
     json: Json = False,
@@ -41,9 +43,13 @@ def evaluate(
 
     utterances = read_references(manifest)
     recognizers = [
-        Recognizer(grammar, model, lexicon=lexicon or (), start=start, options=options)
+        Recognizer(
+            grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
+        )
         for grammar in grammars
     ]
+    for guess in dict.fromkeys(str(g) for recognizer in recognizers for g in recognizer.guesses):
+        report(guess)
     evaluations = []
     for grammar, recognizer in zip(grammars, recognizers, strict=True):
         running = track(outcomes(recognizer, utterances, jobs), "Decoding", len(utterances))

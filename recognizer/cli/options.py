@@ -19,12 +19,20 @@ ModelName = Annotated[
     Option(
         "--model",
         "-m",
-        help="A shipped model (en-gmm, ja-gmm), a model folder, or an HTK hmmdefs file.",
+        help="A shipped model (en, ja, en-gmm, ja-gmm), a model folder, or an HTK hmmdefs file.",
         show_default="by language",
     ),
 ]
 Lexicons = Annotated[
     list[Path] | None, Option("--lexicon", help="A pronunciation dictionary. May be repeated.")
+]
+EncoderFolder = Annotated[
+    Path | None,
+    Option(
+        "--encoder",
+        envvar="RECOGNIZER_ENCODER",
+        help="A folder with a hybrid model's encoder, in place of downloading it.",
+    ),
 ]
 Start = Annotated[str | None, Option(help="The rule that sentences start from.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
@@ -48,6 +56,10 @@ def _search_options(
     n_best: Annotated[int, Option("--n-best", "-n", help="How many sentences to list.")] = 5,
     reject: Annotated[
         bool | None, Option("--reject/--no-reject", help="Reject speech outside the grammar.")
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        Option(help="Reject below this match, from 0 to 1.", show_default=str(Options.threshold)),
     ] = None,
     preset: Annotated[
         Preset | None,

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import Jobs, Lexicons
+from recognizer.cli.options import EncoderFolder, Jobs, Lexicons
 from recognizer.cli.output import UNUSABLE_INPUT, report
-
 
 _CORES = os.cpu_count() or 1
 
@@ -23,15 +22,34 @@ def train(
     components: Annotated[
         int, typer.Option(min=1, max=256, help="The most Gaussians in a state.")
     ] = 32,
+    hybrid: Annotated[
+        bool, typer.Option("--hybrid", help="Train or adapt a hybrid model's head. Needs torch.")
+    ] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model", "-m", help="The hybrid model to start from.", show_default="en, ja"
+        ),
+    ] = None,
+    encoder: EncoderFolder = None,
+    passes: Annotated[
+        int, typer.Option(min=1, max=1000, help="How often --hybrid goes through the recordings.")
+    ] = 3,
     jobs: Jobs = _CORES,
 ) -> None:
-    """Train GMM-HMMs on a manifest's recordings."""
+    """Train GMM-HMMs, or a hybrid model's head, on a manifest's recordings."""
     from recognizer.training import run
-    from recognizer.training.gmm import GmmTraining
 
-    settings = GmmTraining(components, jobs)
+    if model and not hybrid:
+        raise typer.BadParameter("only --hybrid starts from a model", param_hint="--model")
     trained = run.train(
-        manifest, output, lexicon=lexicon or (), language=language, settings=settings
+        manifest,
+        output,
+        lexicon=lexicon or (),
+        language=language,
+        components=components,
+        hybrid=run.HybridTraining(model, encoder, passes) if hybrid else None,
+        jobs=jobs,
     )
     corpus = trained.corpus
     for failure in trained.failures:
@@ -43,5 +61,6 @@ def train(
             + (f" The commonest unknown words, for --lexicon: {words}" if words else "")
         )
     used = len(corpus.examples) - len(trained.failures)
-    print(f"{output}: {len(trained.model.topologies)} phonemes, trained on {used} utterances")
+    phonemes = len(trained.model.phonemes) - len(trained.model.hesitations)
+    print(f"{output}: {phonemes} phonemes, trained on {used} utterances")
     raise typer.Exit(UNUSABLE_INPUT if trained.failures else 0)

@@ -1,14 +1,14 @@
 """Decode a manifest, and count."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import kaldialign
 
-from recognizer.api import Recognizer
+from recognizer.api import Audio, Recognizer
 from recognizer.errors import AudioError, ManifestError
 from recognizer.evaluation.matching import is_right, spoken
 from recognizer.manifest import Utterance, read_manifest
@@ -90,13 +90,16 @@ def read_references(manifest: Path) -> list[Utterance]:
 
 
 def outcomes(
-    recognizer: Recognizer, utterances: Sequence[Utterance], jobs: int
+    recognizer: Recognizer,
+    utterances: Sequence[Utterance],
+    jobs: int,
+    audio: Callable[[Utterance], Audio] = lambda utterance: utterance.audio,
 ) -> Iterator[Outcome]:
-    """Yield each utterance's outcome, in order."""
+    """Yield each utterance's outcome, in order. `audio` may alter the recordings."""
 
     def judge(utterance: Utterance) -> Outcome:
         try:
-            result = recognizer.decode(utterance.audio)
+            result = recognizer.decode(audio(utterance))
         except AudioError as failure:
             return Outcome(utterance, None, failure)
         right = [is_right(h, utterance, recognizer.lexicon) for h in result.hypotheses]

@@ -7,16 +7,16 @@ the states that it needs expanded. `follow` merges them into one branch for each
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.productions import PAUSE_CLASS, Productions, quantise
+from recognizer.predictor.productions import Productions, WordClass, quantise
 from recognizer.predictor.stacks import StackGraph
 from recognizer.predictor.table import Table
-from recognizer.predictor.trees import Entry, Trees
+from recognizer.predictor.trees import ClassTree, Entry, Trees, grow_tree
 from recognizer.pronunciation import Phonemes
 
 PAUSE = "<pause>"  # the pause, as a phoneme
@@ -33,6 +33,7 @@ class Costs:
     """What a path pays besides the grammar's weights, and which pauses it may take."""
 
     word: float = 0.0
+    pause: float = 0.0  # in a grammar that has none
     stray_pause: float = 0.0
     filler: float = 0.0
     fillers: tuple[Phonemes, ...] = ()
@@ -89,27 +90,30 @@ class Predictor:
         units: Callable[[Phonemes], Sequence[int]],
         costs: Costs,
         nests: bool = False,
+        grown: MutableMapping[WordClass, ClassTree] | None = None,
     ) -> "Predictor":
-        """Make the trees: one for each word class, and a last one for gaps between words."""
-        classes = [
-            [
-                Entry(word, phonemes, weight - quantise(costs.word))
-                for word, weight in words
-                for phonemes in pronunciations[word]
-            ]
-            for words in productions.classes
-        ]
-        classes[PAUSE_CLASS] = [Entry(None, (PAUSE,), 0.0)]
+        """Make the trees: one for each word class, and a last one for gaps between words.
+
+        `grown` keeps trees, for another grammar with some of the same classes to use.
+        """
+        grown = {} if grown is None else grown
+        grown[()] = grow_tree([Entry(None, (PAUSE,), 0.0)], units)
+        for words in productions.classes:
+            if words not in grown:
+                cost = quantise(costs.word)
+                entries = [Entry(w, p, x - cost) for w, x in words for p in pronunciations[w]]
+                grown[words] = grow_tree(entries, units)
         gaps = [
             Entry(None, filler + rest, -costs.filler)
             for filler in costs.fillers
             for rest in ((), (PAUSE,))
         ]
         if not productions.has_pause:
-            gaps.append(Entry(None, (PAUSE,), 0.0))
+            gaps.append(Entry(None, (PAUSE,), -costs.pause))
         elif not costs.strict_pauses:
             gaps.append(Entry(None, (PAUSE,), -costs.stray_pause))
-        return cls(productions, Trees([*classes, gaps], units), costs, nests)
+        trees = Trees([*(grown[words] for words in productions.classes), grow_tree(gaps, units)])
+        return cls(productions, trees, costs, nests)
 
     def bounded(self) -> "Predictor":
         """Return this predictor, or a fresh one if its cache is full. Running searches go on."""
@@ -143,7 +147,7 @@ class Predictor:
         roots = [root for _, state, weight in ends for root in self._roots(state, weight)]
         branches: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)
         for node, state, weight in (*place, *roots):
-            for child in range(nodes.first_child[node], nodes.first_child[node + 1]):
+            for child in range(nodes.first_child[node], nodes.last_child[node]):
                 branch, offer = branches[int(nodes.unit[child])], weight + float(nodes.gain[child])
                 branch[child, state] = max(offer, branch.get((child, state), offer))
         weights = [max(branch.values()) for branch in branches.values()]
@@ -157,7 +161,8 @@ class Predictor:
     def _roots(self, state: int, weight: float) -> Iterable[tuple[int, int, float]]:
         arcs = self.expand([state])
         own = slice(arcs.first[state], arcs.last[state])
-        columns = arcs.word_class[own], arcs.target[own], arcs.weight[own] + weight
+        roots = self.trees.nodes.root[arcs.word_class[own]]
+        columns = roots, arcs.target[own], arcs.weight[own] + weight
         return zip(*(column.tolist() for column in columns), strict=True)
 
     def _arcs_from(self, state: int) -> list[tuple[int, int, float]]:

@@ -39,7 +39,9 @@ class Productions:
         self.rules = [Rule("", (), helper=True), *grammar.rules.values()]
         self._nonterminals = {name: number for number, name in enumerate(grammar.rules, 1)}
         self._classes: dict[WordClass, int] = {(): PAUSE_CLASS}
-        starts = [self._nonterminals[name] for name in grammar.starts if grammar.rules[name].alternatives]
+        starts = [
+            self._nonterminals[name] for name in grammar.starts if grammar.rules[name].alternatives
+        ]
         self.all = [Production(START, (s,), quantise(-math.log(len(starts)))) for s in starts]
         for name, rule in grammar.rules.items():
             self._add_rule(self._nonterminals[name], rule)

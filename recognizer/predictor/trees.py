@@ -18,51 +18,59 @@ class Entry(NamedTuple):
     weight: float
 
 
+class ClassTree(NamedTuple):
+    """One class's nodes, the root first, and the entries that end at each, best first."""
+
+    nodes: list[tuple[int, int, int, float, float]]  # as the first five arrays of `Nodes`
+    entries: list[list[Entry]]
+
+
 class Nodes(NamedTuple):
-    """The nodes of all trees. Node `c` is the root of class `c`; siblings are neighbours.
+    """The nodes of all trees. A node's children are `first_child` up to `last_child`.
 
     Weights are pushed towards the root: a word's is the sum of the gains down to its node, plus
     `ending` if it is the likeliest word there.
     """
 
     unit: np.ndarray  # the phoneme's HMM
-    first_child: np.ndarray  # one longer than the others: children end where the next's begin
+    first_child: np.ndarray
+    last_child: np.ndarray
     gain: np.ndarray
     ending: np.ndarray  # minus infinity where no word ends
+    root: np.ndarray  # of each class
+
+
+def grow_tree(entries: Sequence[Entry], units: Callable[[Phonemes], Sequence[int]]) -> ClassTree:
+    """Make a tree breadth first, so that siblings are neighbours."""
+    tree = ClassTree([], [])
+    queue = deque([(0, 0, 0.0, 0.0, [(units(entry.phonemes), entry) for entry in entries])])
+    while queue:
+        unit, depth, above, pushed, below = queue.popleft()
+        here = sorted((e for path, e in below if len(path) == depth), key=lambda e: -e.weight)
+        branches = defaultdict(list)
+        for path, entry in below:
+            if len(path) > depth:
+                branches[path[depth]].append((path, entry))
+        first_child = len(tree.nodes) + 1 + len(queue)
+        ending = here[0].weight - pushed if here else -math.inf
+        tree.nodes.append((unit, first_child, first_child + len(branches), pushed - above, ending))
+        tree.entries.append(here)
+        for child, branch in branches.items():
+            queue.append((child, depth + 1, pushed, max(e.weight for _, e in branch), branch))
+    return tree
 
 
 class Trees:
-    """The arrays for the kernels, and for each node the entries that end there, best first."""
+    """All classes' trees together: arrays for the kernels, and each node's class and entries."""
 
-    def __init__(
-        self, classes: Sequence[Sequence[Entry]], units: Callable[[Phonemes], Sequence[int]]
-    ) -> None:
-        self.entries: list[list[Entry]] = []
-        self.word_class: list[int] = []
-        unit, gain, ending, first_child = [0] * len(classes), [0.0] * len(classes), [], []
-        queue = deque(
-            (number, 0, 0.0, [(units(entry.phonemes), entry) for entry in entries])
-            for number, entries in enumerate(classes)
-        )
-        while queue:
-            word_class, depth, pushed, below = queue.popleft()
-            here = sorted((e for path, e in below if len(path) == depth), key=lambda e: -e.weight)
-            self.entries.append(here)
-            self.word_class.append(word_class)
-            ending.append(here[0].weight - pushed if here else -math.inf)
-            first_child.append(len(unit))
-            branches = defaultdict(list)
-            for path, entry in below:
-                if len(path) > depth:
-                    branches[path[depth]].append((path, entry))
-            for child_unit, branch in branches.items():
-                best = max(entry.weight for _, entry in branch)
-                unit.append(child_unit)
-                gain.append(best - pushed)
-                queue.append((word_class, depth + 1, best, branch))
-        self.nodes = Nodes(
-            np.array(unit, np.int32),
-            np.array([*first_child, len(unit)], np.int32),
-            np.array(gain),
-            np.array(ending),
-        )
+    def __init__(self, trees: Sequence[ClassTree]) -> None:
+        self.entries = [entries for tree in trees for entries in tree.entries]
+        sizes = [len(tree.nodes) for tree in trees]
+        self.word_class = np.repeat(np.arange(len(trees)), sizes)
+        root = np.cumsum([0, *sizes[:-1]])
+        unit, first, last, gain, ending = np.array(
+            [n for tree in trees for n in tree.nodes]
+        ).T.copy()
+        first, last = first + root[self.word_class], last + root[self.word_class]
+        unit, first, last, root = (array.astype(np.int32) for array in (unit, first, last, root))
+        self.nodes = Nodes(unit, first, last, gain, ending, root)

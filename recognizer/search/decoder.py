@@ -1,8 +1,9 @@
-"""From emission scores to hypotheses: search, read off the list, time and parse each entry."""
+"""From emission scores to a result: search, read off the list, time, parse and judge each entry."""
 
-import itertools
 import math
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,27 +13,33 @@ from recognizer.grammar import Grammar, Pause, Tree, Word
 from recognizer.grammar.slots import slots
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
-from recognizer.predictor.productions import PAUSE_CLASS, Productions
+from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass
+from recognizer.predictor.trees import ClassTree
 from recognizer.pronunciation import Phonemes
 from recognizer.search.alignment import Alignment, Slot, align
+from recognizer.search.confidence import RIVALS, Fit, Listener, shares, word_share
 from recognizer.search.frame import search_by_frame
 from recognizer.search.lattice import Lattice
 from recognizer.search.nbest import BackwardSearch, Sentence, best_sentences
 from recognizer.search.options import LONGEST_PAUSE_SECONDS, Options
 from recognizer.search.phoneme import Beams, search_by_phoneme
-from recognizer.search.results import Hypothesis, Scores
+from recognizer.search.results import Hypothesis, Result, Scores, Timing
 from recognizer.search.timing import timing
 
 FILLERS: dict[str | None, tuple[str, ...]] = {
-    "en": ("AH", "AH M", "ER", "HH M"),
-    "ja": ("e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
+    "en": ("[uh]", "[um]", "AH", "AH M", "ER", "HH M"),
+    "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
 }
 _WIDENINGS = (1, 2, 4, 16)
 
 
-class _Aligned(NamedTuple):
+class Candidate(NamedTuple):
+    """A sentence of the list, aligned with the recording."""
+
     sentence: Sentence
     alignment: Alignment
+    timing: Timing
+    fit: Fit
 
     @property
     def score(self) -> float:
@@ -40,7 +47,10 @@ class _Aligned(NamedTuple):
 
 
 class Decoder:
-    """A grammar compiled for one model. Several threads may share one."""
+    """A grammar compiled for one model. Several threads may share one.
+
+    A decoder for a variant of its `parent`'s grammar uses the parent's pronunciation trees.
+    """
 
     def __init__(
         self,
@@ -48,46 +58,65 @@ class Decoder:
         pronunciations: Mapping[str, Sequence[Phonemes]],
         model: Model,
         options: Options,
+        parent: "Decoder | None" = None,
     ) -> None:
         self._model, self._options = model, options
-        self._beam = options.beam or model.tuning.beam
         self._hmms = model.hmms
         if options.strict_pauses:
             frames = round(LONGEST_PAUSE_SECONDS / model.scorer.frame_seconds)
             self._hmms = self._hmms._replace(longest_pause=frames)
-        fillers = (tuple(filler.split()) for filler in FILLERS.get(model.language, ()))
-        costs = Costs(
-            word=model.tuning.word_cost,
-            stray_pause=options.stray_pause_cost,
-            filler=options.filler_cost,
-            fillers=tuple(f for f in fillers if options.fillers and set(f) <= set(model.phonemes)),
-            strict_pauses=options.strict_pauses,
-        )
         productions = Productions(grammar)
-        self._predictor = Predictor.build(productions, pronunciations, model.units, costs)
+        self._trees: ChainMap[WordClass, ClassTree] = (
+            parent._trees.new_child() if parent else ChainMap()
+        )
+        self._predictor = Predictor.build(
+            productions, pronunciations, model.units, _costs(model, options), grown=self._trees
+        )
         self._chart = ChartParser(productions)
 
-    def decode(self, emissions: np.ndarray, offset: float = 0.0) -> list[Hypothesis]:
-        """Return the N-best list, with times counted from `offset`."""
-        aligned = [self._align(sentence, emissions) for sentence in self._sentences(emissions)]
-        aligned.sort(key=lambda entry: -round(entry.score, 6))
-        odds = [math.exp(entry.score - aligned[0].score) for entry in aligned]
-        return [
-            self._hypothesis(entry, chance / sum(odds), offset)
-            for entry, chance in zip(aligned, odds, strict=True)
-        ]
+    def decode(self, emissions: np.ndarray, start: float = 0.0) -> Result:
+        """Return the N-best list, with times counted from `start`."""
+        listener = Listener(self._model, emissions)
+        candidates = self.candidates(emissions, listener, start)
+        portions = shares([candidate.score for candidate in candidates], self._model.calibration)
+        rivals = [(c.timing.words, share) for c, share in zip(candidates, portions, strict=True)]
+        hypotheses = []
+        for candidate, share in zip(candidates[: self._options.n_best], portions, strict=False):
+            word_shares = [max(share, word_share(w, rivals)) for w in candidate.timing.words]
+            hypotheses.append(self._hypothesis(candidate, share, word_shares))
+        least = self._options.threshold if self._options.reject else -math.inf
+        accepted = bool(hypotheses) and hypotheses[0].match > least
+        end = round(start + len(emissions) * self._model.scorer.frame_seconds, 3)
+        return Result(start, end, accepted, tuple(hypotheses), listener.heard)
+
+    def candidates(
+        self, emissions: np.ndarray, listener: Listener, start: float
+    ) -> list[Candidate]:
+        """Return the best sentences in order: N, or as many as confidence needs."""
+        silence = Slot([self._model.units((PAUSE,)), ()])
+        candidates = []
+        for sentence in self._sentences(emissions):
+            entries = [step.entry for step in sentence.steps]
+            steps = [Slot([self._model.units(entry.phonemes)], bounded=True) for entry in entries]
+            alignment = align(self._hmms, emissions, [silence, *steps, silence], math.inf)
+            assert alignment is not None, "the search found this path"
+            words = [None, *(entry.word for entry in entries), None]
+            timed = timing(alignment, words, self._model, start)
+            candidates.append(Candidate(sentence, alignment, timed, listener.fit(alignment, words)))
+        return sorted(candidates, key=lambda candidate: -round(candidate.score, 6))
 
     def _sentences(self, emissions: np.ndarray) -> list[Sentence]:
         """Search, and again with a wider beam for as long as the beam leaves the list short."""
         predictor = self._predictor = self._predictor.bounded()
+        count = max(self._options.n_best, RIVALS)
         sentences: list[Sentence] = []
         for widening in _WIDENINGS:
-            beam = self._beam * widening
+            beam = widening * (self._options.beam or self._model.tuning.beam)
             lattice = self._search(predictor, emissions, beam)
             evidence = self._hmms, emissions
             paths = BackwardSearch(predictor, lattice, evidence, self._model.units, beam)
-            sentences = best_sentences(iter(paths), self._options.n_best) or sentences
-            if len(sentences) == self._options.n_best or not lattice.pruned:
+            sentences = best_sentences(iter(paths), count) or sentences
+            if len(sentences) == count or not lattice.pruned:
                 break
         return sentences
 
@@ -98,36 +127,43 @@ class Decoder:
         beams = Beams(options.global_beam, options.local_beam, beam)
         return search_by_phoneme(predictor, self._hmms, emissions, beams)
 
-    def _align(self, sentence: Sentence, emissions: np.ndarray) -> _Aligned:
-        silence = Slot([self._model.units((PAUSE,)), ()])
-        steps = [Slot([self._model.units(s.entry.phonemes)], bounded=True) for s in sentence.steps]
-        alignment = align(self._hmms, emissions, [silence, *steps, silence], math.inf)
-        assert alignment is not None, "the search found this path"
-        return _Aligned(sentence, alignment)
-
-    def _hypothesis(self, aligned: _Aligned, confidence: float, offset: float) -> Hypothesis:
-        (steps, weight, also), alignment = aligned
+    def _hypothesis(
+        self, candidate: Candidate, share: float, word_shares: list[float]
+    ) -> Hypothesis:
+        sentence, alignment, timed, fit = candidate
         gap = self._predictor.gap_class
-        pause = sum(entry.weight for word_class, entry in steps if word_class == gap)
-        labels = [None, *(step.entry.word for step in steps), None]
-        timed = timing(alignment, labels, self._model, offset)
-        tree = self._parse(aligned.sentence)
+        pause = float(sum(step.entry.weight for step in sentence.steps if step.word_class == gap))
+        judged = zip(timed.words, fit.word_matches, word_shares, strict=True)
+        tree = self._parse(sentence)
         return Hypothesis(
-            timed.words,
-            timed.pauses,
-            Scores(alignment.score, weight - pause, float(pause)),
-            confidence,
-            tree,
-            slots(tree),
-            tuple(" ".join(words) for words in also),
+            words=tuple(replace(w, confidence=round(m * s, 4)) for w, m, s in judged),
+            pauses=timed.pauses,
+            scores=Scores(alignment.score, sentence.weight - pause, pause),
+            confidence=fit.match * share,
+            match=fit.match,
+            tree=tree,
+            slots=slots(tree),
+            also=tuple(" ".join(words) for words in sentence.also),
         )
 
     def _parse(self, sentence: Sentence) -> Tree:
-        read = (step for step in sentence.steps if step.word_class != self._predictor.gap_class)
+        read = [step for step in sentence.steps if step.word_class != self._predictor.gap_class]
         tokens = [
             Token(at, at + 1, Pause() if c == PAUSE_CLASS else Word(str(entry.word)), c)
-            for at, (c, entry) in zip(itertools.count(), read)
+            for at, (c, entry) in enumerate(read)
         ]
         parsed = self._chart.parse(tokens, len(tokens))
         assert parsed is not None, "the predictor accepted these word classes"
         return parsed[0]
+
+
+def _costs(model: Model, options: Options) -> Costs:
+    fillers = [tuple(filler.split()) for filler in FILLERS.get(model.language, ())]
+    return Costs(
+        word=model.tuning.word_cost,
+        pause=options.pause_cost,
+        stray_pause=options.stray_pause_cost,
+        filler=options.filler_cost,
+        fillers=tuple(f for f in fillers if options.fillers and set(f) <= set(model.phonemes)),
+        strict_pauses=options.strict_pauses,
+    )

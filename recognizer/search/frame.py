@@ -115,7 +115,7 @@ def _run(task: _Task, arcs: Arcs, work: _Work) -> int:
             before = work.arrivals[index]
             for arc in range(arcs.first[before.state], arcs.last[before.state]):
                 score = before.score + arcs.weight[arc]
-                _branch(task, work, arcs.word_class[arc], arcs.target[arc], score)
+                _branch(task, work, task.nodes.root[arcs.word_class[arc]], arcs.target[arc], score)
         _collect_exits(task, work)
     return NEEDS_ROOM
 
@@ -201,7 +201,7 @@ def _branch(task: _Task, work: _Work, node: int, state: int, score: float) -> No
     """Begin, with this frame, each phoneme that follows a tree node."""
     hmms, nodes = task.hmms, task.nodes
     frame = task.emissions[work.progress[0].frame - 1]
-    for child in range(nodes.first_child[node], nodes.first_child[node + 1]):
+    for child in range(nodes.first_child[node], nodes.last_child[node]):
         unit = nodes.unit[child]
         for first in range(hmms.size[unit]):
             if hmms.enter[unit, first] > -np.inf:

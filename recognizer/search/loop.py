@@ -10,21 +10,47 @@ from recognizer.search.verifier import advance, exit_score
 
 
 class Loop(NamedTuple):
-    """For each boundary, the best score of a path that ends a phoneme or a pause there."""
+    """The best score of a path that ends at each boundary, and the best whole path."""
 
     scores: np.ndarray
+    units: np.ndarray  # of each frame
+    columns: np.ndarray  # of each frame
+    begins: np.ndarray  # whether a unit begins with the frame
 
 
 @kernel
 def phoneme_loop(hmms: Hmms, emissions: np.ndarray, cost: float) -> Loop:
     """Run the loop, in which each phoneme pays `cost` and a pause is free."""
-    pause = len(hmms.size) - 1
-    states = np.full(hmms.column.shape, -np.inf)
-    scores = np.full(len(emissions) + 1, -np.inf)
+    frames, pause = len(emissions), len(hmms.size) - 1
+    trellis = np.full((frames + 1, *hmms.column.shape), -np.inf)
+    scores, last_unit = np.full(frames + 1, -np.inf), np.zeros(frames + 1, np.int64)
     scores[0] = 0.0
-    for frame in range(len(emissions)):
-        for unit in range(pause + 1):
-            entry = scores[frame] - (0.0 if unit == pause else cost)
-            advance(hmms, unit, states[unit], entry, emissions[frame])
-            scores[frame + 1] = max(scores[frame + 1], exit_score(hmms, unit, states[unit]))
-    return Loop(scores)
+    for frame in range(frames):
+        trellis[frame + 1] = trellis[frame]
+        for unit in range(pause, -1, -1):
+            states = trellis[frame + 1, unit]
+            advance(hmms, unit, states, scores[frame] - cost * (unit < pause), emissions[frame])
+            score = exit_score(hmms, unit, states)
+            if score > scores[frame + 1]:
+                scores[frame + 1], last_unit[frame + 1] = score, unit
+    return _trace_back(hmms, trellis, scores, last_unit, cost)
+
+
+@kernel
+def _trace_back(
+    hmms: Hmms, trellis: np.ndarray, scores: np.ndarray, last_unit: np.ndarray, cost: float
+) -> Loop:
+    frames, pause = len(scores) - 1, len(hmms.size) - 1
+    units, columns = np.zeros(frames, np.int64), np.zeros(frames, np.int64)
+    path = Loop(scores, units, columns, np.zeros(frames, np.bool_))
+    unit, state = 0, -1
+    for frame in range(frames - 1, -1, -1):
+        if state < 0:
+            unit = last_unit[frame + 1]
+            state = int(np.argmax(trellis[frame + 1, unit] + hmms.leave[unit]))
+        path.units[frame], path.columns[frame] = unit, hmms.column[unit, state]
+        entering = scores[frame] - cost * (unit < pause) + hmms.enter[unit, state]
+        staying = trellis[frame, unit] + hmms.step[unit, :, state]
+        path.begins[frame] = entering > staying.max()
+        state = -1 if path.begins[frame] else int(np.argmax(staying))
+    return path

@@ -8,7 +8,7 @@ import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -95,7 +95,8 @@ class BackwardSearch:
             if entry is None:
                 yield tail._replace(weight=tail.weight + weight)
             else:
-                self._extend(tail, Step(self._trees.word_class[node], entry), state, weight, -cost)
+                step = Step(int(self._trees.word_class[node]), entry)
+                self._extend(tail, step, state, weight, -cost)
 
     def _offer(self, tail: _Tail, word_class: int, target: int) -> None:
         """Put each word that may stand before `tail` on the agenda."""
@@ -141,11 +142,11 @@ def _predecessors(
             continue
         time = len(ends.first) - 2 - (span.first + step)
         for end in range(ends.first[time], ends.first[time + 1]):
-            state = np.int64(ends.state[end])
+            state: Any = np.int64(ends.state[end])
             if state not in weights:
                 weights[state] = _arc_weight(arcs, state, word_class, target)
             score = ends.score[end] + weights[state] + span.scores[step]
-            key = (np.int64(ends.node[end]), state)
+            key: Any = (np.int64(ends.node[end]), state)
             if score > -np.inf and score > best.get(key, -np.inf):
                 best[key] = score
     return [(s, node, state, weights[state]) for (node, state), s in best.items() if s > -np.inf]

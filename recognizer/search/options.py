@@ -22,6 +22,8 @@ class Options:
     strict_pauses: bool = False
     fillers: bool = True
     reject: bool = True
+    threshold: float = 0.1  # the least match that is accepted
+    pause_cost: float = 1.0  # in a grammar without <pause>
     stray_pause_cost: float = 4.0
     filler_cost: float = 6.0
 
@@ -33,7 +35,9 @@ class Options:
         for name in ("beam", "most_tokens", "global_beam", "local_beam"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise RecognizerError(f"the {name.replace('_', ' ')} must be above 0, not {value}")
-        if not (self.stray_pause_cost >= 0 and self.filler_cost >= 0):
+        if not 0 <= self.threshold <= 1:
+            raise RecognizerError(f"the threshold must be from 0 to 1, not {self.threshold}")
+        if not all(c >= 0 for c in (self.pause_cost, self.stray_pause_cost, self.filler_cost)):
             raise RecognizerError("the costs of pauses and fillers must not be negative")
 
 

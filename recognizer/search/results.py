@@ -1,10 +1,10 @@
 """What decoding and alignment return. Times are in seconds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from recognizer.grammar import Tree
-from recognizer.pronunciation import Phonemes
+from recognizer.pronunciation import Phonemes, to_romaji
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class TimedWord:
     start: float
     end: float
     phones: Phonemes
+    confidence: float | None = None  # None where the word was given and not recognised
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {**vars(self), "phones": " ".join(self.phones)}
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,13 @@ class Timing:
 
     def notation(self) -> str:
         """Write the sentence as the paper does: `kaigi-no-P-aNnaisyo`."""
-        items = [(w.start, w.word) for w in self.words] + [(p.start, "P") for p in self.pauses]
+        items = [(word.start, word.word) for word in self.words]
+        items += [(pause.start, "P") for pause in self.pauses]
         return "-".join(text for _, text in sorted(items))
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "words": [{**vars(word), "phones": " ".join(word.phones)} for word in self.words],
+            "words": [word.to_json() for word in self.words],
             "pauses": [vars(pause) for pause in self.pauses],
         }
 
@@ -63,10 +69,15 @@ class Scores:
 
 @dataclass(frozen=True)
 class Hypothesis(Timing):
-    """One sentence of the grammar. `also` has other spellings of the same sound."""
+    """One sentence of the grammar. `also` has other spellings of the same sound.
+
+    `match` is the chance that the speech fits this sentence at all, and decides rejection.
+    `confidence` also allows for the other sentences of the list.
+    """
 
     scores: Scores
     confidence: float
+    match: float
     tree: Tree
     slots: dict[str, Any]
     also: tuple[str, ...]
@@ -81,6 +92,7 @@ class Hypothesis(Timing):
             "phones": " ".join(self.phones),
             "score": round(self.score, 3),
             "confidence": round(self.confidence, 4),
+            "match": round(self.match, 4),
             "slots": self.slots,
             "also": list(self.also),
             **super().to_json(),
@@ -91,17 +103,28 @@ class Hypothesis(Timing):
 
 @dataclass(frozen=True)
 class Result:
-    """The N-best list for one stretch of a recording."""
+    """The N-best list for one stretch of a recording, and the phonemes that a free loop heard."""
 
     start: float
     end: float
     accepted: bool
     hypotheses: tuple[Hypothesis, ...]
+    heard: Phonemes
 
     @property
     def best(self) -> Hypothesis | None:
         """The first hypothesis, unless the recording was rejected."""
         return self.hypotheses[0] if self.accepted else None
 
+    def in_romaji(self) -> "Result":
+        """Return a Japanese result with its words spelled as heard, in the paper's romaji."""
+
+        def spelled(hypothesis: Hypothesis) -> Hypothesis:
+            words = (replace(word, word=to_romaji(word.phones)) for word in hypothesis.words)
+            return replace(hypothesis, words=tuple(words), also=())
+
+        return replace(self, hypotheses=tuple(map(spelled, self.hypotheses)))
+
     def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "hypotheses": [h.to_json() for h in self.hypotheses]}
+        hypotheses = [hypothesis.to_json() for hypothesis in self.hypotheses]
+        return {**vars(self), "hypotheses": hypotheses, "heard": " ".join(self.heard)}

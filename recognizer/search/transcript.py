@@ -19,7 +19,7 @@ class Part(NamedTuple):
 
     label: str
     pronunciations: Sequence[Phonemes]
-    pause_cost: float = 0.0
+    pause_cost: float = 1.0
 
 
 def align_transcript(

@@ -14,7 +14,7 @@ from scipy import ndimage, signal
 from recognizer.acoustic.mel import BANDS, HOP, log_mel
 from recognizer.audio import RATE
 from recognizer.training.labels import PAUSE_COLUMNS, SILENCE
-from recognizer.training.noise import background, colour, equalise, loudest_power
+from recognizer.training.noise import background, colour, equalise, loudest_power, pick
 
 _NOISE_ONLY = 0.03
 _LEAST_PAUSE = 8  # frames, for a pause to be lengthened or given a filler
@@ -86,7 +86,7 @@ def _string_together(source: Source, frames: int, random: Generator) -> Clip:
     pieces = [_silence(int(frames * random.random() ** 6 * 0.8))]
     first = random.integers(len(source.clips))
     while (room := frames - sum(len(piece.labels) for piece in pieces)) > 0:
-        clip = source.clips[(first + random.integers(30)) % len(source.clips)]
+        clip = source.clips[int(first + random.integers(30)) % len(source.clips)]
         spoken = np.flatnonzero(clip.labels >= len(PAUSE_COLUMNS))
         if tight := random.random() < (0.85 if source.run_on else 0.4):
             clip = clip.cut(spoken[0], spoken[-1] + 1)
@@ -110,7 +110,7 @@ def _hesitate(clip: Clip, source: Source, random: Generator) -> Clip:
 def _gap(source: Source, random: Generator) -> Clip:
     halves = [_silence(int(frames)) for frames in random.exponential(15, 2)]
     if source.fillers and random.random() < 0.15:
-        halves.insert(1, source.fillers[random.integers(len(source.fillers))])
+        halves.insert(1, pick(source.fillers, random))
     return _join(halves)
 
 

@@ -84,7 +84,7 @@ class Trainer:
         self._rates = schedule.head_rate, schedule.adapter_rate
         for adapter in network.adapters():
             adapter.requires_grad = schedule.adapter_rate > 0
-        groups = [{"params": network.head.parameters()}, {"params": network.adapters()}]
+        groups = [{"params": list(network.head.parameters())}, {"params": network.adapters()}]
         self._optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
 
     def learn(self, batch: Batch) -> Tensor:

@@ -1,6 +1,7 @@
 """Backgrounds to train in: recorded noises varied in many ways, and synthetic ones."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import soxr
@@ -8,6 +9,8 @@ from numpy.random import Generator
 from scipy import fft
 
 from recognizer.audio import RATE
+
+T = TypeVar("T")
 
 
 def background(
@@ -19,7 +22,7 @@ def background(
     mixed = np.zeros(length, np.float32)
     for kind in random.choice(kinds, random.integers(1, 4), p=shares / shares.sum()):
         if kind == "recorded":
-            layer = _stretch(recorded[random.integers(len(recorded))], length, random, spread=0.5)
+            layer = _stretch(pick(recorded, random), length, random, spread=0.5)
         elif kind == "babble":
             talkers = random.integers(len(voices), size=random.integers(4, 8))
             layer = np.sum([_unit(_stretch(voices[t], length, random, 0.1)) for t in talkers], 0)
@@ -27,6 +30,10 @@ def background(
             layer = {"clatter": _clatter, "hiss": _hiss, "music": _music}[kind](length, random)
         mixed += _unit(layer) * np.float32(10 ** random.uniform(-0.8, 0))
     return colour(mixed, random, decibels=6)
+
+
+def pick(items: Sequence[T], random: Generator) -> T:
+    return items[int(random.integers(len(items)))]
 
 
 def loudest_power(samples: np.ndarray) -> float:
@@ -74,7 +81,7 @@ def _clatter(length: int, random: Generator) -> np.ndarray:
     """Knocks, clinks and scrapes: a burst of noise, and resonances that ring on."""
     sound = np.zeros(length, np.float32)
     for _ in range(1 + random.poisson(length / RATE * random.uniform(0.3, 6))):
-        start, decay = random.integers(length), 10 ** random.uniform(-2.3, -0.8)
+        start, decay = int(random.integers(length)), 10 ** random.uniform(-2.3, -0.8)
         time = np.arange(min(length - start, int(5 * decay * RATE)), dtype=np.float32) / RATE
         burst = colour(_white(len(time), random), random, 10)
         event = burst / (burst.std() + 1e-9) * np.exp(-time / (decay * random.uniform(0.05, 1)))

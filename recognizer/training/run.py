@@ -1,15 +1,19 @@
 """From a manifest to a model folder."""
 
+import importlib.util
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from recognizer.acoustic.features import FrontEnd
-from recognizer.acoustic.folder import check_vacant, save_model
+from recognizer.acoustic.folder import check_vacant, load_model, save_model
+from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.audio import read_audio
-from recognizer.errors import AudioError, ManifestError
+from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.parallel import in_parallel
 from recognizer.progress import track
@@ -18,7 +22,16 @@ from recognizer.training.corpus import Corpus, Example, build_corpus
 from recognizer.training.gmm import GmmTraining, Recording, train_gmm
 from recognizer.words import words_of
 
-_MOST_UNKNOWN = 0.5  # of the words, for a manifest to count as English or Japanese
+_MOST_UNKNOWN = 0.5  # of the words, for a manifest to count as English
+
+
+@dataclass(frozen=True)
+class HybridTraining:
+    """The hybrid model to start from (by default the language's own), and how long to train."""
+
+    base: str | None = None
+    encoder: Path | None = None
+    passes: int = 3
 
 
 @dataclass(frozen=True)
@@ -36,18 +49,23 @@ def train(
     *,
     lexicon: Sequence[Path] = (),
     language: str | None = None,
-    settings: GmmTraining = GmmTraining(),  # noqa: B008 (frozen)
+    components: int = GmmTraining.components,
+    hybrid: HybridTraining | None = None,
+    jobs: int = 1,
 ) -> Trained:
-    """Train GMM-HMMs, and save them in a folder that is new or empty."""
+    """Train GMM-HMMs or a hybrid model's head, and save the model in a new or empty folder."""
+    if hybrid and not importlib.util.find_spec("torch"):
+        raise ModelError("training a hybrid model needs torch: install the package's `train` extra")
     check_vacant(Path(folder))
     corpus = read_corpus(Path(manifest), lexicon, language)
-    loaded = in_parallel(_load, corpus.examples, settings.jobs)
-    outcomes = list(track(loaded, "Reading audio", len(corpus.examples)))
-    failures = [outcome for outcome in outcomes if isinstance(outcome, AudioError)]
-    recordings = [outcome for outcome in outcomes if isinstance(outcome, Recording)]
-    if not recordings:
-        raise ManifestError(f"{manifest}: no recording can be read; the first is {failures[0]}")
-    model = train_gmm(recordings, corpus.language, settings)
+    settings = GmmTraining(components, jobs)
+    if hybrid:
+        base = _load_base(hybrid, corpus)
+        recordings, failures = _read_all(corpus, lambda samples: samples, jobs)
+        model = _train_hybrid(base, corpus, recordings, settings, hybrid.passes)
+    else:
+        recordings, failures = _read_all(corpus, FrontEnd().features, jobs)
+        model = train_gmm([Recording(f, e.parts) for e, f in recordings], corpus.language, settings)
     save_model(model, Path(folder))
     return Trained(model, corpus, failures)
 
@@ -69,8 +87,42 @@ def _guess_language(utterances: Sequence[Utterance]) -> str | None:
     return "en" if known > _MOST_UNKNOWN * len(words) else None
 
 
-def _load(example: Example) -> Recording | AudioError:
-    try:
-        return Recording(FrontEnd().features(read_audio(example.utterance.audio)), example.parts)
-    except AudioError as error:
-        return error
+def _read_all(
+    corpus: Corpus, prepare: Callable[[np.ndarray], np.ndarray], jobs: int
+) -> tuple[list[tuple[Example, np.ndarray]], list[AudioError]]:
+    def read(example: Example) -> tuple[Example, np.ndarray] | AudioError:
+        try:
+            return example, prepare(read_audio(example.utterance.audio))
+        except AudioError as error:
+            return error
+
+    reading = in_parallel(read, corpus.examples, jobs)
+    outcomes = list(track(reading, "Reading audio", len(corpus.examples)))
+    failures = [outcome for outcome in outcomes if isinstance(outcome, AudioError)]
+    if len(failures) == len(outcomes):
+        raise ManifestError(f"no recording can be read; the first is {failures[0]}")
+    return [outcome for outcome in outcomes if not isinstance(outcome, AudioError)], failures
+
+
+def _load_base(hybrid: HybridTraining, corpus: Corpus) -> Model:
+    base = load_model(hybrid.base or ("ja" if corpus.language == "ja" else "en"), hybrid.encoder)
+    if not isinstance(base.scorer, HybridScorer):
+        raise ModelError(f"{hybrid.base}: --hybrid starts from a hybrid model, such as en or ja")
+    return base
+
+
+def _train_hybrid(
+    base: Model,
+    corpus: Corpus,
+    recordings: list[tuple[Example, np.ndarray]],
+    settings: GmmTraining,
+    passes: int,
+) -> Model:
+    """Phonemes that the base lacks need a classic model first, to say where they are."""
+    from recognizer.training.adaptation import train_head
+
+    aligner = base
+    if corpus.language != base.language or not set(corpus.phonemes()) <= set(base.topologies):
+        features = [Recording(FrontEnd().features(samples), e.parts) for e, samples in recordings]
+        aligner = train_gmm(features, corpus.language, settings)
+    return train_head(base, aligner, recordings, passes, settings.jobs)

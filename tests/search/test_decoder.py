@@ -11,14 +11,18 @@ from recognizer.search.decoder import Decoder
 from recognizer.search.options import PAPER, Options
 from tests.references import PAUSE, grammar_of, plant, random_grammar, sentences, toy_model
 
-OPEN = Options(beam=math.inf, most_tokens=10**9, global_beam=10**9, local_beam=10**9)
+OPEN = Options(
+    pause_cost=0.5, beam=math.inf, most_tokens=10**9, global_beam=10**9, local_beam=10**9
+)
 MODEL = toy_model("xyz")
 LEXICON = {"a": [("x",), ("z", "z")], "b": [("y",)], "c": [("z", "x")]}
 both_searches = pytest.mark.parametrize("search", ["frame", "phoneme"])
 
 
 def decode(grammar, emissions, lexicon=LEXICON, model=MODEL, options=OPEN, **changes):
-    return Decoder(grammar, lexicon, model, replace(options, **changes)).decode(emissions)
+    return (
+        Decoder(grammar, lexicon, model, replace(options, **changes)).decode(emissions).hypotheses
+    )
 
 
 def plain_score(terminals, emissions, gap_cost):
@@ -59,7 +63,7 @@ def test_open_beams_give_the_list_that_enumeration_gives(seed):
     frames, strict = 6 if seed % 2 else 9, seed % 4 == 1
     scores = np.random.default_rng(seed).normal(scale=2, size=(frames, 7)).astype(np.float32)
     emissions = MODEL.emissions(scores)
-    gap_cost = 0
+    gap_cost = OPEN.pause_cost
     if Pause() in trim(grammar).symbols():
         gap_cost = math.inf if strict else OPEN.stray_pause_cost
     best = {}
@@ -125,7 +129,7 @@ def test_a_filler_is_part_of_a_pause_unless_the_preset_is_the_papers():
     emissions = plant(model, *go, (PAUSE, 9), ("AH", 9), ("M", 9), (PAUSE, 9), *go)
     best = decode(grammar, emissions, lexicon, model, Options())[0]
     assert (best.notation(), best.phones) == ("go-P-go", ("G", "OW", "G", "OW"))
-    assert best.scores.pause == -Options().filler_cost
+    assert best.scores.pause == -Options().filler_cost - Options().pause_cost
     assert decode(grammar, emissions, lexicon, model, PAPER)[0].score < best.score - 400
 
 
@@ -136,7 +140,7 @@ def test_a_narrow_beam_widens_until_the_list_is_full():
 
 @both_searches
 def test_a_recording_shorter_than_every_sentence_has_no_hypothesis(search):
-    assert decode(grammar_of(S="c c"), plant(MODEL, ("z", 3)), search=search) == []
+    assert decode(grammar_of(S="c c"), plant(MODEL, ("z", 3)), search=search) == ()
 
 
 @both_searches
@@ -147,9 +151,9 @@ def test_results_depend_neither_on_order_nor_on_threads(search):
     options = Options(search=search, beam=8, global_beam=20)
 
     def lists(results):
-        return [[hypothesis.to_json() for hypothesis in found] for found in results]
+        return [result.to_json() for result in results]
 
-    alone = lists(decode(grammar, emissions, options=options) for emissions in batch)
+    alone = lists(Decoder(grammar, LEXICON, MODEL, options).decode(scores) for scores in batch)
     assert lists(map(Decoder(grammar, LEXICON, MODEL, options).decode, batch[::-1]))[::-1] == alone
     with ThreadPoolExecutor(4) as pool:
         assert lists(pool.map(Decoder(grammar, LEXICON, MODEL, options).decode, batch)) == alone

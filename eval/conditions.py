@@ -1,0 +1,36 @@
+"""Test conditions: recordings in noise, and through a poor microphone. Each is seeded by name."""
+
+import zlib
+from collections.abc import Callable
+
+import numpy as np
+from scipy import signal
+
+from recognizer.audio import RATE, read_audio
+from recognizer.manifest import Utterance
+from recognizer.training.noise import loudest_power
+
+Condition = Callable[[Utterance], np.ndarray]
+
+
+def clean(utterance: Utterance) -> np.ndarray:
+    return read_audio(utterance.audio)
+
+
+def band_limited(utterance: Utterance) -> np.ndarray:
+    """Keep the telephone band, 300 to 3,400 Hz."""
+    band = signal.butter(8, (300, 3400), "bandpass", fs=RATE, output="sos")
+    return signal.sosfilt(band, clean(utterance))
+
+
+def in_noise(noise: np.ndarray, decibels: float, before: Condition = clean) -> Condition:
+    """Mix as the barista benchmark does: by the loudest 2,048 samples of speech and of noise."""
+
+    def mix(utterance: Utterance) -> np.ndarray:
+        speech = before(utterance)
+        random = np.random.default_rng(zlib.crc32(utterance.audio.name.encode()))
+        stretch = noise[random.integers(len(noise) - len(speech)) :][: len(speech)]
+        gain = (loudest_power(speech) / loudest_power(stretch)) ** 0.5 * 10 ** (-decibels / 20)
+        return speech + gain * stretch
+
+    return mix

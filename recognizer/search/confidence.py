@@ -1,0 +1,97 @@
+"""Confidence and rejection, by comparing a sentence with what a free phoneme loop hears.
+
+Frame by frame, the loop's emission score less the sentence's is the sentence's misfit. A logistic
+regression on three measures of it gives the match: the chance that the speech is this sentence at
+all. Confidence is the match times the sentence's share of the likelihood of its rivals.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from recognizer.acoustic.model import Calibration, Model
+from recognizer.pronunciation import Phonemes
+from recognizer.search.alignment import Alignment
+from recognizer.search.loop import phoneme_loop
+from recognizer.search.results import TimedWord
+from recognizer.text import fold
+
+RIVALS = 5  # the sentences that share the likelihood, however long the list is
+_LOOP_COST = 1.0
+_SMOOTHING = 10  # frames of perfect fit added to each word, so that short ones aren't erratic
+
+
+class Misfit(NamedTuple):
+    """How much worse than the loop a sentence fits, each measure as `log(1 + x)`."""
+
+    overall: float  # for each frame of speech
+    worst_word: float  # for each frame of it
+    worst_gap: float  # in all: speech that the sentence passes over
+
+
+class Fit(NamedTuple):
+    misfit: Misfit
+    match: float
+    word_matches: list[float]
+
+
+class Listener:
+    """What the free loop hears in one recording, and how sentences fit beside that."""
+
+    def __init__(self, model: Model, emissions: np.ndarray) -> None:
+        self._model, self._emissions = model, emissions
+        loop = phoneme_loop(model.hmms, emissions, _LOOP_COST)
+        self._scores = emissions[np.arange(len(emissions)), loop.columns]
+        is_phoneme = np.array([phoneme not in model.hesitations for phoneme in model.phonemes])
+        self._speech = is_phoneme[loop.units]
+        self.heard: Phonemes = tuple(
+            model.phonemes[unit] for unit in loop.units[loop.begins & self._speech]
+        )
+
+    def fit(self, alignment: Alignment, words: Sequence[str | None]) -> Fit:
+        """Measure an aligned sentence. `words` has each slot's word, or None for a gap."""
+        columns = self._model.hmms.column[alignment.unit, alignment.state]
+        behind = self._scores - self._emissions[np.arange(len(columns)), columns]
+        totals = np.bincount(alignment.slot, behind, len(words))
+        lengths = np.bincount(alignment.slot, minlength=len(words))
+        spoken = np.array([word is not None for word in words])
+        speech = np.count_nonzero(self._speech | spoken[alignment.slot])
+        rates = _compress(totals[spoken] / (lengths[spoken] + _SMOOTHING))
+        gaps = np.bincount(np.cumsum(spoken), totals * ~spoken)
+        overall, worst_gap = _compress(np.array([totals.sum() / (speech + _SMOOTHING), gaps.max()]))
+        misfit = Misfit(overall, rates.max(initial=0), worst_gap)
+        calibration = self._model.calibration
+        return Fit(
+            misfit,
+            match(misfit, calibration) if self.heard and len(rates) else 0.0,
+            [match(misfit._replace(worst_word=rate), calibration) for rate in rates],
+        )
+
+
+def match(misfit: Misfit, calibration: Calibration) -> float:
+    return float(expit(calibration.bias - np.dot(calibration.weights, misfit)))
+
+
+def shares(scores: Sequence[float], calibration: Calibration) -> list[float]:
+    """Return each sentence's likelihood, as a share of that of the first few."""
+    odds = np.exp((np.array(scores) - max(scores, default=0)) / calibration.temperature)
+    return (odds / odds[:RIVALS].sum()).tolist()
+
+
+def word_share(word: TimedWord, rivals: Sequence[tuple[Sequence[TimedWord], float]]) -> float:
+    """Add up the shares of the sentences that have this word at this time."""
+    middle = (word.start + word.end) / 2
+
+    def same(other: TimedWord) -> bool:
+        alike = fold(other.word) == fold(word.word) or other.phones == word.phones
+        return alike and other.start <= middle <= other.end
+
+    first = itertools.islice(rivals, RIVALS)
+    return sum(share for words, share in first if any(map(same, words)))
+
+
+def _compress(values: np.ndarray) -> np.ndarray:
+    return np.log1p(np.maximum(values, 0))

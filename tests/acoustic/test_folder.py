@@ -1,0 +1,59 @@
+import shutil
+
+import numpy as np
+import pytest
+import python_speech_features as psf
+
+from recognizer.acoustic.features import FrontEnd
+from recognizer.acoustic.folder import SHIPPED, load_model, save_model
+from recognizer.errors import ModelError
+
+NOISE = np.random.default_rng(0).normal(size=8000).astype(np.float32)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in SHIPPED.iterdir()))
+def test_a_shipped_model_is_saved_as_it_was_loaded(tmp_path, name):
+    save_model(load_model(name), tmp_path / "copy")
+    for file in ("model.json", "weights.safetensors"):
+        assert (tmp_path / "copy" / file).read_bytes() == (SHIPPED / name / file).read_bytes()
+    assert "Licence" in (SHIPPED / name / "README.md").read_text(encoding="utf-8")
+
+
+def test_saving_never_overwrites(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(ModelError, match="not empty"):
+        save_model(load_model("en-gmm"), tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "cause"),
+    [
+        ("model.json", None, "No such file"),
+        ("model.json", lambda _: b"", "empty"),
+        ("model.json", lambda content: content[:200], "damaged"),
+        ("model.json", lambda _: b"[]", "damaged"),
+        ("model.json", lambda c: c.replace(b'"format": 1', b'"format": 9'), "upgrade"),
+        ("model.json", lambda c: c.replace(b"[0, 1, 2]", b"[0, 1, 999]"), "columns"),
+        ("weights.safetensors", None, "No such file"),
+        ("weights.safetensors", lambda content: content[:-9], "damaged"),
+    ],
+)
+def test_a_damaged_folder_is_named_with_its_cause(tmp_path, file, damage, cause):
+    path = shutil.copytree(SHIPPED / "en-gmm", tmp_path / "model") / file
+    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    with pytest.raises(ModelError, match=cause) as caught:
+        load_model(path.parent)
+    assert str(path.parent) in str(caught.value)
+
+
+def test_an_unknown_name_lists_the_shipped_models():
+    with pytest.raises(ModelError, match="en-gmm"):
+        load_model("english")
+
+
+def test_features_ignore_the_level_and_their_deltas_are_the_librarys():
+    features = FrontEnd().features(NOISE)
+    assert features.shape == (len(NOISE) // 144, 39)
+    assert FrontEnd().features(NOISE / 1024) == pytest.approx(features, abs=1e-3)
+    assert features[:, 13:26] == pytest.approx(psf.delta(features[:, :13], 2), abs=1e-4)

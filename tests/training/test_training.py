@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+import soundfile
+from hmmlearn.hmm import GaussianHMM
+
+from recognizer import HybridTraining, Options, Recognizer, RecognizerError, evaluate, train
+from recognizer.acoustic.gmm import Mixture
+from recognizer.training.augment import Clip, Source, scene
+from recognizer.training.phone import Phone, reestimate
+
+TONES = {"lo": 300, "mid": 900, "hi": 2500}
+LEXICON = {"kumo": "lo hi", "zeb": "mid lo", "wix": "hi mid"}
+
+
+@pytest.fixture(scope="module")
+def whistled(tmp_path_factory):
+    """A synthetic language whose phonemes are tones: train.tsv, test.tsv, words.dict, g.rules."""
+    folder, rng = tmp_path_factory.mktemp("whistled"), np.random.default_rng(0)
+    rows = []
+    for number in range(40):
+        words = rng.choice(list(LEXICON), rng.integers(1, 4))
+        pieces = [np.zeros(3000)]
+        for word in words:
+            for phoneme in LEXICON[word].split():
+                time = np.arange(rng.integers(1500, 3000)) / 16000
+                pieces.append(0.3 * np.sin(2 * np.pi * TONES[phoneme] * time))
+            pieces.append(np.zeros(rng.integers(1000, 3000)))
+        samples = np.concatenate(pieces)
+        soundfile.write(folder / f"{number}.wav", rng.normal(samples, 0.003), 16000)
+        rows.append(f"{number}.wav\t{' '.join(words)}")
+    extra = ["0.wav\tunheardof", "missing.wav\tzeb"]
+    (folder / "train.tsv").write_text("\n".join(["audio\ttext", *rows[:30], *extra]))
+    (folder / "test.tsv").write_text("\n".join(["audio\ttext", *rows[30:]]))
+    (folder / "words.dict").write_text("\n".join(f"{w} {p}" for w, p in LEXICON.items()))
+    (folder / "g.rules").write_text("(<S> <--> ((:repeat 1-5 (:or kumo zeb wix))))")
+    return folder
+
+
+def accuracy(folder, model):
+    options = Options(reject=False)
+    recognizer = Recognizer(
+        folder / "g.rules", model, lexicon=folder / "words.dict", options=options
+    )
+    return evaluate(recognizer, folder / "test.tsv").ranks()[0]
+
+
+def test_a_new_language_is_learnt_from_a_flat_start(whistled, tmp_path):
+    trained = train(
+        whistled / "train.tsv", tmp_path, lexicon=[whistled / "words.dict"], components=2
+    )
+    assert (trained.corpus.unpronounceable, len(trained.failures)) == (1, 1)
+    assert (trained.model.scorer.frame_seconds, set(trained.model.topologies)) == (0.009, {*TONES})
+    assert accuracy(whistled, tmp_path) == 100
+
+
+def test_a_hybrid_head_is_trained_for_a_new_language_and_then_adapted(whistled, tmp_path, encoder):
+    pytest.importorskip("torch", reason="needs the `train` extra")
+    base = None
+    for name in ("new", "adapted"):
+        hybrid, lexicon = HybridTraining(base, passes=1), [whistled / "words.dict"]
+        train(whistled / "train.tsv", tmp_path / name, lexicon=lexicon, components=2, hybrid=hybrid)
+        base = str(tmp_path / name)
+        assert accuracy(whistled, base) >= 90
+
+
+def test_a_manifest_without_pronunciations_is_refused(whistled, tmp_path):
+    with pytest.raises(RecognizerError, match=r"train\.tsv: .*--lexicon"):
+        train(whistled / "train.tsv", tmp_path / "model")
+    assert not (tmp_path / "model").exists()
+
+
+def test_segments_are_estimated_as_hmmlearn_does_one_by_one():
+    rng = np.random.default_rng(0)
+    centres = np.array([[-9.0, 0], [0, 9], [9, 0]])
+    segments = [rng.normal(np.repeat(centres, rng.integers(2, 9, 3), axis=0)) for _ in range(40)]
+    start = Phone(
+        [Mixture(np.ones(1), c[None] + 1, np.ones((1, 2))) for c in centres], np.full(3, 0.5)
+    )
+    phone = reestimate(start, segments, np.zeros(2), rounds=3)
+    plain = GaussianHMM(3, n_iter=3, init_params="", covars_prior=0)
+    plain.startprob_, plain.means_, plain.covars_ = np.eye(3)[0], centres + 1, np.ones((3, 2))
+    plain.transmat_ = np.array([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]])
+    plain.fit(np.concatenate(segments), list(map(len, segments)))
+    assert np.vstack([m.means for m in phone.mixtures]) == pytest.approx(plain.means_, abs=1e-3)
+    assert phone.stay[:2] == pytest.approx(np.diag(plain.transmat_)[:2], abs=1e-3)
+    last_frames = sum((segment[:, 0] > 4.5).sum() for segment in segments)
+    assert phone.stay[2] == pytest.approx(1 - len(segments) / last_frames, abs=1e-3)
+
+
+def test_a_scenes_labels_move_with_its_sound():
+    labels = np.repeat([0, 20, 0], [30, 40, 30]).astype(np.int16)
+    hiss = np.random.default_rng(0).normal(0, 3000, 160 * len(labels))
+    clip = Clip((hiss * np.repeat(labels > 0, 160)).astype(np.int16), labels)
+    correlations = []
+    for seed in range(30):
+        mel, marks = scene(Source([clip]), 400, (), np.random.default_rng(seed))
+        assert (mel.shape, marks.shape, np.isfinite(mel).all()) == ((80, 400), (400,), True)
+        level = mel.mean(axis=0) - mel.mean()
+        correlations.append([level @ np.roll(marks, lag) for lag in range(-10, 11)])
+    assert abs(np.sum(correlations, axis=0).argmax() - 10) <= 2
