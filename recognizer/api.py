@@ -20,7 +20,7 @@ from recognizer.search.options import Options
 from recognizer.search.results import Result, Timing
 from recognizer.search.timing import timing
 from recognizer.search.transcript import Part, align_transcript, labels
-from recognizer.turns import turn_bounds
+from recognizer.turns import is_steady, turn_bounds
 from recognizer.words import words_of
 
 Source = str | os.PathLike[str]
@@ -63,7 +63,7 @@ class Recognizer:
         self.guesses: list[Guess] = []
         self._pronunciations: dict[str, tuple[Phonemes, ...]] = {}
         self._pronounce(words)
-        self._decoder = Decoder(grammar, self._pronunciations, self.model, options)
+        self.decoder = Decoder(grammar, self._pronunciations, self.model, options)
         self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
 
     def decode(
@@ -79,7 +79,7 @@ class Recognizer:
         For this call, `start` names another start rule, and `words` maps rules to the words or
         phrases that they match instead of their own. Only what differs is compiled, and once.
         """
-        decoder = self._decoder
+        decoder = self.decoder
         if start or words:
             lists = ((k, v if isinstance(v, str) else tuple(v)) for k, v in (words or {}).items())
             decoder = self._variant(start, tuple(lists))
@@ -90,7 +90,7 @@ class Recognizer:
         """Like `decode`, but cut a recording of over a minute into turns at its long silences."""
         samples = _samples(audio, rate)
         for first, end in turn_bounds(samples):
-            yield self._decode(self._decoder, samples, first, end)
+            yield self._decode(self.decoder, samples, first, end)
 
     def parse(self, text: str) -> Parse:
         """Parse typed text."""
@@ -123,10 +123,13 @@ class Recognizer:
             grammar = replace_words(grammar, rule, words)
         grammar = _starting_from(grammar, start)
         self._pronounce(trim(grammar).words())
-        return Decoder(grammar, self._pronunciations, self.model, self.options, self._decoder)
+        return Decoder(grammar, self._pronunciations, self.model, self.options, self.decoder)
 
     def _decode(self, decoder: Decoder, samples: np.ndarray, first: int, end: int) -> Result:
         emissions = self.model.emissions(self.model.scorer.score(samples[first:end]))
+        if is_steady(samples[first:end]):
+            # Features are relative to the recording, so a classic model takes this for a vowel.
+            emissions[:, -1] = emissions.max(axis=1)
         return replace(decoder.decode(emissions, round(first / RATE, 3)), end=round(end / RATE, 3))
 
 

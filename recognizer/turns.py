@@ -1,4 +1,4 @@
-"""Long recordings, cut into turns at their long silences."""
+"""What a recording's level tells: where its turns are, and when it holds no speech at all."""
 
 import itertools
 
@@ -11,14 +11,14 @@ LONGEST_TURN_SECONDS = 120
 TURN_SILENCE_SECONDS = 1.5  # a little more than the longest pause
 
 _FRAME = RATE // 20
+_STEADY_DECIBELS = 3
 
 
 def turn_bounds(samples: np.ndarray) -> list[tuple[int, int]]:
     """Return each turn's first sample and its end. Together they cover the recording."""
     if len(samples) <= LONGEST_UNCUT_SECONDS * RATE:
         return [(0, len(samples))]
-    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
-    level = 10 * np.log10(np.einsum("ij,ij->i", frames, frames) + 1e-12)
+    level = _levels(samples)
     peak = np.percentile(level, 99.5)
     floor = max(np.percentile(level, 10), peak - 60)
     loud = np.flatnonzero(level > floor + max(5, 0.4 * (peak - floor)))
@@ -26,6 +26,17 @@ def turn_bounds(samples: np.ndarray) -> list[tuple[int, int]]:
     cuts = [0, *((loud[:-1] + loud[1:])[long_gap] // 2).tolist(), len(level)]
     starts = [s * _FRAME for a, b in itertools.pairwise(cuts) for s in _shorten(level, a, b)]
     return list(itertools.pairwise([*starts, len(samples)]))
+
+
+def is_steady(samples: np.ndarray) -> bool:
+    """Tell whether a recording is digital silence, hiss or hum: too even in level to be speech."""
+    level = _levels(samples)
+    return not samples.any() or (len(level) >= 10 and np.ptp(level) < _STEADY_DECIBELS)
+
+
+def _levels(samples: np.ndarray) -> np.ndarray:
+    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    return 10 * np.log10(np.einsum("ij,ij->i", frames, frames) + 1e-30)
 
 
 def _shorten(level: np.ndarray, first: int, end: int) -> list[int]:

@@ -114,9 +114,9 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
     if any(matrix.shape != (len(c) + 2,) * 2 for c, matrix in topologies.values()):
         raise ValueError("a transition matrix doesn't fit its states")
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
-    fitted = description["calibration"]
-    overall, word, gap = map(float, fitted["weights"])
-    calibration = Calibration(float(fitted["bias"]), (overall, word, gap), fitted["temperature"])
-    if not (tuning.scale > 0 and tuning.beam > 0 and calibration.temperature > 0):
-        raise ValueError("the scale, the beam and the temperature must be above 0")
+    overall, word, gap = map(float, description["calibration"].pop("weights"))
+    fitted = {name: float(value) for name, value in description["calibration"].items()}
+    calibration = Calibration(weights=(overall, word, gap), **fitted)
+    if min(tuning.scale, tuning.beam, calibration.temperature) <= 0 or calibration.unlisted < 0:
+        raise ValueError("its tuning or calibration is out of range")
     return Model(scorer, topologies, pause_columns, description["language"], tuning, calibration)

@@ -38,6 +38,7 @@ class Calibration:
     bias: float = 8.0
     weights: tuple[float, float, float] = (10.0, 5.0, 0.5)
     temperature: float = 1.0
+    unlisted: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ lets the reading that is behind catch up until both can end in the same way.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -116,7 +116,7 @@ class HomophoneSearch:
         """Run a race on until its readings are level, and can end alike."""
         if self._is_tied(first):
             return first
-        seen = set()
+        seen: set[Hashable] = set()
         queue = deque([first])
         while queue:
             for race in self._moves(queue.popleft()):

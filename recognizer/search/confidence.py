@@ -1,7 +1,7 @@
 """Confidence and rejection, by comparing a sentence with what a free phoneme loop hears.
 
 Frame by frame, the loop's emission score less the sentence's is the sentence's misfit. A logistic
-regression on three measures of it gives the match: the chance that the speech is this sentence at
+regression on three measures of it gives the match: the chance that the speech is in the grammar at
 all. Confidence is the match times the sentence's share of the likelihood of its rivals.
 """
 
@@ -76,9 +76,13 @@ def match(misfit: Misfit, calibration: Calibration) -> float:
 
 
 def shares(scores: Sequence[float], calibration: Calibration) -> list[float]:
-    """Return each sentence's likelihood, as a share of that of the first few."""
+    """Return each sentence's likelihood, as a share of all sentences'.
+
+    Those beyond the rivals count as `unlisted` times the last rival.
+    """
     odds = np.exp((np.array(scores) - max(scores, default=0)) / calibration.temperature)
-    return (odds / odds[:RIVALS].sum()).tolist()
+    total = odds[:RIVALS].sum() + calibration.unlisted * odds[RIVALS - 1 : RIVALS].sum()
+    return (odds / total).tolist()
 
 
 def word_share(word: TimedWord, rivals: Sequence[tuple[Sequence[TimedWord], float]]) -> float:

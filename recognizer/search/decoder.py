@@ -83,7 +83,7 @@ class Decoder:
         hypotheses = []
         for candidate, share in zip(candidates[: self._options.n_best], portions, strict=False):
             word_shares = [max(share, word_share(w, rivals)) for w in candidate.timing.words]
-            hypotheses.append(self._hypothesis(candidate, share, word_shares))
+            hypotheses.append(self.hypothesis(candidate, share, word_shares))
         least = self._options.threshold if self._options.reject else -math.inf
         accepted = bool(hypotheses) and hypotheses[0].match > least
         end = round(start + len(emissions) * self._model.scorer.frame_seconds, 3)
@@ -127,7 +127,7 @@ class Decoder:
         beams = Beams(options.global_beam, options.local_beam, beam)
         return search_by_phoneme(predictor, self._hmms, emissions, beams)
 
-    def _hypothesis(
+    def hypothesis(
         self, candidate: Candidate, share: float, word_shares: list[float]
     ) -> Hypothesis:
         sentence, alignment, timed, fit = candidate

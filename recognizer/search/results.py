@@ -71,8 +71,8 @@ class Scores:
 class Hypothesis(Timing):
     """One sentence of the grammar. `also` has other spellings of the same sound.
 
-    `match` is the chance that the speech fits this sentence at all, and decides rejection.
-    `confidence` also allows for the other sentences of the list.
+    `match` is the chance that speech which fits this well is in the grammar, and decides
+    rejection. `confidence` also allows for the other sentences of the list.
     """
 
     scores: Scores
