@@ -30,7 +30,12 @@ from recognizer.search.confidence import Listener, Misfit, shares
 
 JOBS = os.cpu_count() or 1
 MOST_RECORDINGS = 120  # of each dev part
-NEAR_MISSES = ("operate her later", "thinking", "onion", "wild flower", "voyage", "forward", "fire")
+# Lists to put in place of the calls' words: other words, a word too many, and a part missing.
+NEAR_MISSES = (
+    ("opera", "thinking", "onion", "wild flower", "forager", "inward"),
+    ("operator nine", "go think engine", "onward six", "stop wildfire", "voyager four"),
+    ("rater", "engine", "word", "fire", "boy"),
+)
 app = typer.Typer(add_completion=False)
 
 
@@ -50,7 +55,7 @@ TASKS = {
     "en": [
         Task("barista/{}.tsv", "barista/barista.gram", ("en/digits",)),
         Task("calls/sentences-{}.tsv", "calls/pairs.rules", ("en/dates", "en/yesno")),
-        Task("calls/words-{}.tsv", "calls/words.gram", ("en/numbers", "en/yesno")),
+        Task("calls/words-{}.tsv", "calls/words.gram", ("en/numbers",)),
     ],
     "ja": [
         Task(
@@ -81,11 +86,11 @@ def fit(model: str, data: Path = DATA) -> None:
 def fit_calibration(trials: list[Trial]) -> Calibration:
     inside, misfits = np.array([t.inside for t in trials]), np.array([t.misfit for t in trials])
     # Users mostly say what their grammar holds.
-    weight = np.where(inside, 0.8 / inside.sum(), 0.2 / (~inside).sum())
+    weight = np.where(inside, 0.7 / inside.sum(), 0.3 / (~inside).sum())
 
     def match_loss(values: np.ndarray) -> float:
         chances = expit(values[0] - misfits @ values[1:])
-        return _surprise(chances, inside) @ weight + 2e-5 * values[1:] @ values[1:]
+        return _surprise(chances, inside) @ weight + 2e-6 * values[1:] @ values[1:]
 
     bias, *weights = minimize(match_loss, [5, 5, 2, 0], bounds=[(0, None)] * 4).x.round(2).tolist()
     fitted = Calibration(bias, tuple(weights))
@@ -109,8 +114,8 @@ def _trials(task: Task, model: Model, data: Path) -> Iterator[Trial]:
     own = task.recognizer(data, model)
     others = [Recognizer(grammar, model) for grammar in task.others]
     if "words" in task.grammar:
-        near = replace_words(load_grammar(data / task.grammar), "word", NEAR_MISSES)
-        others.append(Recognizer(near, model))
+        words = load_grammar(data / task.grammar)
+        others += [Recognizer(replace_words(words, "word", near), model) for near in NEAR_MISSES]
     noisy = in_noise(np.concatenate(training_noises(data)), 9)
     utterances = read_manifest(data / task.part.format("dev"))
     chosen = np.random.default_rng(0).permutation(len(utterances))[:MOST_RECORDINGS]

@@ -28,6 +28,7 @@ Audio = Source | np.ndarray
 WordLists = Mapping[str, Iterable[str]]
 OnGuess = Callable[[Guess], None]
 
+LONGEST_SENTENCE_MINUTES = 5
 _VARIANTS_KEPT = 16
 
 
@@ -57,7 +58,7 @@ class Recognizer:
         self.grammar, self.options = grammar, options
         words = trim(grammar).words()
         self.model = _choose_model(model, encoder, grammar.language, [w.text for w in words])
-        self._lexicons = _paths(lexicon)
+        self._lexicons = as_paths(lexicon)
         files = [*grammar.lexicons, *self._lexicons]
         self.lexicon = Lexicon(self.model.language, files, grammar.pronunciations)
         self.guesses: list[Guess] = []
@@ -81,9 +82,17 @@ class Recognizer:
         """
         decoder = self.decoder
         if start or words:
-            lists = ((k, v if isinstance(v, str) else tuple(v)) for k, v in (words or {}).items())
+            lists = (
+                (k, v if isinstance(v, str) else tuple(map(str, v)))
+                for k, v in (words or {}).items()
+            )
             decoder = self._variant(start, tuple(lists))
         samples = _samples(audio, rate)
+        if len(samples) > LONGEST_SENTENCE_MINUTES * 60 * RATE:
+            raise AudioError(
+                f"{_name(audio)}over {LONGEST_SENTENCE_MINUTES} minutes is too long for one "
+                "sentence; `recognizer decode` and `decode_turns` cut such a recording into turns"
+            )
         return self._decode(decoder, samples, 0, len(samples))
 
     def decode_turns(self, audio: Audio, rate: int = RATE) -> Iterator[Result]:
@@ -146,7 +155,7 @@ def align(
     """Time the words and pauses of a known text. No grammar is needed."""
     words = _spoken_words(text)
     model = _choose_model(model, encoder, None, words)
-    parts = _parts(words, Lexicon(model.language, _paths(lexicon)), model, on_guess)
+    parts = _parts(words, Lexicon(model.language, as_paths(lexicon)), model, on_guess)
     return _align(model, parts, audio, rate)
 
 
@@ -161,8 +170,7 @@ def _align(model: Model, parts: list[Part], audio: Audio, rate: int) -> Timing:
     emissions = model.emissions(model.scorer.score(_samples(audio, rate)))
     alignment = align_transcript(model, emissions, parts)
     if alignment is None:
-        name = "" if isinstance(audio, np.ndarray) else f"{audio}: "
-        raise AudioError(f"{name}the recording is too short for this text")
+        raise AudioError(f"{_name(audio)}the recording is too short for this text")
     return timing(alignment, labels(parts), model)
 
 
@@ -187,7 +195,7 @@ def _choose_model(
         language = language or language_of(words)
         if language not in ("en", "ja"):
             raise RecognizerError(f"no model ships for the language '{language}'; name one")
-        model = f"{language}-gmm"
+        model = language
     return load_model(os.fspath(model), None if encoder is None else Path(encoder))
 
 
@@ -195,8 +203,12 @@ def _spoken_words(text: str) -> list[str]:
     return words_of(text.replace(PAUSE_TEXT, " "))
 
 
-def _paths(files: Source | Sequence[Source]) -> list[Path]:
+def as_paths(files: Source | Sequence[Source]) -> list[Path]:
     return [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+
+
+def _name(audio: Audio) -> str:
+    return f"{audio}: " if isinstance(audio, str | os.PathLike) else ""
 
 
 def _samples(audio: Audio, rate: int) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Files that are slow to make, kept in the user's cache folder."""
 
-import contextlib
 import os
 import tempfile
 from collections.abc import Callable
@@ -9,21 +8,19 @@ from pathlib import Path
 import platformdirs
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("RECOGNIZER_CACHE") or platformdirs.user_cache_path("recognizer"))
-
-
-def cached(name: str, make: Callable[[], bytes]) -> bytes:
-    """Return the file of this name, making it if need be. It is stored whole, or not at all."""
-    path = cache_folder() / name
-    with contextlib.suppress(OSError):
-        return path.read_bytes()
+def cached(name: str, make: Callable[[], bytes]) -> Path | bytes:
+    """Return the file of this name, made if need be; or its content, if it can't be stored."""
+    folder = os.environ.get("RECOGNIZER_CACHE") or platformdirs.user_cache_path("recognizer")
+    path = Path(folder, name)
+    if os.access(path, os.R_OK):
+        return path
     content = make()
-    # A cache that can't be written costs only time.
-    with contextlib.suppress(OSError):
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, content)
-    return content
+    except OSError:
+        return content
+    return path
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -16,6 +16,7 @@ _SEPARATORS = "\t,;|"
 _HEADER_LINES = 50
 
 _Row = tuple[int, list[str]]  # a line number and the cells that start on it
+PAUSE_MARKS = frozenset({"<pause>", "pau", "sp", "sil", "silB", "silE"})  # in `phones`
 
 
 @dataclass(frozen=True, slots=True)

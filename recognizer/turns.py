@@ -31,7 +31,11 @@ def turn_bounds(samples: np.ndarray) -> list[tuple[int, int]]:
 def is_steady(samples: np.ndarray) -> bool:
     """Tell whether a recording is digital silence, hiss or hum: too even in level to be speech."""
     level = _levels(samples)
-    return not samples.any() or (len(level) >= 10 and np.ptp(level) < _STEADY_DECIBELS)
+    if len(level) < 10:
+        return not samples.any()
+    # Digital silence at the edges says nothing about the sound between.
+    sounding = level[np.convolve(level < level.max() - 70, np.ones(3), "same") == 0]
+    return len(sounding) >= 10 and sounding.max() - np.percentile(sounding, 5) < _STEADY_DECIBELS
 
 
 def _levels(samples: np.ndarray) -> np.ndarray:

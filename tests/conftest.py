@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -16,10 +17,11 @@ def data():
 @pytest.fixture(scope="session")
 def encoder():
     """Stands for the default models' encoder, which is downloaded once."""
-    from recognizer.acoustic.encoder import WHISPER_BASE
+    from recognizer.acoustic.folder import load_model
     from recognizer.errors import ModelError
 
     try:
-        WHISPER_BASE.load()
+        for name in ("en", "ja"):
+            load_model(name).scorer.score(np.zeros(1600, np.float32))
     except ModelError:
-        pytest.skip(f"needs the encoder {WHISPER_BASE.repository}, which can't be downloaded")
+        pytest.skip("needs the default models' encoder, which can't be downloaded")

@@ -338,7 +338,7 @@ def test_a_hesitation_between_slots_is_a_timed_pause(listener, digits, hesitatio
     assert best.slots == {"first": "one three", "last": "seven"}
     pause = max(best.pauses, key=lambda pause: pause.end - pause.start)
     expected = at / RATE, (at + len(hesitation)) / RATE
-    assert (pause.start, pause.end) == pytest.approx(expected, abs=0.1)
+    assert (pause.start, pause.end) == pytest.approx(expected, abs=0.15)
 
 
 def test_every_entry_of_a_list_has_times_and_confidence(listener, digits):

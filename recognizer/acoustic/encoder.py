@@ -1,33 +1,49 @@
-"""The pretrained encoder's weights: from Hugging Face, or from a folder."""
+"""The pretrained encoder: fetched from Hugging Face or read from a folder, and run with ONNX."""
 
+import functools
 import hashlib
 import logging
+import threading
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors
 
+from recognizer.cache import cached
 from recognizer.errors import ModelError
 from recognizer.progress import messages
 
 Weights = dict[str, np.ndarray]
 
-HEAD_SIZE = 64  # of attention, in every Whisper
 _FILE = "model.safetensors"
 _PREFIX = "model.encoder."
+_GRAPH_VERSION = 1
+_opening = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """A Whisper encoder, by its repository and the checksum of its weights."""
+    """A Whisper encoder: its repository, the checksum of its weights, and the layers to read.
+
+    `folder` is a copy of the repository. Without one, the weights are downloaded once.
+    """
 
     repository: str
     checksum: str
+    taps: tuple[int, ...]
+    folder: Path | None = None
 
-    def load(self, folder: Path | None = None) -> Weights:
-        """Read the weights from a copy of the repository, or else download them once."""
-        path = self._download() if folder is None else folder / _FILE if folder.is_dir() else folder
+    def encode(self, mel: np.ndarray) -> np.ndarray:
+        """Return the tapped layers' outputs, each with a row for every two frames."""
+        with _opening:
+            session = _open_session(self)
+        return session.run(None, {"mel": mel})[0]
+
+    def weights(self) -> Weights:
+        path = self.folder or self._download()
+        path = path / _FILE if path.is_dir() else path
         weights = read_encoder(path)
         if checksum(weights) != self.checksum:
             raise ModelError(
@@ -53,9 +69,24 @@ class Encoder:
             ) from None
 
 
-WHISPER_BASE = Encoder(
-    "openai/whisper-base", "f3106a6c48cd87ac450d9060cc1718094aa0df2d88edb62a759a1ffc758d60c1"
-)
+@functools.lru_cache(2)
+def _open_session(encoder: Encoder) -> Any:
+    import onnxruntime
+
+    def build() -> bytes:
+        from recognizer.acoustic.graph import build_graph
+
+        return build_graph(encoder.weights(), encoder.taps)
+
+    key = hashlib.sha256(f"{_GRAPH_VERSION} {encoder.checksum} {encoder.taps}".encode())
+    graph = cached(f"encoder-{key.hexdigest()[:32]}.onnx", build)
+    options = onnxruntime.SessionOptions()
+    # Files run side by side instead, which is faster and can't change their results.
+    options.intra_op_num_threads = 1
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except onnxruntime.capi.onnxruntime_pybind11_state.InvalidProtobuf:
+        raise ModelError(f"{graph!s}: this cached file is damaged; delete it") from None
 
 
 def read_encoder(path: Path) -> Weights:

@@ -13,7 +13,7 @@ _WINDOW = RATE * 25 // 1000
 _FFT = 512
 _BLOCK = 2048  # frames analysed at a time, to bound memory
 _PEAK = 16384  # recordings are scaled to this, so that dither is as faint in all of them
-_SPEECH_RANGE = 7.0  # frames within this of the loudest, in log energy (30 dB), count as speech
+_SPEECH_RANGE = 7.0  # in log energy: 30 dB
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class FrontEnd:
         cepstra[:, 0] *= np.sqrt(2)  # HTK scales the zeroth coefficient like the others
         energy -= energy.max()
         if self.zero_mean:
-            counted = energy > -_SPEECH_RANGE if self.speech_mean else slice(None)
+            counted = energy >= _least_speech(energy) if self.speech_mean else slice(None)
             cepstra -= cepstra[counted].mean(axis=0)
         static = [cepstra[:, 1:], *[cepstra[:, :1]] * self.zeroth, *[1 + energy] * self.energy]
         parts = [np.column_stack(static)]
@@ -73,6 +73,11 @@ class FrontEnd:
             bands.append(np.abs(fft.rfft(block, _FFT)) @ filters)
             energy.append(np.einsum("ij,ij->i", block, block))
         return np.log(np.vstack(bands)), np.log(np.concatenate(energy))
+
+
+def _least_speech(energy: np.ndarray) -> float:
+    """Speech is near the loudest frame, at 0, and nearer to that than to the background."""
+    return max(-_SPEECH_RANGE, 0.6 * float(np.percentile(energy, 10)))
 
 
 @functools.cache

@@ -114,9 +114,9 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
     if any(matrix.shape != (len(c) + 2,) * 2 for c, matrix in topologies.values()):
         raise ValueError("a transition matrix doesn't fit its states")
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
-    overall, word, gap = map(float, description["calibration"].pop("weights"))
+    overall, word, squeezed = map(float, description["calibration"].pop("weights"))
     fitted = {name: float(value) for name, value in description["calibration"].items()}
-    calibration = Calibration(weights=(overall, word, gap), **fitted)
+    calibration = Calibration(weights=(overall, word, squeezed), **fitted)
     if min(tuning.scale, tuning.beam, calibration.temperature) <= 0 or calibration.unlisted < 0:
         raise ValueError("its tuning or calibration is out of range")
     return Model(scorer, topologies, pause_columns, description["language"], tuning, calibration)

@@ -1,68 +1,64 @@
 """The hybrid scorer: a network's state posteriors, divided by the states' priors."""
 
-import hashlib
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import ndtr, softmax
 
 from recognizer.acoustic.encoder import Encoder, Weights
 from recognizer.acoustic.mel import HOP, log_mel
 from recognizer.audio import RATE
-from recognizer.cache import cached
 
 LONGEST_WINDOW = 1600  # frames that the network hears at once, in training too
+HEAD_BLOCKS = 3
 _CONTEXT = 150  # frames at a window's inner edges, which only the neighbouring window scores
-_GRAPH_VERSION = 1
-_building = threading.Lock()
 
 
 @dataclass(frozen=True)
 class HybridScorer:
-    """`weights` has the head, and the adapters that correct the encoder's weights."""
+    """A pretrained encoder and a head, which `recognizer.training.head` defines in torch.
+
+    `blend[a, b]` is how much of column `a`'s posterior counts for column `b`.
+    """
 
     encoder: Encoder
-    weights: Weights = field(repr=False)
-    taps: tuple[int, ...]
+    head: Weights = field(repr=False)
+    blend: np.ndarray = field(repr=False)
     log_prior: np.ndarray = field(repr=False)
     prior_weight: float = 0.5
-    encoder_folder: Path | None = None
 
     @property
     def frame_seconds(self) -> float:
         return HOP / RATE
 
     def score(self, samples: np.ndarray) -> np.ndarray:
-        with _building:
-            session = self._session
         logits = [
-            session.run(None, {"mel": log_mel(samples[heard])})[0][kept]
+            self.logits(self.encoder.encode(log_mel(samples[heard])))[kept]
             for heard, kept in windows(len(samples))
         ]
-        return log_softmax(np.vstack(logits), axis=1) - self.prior_weight * self.log_prior
+        posteriors = softmax(np.vstack(logits), axis=1) @ self.blend
+        return np.log(posteriors + 1e-30) - self.prior_weight * self.log_prior
 
-    @cached_property
-    def _session(self) -> Any:
-        import onnxruntime
+    def logits(self, layers: np.ndarray) -> np.ndarray:
+        """Run the head. One row of the encoder's gives two frames of 10 ms."""
+        joined = np.hstack([self._norm(layer, f"norms.{n}") for n, layer in enumerate(layers)])
+        hidden = self._linear(joined, "input")
+        for block in range(HEAD_BLOCKS):
+            padded = np.pad(self._norm(hidden, f"blocks.{block}.norm"), ((1, 1), (0, 0)))
+            neighbours = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=0)
+            mixed = self._linear(neighbours.reshape(len(hidden), -1), f"blocks.{block}.conv")
+            hidden += mixed * ndtr(mixed)
+        return self._linear(self._norm(hidden, "norm"), "output").reshape(2 * len(hidden), -1)
 
-        digest = hashlib.sha256(f"{_GRAPH_VERSION} {self.encoder.checksum} {self.taps}".encode())
-        for name in sorted(self.weights):
-            digest.update(self.weights[name].tobytes())
-        graph = cached(f"network-{digest.hexdigest()[:32]}.onnx", self._build)
-        options = onnxruntime.SessionOptions()
-        # Files run side by side instead, which is faster and can't change their results.
-        options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    def _linear(self, rows: np.ndarray, name: str) -> np.ndarray:
+        weight = self.head[f"{name}.weight"]
+        return rows @ weight.reshape(len(weight), -1).T + self.head[f"{name}.bias"]
 
-    def _build(self) -> bytes:
-        from recognizer.acoustic.graph import build_graph
-
-        return build_graph(self.encoder.load(self.encoder_folder), self.weights, self.taps)
+    def _norm(self, rows: np.ndarray, name: str) -> np.ndarray:
+        centred = rows - rows.mean(axis=1, keepdims=True)
+        standard = centred / np.sqrt(centred.var(axis=1, keepdims=True) + 1e-5)
+        return standard * self.head[f"{name}.weight"] + self.head[f"{name}.bias"]
 
 
 def windows(sample_count: int) -> Iterator[tuple[slice, slice]]:

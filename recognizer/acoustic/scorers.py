@@ -18,12 +18,13 @@ def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], Weights]:
     if isinstance(scorer, HybridScorer):
         description = {
             "kind": "hybrid",
-            "encoder": asdict(scorer.encoder),
-            "taps": scorer.taps,
+            "encoder": scorer.encoder.repository,
+            "checksum": scorer.encoder.checksum,
+            "taps": scorer.encoder.taps,
             "prior_weight": scorer.prior_weight,
         }
-        halved = {name: array.astype(np.float16) for name, array in scorer.weights.items()}
-        return description, halved | {"log_prior": scorer.log_prior}
+        halved = {f"head.{name}": array.astype(np.float16) for name, array in scorer.head.items()}
+        return description, halved | {"blend": scorer.blend, "log_prior": scorer.log_prior}
     assert isinstance(scorer, GmmScorer)
     fields = zip(Mixture._fields, zip(*scorer.mixtures, strict=True), strict=True)
     weights = {name: np.concatenate(arrays, dtype=np.float32) for name, arrays in fields}
@@ -36,16 +37,26 @@ def build_scorer(
 ) -> tuple[Scorer, int]:
     """Return the scorer and how many columns it scores. Damage raises ValueError or KeyError."""
     if description["kind"] == "hybrid":
-        log_prior = weights.pop("log_prior")
-        if 2 * len(log_prior) != len(weights["head.output.bias"]):
-            raise ValueError("the priors don't fit the head")
-        encoder, taps = Encoder(**description["encoder"]), tuple(description["taps"])
-        prior_weight = float(description["prior_weight"])
-        scorer = HybridScorer(encoder, weights, taps, log_prior, prior_weight, encoder_folder)
-        return scorer, len(log_prior)
+        return _hybrid_scorer(description, weights, encoder_folder), len(weights["log_prior"])
     front_end, sizes = FrontEnd(**description["front_end"]), weights["sizes"]
     shape = (sizes.sum(), front_end.size)
     if not weights["means"].shape == weights["variances"].shape == shape or sizes.min() < 1:
         raise ValueError("the weights don't fit the front end")
     parts = (np.split(weights[name], np.cumsum(sizes)[:-1]) for name in Mixture._fields)
     return GmmScorer(front_end, list(map(Mixture, *parts))), len(sizes)
+
+
+def _hybrid_scorer(
+    description: dict[str, Any], weights: Weights, encoder_folder: Path | None
+) -> HybridScorer:
+    taps = tuple(map(int, description["taps"]))
+    encoder = Encoder(description["encoder"], description["checksum"], taps, encoder_folder)
+    stored = {name: array for name, array in weights.items() if name.startswith("head.")}
+    head = {name.removeprefix("head."): array.astype(np.float32) for name, array in stored.items()}
+    prior_weight = float(description["prior_weight"])
+    scorer = HybridScorer(encoder, head, weights["blend"], weights["log_prior"], prior_weight)
+    # A trial run finds any weight that is missing or of the wrong shape.
+    trial = scorer.logits(np.zeros((len(taps), 1, len(head["norms.0.bias"])), np.float32))
+    if (trial @ scorer.blend).shape[1:] != scorer.log_prior.shape:
+        raise ValueError("the priors don't fit the head")
+    return scorer

@@ -1,5 +1,6 @@
 """`recognizer eval`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,9 +39,10 @@ def evaluate(
 ) -> None:
     """Print sentence accuracy at ranks 1 to 5 and word error rate, for each grammar."""
     from recognizer.api import Recognizer
-    from recognizer.evaluation.run import Evaluation, outcomes, read_references
+    from recognizer.evaluation.run import RANKS, Evaluation, outcomes, read_references
     from recognizer.progress import track
 
+    options = replace(options, n_best=max(options.n_best, RANKS))
     utterances = read_references(manifest)
     recognizers = [
         Recognizer(

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from recognizer.grammar.slots import join_words
-from recognizer.manifest import Utterance
+from recognizer.manifest import PAUSE_MARKS, Utterance
 from recognizer.pronunciation import Lexicon, Phonemes, heard
+from recognizer.pronunciation.cmu import plain_arpabet
 from recognizer.search.results import Hypothesis
 from recognizer.text import fold
 from recognizer.words import words_of
-
-_PAUSES = {"<pause>", "pau", "sp", "sil"}
 
 
 def spoken(text: str) -> list[str]:
@@ -29,14 +28,14 @@ def is_right(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) -> 
         return True
     sound = _sound(hypothesis.phones, lexicon)
     if reference.phones:
-        return sound == _sound([p for p in reference.phones if p not in _PAUSES], lexicon)
+        return sound == _sound([p for p in reference.phones if p not in PAUSE_MARKS], lexicon)
     words = [word for word in words_of(reference.text or "") if word != "<pause>"]
     return _may_sound_like(words, sound, lexicon)
 
 
 def _sound(phonemes: Sequence[str], lexicon: Lexicon) -> Phonemes:
     if lexicon.language == "en":
-        return tuple(phoneme.upper().rstrip("012") for phoneme in phonemes)
+        return plain_arpabet(tuple(phonemes))
     return heard(phonemes)
 
 

@@ -21,15 +21,16 @@ from recognizer.text import fold
 
 RIVALS = 5  # the sentences that share the likelihood, however long the list is
 _LOOP_COST = 1.0
-_SMOOTHING = 10  # frames of perfect fit added to each word, so that short ones aren't erratic
+_SQUEEZE = 1.35  # times a word's shortest duration
+_SMOOTHING = 15  # frames of perfect fit added to each word, so that short ones aren't erratic
 
 
 class Misfit(NamedTuple):
     """How much worse than the loop a sentence fits, each measure as `log(1 + x)`."""
 
-    overall: float  # for each frame of speech
-    worst_word: float  # for each frame of it
-    worst_gap: float  # in all: speech that the sentence passes over
+    overall: float  # for each frame of speech, including any that the sentence passes over
+    word: float  # for each frame of the average word
+    squeezed: float  # for each word, in words so short that they were probably never said
 
 
 class Fit(NamedTuple):
@@ -60,14 +61,22 @@ class Listener:
         spoken = np.array([word is not None for word in words])
         speech = np.count_nonzero(self._speech | spoken[alignment.slot])
         rates = _compress(totals[spoken] / (lengths[spoken] + _SMOOTHING))
-        gaps = np.bincount(np.cumsum(spoken), totals * ~spoken)
-        overall, worst_gap = _compress(np.array([totals.sum() / (speech + _SMOOTHING), gaps.max()]))
-        misfit = Misfit(overall, rates.max(initial=0), worst_gap)
+        overall = float(_compress(totals.sum() / (speech + _SMOOTHING)))
+        moves = np.diff([alignment.segment, alignment.state], prepend=-1).any(axis=0)
+        shortest = np.bincount(alignment.slot, moves, len(words))
+        squeezed = (totals * (lengths <= _SQUEEZE * shortest))[spoken]
+        count = max(1, len(rates))
+        misfit = Misfit(overall, rates.sum() / count, float(_compress(squeezed.sum() / count)))
         calibration = self._model.calibration
+        # A word is judged by its sentence's fit and by its own.
+        of_words = [
+            Misfit(overall, (misfit.word + rate) / 2, own)
+            for rate, own in zip(rates, _compress(squeezed), strict=True)
+        ]
         return Fit(
             misfit,
             match(misfit, calibration) if self.heard and len(rates) else 0.0,
-            [match(misfit._replace(worst_word=rate), calibration) for rate in rates],
+            [match(own, calibration) for own in of_words],
         )
 
 

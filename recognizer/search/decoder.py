@@ -1,5 +1,6 @@
 """From emission scores to a result: search, read off the list, time, parse and judge each entry."""
 
+import itertools
 import math
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar, Pause, Tree, Word
 from recognizer.grammar.slots import slots
 from recognizer.predictor.chart import ChartParser, Token
+from recognizer.predictor.language import Language
 from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
 from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass
 from recognizer.predictor.trees import ClassTree
@@ -20,7 +22,7 @@ from recognizer.search.alignment import Alignment, Slot, align
 from recognizer.search.confidence import RIVALS, Fit, Listener, shares, word_share
 from recognizer.search.frame import search_by_frame
 from recognizer.search.lattice import Lattice
-from recognizer.search.nbest import BackwardSearch, Sentence, best_sentences
+from recognizer.search.nbest import MOST_SPELLINGS, BackwardSearch, Sentence, best_sentences
 from recognizer.search.options import LONGEST_PAUSE_SECONDS, Options
 from recognizer.search.phoneme import Beams, search_by_phoneme
 from recognizer.search.results import Hypothesis, Result, Scores, Timing
@@ -73,6 +75,8 @@ class Decoder:
             productions, pronunciations, model.units, _costs(model, options), grown=self._trees
         )
         self._chart = ChartParser(productions)
+        self._count = max(options.n_best, RIVALS)
+        self._size = _size_if_small(grammar, productions, MOST_SPELLINGS * self._count)
 
     def decode(self, emissions: np.ndarray, start: float = 0.0) -> Result:
         """Return the N-best list, with times counted from `start`."""
@@ -108,15 +112,15 @@ class Decoder:
     def _sentences(self, emissions: np.ndarray) -> list[Sentence]:
         """Search, and again with a wider beam for as long as the beam leaves the list short."""
         predictor = self._predictor = self._predictor.bounded()
-        count = max(self._options.n_best, RIVALS)
         sentences: list[Sentence] = []
         for widening in _WIDENINGS:
             beam = widening * (self._options.beam or self._model.tuning.beam)
             lattice = self._search(predictor, emissions, beam)
             evidence = self._hmms, emissions
             paths = BackwardSearch(predictor, lattice, evidence, self._model.units, beam)
-            sentences = best_sentences(iter(paths), count) or sentences
-            if len(sentences) == count or not lattice.pruned:
+            found, full = best_sentences(iter(paths), self._count, self._size)
+            sentences = found or sentences
+            if full or not lattice.pruned:
                 break
         return sentences
 
@@ -155,6 +159,17 @@ class Decoder:
         parsed = self._chart.parse(tokens, len(tokens))
         assert parsed is not None, "the predictor accepted these word classes"
         return parsed[0]
+
+
+def _size_if_small(grammar: Grammar, productions: Productions, limit: int) -> float:
+    """Count a small grammar's sentences, to spare the search for more. Any other's are infinite."""
+    if (
+        max(map(len, productions.classes)) > limit
+        or not (language := Language(grammar)).is_finite()
+    ):
+        return math.inf
+    size = len(list(itertools.islice(language.sentences(), limit + 1)))
+    return size if size <= limit else math.inf
 
 
 def _costs(model: Model, options: Options) -> Costs:

@@ -18,7 +18,7 @@ from recognizer.predictor.phonemes import Arcs, Predictor
 from recognizer.predictor.trees import Entry
 from recognizer.pronunciation import Phonemes, heard
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
-from recognizer.search.verifier import Evidence, Span, keep_improvements, silence_before, verify_all
+from recognizer.search.verifier import Evidence, Span, Visited, silence_before, verify_all
 from recognizer.text import fold
 
 MOST_SPELLINGS = 4  # of one sound, that are followed up
@@ -50,8 +50,11 @@ class _Tail(NamedTuple):
     span: Span
 
 
-def best_sentences(paths: Iterator[_Tail], count: int) -> list[Sentence]:
-    """Take paths, best first, until `count` differ both in their words and in their sound."""
+def best_sentences(paths: Iterator[_Tail], count: int, size: float) -> tuple[list[Sentence], bool]:
+    """Take paths, best first, until `count` differ both in their words and in their sound.
+
+    Also tell whether the list is full. It is too once all `size` sentences of the grammar are seen.
+    """
     sentences: dict[Phonemes, Sentence] = {}
     seen = set()
     for path in paths:
@@ -64,7 +67,9 @@ def best_sentences(paths: Iterator[_Tail], count: int) -> list[Sentence]:
             sentences[path.sound] = Sentence(path.steps, path.weight, [])
         elif len(also := sentences[path.sound].also) < MOST_SPELLINGS - 1:
             also.append(tuple(step.entry.word for step in path.steps if step.entry.word))
-    return list(sentences.values())
+        if len(seen) == size:
+            break
+    return list(sentences.values()), len(sentences) == count or len(seen) == size
 
 
 class BackwardSearch:
@@ -84,7 +89,7 @@ class BackwardSearch:
         self._evidence = Evidence(reverse(hmms), emissions[::-1].copy(), -lattice.ceiling[::-1])
         self._agenda: list[tuple[float, int, int, int, Entry | None, float, _Tail]] = []
         self._order = itertools.count()
-        self._visited: dict[tuple[int, int, tuple[str, ...]], list[Span]] = defaultdict(list)
+        self._visited = Visited()
         self._spellings: dict[tuple[int, int, Phonemes], set[tuple[str, ...]]] = defaultdict(set)
 
     def __iter__(self) -> Iterator[_Tail]:
@@ -122,7 +127,7 @@ class BackwardSearch:
         units = np.array(self._units(phonemes)[::-1], np.int32)
         entry = Span(tail.span.first, tail.span.scores + weight)
         span = verify_all(self._evidence, units, entry, score - self._beam)
-        if keep_improvements(span, self._visited[step.word_class, target, words]):
+        if self._visited.keep_improvements((step.word_class, target, words), span):
             longer = _Tail((step, *tail.steps), words, sound, tail.weight + weight, span)
             self._offer(longer, step.word_class, target)
 

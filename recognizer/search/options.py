@@ -22,7 +22,7 @@ class Options:
     strict_pauses: bool = False
     fillers: bool = True
     reject: bool = True
-    threshold: float = 0.1  # the least match that is accepted
+    threshold: float = 0.35  # the least match that is accepted
     pause_cost: float = 1.0  # in a grammar without <pause>
     stray_pause_cost: float = 4.0
     filler_cost: float = 6.0

@@ -7,7 +7,6 @@ so each is measured against what a free loop of phonemes reaches at the same fra
 """
 
 import heapq
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from recognizer.kernel import kernel
 from recognizer.predictor.phonemes import Outlook, Place, Predictor
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.loop import phoneme_loop
-from recognizer.search.verifier import Evidence, Span, keep_improvements, silence_before, verify
+from recognizer.search.verifier import Evidence, Span, Visited, silence_before, verify
 
 # With this cost on each of its phonemes, the loop scores about as well as the right sentence, so
 # that a hypothesis gains nothing by ending early.
@@ -44,7 +43,7 @@ def search_by_phoneme(
     silence = Span(0, silence_before(hmms, emissions))
     word_ends = [(SENTENCE_START, 0, silence)]
     ceiling = evidence.reference.copy()
-    visited: dict[Place, list[Span]] = defaultdict(list)
+    visited = Visited()
     hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
     while hypotheses:
         branches = []
@@ -59,7 +58,7 @@ def search_by_phoneme(
         for branch in branches:
             if len(hypotheses) == beams.hypotheses:
                 break
-            if keep_improvements(branch.span, visited[branch.place]):
+            if visited.keep_improvements(branch.place, branch.span):
                 hypotheses.append(branch)
     return Lattice(_in_time_order(word_ends, len(ceiling)), ceiling, pruned=False)
 

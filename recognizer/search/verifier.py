@@ -4,6 +4,7 @@ A verifier takes the score with which a phoneme may begin at each frame boundary
 best score with which it ends at each. Boundary `t` lies before frame `t`.
 """
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -122,18 +123,30 @@ def trim(span: Span, reference: np.ndarray, floor: float) -> Span:
     return Span(span.first + first, span.scores[first:last].copy())
 
 
-def keep_improvements(span: Span, earlier: list[Span]) -> bool:
-    """Blank the scores that an earlier span equals or beats. Tell whether any is left."""
-    for first, scores in earlier:
-        start = max(first, span.first)
-        stop = min(first + len(scores), span.first + len(span.scores))
-        if start < stop:
-            own = span.scores[start - span.first : stop - span.first]
-            own[own <= scores[start - first : stop - first] + 1e-9] = -np.inf
-    if span.scores.max(initial=-np.inf) == -np.inf:
-        return False
-    earlier.append(span)
-    return True
+class Visited(dict[Hashable, Span]):
+    """For each key, the best score that any span has had at each boundary."""
+
+    def keep_improvements(self, key: Hashable, span: Span) -> bool:
+        """Blank the scores that an earlier span equals or beats. Tell whether any is left."""
+        known = self.get(key, Span(span.first, span.scores[:0]))
+        self[key], improved = _overlay(known, span)
+        return improved
+
+
+@kernel
+def _overlay(known: Span, span: Span) -> tuple[Span, bool]:
+    first = min(known.first, span.first)
+    end = max(known.first + len(known.scores), span.first + len(span.scores))
+    best = np.full(end - first, -np.inf)
+    for step in range(len(known.scores)):
+        best[known.first - first + step] = known.scores[step]
+    improved = False
+    for step in range(len(span.scores)):
+        if span.scores[step] > best[span.first - first + step] + 1e-9:
+            best[span.first - first + step], improved = span.scores[step], True
+        else:
+            span.scores[step] = -np.inf
+    return Span(first, best), improved
 
 
 def silence_before(hmms: Hmms, emissions: np.ndarray) -> np.ndarray:

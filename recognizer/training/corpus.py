@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from recognizer.errors import ManifestError
-from recognizer.manifest import Utterance
+from recognizer.manifest import PAUSE_MARKS, Utterance
 from recognizer.pronunciation import Lexicon, Phonemes
+from recognizer.pronunciation.cmu import plain_arpabet
 from recognizer.search.transcript import Part
 from recognizer.words import words_of
 
-_PAUSE_MARKS = {"pau", "sp", "sil", "silB", "silE", "<pause>"}
 _UNMARKED_PAUSE_COST = 3.0  # a `phones` column doesn't say where its words end
 
 
@@ -43,7 +43,7 @@ def build_corpus(utterances: Sequence[Utterance], lexicon: Lexicon, guess: bool 
     corpus = Corpus(lexicon.language)
     for utterance in utterances:
         if utterance.phones:
-            parts = _phoneme_parts(utterance.phones)
+            parts = _phoneme_parts(utterance.phones, lexicon.language)
         else:
             parts = [Part(word, pronounce(word)) for word in words_of(utterance.text or "")]
         unknown = [part.label for part in parts if not part.pronunciations]
@@ -62,11 +62,17 @@ def build_corpus(utterances: Sequence[Utterance], lexicon: Lexicon, guess: bool 
     return corpus
 
 
-def _phoneme_parts(phones: Sequence[str]) -> list[Part]:
+def _phoneme_parts(phones: Sequence[str], language: str | None) -> list[Part]:
     parts: list[Part] = []
     for phone in phones:
-        if phone not in _PAUSE_MARKS:
-            parts.append(Part(phone, [(phone,)], _UNMARKED_PAUSE_COST))
+        if phone not in PAUSE_MARKS:
+            parts.append(
+                Part(
+                    phone,
+                    [plain_arpabet((phone,)) if language == "en" else (phone,)],
+                    _UNMARKED_PAUSE_COST,
+                )
+            )
         elif parts:
             parts[-1] = parts[-1]._replace(pause_cost=0.0)
     return parts

@@ -11,17 +11,20 @@ from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
 from recognizer.acoustic.hmms import left_to_right
 from recognizer.acoustic.model import Model
+from recognizer.audio import RATE
 from recognizer.errors import ModelError
 from recognizer.parallel import in_parallel
 from recognizer.predictor.phonemes import PAUSE
 from recognizer.progress import track
 from recognizer.search.transcript import Part, align_transcript
+from recognizer.training.noise import background
 from recognizer.training.phone import Phone, reestimate, split
 
 STATES = 3
 _SINGLE_GAUSSIAN_ROUNDS = 5
 _VARIANCE_FLOOR = 0.05  # of the variance of all frames
 _FRAMES_PER_COMPONENT = 60
+_NOISE_SHARE = 0.06  # of the recordings' length
 
 Segments = dict[str, list[np.ndarray]]
 
@@ -46,7 +49,10 @@ class GmmTraining:
 
 
 def train_gmm(
-    recordings: Sequence[Recording], language: str | None, settings: GmmTraining
+    recordings: Sequence[Recording],
+    language: str | None,
+    settings: GmmTraining,
+    noises: Sequence[np.ndarray] = (),
 ) -> Model:
     """Train a three-state HMM for each phoneme of the recordings, and the pause."""
     sample = np.concatenate([r.features for r in recordings[:: 1 + len(recordings) // 500]])
@@ -56,17 +62,26 @@ def train_gmm(
     names = sorted({phoneme for variant in variants for phoneme in variant})
     phones = {name: Phone([flat] * STATES, np.full(STATES, 0.6)) for name in names}
     phones[PAUSE] = Phone([flat], np.full(1, 0.9))
-    segments = _even_segments(recordings)
+    segments, no_speech = _even_segments(recordings), _noise_alone(recordings, noises)
     sizes = settings.sizes()
     for number, size in enumerate(track(sizes, "Training", len(sizes))):
         if number:
             segments = _aligned_segments(_model(phones, language), recordings, settings.jobs)
         if segments.keys() <= {PAUSE}:
             raise ModelError("every recording is too short for its transcript")
-        tasks = [(phones[n], segments[n], size * (4 if n == PAUSE else 1), floor) for n in segments]
+        segments[PAUSE] += no_speech
+        tasks = [(phones[n], segments[n], size * (6 if n == PAUSE else 1), floor) for n in segments]
         refit = in_parallel(lambda task: _refit(*task), tasks, settings.jobs)
         phones.update(zip(segments, refit, strict=True))
     return _model(phones, language)
+
+
+def _noise_alone(recordings: Sequence[Recording], noises: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Features are relative to their recording, so the pause must learn noise without speech."""
+    random, front_end = np.random.default_rng(0), FrontEnd()
+    seconds = _NOISE_SHARE * sum(len(r.features) for r in recordings) * front_end.frame_seconds
+    lengths = random.integers(RATE, 3 * RATE, round(seconds / 2)).tolist()
+    return [front_end.features(background(length, noises, (), random)) for length in lengths]
 
 
 def _refit(phone: Phone, segments: list[np.ndarray], size: int, floor: np.ndarray) -> Phone:

@@ -1,15 +1,16 @@
-"""Hybrid models: labelling clips for training, and making a Model of a trained network."""
+"""Hybrid models: labelling clips for training, and making a Model of a trained head."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
-from recognizer.acoustic.encoder import WHISPER_BASE
+from recognizer.acoustic.encoder import Encoder, Weights
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.mel import HOP
-from recognizer.acoustic.model import Model, Tuning
+from recognizer.acoustic.model import Model
 from recognizer.search.transcript import align_transcript
 from recognizer.training.augment import Clip
 from recognizer.training.corpus import Example
-from recognizer.training.fitting import Trainer
 from recognizer.training.labels import (
     PAUSE_COLUMNS,
     SILENCE,
@@ -18,20 +19,16 @@ from recognizer.training.labels import (
     with_fillers,
 )
 
-TUNING = Tuning(scale=0.4, word_cost=0.0, beam=20.0)
+# A long vowel and two short ones sound alike, and the network can't know where words end.
+_LONG_AS_SHORT, _SHORT_AS_LONG = 0.045, 0.15
 
 
 def label_clip(
-    example: Example, samples: np.ndarray, scores: np.ndarray, aligner: Model, inventory: Inventory
+    example: Example, samples: np.ndarray, aligner: Model, inventory: Inventory
 ) -> Clip | None:
-    """Align a recording by the aligner's scores for it. Return None if it can't be done."""
-    parts = [
-        part._replace(pronunciations=[v for v in part.pronunciations if _speakable(v, aligner)])
-        for part in with_fillers(example)
-    ]
-    if not all(part.pronunciations for part in parts):
-        return None
-    alignment = align_transcript(aligner, aligner.emissions(scores), parts)
+    """Label a recording by aligning it. Return None if it is too short for its transcript."""
+    emissions = aligner.emissions(aligner.scorer.score(samples))
+    alignment = align_transcript(aligner, emissions, with_fillers(example))
     if alignment is None:
         return None
     labels = frame_labels(example, samples, alignment, aligner, inventory)
@@ -40,22 +37,19 @@ def label_clip(
 
 
 def hybrid_model(
-    trainer: Trainer, language: int, columns: np.ndarray, inventory: Inventory
+    encoder: Encoder, head: Weights, counts: np.ndarray, inventory: Inventory
 ) -> Model:
-    """Return one language's model, with the priors that training saw."""
-    weights = trainer.network.own_weights()
-    for name in ("head.output.weight", "head.output.bias"):
-        halves = np.split(weights[name], 2)
-        weights[name] = np.concatenate([half[columns] for half in halves])
-    counts = trainer.counts[language, : inventory.size].numpy().copy()
+    """Put a model together, with priors from how often training saw each label."""
     # A rare state would gain too much from its prior, and any kind of pause is just a pause.
     counts = np.maximum(counts, 0.2 * np.median(counts) + 1)
     counts[PAUSE_COLUMNS] = counts[SILENCE]
-    scorer = HybridScorer(
-        WHISPER_BASE, weights, trainer.network.taps, np.log(counts / counts.sum())
-    )
-    return Model(scorer, inventory.topologies(), list(PAUSE_COLUMNS), inventory.language, TUNING)
+    topologies, blend = inventory.topologies(), np.eye(inventory.size, dtype=np.float32)
+    for short in _lengthened(inventory.phonemes):
+        shorts, longs = topologies[short].columns, topologies[f"{short}:"].columns
+        blend[np.ix_(longs, shorts)], blend[np.ix_(shorts, longs)] = _LONG_AS_SHORT, _SHORT_AS_LONG
+    scorer = HybridScorer(encoder, head, blend, np.log(counts / counts.sum()))
+    return Model(scorer, topologies, list(PAUSE_COLUMNS), inventory.language)
 
 
-def _speakable(pronunciation: tuple[str, ...], model: Model) -> bool:
-    return all(phoneme in model.topologies for phoneme in pronunciation)
+def _lengthened(phonemes: tuple[str, ...]) -> Iterable[str]:
+    return (phoneme for phoneme in phonemes if f"{phoneme}:" in phonemes)

@@ -18,7 +18,7 @@ def background(
 ) -> np.ndarray:
     """Return one to three kinds of noise together, at no particular level."""
     kinds = ["recorded", "clatter", "hiss", "music", "babble"]
-    shares = np.array([4.0 * bool(recorded), 3, 2, 1, 1])
+    shares = np.array([4.0 * bool(recorded), 3, 2, 1, bool(voices)])
     mixed = np.zeros(length, np.float32)
     for kind in random.choice(kinds, random.integers(1, 4), p=shares / shares.sum()):
         if kind == "recorded":

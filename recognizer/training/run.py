@@ -1,7 +1,6 @@
 """From a manifest to a model folder."""
 
 import importlib.util
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
+from recognizer.api import Source, as_paths
 from recognizer.audio import read_audio
 from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
@@ -44,10 +44,10 @@ class Trained:
 
 
 def train(
-    manifest: str | os.PathLike[str],
-    folder: str | os.PathLike[str],
+    manifest: Source,
+    folder: Source,
     *,
-    lexicon: Sequence[Path] = (),
+    lexicon: Source | Sequence[Source] = (),
     language: str | None = None,
     components: int = GmmTraining.components,
     hybrid: HybridTraining | None = None,
@@ -57,7 +57,7 @@ def train(
     if hybrid and not importlib.util.find_spec("torch"):
         raise ModelError("training a hybrid model needs torch: install the package's `train` extra")
     check_vacant(Path(folder))
-    corpus = read_corpus(Path(manifest), lexicon, language)
+    corpus = read_corpus(Path(manifest), as_paths(lexicon), language)
     settings = GmmTraining(components, jobs)
     if hybrid:
         base = _load_base(hybrid, corpus)

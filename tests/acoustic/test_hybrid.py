@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from recognizer.acoustic.encoder import WHISPER_BASE, Encoder, checksum
+from recognizer.acoustic.encoder import Encoder, checksum
 from recognizer.acoustic.hybrid import LONGEST_WINDOW, HybridScorer, windows
 from recognizer.acoustic.mel import HOP, log_mel
 from recognizer.errors import ModelError
@@ -32,28 +32,44 @@ def save_encoder(weights, folder):
     safetensors.numpy.save_file(named, folder / "model.safetensors")
 
 
-def test_the_onnx_graph_scores_as_the_torch_network_does(tmp_path, monkeypatch):
+def torch_encoder(torch, weights, mel):
+    """The same two layers, made of torch's own transformer."""
+    w = {name: torch.tensor(array) for name, array in weights.items()}
+    hidden = torch.tensor(mel)
+    for name, stride in (("conv1", 1), ("conv2", 2)):
+        hidden = torch.conv1d(hidden, w[f"{name}.weight"], w[f"{name}.bias"], stride, padding=1)
+        hidden = torch.nn.functional.gelu(hidden)
+    outputs = [hidden.T + w["embed_positions.weight"][: hidden.shape[1]]]
+    names = {"fc1": "linear1", "fc2": "linear2", "self_attn.out_proj": "self_attn.out_proj"}
+    names |= {"self_attn_layer_norm": "norm1", "final_layer_norm": "norm2"}
+    for at in ("layers.0", "layers.1"):
+        layer = torch.nn.TransformerEncoderLayer(128, 2, 512, 0, "gelu", norm_first=True)
+        w[f"{at}.self_attn.k_proj.bias"] = torch.zeros(128)
+        for kind in ("weight", "bias"):
+            state = {f"{new}.{kind}": w[f"{at}.{old}.{kind}"] for old, new in names.items()}
+            parts = [w[f"{at}.self_attn.{part}_proj.{kind}"] for part in "qkv"]
+            layer.load_state_dict(state | {f"self_attn.in_proj_{kind}": torch.cat(parts)}, False)
+        outputs.append(layer(outputs[-1]))
+    return torch.stack(outputs[1:])
+
+
+def test_onnx_and_numpy_score_as_torch_does(tmp_path, monkeypatch):
     torch = pytest.importorskip("torch", reason="needs the `train` extra")
-    from recognizer.training.network import Network
+    from recognizer.training.head import Head
 
     monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
-    encoder = tiny_encoder()
-    save_encoder(encoder, tmp_path)
+    weights = tiny_encoder()
+    save_encoder(weights, tmp_path)
     torch.manual_seed(0)
-    network = Network(encoder, columns=7, rank=2, taps=(0, 1)).eval()
-    for adapter in network.adapters():
-        torch.nn.init.normal_(adapter, std=0.1)
+    head = Head(taps=2, width=128, columns=7).eval()
     samples = np.random.default_rng(1).normal(size=101 * HOP).astype(np.float32)
-    expected = network(torch.tensor(log_mel(samples))[None])[0].log_softmax(1).detach().numpy()
-
-    def score():
-        tiny = Encoder("tiny", checksum(encoder))
-        scorer = HybridScorer(tiny, network.own_weights(), (0, 1), np.zeros(7), 1.0, tmp_path)
-        return scorer.score(samples)
-
-    assert score() == pytest.approx(expected, abs=1e-3)
-    (tmp_path / "model.safetensors").unlink()
-    assert score() == pytest.approx(expected, abs=1e-3), "the graph is cached"
+    logits = head(torch_encoder(torch, weights, log_mel(samples))[:, None])[0, :101]
+    expected = logits.log_softmax(1).detach().numpy()
+    # The second folder is empty, so its graph must come from the cache.
+    for folder in (tmp_path, tmp_path / "empty"):
+        encoder = Encoder("tiny", checksum(weights), (0, 1), folder)
+        scorer = HybridScorer(encoder, head.weights(), np.eye(7), np.zeros(7))
+        assert scorer.score(samples) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("frames", [1, 299, 300, 1600, 1601, 2900, 2901, 12345])
@@ -67,10 +83,10 @@ def test_windows_score_every_frame_once(frames):
 
 def test_another_encoder_is_refused(tmp_path):
     with pytest.raises(ModelError, match="not here"):
-        WHISPER_BASE.load(tmp_path)
+        Encoder("tiny", "0", (0,), tmp_path).weights()
     save_encoder(tiny_encoder(), tmp_path)
     with pytest.raises(ModelError, match="not the encoder that the model was trained on"):
-        WHISPER_BASE.load(tmp_path)
+        Encoder("tiny", "0", (0,), tmp_path).weights()
 
 
 def test_without_a_network_the_message_names_the_models_that_need_none(monkeypatch):
@@ -80,4 +96,4 @@ def test_without_a_network_the_message_names_the_models_that_need_none(monkeypat
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
     with pytest.raises(ModelError, match=r"(?s)network.*en-gmm and ja-gmm.*--encoder"):
-        WHISPER_BASE.load()
+        Encoder("tiny", "0", (0,)).weights()

@@ -1,0 +1,52 @@
+"""Batches of scenes, run through the encoder once and stored, since that costs most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from recognizer.acoustic.encoder import Encoder, Weights
+from recognizer.acoustic.hybrid import LONGEST_WINDOW
+from recognizer.cache import replace_file
+from recognizer.parallel import in_parallel
+from recognizer.progress import track
+from recognizer.training.augment import Source, scene
+
+_WINDOWS = (100, 200, 300, 300, 400, 400, 600, 600, 800, 1200, LONGEST_WINDOW)
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Each batch has about `seconds` of scenes, and follows from its number alone."""
+
+    sources: Sequence[Source]
+    noises: Sequence[np.ndarray]
+    encoder: Encoder
+    seconds: int = 20
+
+    def store(self, count: int, folder: Path, jobs: int) -> list[Path]:
+        """Write the batches that the folder lacks, and return all `count` files."""
+        files = [folder / f"{number}.safetensors" for number in range(count)]
+        missing = [number for number, file in enumerate(files) if not file.exists()]
+
+        def write(number: int) -> None:
+            replace_file(files[number], safetensors.numpy.save(self._batch(number)))
+
+        list(track(in_parallel(write, missing, jobs), "Encoding", len(missing)))
+        return files
+
+    def _batch(self, number: int) -> Weights:
+        random = np.random.default_rng(number)
+        frames = int(random.choice(_WINDOWS))
+        shares = np.array([source.share for source in self.sources])
+        rows = max(1, 100 * self.seconds // frames)
+        drawn = [self.sources[s] for s in random.choice(len(shares), rows, p=shares / shares.sum())]
+        mels, labels = zip(*(scene(s, frames, self.noises, random) for s in drawn), strict=True)
+        layers = [self.encoder.encode(np.ascontiguousarray(mel)) for mel in mels]
+        return {
+            "layers": np.stack(layers, axis=1).astype(np.float16),
+            "labels": np.array(labels, np.int64),
+            "languages": np.array([source.language for source in drawn]),
+        }
