@@ -3,9 +3,9 @@
     python -m eval.hybrid en OUT --synthetic FOLDER --work FOLDER
     python -m eval.hybrid ja OUT --synthetic FOLDER --work FOLDER
 
-Each head learns both languages and keeps one. That way the little real Japanese profits from the
-English, and from its breaths and clicks. The classic models give the labels. The work folder keeps
-the encoded batches and a checkpoint: run the same command again to resume.
+Each head first learns both languages. That way the little real Japanese profits from the English,
+and from its breaths and clicks. The classic models give the labels. The work folder keeps the
+encoded batches and checkpoints: run the same command again to resume.
 """
 
 import os
@@ -36,23 +36,37 @@ LANGUAGES = ("en", "ja")
 JOBS = os.cpu_count() or 1
 
 
+class Stage(NamedTuple):
+    """Training on fresh batches. `weights` multiply the shares of each language that it learns."""
+
+    batches: range
+    batch_seconds: int
+    weights: dict[str, float]
+    epochs: int
+    rate: float
+
+
 class Recipe(NamedTuple):
     encoder: Encoder
-    batches: int
-    batch_seconds: int
-    epochs: int
-    english_weight: float  # times the English corpora's shares
     tuning: Tuning
+    stages: list[Stage]
 
 
 BASE = "f3106a6c48cd87ac450d9060cc1718094aa0df2d88edb62a759a1ffc758d60c1"
 SMALL = "5f90bee99b77c6edc46b4e8d5961b2339244b3a104d07fed2cf63a94df8581b5"
 RECIPES = {
     "en": Recipe(
-        Encoder("openai/whisper-base", BASE, (2, 4, 5)), 812, 40, 3, 1, Tuning(0.3, 0, 18)
+        Encoder("openai/whisper-base", BASE, (2, 4, 5)),
+        Tuning(0.3, 0.0, 18.0),
+        [
+            Stage(range(812), 40, {"en": 1, "ja": 1}, epochs=3, rate=2e-3),
+            Stage(range(2000, 3400), 20, {"en": 1}, epochs=2, rate=1e-3),
+        ],
     ),
     "ja": Recipe(
-        Encoder("openai/whisper-small", SMALL, (6, 9, 11)), 1000, 20, 3, 0.15, Tuning(0.35, -1, 18)
+        Encoder("openai/whisper-small", SMALL, (6, 9, 11)),
+        Tuning(0.35, -1.0, 18.0),
+        [Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=3, rate=2e-3)],
     ),
 }
 
@@ -80,20 +94,27 @@ def main(
     check_vacant(out)
     recipe, work = RECIPES[language], work / language
     aligners = [load_model(f"{name}-gmm") for name in LANGUAGES]
-    sources = _sources(aligners, data, synthetic, recipe.english_weight)
+    sources, noises = _sources(aligners, data, synthetic), training_noises(data)
     work.mkdir(parents=True, exist_ok=True)
-    batches = Batches(sources, training_noises(data), recipe.encoder, recipe.batch_seconds)
-    inventories = [Inventory.of(aligner) for aligner in aligners]
-    trainer = Trainer(batches.store(recipe.batches, work, JOBS), inventories)
-    trainer.fit(recipe.epochs, 2e-3, work / "checkpoint.safetensors")
-    kept = LANGUAGES.index(language)
-    model = hybrid_model(recipe.encoder, *trainer.export(kept), inventories[kept])
+    kept, head = LANGUAGES.index(language), {}
+    for number, stage in enumerate(recipe.stages):
+        weights = list(stage.weights.values())
+        drawn = [
+            replace(source, share=source.share * weights[source.language])
+            for source in sources
+            if source.language < len(weights)
+        ]
+        batches = Batches(drawn, noises, recipe.encoder, stage.batch_seconds)
+        inventories = [Inventory.of(aligner) for aligner in aligners[: len(weights)]]
+        trainer = Trainer(batches.store(stage.batches, work, JOBS), inventories)
+        trainer.head.load_weights(head)
+        trainer.fit(stage.epochs, stage.rate, work / f"checkpoint-{number}.safetensors")
+        head, counts = trainer.export(kept)
+    model = hybrid_model(recipe.encoder, head, counts, inventories[kept])
     save_model(replace(model, tuning=recipe.tuning), out)
 
 
-def _sources(
-    aligners: list[Model], data: Path, synthetic: Path, english_weight: float
-) -> list[Source]:
+def _sources(aligners: list[Model], data: Path, synthetic: Path) -> list[Source]:
     fillers = [_clips(_fillers(synthetic, model.language), model) for model in aligners]
     manifests = {data / name: source for name, source in REAL.items()}
     manifests |= {synthetic / name: source for name, source in SYNTHETIC.items()}
@@ -101,9 +122,8 @@ def _sources(
     for manifest, source in manifests.items():
         aligner = aligners[source.language]
         corpus = build_corpus(read_manifest(manifest), Lexicon(aligner.language), guess=True)
-        share = source.share * (english_weight if aligner.language == "en" else 1)
         clips = _clips(corpus.examples, aligner)
-        sources.append(replace(source, clips=clips, share=share, fillers=fillers[source.language]))
+        sources.append(replace(source, clips=clips, fillers=fillers[source.language]))
     return sources
 
 

@@ -4,8 +4,28 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core import event
+
+from recognizer.progress import messages
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, once, to someone at a terminal."""
+
+    announced = False
+
+    def on_start(self, _: event.Event) -> None:
+        if messages.is_terminal and not self.announced:
+            messages.print("Compiling the search for this machine. This happens once.")
+        self.announced = True
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: F) -> F:

@@ -21,6 +21,7 @@ from recognizer.text import fold
 
 RIVALS = 5  # the sentences that share the likelihood, however long the list is
 _LOOP_COST = 1.0
+_LEAST_GAIN = 8.0  # over nothing but pause, for a sentence to have been spoken
 _SQUEEZE = 1.35  # times a word's shortest duration
 _SMOOTHING = 15  # frames of perfect fit added to each word, so that short ones aren't erratic
 
@@ -46,6 +47,7 @@ class Listener:
         self._model, self._emissions = model, emissions
         loop = phoneme_loop(model.hmms, emissions, _LOOP_COST)
         self._scores = emissions[np.arange(len(emissions)), loop.columns]
+        self._silence = emissions[:, -1].sum()
         is_phoneme = np.array([phoneme not in model.hesitations for phoneme in model.phonemes])
         self._speech = is_phoneme[loop.units]
         self.heard: Phonemes = tuple(
@@ -68,6 +70,7 @@ class Listener:
         count = max(1, len(rates))
         misfit = Misfit(overall, rates.sum() / count, float(_compress(squeezed.sum() / count)))
         calibration = self._model.calibration
+        audible = self.heard and len(rates) and alignment.score > self._silence + _LEAST_GAIN
         # A word is judged by its sentence's fit and by its own.
         of_words = [
             Misfit(overall, (misfit.word + rate) / 2, own)
@@ -75,7 +78,7 @@ class Listener:
         ]
         return Fit(
             misfit,
-            match(misfit, calibration) if self.heard and len(rates) else 0.0,
+            match(misfit, calibration) if audible else 0.0,
             [match(own, calibration) for own in of_words],
         )
 

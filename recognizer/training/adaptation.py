@@ -46,7 +46,7 @@ def train_head(
     torch.set_num_threads(jobs)
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            trainer = Trainer(batches.store(count, Path(scratch), jobs), [inventory])
+            trainer = Trainer(batches.store(range(count), Path(scratch), jobs), [inventory])
         except OSError as cause:
             raise ModelError(f"{scratch}: can't store the batches: {cause.strerror}") from None
         kept = (name for name in old.head if adapting or not name.startswith("output"))

@@ -26,16 +26,16 @@ class Batches:
     encoder: Encoder
     seconds: int = 20
 
-    def store(self, count: int, folder: Path, jobs: int) -> list[Path]:
-        """Write the batches that the folder lacks, and return all `count` files."""
-        files = [folder / f"{number}.safetensors" for number in range(count)]
-        missing = [number for number, file in enumerate(files) if not file.exists()]
+    def store(self, numbers: range, folder: Path, jobs: int) -> list[Path]:
+        """Write the batches that the folder lacks, and return all their files."""
+        files = {number: folder / f"{number}.safetensors" for number in numbers}
+        missing = [number for number in numbers if not files[number].exists()]
 
         def write(number: int) -> None:
             replace_file(files[number], safetensors.numpy.save(self._batch(number)))
 
         list(track(in_parallel(write, missing, jobs), "Encoding", len(missing)))
-        return files
+        return list(files.values())
 
     def _batch(self, number: int) -> Weights:
         random = np.random.default_rng(number)
