@@ -65,7 +65,7 @@ RECIPES = {
     ),
     "ja": Recipe(
         Encoder("openai/whisper-small", SMALL, (6, 9, 11)),
-        Tuning(0.35, -1.0, 18.0),
+        Tuning(0.38, -1.0, 20.0),
         [Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=3, rate=2e-3)],
     ),
 }

@@ -26,7 +26,7 @@ class HybridScorer:
     head: Weights = field(repr=False)
     blend: np.ndarray = field(repr=False)
     log_prior: np.ndarray = field(repr=False)
-    prior_weight: float = 0.5
+    prior_weight: float = 0.3
 
     @property
     def frame_seconds(self) -> float:

@@ -20,7 +20,7 @@ from recognizer.training.labels import (
 )
 
 # A long vowel and two short ones sound alike, and the network can't know where words end.
-_LONG_AS_SHORT, _SHORT_AS_LONG = 0.045, 0.15
+_LONG_AS_SHORT, _SHORT_AS_LONG, _SHORT_AS_SHORT = 0.3, 0.15, 0.1
 
 
 def label_clip(
@@ -47,6 +47,7 @@ def hybrid_model(
     for short in _lengthened(inventory.phonemes):
         shorts, longs = topologies[short].columns, topologies[f"{short}:"].columns
         blend[np.ix_(longs, shorts)], blend[np.ix_(shorts, longs)] = _LONG_AS_SHORT, _SHORT_AS_LONG
+        blend[np.ix_(shorts, shorts)] += _SHORT_AS_SHORT
     scorer = HybridScorer(encoder, head, blend, np.log(counts / counts.sum()))
     return Model(scorer, topologies, list(PAUSE_COLUMNS), inventory.language)
 
