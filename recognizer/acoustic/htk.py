@@ -10,14 +10,16 @@ import numpy as np
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
 from recognizer.acoustic.hmms import Topology
-from recognizer.acoustic.model import Model, Tuning
+from recognizer.acoustic.model import Calibration, Model, Tuning
 from recognizer.errors import ModelError
 from recognizer.text import read_text
 
 T = TypeVar("T")
 
 _TOKEN = re.compile(r'<[^<>\s]*>|"[^"\n]*"|~\w|[^\s<"]+|\S')
+# Both were fitted with Julius's Japanese monophones.
 _TUNING = Tuning(scale=0.2, word_cost=0.0, beam=20.0)
+_CALIBRATION = Calibration(9.02, (37.48, 13.0, 0.0), 1.37, 73.61)
 _SILENCES = {"sp", "sil", "silb", "sile", "pau"}
 _KINDS = {"MFCC", "PLP", "LPC", "LPREFC", "LPCEPSTRA", "FBANK", "MELSPEC", "USER", "DISCRETE"}
 _UNSUPPORTED = {"<FULLC>", "<INVDIAGC>", "<LLTC>", "<XFORMC>", "<TMIX>", "<DPROB>", "<INPUTXFORM>"}
@@ -45,7 +47,7 @@ def read_htk(path: Path) -> Model:
     if language == "en":
         topologies = {name.upper(): topology for name, topology in topologies.items()}
     scorer = GmmScorer(front_end, reader.states)
-    return Model(scorer, topologies, sorted(pause_columns), language, _TUNING)
+    return Model(scorer, topologies, sorted(pause_columns), language, _TUNING, _CALIBRATION)
 
 
 def _language_of(phonemes: Collection[str]) -> str | None:

@@ -33,12 +33,15 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Calibration:
-    """What turns scores into confidence; see `recognizer.search.confidence`."""
+    """What turns scores into confidence; see `recognizer.search.confidence`.
 
-    bias: float = 8.0
-    weights: tuple[float, float, float] = (10.0, 5.0, 0.5)
-    temperature: float = 1.0
-    unlisted: float = 1.0
+    The defaults are those of `en-gmm`, and suit any model that `train` makes.
+    """
+
+    bias: float = 5.37
+    weights: tuple[float, float, float] = (20.51, 16.51, 0.97)
+    temperature: float = 0.88
+    unlisted: float = 41.83
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ _Pronounce = Callable[[str], Variants]
 def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     """Return a folded word's variants, asking `pronounce_part` about the words within it."""
     if found := cmu.look_up(word):
-        return found
+        return _with_sounded_l(found) if "alm" in word else found
     if readings := english_numerals.readings(word):
         return _numeral(readings, pronounce_part)
     if (plain := bare(without_accents(word))) != word:
@@ -39,6 +39,12 @@ def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     if word.endswith("'s"):
         return tuple(map(with_s, pronounce_part(word.removesuffix("'s"))))
     return ()
+
+
+def _with_sounded_l(found: Variants) -> Variants:
+    """Many speakers sound the l of calm, palm and almond. The dictionary has that for only some."""
+    sounded = (tuple(" ".join(variant).replace("AA M", "AA L M").split()) for variant in found)
+    return tuple(dict.fromkeys((*found, *sounded)))
 
 
 def bare(word: str) -> str:

@@ -72,3 +72,8 @@ def test_nothing_is_made_up(word):
 def test_numerals(numeral, reading):
     assert reading in readings(numeral)
     assert spoken(reading)[0] in spoken(numeral)
+
+
+def test_the_l_of_almond_may_be_sounded():
+    said = [" ".join(variant) for variant in Lexicon("en").pronounce("almond")]
+    assert said == ["AA M AH N D", "AA L M AH N D"]
