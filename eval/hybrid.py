@@ -44,12 +44,14 @@ class Stage(NamedTuple):
     weights: dict[str, float]
     epochs: int
     rate: float
+    dropout: float = 0.1
 
 
 class Recipe(NamedTuple):
     encoder: Encoder
     tuning: Tuning
     stages: list[Stage]
+    timed: bool = False  # takes the phonemes' durations from the classic model
 
 
 BASE = "f3106a6c48cd87ac450d9060cc1718094aa0df2d88edb62a759a1ffc758d60c1"
@@ -66,7 +68,8 @@ RECIPES = {
     "ja": Recipe(
         Encoder("openai/whisper-small", SMALL, (6, 9, 11)),
         Tuning(0.38, -1.0, 20.0),
-        [Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=3, rate=2e-3)],
+        [Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=4, rate=2e-3, dropout=0.3)],
+        timed=True,  # Vowel length tells Japanese words apart.
     ),
 }
 
@@ -106,12 +109,22 @@ def main(
         ]
         batches = Batches(drawn, noises, recipe.encoder, stage.batch_seconds)
         inventories = [Inventory.of(aligner) for aligner in aligners[: len(weights)]]
-        trainer = Trainer(batches.store(stage.batches, work, JOBS), inventories)
+        trainer = Trainer(batches.store(stage.batches, work, JOBS), inventories, stage.dropout)
         trainer.head.load_weights(head)
         trainer.fit(stage.epochs, stage.rate, work / f"checkpoint-{number}.safetensors")
         head, counts = trainer.export(kept)
     model = hybrid_model(recipe.encoder, head, counts, inventories[kept])
+    if recipe.timed:
+        model = _with_durations(model, aligners[kept])
     save_model(replace(model, tuning=recipe.tuning), out)
+
+
+def _with_durations(model: Model, classic: Model) -> Model:
+    timed = {
+        phoneme: model.topologies[phoneme]._replace(transitions=topology.transitions)
+        for phoneme, topology in classic.topologies.items()
+    }
+    return replace(model, topologies={**model.topologies, **timed})
 
 
 def _sources(aligners: list[Model], data: Path, synthetic: Path) -> list[Source]:

@@ -58,7 +58,7 @@ def train_head(
     model = hybrid_model(old.encoder, *trainer.export(0), inventory)
     if adapting:
         assert isinstance(model.scorer, HybridScorer)
-        model = replace(model, scorer=_halfway(old, model.scorer))
+        model = replace(model, scorer=_halfway(old, model.scorer), topologies=base.topologies)
     return replace(model, tuning=base.tuning, calibration=base.calibration)
 
 

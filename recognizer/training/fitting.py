@@ -23,7 +23,9 @@ _CHECKPOINT_EVERY = 200
 class Trainer:
     """A head that learns one or more languages at once. They share the pause and the fillers."""
 
-    def __init__(self, batches: Sequence[Path], inventories: Sequence[Inventory]) -> None:
+    def __init__(
+        self, batches: Sequence[Path], inventories: Sequence[Inventory], dropout: float = 0.1
+    ) -> None:
         self._batches, self._step = batches, 0
         own = [inventory.size - SHARED_COLUMNS for inventory in inventories]
         ends = SHARED_COLUMNS + np.cumsum(own)
@@ -31,7 +33,7 @@ class Trainer:
         self._counts = torch.zeros(len(own), SHARED_COLUMNS + max(own))
         taps, _, _, width = safetensors.torch.load_file(batches[0])["layers"].shape
         torch.manual_seed(0)
-        self.head = Head(taps, width, ends[-1])
+        self.head = Head(taps, width, ends[-1], dropout)
         self._optimiser = torch.optim.AdamW(self.head.parameters(), weight_decay=0.05, fused=True)
 
     def fit(self, epochs: int, rate: float, checkpoint: Path | None = None) -> None:
