@@ -1,7 +1,7 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
@@ -30,7 +30,7 @@ event.register("numba:compile", _Announcer())
 
 def kernel(function: F) -> F:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
-    return njit(cache=True, nogil=True)(function)
+    return cast(F, njit(cache=True, nogil=True)(function))
 
 
 def inner_kernel(function: F) -> F:

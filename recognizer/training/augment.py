@@ -91,7 +91,7 @@ def _string_together(source: Source, frames: int, random: Generator) -> Clip:
         if tight := random.random() < (0.85 if source.run_on else 0.4):
             clip = clip.cut(spoken[0], spoken[-1] + 1)
         if len(pieces) == 1 and len(clip.labels) > room and random.random() < 0.6:
-            clip = clip.cut(random.integers(len(clip.labels) - room), len(clip.labels))
+            clip = clip.cut(int(random.integers(len(clip.labels) - room)), len(clip.labels))
         pieces.append(_hesitate(clip, source, random))
         if not (tight and source.run_on):
             pieces.append(_silence(room) if random.random() < 0.2 else _gap(source, random))
