@@ -67,7 +67,7 @@ RECIPES = {
     ),
     "ja": Recipe(
         Encoder("openai/whisper-small", SMALL, (6, 9, 11)),
-        Tuning(0.38, -1.0, 20.0),
+        Tuning(0.38, -1.0, 20.0, least_gain=1.05),
         [Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=4, rate=2e-3, dropout=0.3)],
         timed=True,  # Vowel length tells Japanese words apart.
     ),

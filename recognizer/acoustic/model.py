@@ -29,6 +29,7 @@ class Tuning:
     scale: float = 0.09  # of the acoustic log likelihoods
     word_cost: float = 1.0
     beam: float = 15.0
+    least_gain: float = 0.0  # over the pause, for each frame of a word, for it to count as speech
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,8 @@ class Listener:
         count = max(1, len(rates))
         misfit = Misfit(overall, rates.sum() / count, float(_compress(squeezed.sum() / count)))
         calibration = self._model.calibration
-        audible = self.heard and len(rates) and alignment.score > self._silence + _LEAST_GAIN
+        least = max(_LEAST_GAIN, self._model.tuning.least_gain * lengths[spoken].sum())
+        audible = self.heard and len(rates) and alignment.score > self._silence + least
         # A word is judged by its sentence's fit and by its own.
         of_words = [
             Misfit(overall, (misfit.word + rate) / 2, own)
