@@ -5,7 +5,6 @@ regression on three measures of it gives the match: the chance that the speech i
 all. Confidence is the match times the sentence's share of the likelihood of its rivals.
 """
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -99,15 +98,19 @@ def shares(scores: Sequence[float], calibration: Calibration) -> list[float]:
 
 
 def word_share(word: TimedWord, rivals: Sequence[tuple[Sequence[TimedWord], float]]) -> float:
-    """Add up the shares of the sentences that have this word at this time."""
+    """Return the part of the rivals' likelihood that has this word at this time.
+
+    Unlisted sentences are left out: they have most words in common with the listed ones.
+    """
     middle = (word.start + word.end) / 2
 
     def same(other: TimedWord) -> bool:
         alike = fold(other.word) == fold(word.word) or other.phones == word.phones
         return alike and other.start <= middle <= other.end
 
-    first = itertools.islice(rivals, RIVALS)
-    return sum(share for words, share in first if any(map(same, words)))
+    first = rivals[:RIVALS]
+    total = sum(share for _, share in first)
+    return sum(share for words, share in first if any(map(same, words))) / total
 
 
 def _compress(values: np.ndarray) -> np.ndarray:
