@@ -20,9 +20,14 @@ class TimedWord:
     end: float
     phones: Phonemes
     confidence: float | None = None  # None where the word was given and not recognised
+    phone_starts: tuple[float, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        fields = {**vars(self), "phones": " ".join(self.phones)}
+        fields = {
+            **vars(self),
+            "phones": " ".join(self.phones),
+            "phone_starts": list(self.phone_starts),
+        }
         return {name: value for name, value in fields.items() if value is not None}
 
 

@@ -23,8 +23,9 @@ def timing(
     timed = []
     for word, (first, last) in zip(words, itertools.pairwise(bounds), strict=True):
         if word is not None:
-            units = alignment.unit[first:last][begins[first:last]]
-            phones = tuple(model.phonemes[unit] for unit in units)
-            timed.append(TimedWord(word, seconds(first), seconds(last), phones))
+            starts = first + np.flatnonzero(begins[first:last])
+            phones = tuple(model.phonemes[unit] for unit in alignment.unit[starts])
+            times = tuple(map(seconds, starts.tolist()))
+            timed.append(TimedWord(word, seconds(first), seconds(last), phones, phone_starts=times))
     pauses = (Interval(a.end, b.start) for a, b in itertools.pairwise(timed) if a.end < b.start)
     return Timing(tuple(timed), tuple(pauses))

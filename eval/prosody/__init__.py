@@ -1,0 +1,1 @@
+"""Recipes and figures for the prosody and pause modules."""

@@ -1,0 +1,1 @@
+"""Boundaries, pause prediction, particles and prominence, and their part in a score."""
