@@ -1,0 +1,23 @@
+"""Praat's TextGrid files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from praatio import textgrid
+
+from recognizer.errors import RecognizerError
+
+Tiers = Mapping[str, Sequence[tuple[float, float, str]]]
+
+
+def write_textgrid(path: Path, end: float, tiers: Tiers) -> None:
+    """Write interval tiers over a recording of `end` seconds. Praat allows no empty interval."""
+    grid = textgrid.Textgrid(0, end)
+    for name, intervals in tiers.items():
+        # A last frame may reach past the last sample.
+        clipped = [(a, min(b, end), label) for a, b, label in intervals if a < min(b, end)]
+        grid.addTier(textgrid.IntervalTier(name, clipped, 0, end))
+    try:
+        grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
+    except OSError as cause:
+        raise RecognizerError(f"{path}: can't write the TextGrid: {cause.strerror}") from None
