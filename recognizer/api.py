@@ -16,15 +16,16 @@ from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
 from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
 from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
 from recognizer.search.decoder import Decoder
+from recognizer.search.hearing import Hearing
 from recognizer.search.options import Options
 from recognizer.search.results import Result, Timing
 from recognizer.search.timing import timing
 from recognizer.search.transcript import Part, align_transcript, labels
-from recognizer.turns import is_steady, turn_bounds
+from recognizer.turns import turn_bounds
 from recognizer.words import words_of
 
 Source = str | os.PathLike[str]
-Audio = Source | np.ndarray
+Audio = Source | np.ndarray | Hearing
 WordLists = Mapping[str, Iterable[str]]
 OnGuess = Callable[[Guess], None]
 
@@ -67,6 +68,16 @@ class Recognizer:
         self.decoder = Decoder(grammar, self._pronunciations, self.model, options)
         self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
 
+    def hear(self, audio: Audio, rate: int = RATE) -> Hearing:
+        """Score a recording once, for any method of any recognizer with this model to use."""
+        samples = _samples(audio, rate)
+        if len(samples) > LONGEST_SENTENCE_MINUTES * 60 * RATE:
+            raise AudioError(
+                f"{_name(audio)}over {LONGEST_SENTENCE_MINUTES} minutes is too long for one "
+                "sentence; `recognizer decode` and `decode_turns` cut such a recording into turns"
+            )
+        return audio if isinstance(audio, Hearing) else Hearing.of(samples, self.model)
+
     def decode(
         self,
         audio: Audio,
@@ -74,32 +85,36 @@ class Recognizer:
         *,
         start: str | None = None,
         words: WordLists | None = None,
+        options: Options | None = None,
     ) -> Result:
         """Return the N-best list for a file, or for samples at `rate`, taken as one sentence.
 
-        For this call, `start` names another start rule, and `words` maps rules to the words or
-        phrases that they match instead of their own. Only what differs is compiled, and once.
+        For this call, `start` names another start rule, `words` maps rules to the words or
+        phrases that they match instead of their own, and `options` replaces the recognizer's.
+        Only what differs is compiled, and once.
         """
         decoder = self.decoder
-        if start or words:
+        if start or words or options not in (None, self.options):
             lists = (
                 (k, v if isinstance(v, str) else tuple(map(str, v)))
                 for k, v in (words or {}).items()
             )
-            decoder = self._variant(start, tuple(lists))
-        samples = _samples(audio, rate)
-        if len(samples) > LONGEST_SENTENCE_MINUTES * 60 * RATE:
-            raise AudioError(
-                f"{_name(audio)}over {LONGEST_SENTENCE_MINUTES} minutes is too long for one "
-                "sentence; `recognizer decode` and `decode_turns` cut such a recording into turns"
-            )
-        return self._decode(decoder, samples, 0, len(samples))
+            decoder = self._variant(start, tuple(lists), options or self.options)
+        return self._decode(decoder, self.hear(audio, rate), 0)
 
     def decode_turns(self, audio: Audio, rate: int = RATE) -> Iterator[Result]:
         """Like `decode`, but cut a recording of over a minute into turns at its long silences."""
         samples = _samples(audio, rate)
         for first, end in turn_bounds(samples):
-            yield self._decode(self.decoder, samples, first, end)
+            yield self._decode(self.decoder, Hearing.of(samples[first:end], self.model), first)
+
+    def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
+        """Return the score that `decode` would give a text if no beam were in the way.
+
+        None means that the text is not in the grammar, or too long for the recording.
+        """
+        tree = self.parse(text).tree
+        return tree and self.decoder.score(self.hear(audio, rate).emissions, tree.words())
 
     def parse(self, text: str) -> Parse:
         """Parse typed text."""
@@ -125,21 +140,18 @@ class Recognizer:
         )
 
     def _compile_variant(
-        self, start: str | None, lists: tuple[tuple[str, Iterable[str]], ...]
+        self, start: str | None, lists: tuple[tuple[str, Iterable[str]], ...], options: Options
     ) -> Decoder:
         grammar = self.grammar
         for rule, words in lists:
             grammar = replace_words(grammar, rule, words)
         grammar = _starting_from(grammar, start)
         self._pronounce(trim(grammar).words())
-        return Decoder(grammar, self._pronunciations, self.model, self.options, self.decoder)
+        return Decoder(grammar, self._pronunciations, self.model, options, self.decoder)
 
-    def _decode(self, decoder: Decoder, samples: np.ndarray, first: int, end: int) -> Result:
-        emissions = self.model.emissions(self.model.scorer.score(samples[first:end]))
-        if is_steady(samples[first:end]):
-            # Features are relative to the recording, so a classic model takes this for a vowel.
-            emissions[:, -1] = emissions.max(axis=1)
-        return replace(decoder.decode(emissions, round(first / RATE, 3)), end=round(end / RATE, 3))
+    def _decode(self, decoder: Decoder, hearing: Hearing, first: int) -> Result:
+        result = decoder.decode(hearing.emissions, round(first / RATE, 3))
+        return replace(result, end=round((first + len(hearing.samples)) / RATE, 3))
 
 
 def align(
@@ -167,8 +179,8 @@ def _parts(words: list[str], lexicon: Lexicon, model: Model, on_guess: OnGuess) 
 
 
 def _align(model: Model, parts: list[Part], audio: Audio, rate: int) -> Timing:
-    emissions = model.emissions(model.scorer.score(_samples(audio, rate)))
-    alignment = align_transcript(model, emissions, parts)
+    hearing = audio if isinstance(audio, Hearing) else Hearing.of(_samples(audio, rate), model)
+    alignment = align_transcript(model, hearing.emissions, parts)
     if alignment is None:
         raise AudioError(f"{_name(audio)}the recording is too short for this text")
     return timing(alignment, labels(parts), model)
@@ -212,4 +224,6 @@ def _name(audio: Audio) -> str:
 
 
 def _samples(audio: Audio, rate: int) -> np.ndarray:
+    if isinstance(audio, Hearing):
+        return audio.samples
     return read_audio(Path(audio)) if isinstance(audio, str | os.PathLike) else conform(audio, rate)

@@ -20,6 +20,7 @@ from recognizer.predictor.trees import ClassTree
 from recognizer.pronunciation import Phonemes
 from recognizer.search.alignment import Alignment, Slot, align
 from recognizer.search.confidence import RIVALS, Fit, Listener, shares, word_share
+from recognizer.search.forced import SentenceProductions
 from recognizer.search.frame import search_by_frame
 from recognizer.search.lattice import Lattice
 from recognizer.search.nbest import MOST_SPELLINGS, BackwardSearch, Sentence, best_sentences
@@ -62,7 +63,7 @@ class Decoder:
         options: Options,
         parent: "Decoder | None" = None,
     ) -> None:
-        self._model, self._options = model, options
+        self._model, self._options, self._pronunciations = model, options, pronunciations
         self._hmms = model.hmms
         if options.strict_pauses:
             frames = round(LONGEST_PAUSE_SECONDS / model.scorer.frame_seconds)
@@ -97,17 +98,35 @@ class Decoder:
         self, emissions: np.ndarray, listener: Listener, start: float
     ) -> list[Candidate]:
         """Return the best sentences in order: N, or as many as confidence needs."""
-        silence = Slot([self._model.units((PAUSE,)), ()])
-        candidates = []
-        for sentence in self._sentences(emissions):
-            entries = [step.entry for step in sentence.steps]
-            steps = [Slot([self._model.units(entry.phonemes)], bounded=True) for entry in entries]
-            alignment = align(self._hmms, emissions, [silence, *steps, silence], math.inf)
-            assert alignment is not None, "the search found this path"
-            words = [None, *(entry.word for entry in entries), None]
-            timed = timing(alignment, words, self._model, start)
-            candidates.append(Candidate(sentence, alignment, timed, listener.fit(alignment, words)))
+        candidates = [
+            self._aligned(s, emissions, listener, start) for s in self._sentences(emissions)
+        ]
         return sorted(candidates, key=lambda candidate: -round(candidate.score, 6))
+
+    def score(self, emissions: np.ndarray, words: Sequence[str]) -> float | None:
+        """Return the score of these words of the grammar, or None if they have no path."""
+        only = SentenceProductions(self._predictor, words)
+        predictor = Predictor.build(
+            only, self._pronunciations, self._model.units, self._predictor.costs
+        )
+        lattice = search_by_frame(predictor, self._hmms, emissions, math.inf, Options.most_tokens)
+        evidence = self._hmms, emissions
+        for path in BackwardSearch(predictor, lattice, evidence, self._model.units, math.inf):
+            sentence = Sentence(path.steps, path.weight, [])
+            return self._aligned(sentence, emissions, Listener(self._model, emissions), 0).score
+        return None
+
+    def _aligned(
+        self, sentence: Sentence, emissions: np.ndarray, listener: Listener, start: float
+    ) -> Candidate:
+        silence = Slot([self._model.units((PAUSE,)), ()])
+        entries = [step.entry for step in sentence.steps]
+        steps = [Slot([self._model.units(entry.phonemes)], bounded=True) for entry in entries]
+        alignment = align(self._hmms, emissions, [silence, *steps, silence], math.inf)
+        assert alignment is not None, "the search found this path"
+        words = [None, *(entry.word for entry in entries), None]
+        timed = timing(alignment, words, self._model, start)
+        return Candidate(sentence, alignment, timed, listener.fit(alignment, words))
 
     def _sentences(self, emissions: np.ndarray) -> list[Sentence]:
         """Search, and again with a wider beam for as long as the beam leaves the list short."""
@@ -146,6 +165,7 @@ class Decoder:
             confidence=fit.match * share,
             match=fit.match,
             tree=tree,
+            parse=str(tree),
             slots=slots(tree),
             also=tuple(" ".join(words) for words in sentence.also),
         )

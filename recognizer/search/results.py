@@ -1,6 +1,7 @@
 """What decoding and alignment return. Times are in seconds."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recognizer.grammar import Tree
@@ -29,6 +30,11 @@ class TimedWord:
             "phone_starts": list(self.phone_starts),
         }
         return {name: value for name, value in fields.items() if value is not None}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "TimedWord":
+        phones, starts = tuple(stored["phones"].split()), tuple(stored.get("phone_starts", ()))
+        return cls(**{**stored, "phones": phones, "phone_starts": starts})
 
 
 @dataclass(frozen=True)
@@ -66,10 +72,17 @@ class Scores:
     acoustic: float
     grammar: float
     pause: float
+    prosody: float = 0.0
 
     @property
     def total(self) -> float:
         return sum(vars(self).values())
+
+    def to_json(self) -> dict[str, float]:
+        """Round the parts so that they add up to the rounded total."""
+        parts = {name: round(part, 3) for name, part in vars(self).items()}
+        rounding = round(self.total, 3) - sum(parts.values())
+        return parts | {"acoustic": round(parts["acoustic"] + rounding, 3)}
 
 
 @dataclass(frozen=True)
@@ -77,15 +90,18 @@ class Hypothesis(Timing):
     """One sentence of the grammar. `also` has other spellings of the same sound.
 
     `match` is the chance that speech which fits this well is in the grammar, and decides
-    rejection. `confidence` also allows for the other sentences of the list.
+    rejection. `confidence` also allows for the other sentences of the list. `prosody` has each
+    module's share of that part of the score. JSON keeps the `tree` only as the text `parse`.
     """
 
     scores: Scores
     confidence: float
     match: float
-    tree: Tree
+    tree: Tree | None
     slots: dict[str, Any]
     also: tuple[str, ...]
+    parse: str = ""
+    prosody: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def score(self) -> float:
@@ -101,9 +117,25 @@ class Hypothesis(Timing):
             "slots": self.slots,
             "also": list(self.also),
             **super().to_json(),
-            "scores": {name: round(part, 3) for name, part in vars(self.scores).items()},
-            "parse": str(self.tree),
+            "scores": self.scores.to_json(),
+            "prosody": {module: round(share, 3) for module, share in self.prosody.items()},
+            "parse": self.parse,
         }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Hypothesis":
+        return cls(
+            words=tuple(map(TimedWord.from_json, stored["words"])),
+            pauses=tuple(Interval(**pause) for pause in stored["pauses"]),
+            scores=Scores(**stored["scores"]),
+            confidence=stored["confidence"],
+            match=stored["match"],
+            tree=None,
+            slots=stored["slots"],
+            also=tuple(stored["also"]),
+            parse=stored["parse"],
+            prosody=stored.get("prosody", {}),
+        )
 
 
 @dataclass(frozen=True)
@@ -133,3 +165,10 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         hypotheses = [hypothesis.to_json() for hypothesis in self.hypotheses]
         return {**vars(self), "hypotheses": hypotheses, "heard": " ".join(self.heard)}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Result":
+        """Read what `to_json` or `decode --json` wrote."""
+        hypotheses = tuple(map(Hypothesis.from_json, stored["hypotheses"]))
+        heard = tuple(stored["heard"].split())
+        return cls(stored["start"], stored["end"], stored["accepted"], hypotheses, heard)

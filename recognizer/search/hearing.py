@@ -1,0 +1,26 @@
+"""A recording, scored once by an acoustic model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognizer.acoustic.model import Model
+from recognizer.turns import is_steady
+
+
+@dataclass(frozen=True, eq=False)
+class Hearing:
+    """Samples at 16 kHz, the scorer's log likelihoods, and those as the search takes them."""
+
+    samples: np.ndarray
+    scores: np.ndarray
+    emissions: np.ndarray
+
+    @classmethod
+    def of(cls, samples: np.ndarray, model: Model) -> "Hearing":
+        scores = model.scorer.score(samples)
+        emissions = model.emissions(scores)
+        if is_steady(samples):
+            # Features are relative to the recording, so a classic model takes this for a vowel.
+            emissions[:, -1] = emissions.max(axis=1)
+        return cls(samples, scores, emissions)
