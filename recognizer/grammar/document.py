@@ -76,7 +76,7 @@ class Tagged:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A boundary mark."""
+    """A prosodic mark."""
 
     name: str
     position: Position

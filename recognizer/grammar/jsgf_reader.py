@@ -21,6 +21,7 @@ from recognizer.grammar.document import (
     Weighted,
 )
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.marks import read_mark
 from recognizer.grammar.reader import Reader
 from recognizer.grammar.tags import read_tag
 
@@ -40,7 +41,7 @@ _MISPLACED = {
     "/*": ("this comment is never closed", "end it with '*/'"),
     "=": ("a rule has only one '='", "end the rule before it with ';', or quote the '='"),
 }
-_MARK = re.compile(r"\{\s*@(B[123])\s*\}", re.IGNORECASE)
+_MARK = re.compile(r"\{\s*@(\S+?)\s*\}")
 _NOTE_FIELD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
 _PLAIN_LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2})?")
 
@@ -138,8 +139,8 @@ class JsgfReader(Reader):
 
     def tagged(self, children: list[Any]) -> Expression:
         item, braces = children
-        if mark := _MARK.fullmatch(braces):
-            return Series((item, Mark(mark[1].upper(), self._at(braces))), item.position)
+        if (found := _MARK.fullmatch(braces)) and (mark := read_mark(found[1])):
+            return Series((item, Mark(mark, self._at(braces))), item.position)
         tag = read_tag(re.sub(r"\\([\\}])", r"\1", braces[1:-1]), self._at(braces), self.faults)
         return Tagged(item, tag, item.position) if tag else item
 

@@ -68,7 +68,7 @@ class Tag:
 class Rule:
     """A nonterminal and its alternatives. With none, it matches nothing.
 
-    A helper stands for a group, an option, a repeat, a tag or a boundary mark, and is left out
+    A helper stands for a group, an option, a repeat, a tag or a prosodic mark, and is left out
     of parse trees. A mark, or the `script` of an SRGS tag, is a helper with one empty
     alternative. The alternatives that are single words form a word class, so a list is replaced
     by replacing its rule.

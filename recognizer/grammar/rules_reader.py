@@ -21,6 +21,7 @@ from recognizer.grammar.document import (
     Weighted,
 )
 from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.marks import read_mark
 from recognizer.grammar.model import Position
 from recognizer.grammar.reader import Reader
 from recognizer.grammar.tags import read_tag
@@ -34,7 +35,7 @@ _DECLARATIONS = {
     "start": "(:start <rule> ...)",
 }
 _FORMS = {
-    "mark": "(:mark B1), (:mark B2) or (:mark B3)",
+    "mark": "(:mark B1), B2, B3 or emphasis, with ! after the name for a hard mark",
     "optional": "(:optional ITEM ...)",
     "or": "(:or ITEM ...), with at least one item",
     "repeat": "(:repeat COUNT ITEM ...), with a count such as 3, 1-16 or 1-",
@@ -93,8 +94,8 @@ class RulesReader(Reader):
                 return Weighted(Series(tuple(rest), position), text, at)
             case "slot", [Phrase(text, at), *rest] if tag := read_tag(text, at, self.faults):
                 return Tagged(Series(tuple(rest), position), tag, position)
-            case "mark", [Phrase(text)] if text.upper() in ("B1", "B2", "B3"):
-                return Mark(text.upper(), position)
+            case "mark", [Phrase(text)] if mark := read_mark(text):
+                return Mark(mark, position)
         self._misused(opening, _FORMS, "inside a rule")
         return Series(tuple(items), position)
 

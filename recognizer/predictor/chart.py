@@ -4,10 +4,12 @@ The stack graph forgets how it got anywhere, which is what lets its states merge
 this weighted Earley chart, which runs only on finished sentences.
 """
 
+import functools
 import heapq
 import itertools
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from recognizer.grammar.model import Pause, Word
@@ -18,11 +20,14 @@ Child = Tree | Word | Pause
 
 
 class Token(NamedTuple):
-    """One reading of the input between two positions, as a member of one word class."""
+    """One reading of the input between two positions, as a member of one word class.
+
+    A whole tree may be a token too. Its class is then the complement of its nonterminal.
+    """
 
     start: int
     end: int
-    leaf: Word | Pause
+    leaf: Child
     word_class: int
     weight: float = 0.0
 
@@ -36,55 +41,91 @@ class _Edge(NamedTuple):
     weight: float
 
 
+class _Empties:
+    """The best empty derivations without the barred rules, and the edges that begin with them."""
+
+    def __init__(self, productions: Productions, barred: frozenset[int]) -> None:
+        self.best: dict[int, tuple[Tree, float]] = {}
+        usable = [p for p in productions.all if p.lhs in productions.empty and p.lhs not in barred]
+        improved = True
+        while improved:
+            improved = False
+            for production in usable:
+                *_, edge = self.skipping(_Edge(production, 0, (), production.weight))
+                _, known = self.best.get(production.lhs, (None, -math.inf))
+                if len(edge.children) == len(production.rhs) and edge.weight > known:
+                    tree = Tree(productions.rules[production.lhs], edge.children)
+                    self.best[production.lhs], improved = (tree, edge.weight), True
+        self.begun_by: dict[int, list[_Edge]] = defaultdict(list)
+        for production in productions.all:
+            for edge in self.skipping(_Edge(production, 0, (), production.weight)):
+                if len(edge.children) < len(production.rhs):
+                    self.begun_by[production.rhs[len(edge.children)]].append(edge)
+
+    def skipping(self, edge: _Edge) -> Iterator[_Edge]:
+        """Yield an edge, and then again past each of the empty rules that come next."""
+        yield edge
+        for symbol in edge.production.rhs[len(edge.children) :]:
+            if symbol not in self.best:
+                return
+            tree, weight = self.best[symbol]
+            edge = edge._replace(children=(*edge.children, tree), weight=edge.weight + weight)
+            yield edge
+
+
 class ChartParser:
     """Finds trees for one grammar."""
 
     def __init__(self, productions: Productions) -> None:
         self._productions = productions
-        self._empty_trees: dict[int, Tree] = {}
-        for lhs, (_, production) in productions.empty.items():
-            children = tuple(self._empty_trees[symbol] for symbol in production.rhs)
-            self._empty_trees[lhs] = Tree(productions.rules[lhs], children)
-        self._begun_by: dict[int, list[_Edge]] = defaultdict(list)
+        self._empties = functools.cache(functools.partial(_Empties, productions))
         self._left_corners: dict[int, set[int]] = defaultdict(set)
-        for production in productions.all:
-            for edge in self._skipping_empty(_Edge(production, 0, (), production.weight)):
-                if len(edge.children) < len(production.rhs):
-                    symbol = production.rhs[len(edge.children)]
-                    self._begun_by[symbol].append(edge)
-                    if symbol >= 0:
-                        self._left_corners[production.lhs].add(symbol)
+        for symbol, edges in self._empties(frozenset()).begun_by.items():
+            for edge in edges if symbol >= 0 else ():
+                self._left_corners[edge.production.lhs].add(symbol)
 
     def parse(self, tokens: Sequence[Token], length: int) -> tuple[Tree, float] | None:
         """Return the best tree over positions 0 to `length` and its weight, if there is one."""
-        if length == 0:
-            empty = self._productions.empty.get(START)
-            return (self._empty_trees[START], empty[0]) if empty else None
+        return self.parse_prefixes(tokens, {}).get(length)
+
+    def parse_prefixes(
+        self, tokens: Sequence[Token], not_empty: Mapping[int, frozenset[int]]
+    ) -> dict[int, tuple[Tree, float]]:
+        """Return the best tree and its weight for each position at which a sentence ends.
+
+        `not_empty` has, for some positions, the nonterminals that may not be empty there.
+        """
+
+        def empties(position: int) -> _Empties:
+            return self._empties(not_empty.get(position, frozenset()))
+
         ending_at = defaultdict(list)
         for token in tokens:
             ending_at[token.end].append(token)
         waiting: dict[int, dict[int, list[_Edge]]] = {0: {}}
         predicted = {0: self._predict([START])}
-        sentence = None
+        sentences = {0: empties(0).best.get(START)}
         for end in sorted(ending_at):
-            waiting[end], sentence = self._fill(ending_at[end], waiting, predicted)
+            waiting[end], sentences[end] = self._fill(ending_at[end], waiting, predicted, empties)
             predicted[end] = self._predict(list(waiting[end]))
-        return sentence if length in ending_at else None
+        return {end: sentence for end, sentence in sentences.items() if sentence}
 
     def _fill(
         self,
         tokens: list[Token],
         waiting: dict[int, dict[int, list[_Edge]]],
         predicted: dict[int, set[int]],
+        empties: Callable[[int], _Empties],
     ) -> tuple[dict[int, list[_Edge]], tuple[Tree, float] | None]:
         """Build the edges that end where `tokens` do, best first so that the first one stands."""
         agenda: list[tuple[float, int, _Edge]] = []
         order = itertools.count()
+        skipping = empties(tokens[0].end).skipping
 
         def advance(symbol: int, start: int, child: Child, weight: float) -> None:
             begun = [
                 edge._replace(origin=start)
-                for edge in self._begun_by.get(symbol, ())
+                for edge in empties(start).begun_by.get(symbol, ())
                 if edge.production.lhs in predicted.get(start, ())
             ]
             for production, origin, children, before in (
@@ -92,7 +133,7 @@ class ChartParser:
                 *begun,
             ):
                 longer = _Edge(production, origin, (*children, child), before + weight)
-                for edge in self._skipping_empty(longer):
+                for edge in skipping(longer):
                     heapq.heappush(agenda, (-edge.weight, next(order), edge))
 
         for token in tokens:
@@ -114,17 +155,6 @@ class ChartParser:
             if lhs == START:
                 sentence = (tree, edge.weight)
         return expecting, sentence
-
-    def _skipping_empty(self, edge: _Edge) -> Iterator[_Edge]:
-        yield edge
-        for symbol in edge.production.rhs[len(edge.children) :]:
-            if symbol not in self._empty_trees:
-                return
-            edge = edge._replace(
-                children=(*edge.children, self._empty_trees[symbol]),
-                weight=edge.weight + self._productions.empty[symbol][0],
-            )
-            yield edge
 
     def _predict(self, pending: list[int]) -> set[int]:
         predicted = set(pending)

@@ -3,30 +3,38 @@
 import itertools
 import math
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from recognizer.acoustic.model import Model
-from recognizer.grammar import Grammar, Pause, Tree, Word
+from recognizer.grammar import Grammar, Pause, Word
 from recognizer.grammar.slots import slots
-from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.language import Language
 from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
-from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass
+from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass, quantise
 from recognizer.predictor.trees import ClassTree
 from recognizer.pronunciation import Phonemes
-from recognizer.search.alignment import Alignment, Slot, align
-from recognizer.search.confidence import RIVALS, Fit, Listener, shares, word_share
+from recognizer.search.alignment import Slot, align
+from recognizer.search.confidence import RIVALS, Listener, shares, word_share
+from recognizer.search.derivations import Derivations, Leaves
 from recognizer.search.forced import SentenceProductions
 from recognizer.search.frame import search_by_frame
 from recognizer.search.lattice import Lattice
-from recognizer.search.nbest import MOST_SPELLINGS, BackwardSearch, Sentence, best_sentences
+from recognizer.search.nbest import MOST_SPELLINGS, BackwardSearch, Sentence, Step, best_sentences
 from recognizer.search.options import LONGEST_PAUSE_SECONDS, Options
 from recognizer.search.phoneme import Beams, search_by_phoneme
-from recognizer.search.results import Hypothesis, Result, Scores, Timing
+from recognizer.search.rescoring import (
+    MORE_DRAWN,
+    Candidate,
+    Draw,
+    Paths,
+    Rescorer,
+    applicable,
+    hard_marks,
+)
+from recognizer.search.results import Hypothesis, Result, Scores
 from recognizer.search.timing import timing
 
 FILLERS: dict[str | None, tuple[str, ...]] = {
@@ -34,19 +42,6 @@ FILLERS: dict[str | None, tuple[str, ...]] = {
     "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
 }
 _WIDENINGS = (1, 2, 4, 16)
-
-
-class Candidate(NamedTuple):
-    """A sentence of the list, aligned with the recording."""
-
-    sentence: Sentence
-    alignment: Alignment
-    timing: Timing
-    fit: Fit
-
-    @property
-    def score(self) -> float:
-        return self.sentence.weight + self.alignment.score
 
 
 class Decoder:
@@ -63,7 +58,7 @@ class Decoder:
         options: Options,
         parent: "Decoder | None" = None,
     ) -> None:
-        self._model, self._options, self._pronunciations = model, options, pronunciations
+        self._model, self.options, self._pronunciations = model, options, pronunciations
         self._hmms = model.hmms
         if options.strict_pauses:
             frames = round(LONGEST_PAUSE_SECONDS / model.scorer.frame_seconds)
@@ -75,35 +70,66 @@ class Decoder:
         self._predictor = Predictor.build(
             productions, pronunciations, model.units, _costs(model, options), grown=self._trees
         )
-        self._chart = ChartParser(productions)
+        self.derivations = Derivations(productions)
+        weighted = applicable(options.weights, self.derivations).used()
+        self.needs_prosody = bool(weighted or hard_marks(options, self.derivations))
         self._count = max(options.n_best, RIVALS)
-        self._size = _size_if_small(grammar, productions, MOST_SPELLINGS * self._count)
+        drawn = self._count + MORE_DRAWN * self.needs_prosody
+        self._size = _size_if_small(grammar, productions, MOST_SPELLINGS * drawn)
 
-    def decode(self, emissions: np.ndarray, start: float = 0.0) -> Result:
+    def decode(
+        self, emissions: np.ndarray, start: float = 0.0, rescorer: Rescorer | None = None
+    ) -> Result:
         """Return the N-best list, with times counted from `start`."""
         listener = Listener(self._model, emissions)
-        candidates = self.candidates(emissions, listener, start)
+        candidates = self.candidates(emissions, listener, start, rescorer)
         portions = shares([candidate.score for candidate in candidates], self._model.calibration)
         rivals = [(c.timing.words, share) for c, share in zip(candidates, portions, strict=True)]
         hypotheses = []
-        for candidate, share in zip(candidates[: self._options.n_best], portions, strict=False):
+        for candidate, share in zip(candidates[: self.options.n_best], portions, strict=False):
             word_shares = [max(share, word_share(w, rivals)) for w in candidate.timing.words]
             hypotheses.append(self.hypothesis(candidate, share, word_shares))
-        least = self._options.threshold if self._options.reject else -math.inf
-        accepted = bool(hypotheses) and hypotheses[0].match > least
+        accepted = bool(hypotheses) and self.options.accepts(hypotheses[0].match)
         end = round(start + len(emissions) * self._model.scorer.frame_seconds, 3)
         return Result(start, end, accepted, tuple(hypotheses), listener.heard)
 
     def candidates(
-        self, emissions: np.ndarray, listener: Listener, start: float
+        self,
+        emissions: np.ndarray,
+        listener: Listener,
+        start: float,
+        rescorer: Rescorer | None = None,
     ) -> list[Candidate]:
-        """Return the best sentences in order: N, or as many as confidence needs."""
-        candidates = [
-            self._aligned(s, emissions, listener, start) for s in self._sentences(emissions)
-        ]
-        return sorted(candidates, key=lambda candidate: -round(candidate.score, 6))
+        """Return the best sentences in order: N, as many as confidence needs, or all rescored."""
+        if rescorer is None:
+            sentences = self._sentences(emissions, self._count, lambda paths: paths)
+            aligned = (self._aligned(s, emissions, listener, start) for s in sentences)
+            return sorted(aligned, key=lambda candidate: -round(candidate.score, 6))
 
-    def score(self, emissions: np.ndarray, words: Sequence[str]) -> float | None:
+        def judge(steps: tuple[Step, ...], weight: float) -> Candidate | None:
+            aligned = self._aligned(Sentence(steps, weight, []), emissions, listener, start)
+            return self.rescored(aligned, rescorer)
+
+        draw = Draw(judge, self._count)
+        self._sentences(emissions, self._count + MORE_DRAWN, draw.admitted)
+        return draw.ranked()
+
+    def rescored(self, candidate: Candidate, rescorer: Rescorer) -> Candidate | None:
+        """Add prosody's part of the score. Return None if a hard mark rules the sentence out."""
+        sentence, words = candidate.sentence, candidate.timing.words
+        reading = rescorer(_leaves(sentence), words)
+        if reading is None:
+            return None
+        if reading.derivation is None:
+            return candidate._replace(prosody=reading.shares)
+        tree, weight = reading.derivation
+        weight += _pause_score(sentence) - len(words) * quantise(self._predictor.costs.word)
+        sentence = sentence._replace(weight=weight)
+        return candidate._replace(sentence=sentence, tree=tree, prosody=reading.shares)
+
+    def score(
+        self, emissions: np.ndarray, words: Sequence[str], rescorer: Rescorer | None = None
+    ) -> float | None:
         """Return the score of these words of the grammar, or None if they have no path."""
         only = SentenceProductions(self._predictor, words)
         predictor = Predictor.build(
@@ -111,10 +137,15 @@ class Decoder:
         )
         lattice = search_by_frame(predictor, self._hmms, emissions, math.inf, Options.most_tokens)
         evidence = self._hmms, emissions
-        for path in BackwardSearch(predictor, lattice, evidence, self._model.units, math.inf):
-            sentence = Sentence(path.steps, path.weight, [])
-            return self._aligned(sentence, emissions, Listener(self._model, emissions), 0).score
-        return None
+        path = next(
+            iter(BackwardSearch(predictor, lattice, evidence, self._model.units, math.inf)), None
+        )
+        if path is None:
+            return None
+        sentence = Sentence(path.steps, path.weight, [])
+        aligned = self._aligned(sentence, emissions, Listener(self._model, emissions), 0)
+        candidate = self.rescored(aligned, rescorer) if rescorer else aligned
+        return candidate.score if candidate else None
 
     def _aligned(
         self, sentence: Sentence, emissions: np.ndarray, listener: Listener, start: float
@@ -128,23 +159,25 @@ class Decoder:
         timed = timing(alignment, words, self._model, start)
         return Candidate(sentence, alignment, timed, listener.fit(alignment, words))
 
-    def _sentences(self, emissions: np.ndarray) -> list[Sentence]:
+    def _sentences(
+        self, emissions: np.ndarray, count: int, admitted: Callable[[Paths], Paths]
+    ) -> list[Sentence]:
         """Search, and again with a wider beam for as long as the beam leaves the list short."""
         predictor = self._predictor = self._predictor.bounded()
         sentences: list[Sentence] = []
         for widening in _WIDENINGS:
-            beam = widening * (self._options.beam or self._model.tuning.beam)
+            beam = widening * (self.options.beam or self._model.tuning.beam)
             lattice = self._search(predictor, emissions, beam)
             evidence = self._hmms, emissions
             paths = BackwardSearch(predictor, lattice, evidence, self._model.units, beam)
-            found, full = best_sentences(iter(paths), self._count, self._size)
+            found, full = best_sentences(admitted(iter(paths)), count, self._size)
             sentences = found or sentences
-            if full or not lattice.pruned:
+            if full or len(found) >= self._count or not lattice.pruned:
                 break
         return sentences
 
     def _search(self, predictor: Predictor, emissions: np.ndarray, beam: float) -> Lattice:
-        options = self._options
+        options = self.options
         if options.search == "frame":
             return search_by_frame(predictor, self._hmms, emissions, beam, options.most_tokens)
         beams = Beams(options.global_beam, options.local_beam, beam)
@@ -153,32 +186,38 @@ class Decoder:
     def hypothesis(
         self, candidate: Candidate, share: float, word_shares: list[float]
     ) -> Hypothesis:
-        sentence, alignment, timed, fit = candidate
-        gap = self._predictor.gap_class
-        pause = float(sum(step.entry.weight for step in sentence.steps if step.word_class == gap))
+        sentence, alignment, timed, fit, tree, prosody = candidate
+        pause = _pause_score(sentence)
         judged = zip(timed.words, fit.word_matches, word_shares, strict=True)
-        tree = self._parse(sentence)
+        tree = tree or self.derivations.best(_leaves(sentence)).tree
         return Hypothesis(
             words=tuple(replace(w, confidence=round(m * s, 4)) for w, m, s in judged),
             pauses=timed.pauses,
-            scores=Scores(alignment.score, sentence.weight - pause, pause),
+            scores=Scores(
+                alignment.score, sentence.weight - pause, pause, sum(prosody.values(), 0.0)
+            ),
             confidence=fit.match * share,
             match=fit.match,
             tree=tree,
             parse=str(tree),
+            prosody=prosody,
             slots=slots(tree),
             also=tuple(" ".join(words) for words in sentence.also),
         )
 
-    def _parse(self, sentence: Sentence) -> Tree:
-        read = [step for step in sentence.steps if step.word_class != self._predictor.gap_class]
-        tokens = [
-            Token(at, at + 1, Pause() if c == PAUSE_CLASS else Word(str(entry.word)), c)
-            for at, (c, entry) in enumerate(read)
-        ]
-        parsed = self._chart.parse(tokens, len(tokens))
-        assert parsed is not None, "the predictor accepted these word classes"
-        return parsed[0]
+
+def _pause_score(sentence: Sentence) -> float:
+    gaps = (e for word_class, e in sentence.steps if not e.word and word_class != PAUSE_CLASS)
+    return float(sum(entry.weight for entry in gaps))
+
+
+def _leaves(sentence: Sentence) -> Leaves:
+    """Return the words, and those pauses that the grammar asks for."""
+    return [
+        Pause() if word_class == PAUSE_CLASS else Word(str(entry.word))
+        for word_class, entry in sentence.steps
+        if entry.word or word_class == PAUSE_CLASS
+    ]
 
 
 def _size_if_small(grammar: Grammar, productions: Productions, limit: int) -> float:

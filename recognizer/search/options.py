@@ -1,9 +1,10 @@
 """The settings of a search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from recognizer.errors import RecognizerError
+from recognizer.search.weights import NO_WEIGHTS, Weights
 
 MOST_HYPOTHESES = 1000
 LONGEST_PAUSE_SECONDS = 150 * 0.009
@@ -26,6 +27,9 @@ class Options:
     pause_cost: float = 1.0  # in a grammar without <pause>
     stray_pause_cost: float = 4.0
     filler_cost: float = 6.0
+    weights: Weights = field(default_factory=Weights)
+    hard_marks: bool = True  # if not, a hard mark is like any other
+    pause_model: str | None = None  # a file; the language's own if None
 
     def __post_init__(self) -> None:
         if not 1 <= self.n_best <= MOST_HYPOTHESES:
@@ -40,5 +44,9 @@ class Options:
         if not all(c >= 0 for c in (self.pause_cost, self.stray_pause_cost, self.filler_cost)):
             raise RecognizerError("the costs of pauses and fillers must not be negative")
 
+    def accepts(self, match: float) -> bool:
+        return not self.reject or match > self.threshold
 
-PAPER = replace(Options(), search="phoneme", strict_pauses=True, fillers=False, reject=False)
+
+NO_PROSODY = Options(weights=NO_WEIGHTS, hard_marks=False)
+PAPER = replace(NO_PROSODY, search="phoneme", strict_pauses=True, fillers=False, reject=False)

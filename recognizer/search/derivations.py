@@ -1,0 +1,120 @@
+"""A sentence's best derivation, by the grammar's weights and by how well its marks fit the speech.
+
+Marks match no words, and several may follow one word. So the chart gets a position for each
+marking that a word could have, and a mark is a token wherever it changes the marking.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from recognizer.grammar import Pause, Tree, Word
+from recognizer.grammar.marks import Marking, markings
+from recognizer.predictor.chart import ChartParser, Token
+from recognizer.predictor.productions import PAUSE_CLASS, Productions
+
+Leaves = Sequence[Word | Pause]
+
+_MISSED_PAUSE = 100.0  # outweighs any rule's weight
+
+
+class Derivation(NamedTuple):
+    tree: Tree
+    weight: float  # the grammar's alone
+
+
+class MarkEvidence(NamedTuple):
+    """How each marking of one word would score, and the marks that can't follow it."""
+
+    scores: Mapping[Marking, float]
+    barred: Collection[str] = ()
+
+
+class Derivations:
+    """Parses the sentences that a search finds. `markings` lists all that a word could have."""
+
+    def __init__(self, productions: Productions) -> None:
+        self._chart = ChartParser(productions)
+        self._classes: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        for word_class, words in enumerate(productions.classes):
+            for word, weight in words:
+                self._classes[word].append((word_class, weight))
+        rules = enumerate(productions.rules)
+        self._marks = {rule.mark: (n, Tree(rule, ())) for n, rule in rules if rule.mark}
+        self.marks, self.has_pause = set(self._marks), productions.has_pause
+        possible = {Marking()}
+        for mark in self.marks:
+            possible |= {marking.plus(mark) for marking in possible}
+        self.markings = sorted(possible)  # so that a mark always leads to a later position
+
+    def best(self, leaves: Leaves) -> Derivation:
+        """Go by the grammar's weights alone."""
+        tokens = [t for at, leaf in enumerate(leaves) for t in self._tokens(leaf, at, at + 1)]
+        parsed = self._chart.parse(tokens, len(leaves))
+        assert parsed is not None, "the predictor accepted these words"
+        return Derivation(*parsed)
+
+    def best_fitting(self, leaves: Leaves, evidence: Sequence[MarkEvidence]) -> Derivation | None:
+        """Add each word's score for its marking. Return None if barred marks can't be avoided."""
+        positions = itertools.product(range(len(leaves) + 1), self.markings)
+        at = {place: number for number, place in enumerate(positions)}
+        words_read = itertools.accumulate((isinstance(leaf, Word) for leaf in leaves), initial=0)
+        # Marks before the first word say nothing.
+        before = [MarkEvidence(dict.fromkeys(self.markings, 0.0)), *map(_relative, evidence)]
+        stops = [before[count] for count in words_read]
+        tokens: list[Token] = []
+        not_empty = {}
+        for (stop, marking), start in at.items():
+            scores, barred = stops[stop]
+            not_empty[start] = self._audible(marking, barred)
+            for mark, (rule, tree) in self._marks.items():
+                if marking.plus(mark) != marking and mark not in barred:
+                    tokens.append(Token(start, at[stop, marking.plus(mark)], tree, ~rule))
+            for leaf in leaves[stop : stop + 1]:
+                if isinstance(leaf, Word):
+                    tokens += self._tokens(leaf, start, at[stop + 1, Marking()], scores[marking])
+                else:
+                    tokens += self._tokens(leaf, start, at[stop + 1, marking])
+        parsed = self._chart.parse_prefixes(tokens, not_empty)
+        ends = [
+            (parsed[end][1] + score, parsed[end][0])
+            for marking, score in stops[-1].scores.items()
+            if (end := at[len(leaves), marking]) in parsed
+        ]
+        if not ends:
+            return None
+        total, tree = max(ends, key=lambda each: each[0])
+        fit = sum(e.scores[marking] for e, marking in zip(before[1:], markings(tree), strict=True))
+        return Derivation(tree, total - fit)
+
+    def phrase_ends(self, leaves: Leaves) -> list[bool]:
+        """Tell after which words the grammar has a pause, once as many are added as it allows."""
+        tokens: list[Token] = []
+        for number, leaf in enumerate(leaves):
+            start = 2 * number
+            tokens += self._tokens(leaf, start, start + 2, -_MISSED_PAUSE)
+            tokens += self._tokens(leaf, start, start + 1)
+            tokens += self._tokens(Pause(), start + 1, start + 2)
+        parsed = self._chart.parse(tokens, 2 * len(leaves))
+        assert parsed is not None, "the predictor accepted these words"
+        nodes = [node for node in parsed[0].walk() if not isinstance(node, Tree)]
+        pairs = itertools.pairwise([*nodes, None])
+        return [isinstance(after, Pause) for node, after in pairs if isinstance(node, Word)]
+
+    def _audible(self, marking: Marking, barred: Collection[str]) -> frozenset[int]:
+        """Return the marks' rules that the chart must not pass over as empty."""
+        changing = (mark for mark in self.marks if marking.plus(mark) != marking)
+        return frozenset(self._marks[mark][0] for mark in (*changing, *barred))
+
+    def _tokens(
+        self, leaf: Word | Pause, start: int, end: int, score: float = 0.0
+    ) -> Iterator[Token]:
+        classes = self._classes[leaf.text] if isinstance(leaf, Word) else [(PAUSE_CLASS, 0.0)]
+        return (Token(start, end, leaf, c, weight + score) for c, weight in classes)
+
+
+def _relative(evidence: MarkEvidence) -> MarkEvidence:
+    """The chart works best first, so no weight may be above zero."""
+    best = max(evidence.scores.values())
+    return evidence._replace(scores={m: score - best for m, score in evidence.scores.items()})

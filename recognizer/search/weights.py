@@ -1,0 +1,65 @@
+"""The weights of the prosodic modules in the score, and the file that keeps them."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from recognizer.errors import RecognizerError
+from recognizer.text import read_text
+
+FORMAT = 1
+HEAVIEST = 100
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What each module's log likelihood is multiplied by. At zero, the module doesn't run."""
+
+    boundaries: float = 1.0  # in a grammar with boundary marks
+    prominence: float = 1.0  # in a grammar with emphasis marks
+    phrase_ends: float = 0.0  # in a grammar with <pause> and no boundary marks
+    pauses: float = 0.0
+    particles: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, weight in vars(self).items():
+            if not isinstance(weight, int | float) or not 0 <= weight <= HEAVIEST:
+                raise RecognizerError(
+                    f"the weight of {name} must be a number from 0 to {HEAVIEST}, not {weight!r}"
+                )
+
+    def used(self) -> dict[str, float]:
+        return {name: weight for name, weight in vars(self).items() if weight}
+
+    def save(self, path: Path) -> None:
+        stored = json.dumps({"format": FORMAT, "weights": asdict(self)}, indent=2)
+        try:
+            path.write_text(stored + "\n", encoding="utf-8")
+        except OSError as cause:
+            raise RecognizerError(f"{path}: can't write the weights: {cause.strerror}") from None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Weights":
+        """Read a file of `recognizer tune`. A weight that it leaves out keeps its default."""
+        try:
+            stored = json.loads(read_text(Path(path), RecognizerError))
+        except json.JSONDecodeError as cause:
+            raise RecognizerError(f"{path}:{cause.lineno}: this is not JSON: {cause.msg}") from None
+        match stored:
+            case {"format": int(version)} if version > FORMAT:
+                problem = f"format {version} needs a later release"
+            case {"format": int(), "weights": dict(weights)}:
+                if unknown := weights.keys() - vars(cls()).keys():
+                    problem = f"there is no weight '{min(unknown)}'; use {', '.join(vars(cls()))}"
+                else:
+                    try:
+                        return cls(**weights)
+                    except RecognizerError as error:
+                        problem = str(error)
+            case _:
+                problem = "these are not weights from `recognizer tune`"
+        raise RecognizerError(f"{path}: {problem}")
+
+
+NO_WEIGHTS = Weights(0.0, 0.0, 0.0, 0.0, 0.0)
