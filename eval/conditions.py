@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import signal
 
-from recognizer.audio import RATE, read_audio
+from recognizer.audio import RATE
 from recognizer.manifest import Utterance
 from recognizer.training.noise import loudest_power
 
@@ -14,7 +14,7 @@ Condition = Callable[[Utterance], np.ndarray]
 
 
 def clean(utterance: Utterance) -> np.ndarray:
-    return read_audio(utterance.audio)
+    return utterance.samples()
 
 
 def band_limited(utterance: Utterance) -> np.ndarray:

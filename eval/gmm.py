@@ -16,7 +16,7 @@ from eval.corpora import DATA, ENGLISH, JAPANESE, SYNTHETIC_JAPANESE, training_n
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.folder import check_vacant, save_model
 from recognizer.acoustic.model import Tuning
-from recognizer.audio import RATE, read_audio
+from recognizer.audio import RATE
 from recognizer.parallel import in_parallel
 from recognizer.progress import track
 from recognizer.training.corpus import Example
@@ -40,7 +40,7 @@ def main(language: str, out: Path, data: Path = DATA, synthetic: Path = Path("sy
     def load(numbered: tuple[int, Example]) -> Recording:
         random = np.random.default_rng(numbered[0])
         utterance, parts = numbered[1]
-        samples = soxr.resample(read_audio(utterance.audio), random.uniform(*SPEEDS[language]), 1)
+        samples = soxr.resample(utterance.samples(), random.uniform(*SPEEDS[language]), 1)
         if random.random() < NOISY_SHARE:
             samples = _in_noise(samples, noises[random.integers(len(noises))], random)
         return Recording(FrontEnd().features(samples), parts)

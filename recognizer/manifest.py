@@ -6,10 +6,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from recognizer.errors import ManifestError
 from recognizer.text import fold, read_text
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _COLUMNS = ("audio", "text", "phones", "slots", "speaker")
 _SEPARATORS = "\t,;|"
@@ -21,7 +24,10 @@ PAUSE_MARKS = frozenset({"<pause>", "pau", "sp", "sil", "silB", "silE"})  # in `
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
-    """One row of a manifest. `columns` holds all of it, under the folded column names."""
+    """One row of a manifest. `columns` holds all of it, under the folded column names.
+
+    `stretch` is its start and end in seconds, if it is only a part of the file `audio`.
+    """
 
     audio: Path
     text: str | None
@@ -30,6 +36,15 @@ class Utterance:
     speaker: str | None
     line: int
     columns: Mapping[str, str]
+    stretch: tuple[float, float | None] | None = None
+
+    def samples(self) -> "np.ndarray":
+        """Return the sound in the form that `read_audio` gives, or raise an AudioError."""
+        # Text-only commands read manifests too, and need no audio libraries.
+        from recognizer.audio import read_audio
+        from recognizer.stretch import read_stretch
+
+        return read_stretch(self.audio, *self.stretch) if self.stretch else read_audio(self.audio)
 
 
 def read_manifest(path: Path) -> list[Utterance]:

@@ -12,7 +12,6 @@ from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.api import Source, as_paths
-from recognizer.audio import read_audio
 from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.parallel import in_parallel
@@ -92,7 +91,7 @@ def _read_all(
 ) -> tuple[list[tuple[Example, np.ndarray]], list[AudioError]]:
     def read(example: Example) -> tuple[Example, np.ndarray] | AudioError:
         try:
-            return example, prepare(read_audio(example.utterance.audio))
+            return example, prepare(example.utterance.samples())
         except AudioError as error:
             return error
 
