@@ -4,13 +4,14 @@ import functools
 import hashlib
 import logging
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors
 
+from recognizer.acoustic.mel import BANDS
 from recognizer.cache import cached
 from recognizer.errors import ModelError
 from recognizer.progress import messages
@@ -19,7 +20,7 @@ Weights = dict[str, np.ndarray]
 
 _FILE = "model.safetensors"
 _PREFIX = "model.encoder."
-_GRAPH_VERSION = 1
+_GRAPH_VERSION = 2
 _opening = threading.Lock()
 
 
@@ -28,18 +29,28 @@ class Encoder:
     """A Whisper encoder: its repository, the checksum of its weights, and the layers to read.
 
     `folder` is a copy of the repository. Without one, the weights are downloaded once.
+    `adapters` holds low-rank changes (Hu et al.'s LoRA): layer `x` gains `x.up @ x.down`.
     """
 
     repository: str
     checksum: str
     taps: tuple[int, ...]
     folder: Path | None = None
+    adapters: Weights = field(default_factory=dict, repr=False, compare=False)
+    _adaptation: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_adaptation", checksum(self.adapters))
 
     def encode(self, mel: np.ndarray) -> np.ndarray:
         """Return the tapped layers' outputs, each with a row for every two frames."""
         with _opening:
             session = _open_session(self)
         return session.run(None, {"mel": mel})[0]
+
+    @property
+    def width(self) -> int:
+        return self.encode(np.zeros((BANDS, 2), np.float32)).shape[-1]
 
     def weights(self) -> Weights:
         path = self.folder or self._download()
@@ -49,6 +60,9 @@ class Encoder:
             raise ModelError(
                 f"{path}: this is not the encoder that the model was trained on, {self.repository}"
             )
+        for layer in (name.removesuffix(".up") for name in self.adapters if name.endswith(".up")):
+            up, down = (self.adapters[f"{layer}.{n}"].astype(np.float32) for n in ("up", "down"))
+            weights[f"{layer}.weight"] += up @ down
         return weights
 
     def _download(self) -> Path:
@@ -78,7 +92,8 @@ def _open_session(encoder: Encoder) -> Any:
 
         return build_graph(encoder.weights(), encoder.taps)
 
-    key = hashlib.sha256(f"{_GRAPH_VERSION} {encoder.checksum} {encoder.taps}".encode())
+    identity = _GRAPH_VERSION, encoder.checksum, encoder.taps, encoder._adaptation
+    key = hashlib.sha256(repr(identity).encode())
     graph = cached(f"encoder-{key.hexdigest()[:32]}.onnx", build)
     options = onnxruntime.SessionOptions()
     # Files run side by side instead, which is faster and can't change their results.

@@ -1,4 +1,4 @@
-"""Whisper's encoder as an ONNX graph, for audio of any length up to its 30 seconds."""
+"""Whisper's encoder as an int8 ONNX graph, for audio of any length up to its 30 seconds."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,8 +9,10 @@ from onnx import helper, numpy_helper
 
 from recognizer.acoustic.mel import BANDS
 
-_HEAD_SIZE = 64  # of attention, in every Whisper
+HEAD_SIZE = 64  # of attention, in every Whisper
 _RUNTIME = "com.microsoft"
+_LARGEST_WEIGHT = 63  # of int8's 127, or AVX2's sums of two products would saturate
+_TINY = np.array([1e-12], np.float32)
 
 
 def build_graph(weights: Mapping[str, np.ndarray], taps: Sequence[int]) -> bytes:
@@ -46,7 +48,7 @@ class _Graph:
             "LayerNormalization", hidden, *self._layer(f"{name}.self_attn_layer_norm")
         )
         parts = [self._linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"]
-        heads = len(self._weights[f"{name}.self_attn.q_proj.weight"]) // _HEAD_SIZE
+        heads = len(self._weights[f"{name}.self_attn.q_proj.weight"]) // HEAD_SIZE
         attended = self._op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=heads)
         hidden = self._op("Add", hidden, self._linear(attended, f"{name}.self_attn.out_proj"))
         normal = self._op("LayerNormalization", hidden, *self._layer(f"{name}.final_layer_norm"))
@@ -68,7 +70,16 @@ class _Graph:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
 
     def _linear(self, hidden: str, name: str) -> str:
-        product = self._op("MatMul", hidden, self._weights[f"{name}.weight"].T)
+        """Multiply in int8. Each frame is scaled by itself, since a few have huge values."""
+        weight = self._weights[f"{name}.weight"].T
+        steps = np.abs(weight).max(axis=0) / _LARGEST_WEIGHT + _TINY
+        rounded = np.round(weight / steps).astype(np.int8)
+        peaks = self._op(
+            "Add", self._op("ReduceMax", self._op("Abs", hidden), np.array([-1])), _TINY
+        )
+        scaled = self._op("Div", hidden, peaks)
+        product = self._op("DynamicQuantizeMatMul", scaled, rounded, steps, domain=_RUNTIME)
+        product = self._op("Mul", product, peaks)
         bias = self._weights.get(f"{name}.bias")
         return product if bias is None else self._op("Add", product, bias)
 

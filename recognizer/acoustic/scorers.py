@@ -24,6 +24,7 @@ def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], Weights]:
             "prior_weight": scorer.prior_weight,
         }
         halved = {f"head.{name}": array.astype(np.float16) for name, array in scorer.head.items()}
+        halved |= {f"adapters.{name}": array for name, array in scorer.encoder.adapters.items()}
         return description, halved | {"blend": scorer.blend, "log_prior": scorer.log_prior}
     assert isinstance(scorer, GmmScorer)
     fields = zip(Mixture._fields, zip(*scorer.mixtures, strict=True), strict=True)
@@ -50,9 +51,9 @@ def _hybrid_scorer(
     description: dict[str, Any], weights: Weights, encoder_folder: Path | None
 ) -> HybridScorer:
     taps = tuple(map(int, description["taps"]))
-    encoder = Encoder(description["encoder"], description["checksum"], taps, encoder_folder)
-    stored = {name: array for name, array in weights.items() if name.startswith("head.")}
-    head = {name.removeprefix("head."): array.astype(np.float32) for name, array in stored.items()}
+    source = description["encoder"], description["checksum"], taps, encoder_folder
+    encoder = Encoder(*source, adapters=_part(weights, "adapters."))
+    head = {name: array.astype(np.float32) for name, array in _part(weights, "head.").items()}
     prior_weight = float(description["prior_weight"])
     scorer = HybridScorer(encoder, head, weights["blend"], weights["log_prior"], prior_weight)
     # A trial run finds any weight that is missing or of the wrong shape.
@@ -60,3 +61,7 @@ def _hybrid_scorer(
     if (trial @ scorer.blend).shape[1:] != scorer.log_prior.shape:
         raise ValueError("the priors don't fit the head")
     return scorer
+
+
+def _part(weights: Weights, prefix: str) -> Weights:
+    return {n.removeprefix(prefix): array for n, array in weights.items() if n.startswith(prefix)}
