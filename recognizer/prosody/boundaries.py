@@ -1,0 +1,51 @@
+"""Phrase boundaries, from the sound alone, in the three classes of Batliner et al."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from recognizer.prosody.contour import Contour
+from recognizer.prosody.durations import MODELS, shipped_durations
+from recognizer.prosody.logistic import Logistic
+from recognizer.prosody.measures import Columns, batliner_features, in_context, word_features
+from recognizer.prosody.speech import Speech
+from recognizer.prosody.wavelets import wavelet_features
+from recognizer.search.results import TimedWord
+
+CLASSES = ("B0", "B2", "B3")  # B1 is not heard, and counts as B0
+FILE = "boundaries.json"
+
+# Equal priors find a B2 every few words, and the true ones hardly any.
+PRIOR_POWER = 0.5
+
+
+def boundary_probabilities(
+    contour: Contour, words: Sequence[TimedWord], language: str
+) -> np.ndarray:
+    """Return a row for each word: the chances of B0 or B1, of B2, and of B3 after it.
+
+    They assume equal priors, so their ratios are likelihood ratios. The last word has B3.
+    """
+    probabilities = np.tile([0.0, 0.0, 1.0], (len(words), 1))
+    if len(words) > 1:
+        speech = Speech.of(contour, words, shipped_durations(language))
+        probabilities[:-1] = _shipped().posteriors(boundary_features(speech))
+    return probabilities
+
+
+def boundary_classes(contour: Contour, words: Sequence[TimedWord], language: str) -> list[str]:
+    """Return `B0`, `B2` or `B3` for each word, allowing for how rare boundaries are."""
+    weighted = boundary_probabilities(contour, words, language) * _shipped().priors ** PRIOR_POWER
+    return [CLASSES[best] for best in weighted.argmax(axis=1)]
+
+
+def boundary_features(speech: Speech) -> Columns:
+    """Describe each boundary between two words: the paper's features, and the words round it."""
+    of_words = in_context(word_features(speech)) | wavelet_features(speech)
+    return {name: column[:-1] for name, column in of_words.items()} | batliner_features(speech)
+
+
+@functools.cache
+def _shipped() -> Logistic:
+    return Logistic.load(MODELS / FILE)
