@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from recognizer.errors import RecognizerError
 
 if TYPE_CHECKING:
-    from recognizer.api import Recognizer, align
+    from recognizer.api import Recognizer, align, analyse_prosody
     from recognizer.evaluation.run import evaluate
     from recognizer.grammar import load_grammar
     from recognizer.predictor.parser import TextParser
     from recognizer.search.options import PAPER, Options
     from recognizer.search.results import Hypothesis, Result
+    from recognizer.search.weights import Weights
     from recognizer.training.run import HybridTraining, train
 
 __all__ = [
@@ -23,7 +24,9 @@ __all__ = [
     "RecognizerError",
     "Result",
     "TextParser",
+    "Weights",
     "align",
+    "analyse_prosody",
     "evaluate",
     "load_grammar",
     "train",
@@ -38,7 +41,9 @@ _HOMES = {
     "Recognizer": "api",
     "Result": "search.results",
     "TextParser": "predictor.parser",
+    "Weights": "search.weights",
     "align": "api",
+    "analyse_prosody": "api",
     "evaluate": "evaluation.run",
     "load_grammar": "grammar",
     "train": "training.run",

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,16 +14,23 @@ from recognizer.acoustic.model import Model
 from recognizer.audio import RATE, conform, read_audio
 from recognizer.errors import AudioError, GrammarError, RecognizerError
 from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
+from recognizer.grammar.marks import markings
 from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
 from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
 from recognizer.search.decoder import Decoder
 from recognizer.search.hearing import Hearing
 from recognizer.search.options import Options
+from recognizer.search.rescoring import Rescorer
 from recognizer.search.results import Result, Timing
 from recognizer.search.timing import timing
 from recognizer.search.transcript import Part, align_transcript, labels
 from recognizer.turns import turn_bounds
 from recognizer.words import words_of
+
+if TYPE_CHECKING:  # prosody is loaded only where it is used, to start quickly
+    from recognizer.prosody.analysis import Prosody
+    from recognizer.prosody.fits import Fits
+    from recognizer.prosody.pauses import PauseModel
 
 Source = str | os.PathLike[str]
 Audio = Source | np.ndarray | Hearing
@@ -67,6 +75,8 @@ class Recognizer:
         self._pronounce(words)
         self.decoder = Decoder(grammar, self._pronunciations, self.model, options)
         self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
+        self._pause_model = functools.cache(_load_pause_model)
+        self._pause_model(options.pause_model)  # a bad file fails now
 
     def hear(self, audio: Audio, rate: int = RATE) -> Hearing:
         """Score a recording once, for any method of any recognizer with this model to use."""
@@ -76,7 +86,9 @@ class Recognizer:
                 f"{_name(audio)}over {LONGEST_SENTENCE_MINUTES} minutes is too long for one "
                 "sentence; `recognizer decode` and `decode_turns` cut such a recording into turns"
             )
-        return audio if isinstance(audio, Hearing) else Hearing.of(samples, self.model)
+        if isinstance(audio, Hearing):
+            return audio
+        return Hearing.of(samples, self.model, _name(audio))
 
     def decode(
         self,
@@ -104,17 +116,19 @@ class Recognizer:
 
     def decode_turns(self, audio: Audio, rate: int = RATE) -> Iterator[Result]:
         """Like `decode`, but cut a recording of over a minute into turns at its long silences."""
-        samples = _samples(audio, rate)
-        for first, end in turn_bounds(samples):
-            yield self._decode(self.decoder, Hearing.of(samples[first:end], self.model), first)
+        for first, hearing in self._turns(_samples(audio, rate)):
+            yield self._decode(self.decoder, hearing, first)
 
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
         """Return the score that `decode` would give a text if no beam were in the way.
 
         None means that the text is not in the grammar, or too long for the recording.
         """
-        tree = self.parse(text).tree
-        return tree and self.decoder.score(self.hear(audio, rate).emissions, tree.words())
+        if (tree := self.parse(text).tree) is None:
+            return None
+        hearing = self.hear(audio, rate)
+        rescorer = self._rescorer(self.decoder, hearing, 0.0)
+        return self.decoder.score(hearing.emissions, tree.words(), rescorer)
 
     def parse(self, text: str) -> Parse:
         """Parse typed text."""
@@ -123,10 +137,51 @@ class Recognizer:
     def align(
         self, audio: Audio, text: str, rate: int = RATE, *, on_guess: OnGuess = lambda _: None
     ) -> Timing:
-        """Time a known text, with the grammar's word divisions and pronunciations."""
-        tree = self.parse(text).tree
-        words = tree.words() if tree else _spoken_words(text)
-        return _align(self.model, _parts(words, self.lexicon, self.model, on_guess), audio, rate)
+        """Time a known text, with the grammar's word divisions, pronunciations and marks.
+
+        Of several parses, the marks are those of the one that `decode` would choose.
+        """
+        parse = self.parse(text)
+        words = parse.tree.words() if parse.tree else _spoken_words(text)
+        parts = _parts(words, self.lexicon, self.model, on_guess)
+        hearing = _hearing(audio, rate, self.model)
+        timed = _align(self.model, parts, hearing)
+        if parse.tree is None or not self.decoder.derivations.marks:
+            return timed
+        rescorer = self._rescorer(self.decoder, hearing, 0.0)
+        reading = rescorer(parse.sentence, timed.words) if rescorer else None
+        tree = reading.derivation.tree if reading and reading.derivation else parse.tree
+        marked = zip(timed.words, markings(tree), strict=True)
+        labelled = (replace(w, mark=m.boundary, emphasis=m.emphasis) for w, m in marked)
+        return replace(timed, words=tuple(labelled))
+
+    def prosody(
+        self,
+        audio: Audio,
+        text: str | None = None,
+        rate: int = RATE,
+        *,
+        on_guess: OnGuess = lambda _: None,
+    ) -> "Prosody":
+        """Find the boundaries, prominence and particles of a known text, or else decode first."""
+        from recognizer.prosody.analysis import analyse
+
+        if text is not None:
+            hearing = _hearing(audio, rate, self.model)
+            timed = self.align(hearing, text, on_guess=on_guess)
+            return analyse(self.model, hearing.samples, [(0, hearing, timed)])
+        samples = _samples(audio, rate)
+        turns = (
+            (first, hearing, self._decode(self.decoder, hearing, 0).best)
+            for first, hearing in self._turns(samples)
+        )
+        return analyse(self.model, samples, turns)
+
+    def fits(self, hearing: Hearing, options: Options | None = None) -> "Fits":
+        """Return the prosodic modules, set to judge one recording."""
+        from recognizer.prosody.fits import Fits
+
+        return Fits(hearing, self.model, self._pause_model((options or self.options).pause_model))
 
     @functools.cached_property
     def _parser(self) -> TextParser:
@@ -149,8 +204,21 @@ class Recognizer:
         self._pronounce(trim(grammar).words())
         return Decoder(grammar, self._pronunciations, self.model, options, self.decoder)
 
+    def _turns(self, samples: np.ndarray) -> Iterator[tuple[int, Hearing]]:
+        for first, end in turn_bounds(samples):
+            yield first, Hearing.of(samples[first:end], self.model)
+
+    def _rescorer(self, decoder: Decoder, hearing: Hearing, start: float) -> Rescorer | None:
+        if not decoder.needs_prosody:
+            return None
+        from recognizer.prosody.constraints import Constraints
+
+        fits = self.fits(hearing, decoder.options)
+        return Constraints(fits, decoder.derivations, decoder.options, start)
+
     def _decode(self, decoder: Decoder, hearing: Hearing, first: int) -> Result:
-        result = decoder.decode(hearing.emissions, round(first / RATE, 3))
+        start = round(first / RATE, 3)
+        result = decoder.decode(hearing.emissions, start, self._rescorer(decoder, hearing, start))
         return replace(result, end=round((first + len(hearing.samples)) / RATE, 3))
 
 
@@ -168,7 +236,34 @@ def align(
     words = _spoken_words(text)
     model = _choose_model(model, encoder, None, words)
     parts = _parts(words, Lexicon(model.language, as_paths(lexicon)), model, on_guess)
-    return _align(model, parts, audio, rate)
+    return _align(model, parts, _hearing(audio, rate, model))
+
+
+def analyse_prosody(
+    audio: Audio,
+    text: str,
+    model: Source | Model | None = None,
+    *,
+    lexicon: Source | Sequence[Source] = (),
+    rate: int = RATE,
+    encoder: Source | None = None,
+    on_guess: OnGuess = lambda _: None,
+) -> "Prosody":
+    """Find the boundaries, prominence and particles of a known text. No grammar is needed."""
+    from recognizer.prosody.analysis import analyse
+
+    model = _choose_model(model, encoder, None, _spoken_words(text))
+    hearing = _hearing(audio, rate, model)
+    timed = align(hearing, text, model, lexicon=lexicon, on_guess=on_guess)
+    return analyse(model, hearing.samples, [(0, hearing, timed)])
+
+
+def _load_pause_model(path: str | None) -> "PauseModel | None":
+    if path is None:
+        return None
+    from recognizer.prosody.pauses import PauseModel
+
+    return PauseModel.load(path)
 
 
 def _parts(words: list[str], lexicon: Lexicon, model: Model, on_guess: OnGuess) -> list[Part]:
@@ -178,11 +273,10 @@ def _parts(words: list[str], lexicon: Lexicon, model: Model, on_guess: OnGuess) 
     return [Part(word, pronunciations[word]) for word in words]
 
 
-def _align(model: Model, parts: list[Part], audio: Audio, rate: int) -> Timing:
-    hearing = audio if isinstance(audio, Hearing) else Hearing.of(_samples(audio, rate), model)
+def _align(model: Model, parts: list[Part], hearing: Hearing) -> Timing:
     alignment = align_transcript(model, hearing.emissions, parts)
     if alignment is None:
-        raise AudioError(f"{_name(audio)}the recording is too short for this text")
+        raise AudioError(f"{_name(hearing)}the recording is too short for this text")
     return timing(alignment, labels(parts), model)
 
 
@@ -220,7 +314,15 @@ def as_paths(files: Source | Sequence[Source]) -> list[Path]:
 
 
 def _name(audio: Audio) -> str:
+    if isinstance(audio, Hearing):
+        return audio.name
     return f"{audio}: " if isinstance(audio, str | os.PathLike) else ""
+
+
+def _hearing(audio: Audio, rate: int, model: Model) -> Hearing:
+    if isinstance(audio, Hearing):
+        return audio
+    return Hearing.of(_samples(audio, rate), model, _name(audio))
 
 
 def _samples(audio: Audio, rate: int) -> np.ndarray:

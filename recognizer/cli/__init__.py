@@ -15,8 +15,10 @@ from recognizer.cli import (
     evaluate,
     generate,
     parse,
+    prosody,
     table,
     train,
+    tune,
 )
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
@@ -30,6 +32,8 @@ app = typer.Typer(
 app.command()(decode.decode)
 app.command("eval")(evaluate.evaluate)
 app.command()(align.align)
+app.command()(prosody.prosody)
+app.command()(tune.tune)
 app.command()(train.train)
 app.command()(check.check)
 app.command()(parse.parse)

@@ -1,10 +1,18 @@
 """`recognizer align`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import EncoderFolder, Json, Lexicons, ModelName
+from recognizer.cli.options import (
+    EncoderFolder,
+    Json,
+    Lexicons,
+    ModelName,
+    TextGridFile,
+    check_suffix,
+)
 from recognizer.cli.output import print_json, report
 
 
@@ -13,16 +21,20 @@ def align(
     text: Annotated[str, typer.Option(help="What is said.")],
     grammar: Annotated[
         str | None,
-        typer.Option("--grammar", "-g", help="A rule set whose words and pronunciations to use."),
+        typer.Option("--grammar", "-g", help="A rule set: its words, pronunciations and marks."),
     ] = None,
     model: ModelName = None,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     json: Json = False,
+    textgrid: TextGridFile = None,
 ) -> None:
     """Print when each word of a known text is spoken, and the pauses."""
     from recognizer import api
+    from recognizer.audio import RATE, read_audio
+    from recognizer.textgrid import write_textgrid
 
+    check_suffix(textgrid, ".TextGrid")
     if grammar is None:
         timing = api.align(
             audio, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report
@@ -30,10 +42,14 @@ def align(
     else:
         recognizer = api.Recognizer(grammar, model, lexicon=lexicon or (), encoder=encoder)
         timing = recognizer.align(audio, text, on_guess=report)
+        if recognizer.decoder.derivations.marks and not timing.words[0].mark:
+            report(f"the text is not a sentence of {grammar}, so its words have no marks")
+    if textgrid:
+        write_textgrid(textgrid, len(read_audio(Path(audio))) / RATE, timing.tiers())
     if json:
         print_json({"audio": audio, "text": timing.text, **timing.to_json()})
         return
-    rows = [(word.start, word.end, word.word) for word in timing.words]
+    rows = [(word.start, word.end, f"{word.word}  {word.marks}".rstrip()) for word in timing.words]
     rows += [(pause.start, pause.end, "<pause>") for pause in timing.pauses]
     for start, end, label in sorted(rows):
         print(f"{start:7.3f} {end:7.3f}  {label}")

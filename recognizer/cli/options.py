@@ -10,7 +10,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from recognizer.errors import RecognizerError
 from recognizer.search.options import PAPER, Options
+from recognizer.search.weights import NO_WEIGHTS, Weights
 
 GRAMMAR_HELP = "A rule file, or the name of a shipped rule set such as en/an4."
 
@@ -37,6 +39,7 @@ EncoderFolder = Annotated[
 Start = Annotated[str | None, Option(help="The rule that sentences start from.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cores to use.")]
+TextGridFile = Annotated[Path | None, Option(help="Also write this .TextGrid file, for Praat.")]
 
 
 class Search(StrEnum):
@@ -46,6 +49,16 @@ class Search(StrEnum):
 
 class Preset(StrEnum):
     PAPER = "paper"
+
+
+def check_suffix(output: Path | None, suffix: str) -> None:
+    """Keep a slip on the command line from replacing a recording or a rule file."""
+    if output and output.is_file() and output.suffix.lower() != suffix.lower():
+        raise RecognizerError(f"{output}: this would replace a file that doesn't end in {suffix}")
+
+
+def _prosody(text: str, *names: str) -> Any:
+    return Option(*names, help=text, show_default=False, rich_help_panel="Prosody")
 
 
 def _search(text: str, *names: str, default: str | bool = False) -> Any:
@@ -63,7 +76,9 @@ def _search_options(
     ] = None,
     preset: Annotated[
         Preset | None,
-        _search("The paper's set-up: phoneme search, strict pauses, no fillers or rejection."),
+        _search(
+            "The paper's set-up: phoneme search, strict pauses, no fillers, rejection or prosody."
+        ),
     ] = None,
     search: Annotated[Search | None, _search("Step by frame or phoneme.", default="frame")] = None,
     beam: Annotated[
@@ -82,10 +97,27 @@ def _search_options(
     fillers: Annotated[
         bool | None, _search("Allow uh, um and the like in pauses.", "--fillers/--no-fillers")
     ] = None,
+    weights: Annotated[Path | None, _prosody("The weights that `tune` wrote.")] = None,
+    pause_model: Annotated[
+        str | None, _prosody("A model from `train-pauses`. Its weight is 1 without --weights.")
+    ] = None,
+    no_prosody: Annotated[
+        bool | None, _prosody("Go by no mark and no prosodic score.", "--no-prosody")
+    ] = None,
 ) -> Options:
     given = {name: value for name, value in locals().items() if value is not None}
-    given.pop("preset", None)
-    return replace(PAPER if preset else Options(), **given)
+    base = PAPER if given.pop("preset", None) else Options()
+    if given.pop("no_prosody", None):
+        if weights or pause_model:
+            raise RecognizerError(
+                "--no-prosody leaves nothing for --weights or --pause-model to do"
+            )
+        given |= {"weights": NO_WEIGHTS, "hard_marks": False}
+    elif weights:
+        given["weights"] = Weights.load(weights)
+    elif pause_model:
+        given["weights"] = replace(base.weights, pauses=1.0)
+    return replace(base, **given)
 
 
 def with_search_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from recognizer.grammar import Pause, Tree, Word
-from recognizer.grammar.marks import Marking, markings
+from recognizer.grammar.marks import NO_BOUNDARY, Marking, markings
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
 
@@ -42,11 +42,14 @@ class Derivations:
                 self._classes[word].append((word_class, weight))
         rules = enumerate(productions.rules)
         self._marks = {rule.mark: (n, Tree(rule, ())) for n, rule in rules if rule.mark}
-        self.marks, self.has_pause = set(self._marks), productions.has_pause
+        self.marks = set(self._marks)
         possible = {Marking()}
         for mark in self.marks:
             possible |= {marking.plus(mark) for marking in possible}
         self.markings = sorted(possible)  # so that a mark always leads to a later position
+        self.marks_boundaries = any(m.boundary != NO_BOUNDARY for m in possible)
+        self.marks_emphasis = any(m.emphasis for m in possible)
+        self.phrased_by_pauses = productions.has_pause and not self.marks_boundaries
 
     def best(self, leaves: Leaves) -> Derivation:
         """Go by the grammar's weights alone."""

@@ -15,12 +15,13 @@ class Hearing:
     samples: np.ndarray
     scores: np.ndarray
     emissions: np.ndarray
+    name: str  # what a message about it begins with
 
     @classmethod
-    def of(cls, samples: np.ndarray, model: Model) -> "Hearing":
+    def of(cls, samples: np.ndarray, model: Model, name: str = "") -> "Hearing":
         scores = model.scorer.score(samples)
         emissions = model.emissions(scores)
         if is_steady(samples):
             # Features are relative to the recording, so a classic model takes this for a vowel.
             emissions[:, -1] = emissions.max(axis=1)
-        return cls(samples, scores, emissions)
+        return cls(samples, scores, emissions, name)

@@ -1,6 +1,6 @@
 """The settings of a search."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from recognizer.errors import RecognizerError
@@ -48,5 +48,11 @@ class Options:
         return not self.reject or match > self.threshold
 
 
-NO_PROSODY = Options(weights=NO_WEIGHTS, hard_marks=False)
-PAPER = replace(NO_PROSODY, search="phoneme", strict_pauses=True, fillers=False, reject=False)
+PAPER = Options(
+    search="phoneme",
+    strict_pauses=True,
+    fillers=False,
+    reject=False,
+    weights=NO_WEIGHTS,
+    hard_marks=False,
+)

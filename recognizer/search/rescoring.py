@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from recognizer.grammar import Tree
-from recognizer.grammar.marks import EMPHASIS, HARD
+from recognizer.grammar.marks import HARD
 from recognizer.search.alignment import Alignment
 from recognizer.search.confidence import Fit
 from recognizer.search.derivations import Derivation, Derivations, Leaves
@@ -83,13 +83,11 @@ class Draw:
 
 def applicable(weights: Weights, derivations: Derivations) -> Weights:
     """Set to zero the weights of the modules for which a grammar predicts nothing."""
-    names = {mark.removesuffix(HARD) for mark in derivations.marks}
-    has_boundaries = bool(names - {EMPHASIS})
     return replace(
         weights,
-        boundaries=weights.boundaries * has_boundaries,
-        prominence=weights.prominence * (EMPHASIS in names),
-        phrase_ends=weights.phrase_ends * (derivations.has_pause and not has_boundaries),
+        boundaries=weights.boundaries * derivations.marks_boundaries,
+        prominence=weights.prominence * derivations.marks_emphasis,
+        phrase_ends=weights.phrase_ends * derivations.phrased_by_pauses,
     )
 
 

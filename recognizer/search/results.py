@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recognizer.grammar import Tree
+from recognizer.grammar.marks import EMPHASIS, NO_BOUNDARY
 from recognizer.pronunciation import Phonemes, to_romaji
 
 
@@ -22,6 +23,24 @@ class TimedWord:
     phones: Phonemes
     confidence: float | None = None  # None where the word was given and not recognised
     phone_starts: tuple[float, ...] = ()
+    mark: str | None = None  # the boundary after it, as the grammar has it
+    emphasis: bool | None = None  # likewise
+    boundary: str | None = None  # after it, as heard
+    prominence: float | None = None
+
+    @property
+    def marks(self) -> str:
+        """The grammar's marks, as they are written."""
+        written = [EMPHASIS if self.emphasis else None, self.mark]
+        return " ".join(mark for mark in written if mark and mark != NO_BOUNDARY)
+
+    def shifted(self, seconds: float) -> "TimedWord":
+        if not seconds:
+            return self
+        start, end, *starts = (
+            round(t + seconds, 3) for t in (self.start, self.end, *self.phone_starts)
+        )
+        return replace(self, start=start, end=end, phone_starts=tuple(starts))
 
     def to_json(self) -> dict[str, Any]:
         fields = {
@@ -57,6 +76,18 @@ class Timing:
         items = [(word.start, word.word) for word in self.words]
         items += [(pause.start, "P") for pause in self.pauses]
         return "-".join(text for _, text in sorted(items))
+
+    def tiers(self) -> dict[str, list[tuple[float, float, str]]]:
+        """Return the intervals of a TextGrid."""
+        words = self.words
+        phones = [
+            interval
+            for w in words
+            for interval in zip(w.phone_starts, (*w.phone_starts[1:], w.end), w.phones, strict=True)
+        ]
+        tiers = {"words": [(w.start, w.end, w.word) for w in words], "phones": phones}
+        marks = [(w.start, w.end, w.marks) for w in words if w.mark]
+        return tiers | ({"marks": marks} if marks else {})
 
     def to_json(self) -> dict[str, Any]:
         return {

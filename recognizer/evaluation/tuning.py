@@ -1,0 +1,71 @@
+"""Tuning the prosodic weights on recordings with references.
+
+A weight is fitted to make the right sentences likely, which is a smoother aim than fewer errors.
+It is kept only if it then puts right more recordings than chance would, by a sign test.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import bdtr
+
+from recognizer.evaluation.rivals import Rival, is_within
+from recognizer.search.weights import Weights
+
+SIGNIFICANCE = 0.05  # for all the modules together
+_GRID = (0.0, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0)
+_TEMPERATURES = 2.0 ** np.arange(-1, 4.5, 0.5)
+
+Recordings = Sequence[Sequence[Rival]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a module's fitted weight did at rank 1, and the chance of so much gain by luck."""
+
+    module: str
+    weight: float
+    fixed: int
+    broken: int
+    chance: float
+    kept: bool
+
+
+def tune(recordings: Recordings, weights: Weights) -> tuple[Weights, list[Trial]]:
+    """Try each module in turn, starting from `weights`."""
+    modules, trials = measured_modules(recordings), []
+    for module in modules:
+        weight = fitted_weight(recordings, weights, module)
+        changed = replace(weights, **{module: weight})
+        gains = [is_within(1, r, changed) - is_within(1, r, weights) for r in recordings]
+        fixed, broken = gains.count(1), gains.count(-1)
+        chance = float(bdtr(broken, fixed + broken, 0.5))
+        trials.append(
+            Trial(module, weight, fixed, broken, chance, chance < SIGNIFICANCE / len(modules))
+        )
+        if trials[-1].kept:
+            weights = changed
+    return weights, trials
+
+
+def measured_modules(recordings: Recordings) -> list[str]:
+    measured = {name for drawn in recordings for rival in drawn for name in rival.fits}
+    return [name for name in vars(Weights()) if name in measured]
+
+
+def fitted_weight(recordings: Recordings, weights: Weights, module: str) -> float:
+    """Return the weight under which the right sentences are likeliest; of equals, the least."""
+    winnable = [drawn for drawn in recordings if any(rival.right for rival in drawn)]
+    fits = [_likelihood(winnable, replace(weights, **{module: weight})) for weight in _GRID]
+    return _GRID[int(np.argmax(np.round(fits, 3)))]
+
+
+def _likelihood(recordings: Recordings, weights: Weights) -> float:
+    """Scores are not calibrated, so take the temperature that suits them best."""
+    sums = np.zeros(len(_TEMPERATURES))
+    for drawn in recordings:
+        scores = np.outer([rival.total(weights) for rival in drawn], 1 / _TEMPERATURES)
+        right = [rival.right for rival in drawn]
+        sums += np.logaddexp.reduce(scores[right]) - np.logaddexp.reduce(scores)
+    return sums.max()
