@@ -1,0 +1,146 @@
+"""Writing a run folder, so that whatever interrupts it loses no result that was saved."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from recognizer.evaluation.measures import summarize
+from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.stored import (
+    DAMAGE,
+    RESULTS,
+    SETTINGS,
+    SUMMARY,
+    Run,
+    RunError,
+    Settings,
+    parse_record,
+    read_settings,
+)
+
+_LOCK, _DRAFT = ".lock", ".draft"
+OTHERWISE = "name another folder, or replace that run with --overwrite"
+
+
+class Journal:
+    """A locked run folder. Results are appended in any order, and sorted when all are there."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.folder, self.settings = folder, settings
+        self._results = folder / RESULTS
+        self._offsets: dict[int, int] = {}
+        self._lines = 0
+
+    def has_results(self) -> bool:
+        return self._results.exists() and self._results.stat().st_size > 0
+
+    def recover(self) -> Iterator[tuple[int, Outcome]]:
+        """Yield the saved outcomes with their numbers, and cut off a half-written one."""
+        with _writing(self.folder), self._results.open("a+b") as file:
+            offset = file.seek(0)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    file.truncate(offset)
+                    break
+                with contextlib.suppress(*DAMAGE):
+                    number, outcome = parse_record(line, self.settings.root)
+                    self._offsets[number] = offset
+                    yield number, outcome
+                self._lines += 1
+                offset += len(line)
+
+    def begin(self, afresh: bool) -> None:
+        """Mark the run as unfinished. Old results go before new settings come."""
+        with _writing(self.folder):
+            (self.folder / SUMMARY).unlink(missing_ok=True)
+            if afresh:
+                self._results.unlink(missing_ok=True)
+            self._replace(SETTINGS, [_encode(self.settings.to_json(), indent=2)])
+
+    def add(self, number: int, outcome: Outcome) -> None:
+        line = _encode({"number": number, **outcome.to_json(self.settings.root)})
+        with _writing(self.folder), self._results.open("ab") as file:
+            self._offsets[number] = file.tell()
+            self._lines += 1
+            file.write(line)
+
+    def finish(self) -> Run:
+        with _writing(self.folder):
+            offsets = [self._offsets[number] for number in sorted(self._offsets)]
+            if self._lines != len(offsets) or offsets != sorted(offsets):
+                self._replace(RESULTS, self._lines_at(offsets))
+            with self._results.open("r+b") as lines:
+                os.fsync(lines.fileno())
+                outcomes = (parse_record(line, self.settings.root)[1] for line in lines)
+                summary = summarize(outcomes, self.settings.n_best)
+            self._replace(SUMMARY, [_encode(summary, indent=2)])
+        return Run(self.folder, self.settings, summary)
+
+    def _lines_at(self, offsets: list[int]) -> Iterator[bytes]:
+        with self._results.open("rb") as file:
+            for offset in offsets:
+                file.seek(offset)
+                yield file.readline()
+
+    def _replace(self, name: str, lines: Iterable[bytes]) -> None:
+        draft = self.folder / _DRAFT
+        try:
+            with draft.open("wb") as file:
+                file.writelines(lines)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def open_journal(folder: Path, settings: Settings) -> Iterator[Journal]:
+    """Lock a folder that is new, empty or a run's. The lock ends with its process."""
+    lock = filelock.FileLock(folder / _LOCK, blocking=False)
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        if (folder / SETTINGS).exists():
+            read_settings(folder)
+        elif {path.name for path in folder.iterdir()} - {_LOCK, _DRAFT}:
+            raise RunError(f"{folder}: this folder is not a run's, nor empty; name a new one")
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise RunError(f"{folder}: another process is writing this run") from None
+    try:
+        yield Journal(folder, settings)
+    finally:
+        lock.release()
+
+
+def write_run(
+    folder: Path, settings: Settings, outcomes: Iterable[Outcome], overwrite: bool = False
+) -> Run:
+    """Store outcomes that were made elsewhere, at least one, as a finished run."""
+    with open_journal(folder, settings) as journal:
+        if journal.has_results() and not overwrite:
+            raise RunError(f"{folder}: there is a run here already; {OTHERWISE}")
+        journal.begin(afresh=True)
+        for number, outcome in enumerate(outcomes):
+            journal.add(number, outcome)
+        return journal.finish()
+
+
+@contextlib.contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as cause:
+        raise RunError(f"{folder}: can't write the run: {cause.strerror}") from None
+
+
+def _encode(value: Any, indent: int | None = None) -> bytes:
+    # A file name that is not UTF-8 holds lone surrogates, which this leaves as JSON's escapes.
+    text = json.dumps(value, ensure_ascii=False, indent=indent) + "\n"
+    return text.encode("utf-8", "backslashreplace")

@@ -1,0 +1,113 @@
+"""Counts over outcomes, taken one at a time, and the rates that follow. Rates are percentages."""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from statistics import NormalDist
+from typing import Any
+
+from recognizer.evaluation.edits import Errors
+from recognizer.evaluation.outcome import Cause, Outcome
+
+RANKS = 5
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+class Tally:
+    """The measures of a set of recordings. Its size doesn't grow with their number."""
+
+    def __init__(self, outcomes: Iterable[Outcome] = ()) -> None:
+        self.recordings = self.rejected = self.failed = self.oracle_errors = 0
+        self.words = self.phones = Errors()
+        self.causes: Counter[Cause | None] = Counter()
+        self._ranks: Counter[tuple[int | None, bool]] = Counter()
+        self._slots_right: Counter[bool | None] = Counter()
+        self._in_grammar: Counter[bool | None] = Counter()
+        self._cpu_seconds = self._audio_seconds = 0.0
+        for outcome in outcomes:
+            self.add(outcome)
+
+    def add(self, outcome: Outcome) -> None:
+        self.recordings += 1
+        self.failed += outcome.result is None
+        self.rejected += outcome.result is not None and not outcome.accepted
+        self.words = self.words.plus(Errors.of(outcome.alignment()))
+        self.phones = self.phones.plus(outcome.phone_errors or Errors())
+        self.oracle_errors += outcome.oracle_errors()
+        self.causes[outcome.cause] += 1
+        self._ranks[outcome.rank, outcome.accepted] += 1
+        self._slots_right[outcome.slots_right] += 1
+        self._in_grammar[outcome.in_grammar] += 1
+        if outcome.result and outcome.cpu_seconds is not None:
+            self._cpu_seconds += outcome.cpu_seconds
+            self._audio_seconds += outcome.result.end - outcome.result.start
+
+    def right_within(self, depth: int, rejection: bool = True) -> list[int]:
+        """Count the recordings with a right hypothesis among the first 1, 2, ... `depth`."""
+        at_rank = (
+            self._ranks[rank, True] + (0 if rejection else self._ranks[rank, False])
+            for rank in range(1, depth + 1)
+        )
+        return list(itertools.accumulate(at_rank))
+
+    def ranks(self, rejection: bool = True, depth: int = RANKS) -> list[float]:
+        return [100 * count / self.recordings for count in self.right_within(depth, rejection)]
+
+    def to_json(self, depth: int = RANKS) -> dict[str, Any]:
+        """Return every measure. One that the references don't allow is None."""
+        curve = [
+            {
+                "rank": rank,
+                "right": right,
+                "rate": _percent(right, self.recordings),
+                "interval": [round(end, 2) for end in wilson_interval(right, self.recordings)],
+            }
+            for rank, right in enumerate(self.right_within(depth), 1)
+        ]
+        seconds = self._audio_seconds
+        return {
+            "utterances": self.recordings,
+            "ranks": [round(rate, 2) for rate in self.ranks()],
+            "wer": _percent(self.words.total, self.words.length),
+            "rejected": self.rejected,
+            "failed": self.failed,
+            "ranks_without_rejection": [round(rate, 2) for rate in self.ranks(rejection=False)],
+            "curve": curve,
+            "word_errors": self.words._asdict(),
+            "oracle_wer": _percent(self.oracle_errors, self.words.length),
+            "per": _percent(self.phones.total, self.phones.length),
+            "phone_errors": self.phones._asdict(),
+            "slot_accuracy": _share(self._slots_right),
+            "coverage": _share(self._in_grammar),
+            "causes": {cause.value: self.causes[cause] for cause in Cause},
+            "speed": round(self._cpu_seconds / seconds, 4) if seconds else None,
+        }
+
+
+def summarize(outcomes: Iterable[Outcome], depth: int) -> dict[str, Any]:
+    """Return the measures of all recordings, and under `speakers` those of each named speaker."""
+    overall = Tally()
+    speakers: defaultdict[str, Tally] = defaultdict(Tally)
+    for outcome in outcomes:
+        overall.add(outcome)
+        if outcome.utterance.speaker:
+            speakers[outcome.utterance.speaker].add(outcome)
+    by_speaker = {name: speakers[name].to_json(depth) for name in sorted(speakers)}
+    return overall.to_json(depth) | {"speakers": by_speaker}
+
+
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
+    """Return the 95% score interval of a proportion. scipy.stats takes a second to import."""
+    centre = count + Z_95**2 / 2
+    reach = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4)
+    scale = 100 / (total + Z_95**2)
+    return max(0.0, scale * (centre - reach)), min(100.0, scale * (centre + reach))
+
+
+def _percent(count: int, total: int) -> float | None:
+    return round(100 * count / total, 2) if total else None
+
+
+def _share(flags: Counter[bool | None]) -> float | None:
+    return _percent(flags[True], flags[True] + flags[False])

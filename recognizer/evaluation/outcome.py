@@ -1,0 +1,109 @@
+"""What became of one recording."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from recognizer.errors import AudioError
+from recognizer.evaluation.edits import Errors, Pair, aligned
+from recognizer.evaluation.matching import spoken
+from recognizer.manifest import Utterance
+from recognizer.search.results import Hypothesis, Result
+
+
+class Cause(StrEnum):
+    """Why a recording is not right at rank 1."""
+
+    GRAMMAR = "grammar"  # the reference is not in it
+    SEARCH = "search"  # the reference scores better than the first hypothesis, but was pruned
+    MODEL = "model"  # a wrong sentence scores better
+    REJECTION = "rejection"  # the first hypothesis is right, but was rejected
+    AUDIO = "audio"  # the recording can't be read
+    UNKNOWN = "unknown"  # there is no text to score, or nothing to score it with
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One recording's result or failure, and how it compares with the reference.
+
+    `rank` is that of the first right hypothesis, from 1, and `right` has a flag for each. What
+    doesn't apply to a recording, or isn't known, is None.
+    """
+
+    utterance: Utterance
+    result: Result | None
+    failure: AudioError | None = None
+    rank: int | None = None
+    right: tuple[bool, ...] = ()
+    cause: Cause | None = None
+    slots_right: bool | None = None
+    phone_errors: Errors | None = None
+    in_grammar: bool | None = None
+    reference_score: float | None = None  # only where the list lacks the reference
+    checksum: str | None = None  # SHA-256 of the audio file
+    cpu_seconds: float | None = None
+
+    @property
+    def accepted(self) -> bool:
+        return self.result is not None and self.result.accepted
+
+    @property
+    def correct(self) -> bool:
+        return self.accepted and self.rank == 1
+
+    @property
+    def hypotheses(self) -> tuple[Hypothesis, ...]:
+        return self.result.hypotheses if self.result else ()
+
+    @property
+    def answer(self) -> str:
+        """The first hypothesis's text, or nothing if the recording was rejected or unreadable."""
+        return self.hypotheses[0].text if self.accepted else ""
+
+    def alignment(self, text: str | None = None) -> list[Pair]:
+        """Pair the reference's words with the answer's, or a text's. No reference, no pairs."""
+        reference = spoken(self.utterance.text or "")
+        return (
+            aligned(reference, spoken(self.answer if text is None else text)) if reference else []
+        )
+
+    def word_errors(self) -> int:
+        return Errors.of(self.alignment()).total
+
+    def oracle_errors(self) -> int:
+        """Count the word errors of the list's closest entry, rejected or not."""
+        texts = [hypothesis.text for hypothesis in self.hypotheses] or [""]
+        return min(Errors.of(self.alignment(text)).total for text in texts)
+
+    def to_json(self, root: Path) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "utterance": utterance_to_json(self.utterance, root),
+            "result": self.result and self.result.to_json(),
+            "failure": self.failure and str(self.failure),
+            "phone_errors": self.phone_errors and self.phone_errors._asdict(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], root: Path) -> "Outcome":
+        row = stored["utterance"]
+        converted = {"audio": root / row["audio"], "phones": row["phones"] and tuple(row["phones"])}
+        fields: dict[str, Any] = {
+            **stored,
+            "utterance": Utterance(**(row | converted)),
+            "result": stored["result"] and Result.from_json(stored["result"]),
+            "failure": stored["failure"] and AudioError(stored["failure"]),
+            "right": tuple(stored["right"]),
+            "cause": stored["cause"] and Cause(stored["cause"]),
+            "phone_errors": stored["phone_errors"] and Errors(**stored["phone_errors"]),
+        }
+        return cls(**fields)
+
+
+def utterance_to_json(utterance: Utterance, root: Path) -> dict[str, Any]:
+    """Name audio from `root`, the manifest's folder, so that a corpus can move."""
+    audio = utterance.audio.absolute()
+    name = audio.relative_to(root) if audio.is_relative_to(root) else audio
+    return asdict(utterance) | {"audio": name.as_posix()}
