@@ -1,4 +1,6 @@
 import csv
+import json
+import unicodedata
 
 import pytest
 
@@ -41,6 +43,9 @@ def assert_clean(utterances, folder):
         joined().replace("audio\ttext", " Audio \tTEXT"),
         'Audio\nThe "big test, 2nd run\n\n' + joined(),
         joined() + "\t".join(ROWS[0]),
+        joined() + "\ufeff" + "\t".join(ROWS[0]).upper(),
+        "sep=\t\n" + joined(),
+        joined().replace('"drink": "latte", "n"', "“drink”: “latte”, “n”"),
     ],
 )
 def test_unquoted_tsv_as_people_type_it(tmp_path, content):
@@ -59,6 +64,42 @@ def test_tables_as_spreadsheets_save_them(tmp_path, separator, quoting):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator, quoting=quoting).writerows([["Title", ""], *ROWS])
     assert_clean(read_manifest(path), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["set.jsonl", "set.txt"])
+@pytest.mark.parametrize("ascii_only", [True, False])
+def test_json_lines(tmp_path, name, ascii_only):
+    first = {"Audio": "clips/a.wav", "text": ROWS[1][1], "phones": ["W", "EH", "L"], "note": "x"}
+    first |= {"slots": {"drink": "latte", "n": 1}, "speaker": "007"}
+    second = {"audio": "clips/b.wav", "text": ROWS[2][1], "slots": None, "speaker": float("nan")}
+    lines = [json.dumps(row, ensure_ascii=ascii_only) for row in (first, second)]
+    (tmp_path / name).write_text("\r\n\r\n".join(lines), encoding="utf-8-sig")
+    assert_clean(read_manifest(tmp_path / name), tmp_path)
+
+
+def test_nemo_names_a_stretch_by_offset_and_duration(tmp_path):
+    whole, part = read(
+        tmp_path,
+        '{"audio_filepath": "a.wav", "duration": 9}\n'
+        '{"audio_filepath": "a.wav", "offset": 1.5, "duration": 2}',
+    )
+    assert (whole.audio, whole.stretch, whole.name) == (tmp_path / "a.wav", None, "a.wav")
+    assert (part.stretch, part.name) == ((1.5, 3.5), "a.wav@1.5")
+
+
+def test_a_file_is_found_in_either_unicode_form(tmp_path):
+    file = tmp_path / unicodedata.normalize("NFD", "café.wav")
+    file.touch()
+    assert read(tmp_path, "audio\ncafé.wav")[0].audio.samefile(file)
+
+
+def test_a_workbook_and_a_huge_file_are_refused_unread(tmp_path):
+    with pytest.raises(ManifestError, match="save its sheet as CSV"):
+        read_manifest(tmp_path / "set.XLSX")
+    with (tmp_path / "huge.tsv").open("wb") as file:
+        file.truncate(257_000_000)
+    with pytest.raises(ManifestError, match="over 256 MB"):
+        read_manifest(tmp_path / "huge.tsv")
 
 
 def test_stray_quotes_swallow_no_rows(tmp_path):
@@ -89,6 +130,12 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
             "audio\tslots\n\t{}\nb.wav\t[1]\nc.wav\t{x",
             "(?s):2: the 'audio'.*:3: 'slots'.*:4: 'slots'",
         ),
+        ('{"audio": "a.wav"}\n{"audio": \n[1]\n{}', "(?s):2: each.*:3: each.*:4: .* is missing"),
+        ('{"audio": "a.wav", "text": "\\ud83d"}', "half of a character"),
+        pytest.param('{"audio": ' + "[" * 100_000, "nested too deeply", id="nesting"),
+        pytest.param("audio,text\n" + ",yes\n" * 60, "and 10 more faults$", id="many"),
+        ('{"audio_filepath": "a.wav", "offset": "nan"}', "not a time in seconds"),
+        ('audio\tslots\na.wav\t{"n": 1e999}', "'slots' must be a JSON object"),
     ],
 )
 def test_faults_are_named(tmp_path, content, message):

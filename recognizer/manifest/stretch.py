@@ -17,7 +17,7 @@ def read_stretch(path: Path, start: float, end: float | None) -> np.ndarray:
     """Return the samples from `start` to `end` seconds, or to the end of the file."""
     try:
         samples = _seek_and_read(path, start, end)
-    except (soundfile.LibsndfileError, AudioError, TypeError, ValueError):
+    except (soundfile.LibsndfileError, AudioError, OSError, TypeError, ValueError):
         samples = None  # `read_audio` names the cause.
     if samples is not None:
         return samples
@@ -26,9 +26,7 @@ def read_stretch(path: Path, start: float, end: float | None) -> np.ndarray:
     length = len(whole) / RATE
     if len(stretch) == 0 or (end or 0) > length + _OVERSHOOT_SECONDS:
         until = "the end" if end is None else f"{end:g} s"
-        raise AudioError(
-            f"{path}: it lasts {length:.2f} s, with no part from {start:g} s to {until}"
-        )
+        raise AudioError(f"{path}: it lasts {length:.2f} s, so not from {start:g} s to {until}")
     return stretch.copy()
 
 

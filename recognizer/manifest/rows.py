@@ -1,0 +1,178 @@
+"""Named cells, from a table as spreadsheets save it or from JSON Lines."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from recognizer.errors import ManifestError
+from recognizer.text import fold, read_text
+
+MOST_MEGABYTES = 256
+MOST_FAULTS = 50  # that one message lists
+
+_SEPARATORS = "\t,;|"
+_HEADER_LINES = 50
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+
+Entry = TypeVar("Entry")
+Item = TypeVar("Item")
+_Row = tuple[int, list[str]]  # a line number and the cells that start on it
+
+
+def read_rows(
+    path: Path, columns: Sequence[str], convert: Callable[[int, dict[str, str]], Item]
+) -> list[Item]:
+    """Convert each row, given its line and its cells by folded name. Report all faults at once.
+
+    `columns` are those that the caller knows. A table's header must have the first. In JSON Lines,
+    a value that is not a string comes as JSON, and a null not at all.
+    """
+    lines = read_lines(path)
+    if _is_json_lines(path, lines):
+        objects = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+        return convert_all(path, objects, lambda number, line: convert(number, _members(line)))
+    start, separator = _find_header(path, lines, columns)
+    (line, header), *rows = _split_table(path, lines, start, separator)
+    names = _column_names(header)
+    for name in columns:
+        if names.count(name) > 1:
+            raise ManifestError(f"{path}:{line}: there are two '{name}' columns; rename one")
+    # Tables joined end to end repeat their header.
+    filled = [row for row in rows if any(row[1]) and not _repeats(row[1], names)]
+    if not filled:
+        raise ManifestError(f"{path}: there are no recordings below the header")
+    return convert_all(path, filled, lambda number, cells: convert(number, _named(names, cells)))
+
+
+def read_lines(path: Path) -> list[str]:
+    if path.suffix.lower() in _WORKBOOKS:
+        raise ManifestError(f"{path}: this is a workbook; save its sheet as CSV")
+    try:
+        too_large = path.stat().st_size > MOST_MEGABYTES * 1_000_000
+    except OSError as cause:
+        raise ManifestError(f"{path}: {cause.strerror}") from None
+    if too_large:
+        raise ManifestError(f"{path}: the file is over {MOST_MEGABYTES} MB; split it into parts")
+    return read_text(path, ManifestError).split("\n")
+
+
+def convert_all(
+    path: Path, entries: Iterable[tuple[int, Entry]], convert: Callable[[int, Entry], Item]
+) -> list[Item]:
+    """Convert numbered entries, or raise a ManifestError that lists the bad ones."""
+    items, faults = [], []
+    for line, entry in entries:
+        try:
+            items.append(convert(line, entry))
+        except ManifestError as fault:
+            faults.append(f"{path}:{line}: {fault}")
+    if len(faults) > MOST_FAULTS:
+        faults[MOST_FAULTS:] = [f"{path}: and {len(faults) - MOST_FAULTS} more faults"]
+    if faults:
+        raise ManifestError("\n".join(faults))
+    return items
+
+
+def parse_json(text: str) -> Any:
+    """Return a JSON value that can be stored again, or raise a ValueError that says why not."""
+    try:
+        # Python writes a missing number as NaN.
+        value = json.loads(text, parse_constant=lambda _: None)
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except json.JSONDecodeError as cause:
+        raise ValueError(f"{cause.msg}, column {cause.colno}") from None
+    except UnicodeError:
+        raise ValueError("a \\u escape is only half of a character") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return value
+
+
+def _is_json_lines(path: Path, lines: Sequence[str]) -> bool:
+    first = next(line for line in lines if line.strip()).lstrip()
+    return first.startswith('{"') or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+
+
+def _members(line: str) -> dict[str, str]:
+    try:
+        members = parse_json(line.lstrip("\ufeff"))
+    except ValueError as cause:
+        raise ManifestError(f"each line must be a whole JSON object ({cause})") from None
+    if not isinstance(members, dict):
+        raise ManifestError("each line must be one JSON object, in braces")
+    return {
+        name: value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in zip(_column_names(members), members.values(), strict=True)
+        if value is not None
+    }
+
+
+def _column_names(cells: Collection[str]) -> list[str]:
+    return [fold(cell).lstrip("\ufeff").strip().strip('"').strip() for cell in cells]
+
+
+def _repeats(cells: list[str], names: list[str]) -> bool:
+    return _column_names(cells[:1]) == names[:1] and _column_names(cells) == names
+
+
+def _find_header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str]:
+    """Return the index and separator of the first line that names the most known columns."""
+    known = {
+        (index, separator): len(set(names) & set(columns))
+        for index, line in enumerate(lines[:_HEADER_LINES])
+        for separator in _SEPARATORS
+        if columns[0] in (names := _column_names(line.split(separator)))
+    }
+    if not known:
+        first = next(line for line in lines if line.strip())
+        raise ManifestError(
+            f"{path}: no header with an '{columns[0]}' column, set off by tabs, commas or "
+            f"semicolons; the file begins {first[:60]!r}"
+        )
+    return max(known, key=known.__getitem__)
+
+
+def _split_table(path: Path, lines: Sequence[str], start: int, separator: str) -> list[_Row]:
+    """Split by a spreadsheet's quoting rules, unless this is TSV in which quotes are just text."""
+    if separator != "\t":
+        return list(_quoted_rows(path, lines, start, separator))
+    plain = [
+        (number, [cell.strip() for cell in line.split("\t")])
+        for number, line in enumerate(lines[start:], start + 1)
+    ]
+    try:
+        quoted = list(_quoted_rows(path, lines, start, separator))
+    except ManifestError:
+        return plain
+    # Two stray quotes pair up into one cell that holds the rows between them.
+    swallowed = any("\t" in cell for _, cells in quoted for cell in cells)
+    return plain if swallowed else quoted
+
+
+def _quoted_rows(path: Path, lines: Sequence[str], start: int, separator: str) -> Iterator[_Row]:
+    table = io.StringIO("\n".join(lines[start:]))
+    reader = csv.reader(table, delimiter=separator, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = start + reader.line_num + 1
+    except csv.Error as cause:
+        raise ManifestError(
+            f"{path}:{line}: a quoted cell doesn't end properly ({cause}); "
+            'write a quote inside one as ""'
+        ) from None
+
+
+def _named(names: Sequence[str], cells: list[str]) -> dict[str, str]:
+    if any(cells[len(names) :]):
+        raise ManifestError(
+            f"the row has {len(cells)} cells and the header {len(names)}; "
+            "put quotes round a cell that holds the separator"
+        )
+    # Editors strip the tabs before empty last cells.
+    cells = cells + [""] * (len(names) - len(cells))
+    return {name: cell for name, cell in zip(names, cells, strict=False) if name}

@@ -1,0 +1,76 @@
+"""One entry of a manifest."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from recognizer.errors import ManifestError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+PAUSE_MARKS = frozenset({"<pause>", "pau", "sp", "sil", "silB", "silE"})  # in `phones`
+_LATEST_SECONDS = 1e6
+
+Stretch = tuple[float, float | None]  # start and end in seconds; None is the end of the file
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """One row of a manifest. `columns` holds all of it, under the folded column names.
+
+    It has a `stretch` if it is only a part of the file `audio`, and an `id` if Kaldi gave it one.
+    """
+
+    audio: Path
+    text: str | None
+    phones: tuple[str, ...] | None
+    slots: dict[str, Any] | None
+    speaker: str | None
+    line: int
+    columns: Mapping[str, str]
+    stretch: Stretch | None = None
+    id: str | None = None
+
+    @property
+    def name(self) -> str:
+        """What the manifest calls it."""
+        written = self.columns.get("audio", self.audio.name)
+        return self.id or (f"{written}@{self.stretch[0]:g}" if self.stretch else written)
+
+    def samples(self) -> "np.ndarray":
+        """Return the sound in the form that `read_audio` gives, or raise an AudioError."""
+        # Text-only commands read manifests too, and need no audio libraries.
+        from recognizer.audio import read_audio
+        from recognizer.manifest.stretch import read_stretch
+
+        return read_stretch(self.audio, *self.stretch) if self.stretch else read_audio(self.audio)
+
+
+def locate(written: str, *folders: Path) -> Path:
+    """Return the first place where a file exists, or else its path from the first folder."""
+    name = written.replace("\\", "/")
+    # Files that came from a Mac often have their accents decomposed.
+    forms = dict.fromkeys([name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))])
+    places = [folder / form for folder in folders for form in forms]
+    return next(filter(_exists, places), places[0]) if len(places) > 1 else places[0]
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # such as a name that is too long
+        return False
+
+
+def seconds(written: str) -> float:
+    """Read a time within a recording."""
+    try:
+        time = float(written)
+    except ValueError:
+        time = -1
+    if not 0 <= time < _LATEST_SECONDS:
+        raise ManifestError(f"{written[:30]!r} is not a time in seconds, such as 12.5")
+    return time
