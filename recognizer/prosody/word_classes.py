@@ -1,7 +1,6 @@
 """Coarse parts of speech, from lists of closed classes, endings and the word before.
 
-The lists, in `word_lists/`, are model-written. A word that is listed under two classes has the
-first, unless its neighbours call for the second.
+The lists, in `word_lists/`, are model-written. A word listed under two classes has the first.
 """
 
 import functools
@@ -31,17 +30,17 @@ CLASSES = (
     "interjection",
 )
 CONTENT_CLASSES = frozenset(CLASSES[:5])
-LANGUAGES = ("en", "ja", "de")
 
 _LISTS = Path(__file__).with_name("word_lists")
 _NUMERAL = re.compile(r"[-+$€£¥]?\d.*|[〇一二三四五六七八九十百千万億]+[年月日時分円人名個回番]?")
 _KANJI = re.compile(r"[\u3005\u4e00-\u9fff]")
 _KANJI_STEM = re.compile(r".*[\u3005\u4e00-\u9fff]")
-_LEAST_STEM = 2  # letters or phonemes before an ending
-_SUBJECTS = frozenset({"i", "we", "he", "she", "they", "you", "who"})
-_BEFORE_INFINITIVE = re.compile(
-    r"to|please|let's|will|would|shall|should|can|cannot|could|may|might|must|do|does|did"
-    r"|(do|does|did|wo|ca|would|could|should)n't|.+'ll"
+_BOUND = ("preposition", "particle", "subordinator", "auxiliary")
+_LOANWORD = re.compile("[ァ-ー]+")
+_TAKES_INFINITIVE = re.compile(r"(want|need|like|wish)(s|e?d)?|try(ing)?|able|ought|ha(ve|s|d)|how")
+_BEFORE_VERB = re.compile(
+    r"i|we|he|she|they|you|who|please|let's|will|would|shall|should|can|cannot|could|may|might"
+    r"|must|(do|does|did|wo|ca|would|could|should)n't|.+'ll"
 )
 
 
@@ -50,10 +49,10 @@ class _Lists:
     words: dict[str, list[str]]
     endings: dict[str, str]
 
-    def by_ending(self, word: str, least_stem: int = _LEAST_STEM) -> str | None:
-        """Return the class of the longest ending."""
-        tails = (word[start:] for start in range(max(least_stem, len(word) - 16), len(word)))
-        return next((self.endings[tail] for tail in tails if tail in self.endings), None)
+    def ending(self, word: str, least_stem: int = 3) -> str:
+        """Return the longest listed ending, or an empty string."""
+        tails = (word[start:] for start in range(max(least_stem, len(word) - 20), len(word)))
+        return next((tail for tail in tails if tail in self.endings), "")
 
 
 def word_classes(words: Sequence[str], language: str | None) -> list[str]:
@@ -62,7 +61,7 @@ def word_classes(words: Sequence[str], language: str | None) -> list[str]:
     Japanese may be in kana, kanji or romaji, and a word with its particles attached has the class
     of the last. In a language without lists, every word is a noun or a number.
     """
-    code = (language or "").lower().partition("-")[0]
+    code = language_code(language)
     classes: list[str] = []
     for index, word in enumerate(words):
         if _NUMERAL.fullmatch(fold(word)):
@@ -76,15 +75,21 @@ def word_classes(words: Sequence[str], language: str | None) -> list[str]:
     return classes
 
 
+def language_code(language: str | None) -> str:
+    """Return `en` for `en-US`."""
+    return re.split("[-_]", (language or "").lower())[0]
+
+
 def _english(words: Sequence[str], index: int, class_before: str | None) -> str:
     lists, word = _lists("en"), fold(words[index])
     before = fold(words[index - 1]) if index else ""
     following = fold(words[index + 1]) if index + 1 < len(words) else ""
     class_after = lists.words.get(following, [None])[0]
     listed = lists.words.get(word) or _inflected(word, lists)
-    options = listed or [lists.by_ending(word, 3) or "noun"]
+    options = listed or [lists.endings.get(lists.ending(word), "noun")]
     if word == "to":
-        return "particle" if class_after in ("verb", "auxiliary") else "preposition"
+        infinitive = class_after in ("verb", "auxiliary") or _TAKES_INFINITIVE.fullmatch(before)
+        return "particle" if infinitive else "preposition"
     if word == "that":
         opens_clause = class_before in ("verb", "noun", "adjective", "adverb")
         return "subordinator" if opens_clause and following else "determiner"
@@ -92,7 +97,7 @@ def _english(words: Sequence[str], index: int, class_before: str | None) -> str:
         return options[0]
     if class_before in ("determiner", "adjective") or before == "of":
         return "adjective" if word.endswith("ed") and options[0] == "verb" else "noun"
-    if before in _SUBJECTS or (before != "to" and _BEFORE_INFINITIVE.fullmatch(before)):
+    if _BEFORE_VERB.fullmatch(before) or (before, class_before) == ("to", "particle"):
         return "verb"
     return options[0]
 
@@ -118,40 +123,61 @@ def _german(word: str, capitals_count: bool, cased: bool) -> str:
     listed = lists.words.get(folded, [None])[0]
     if capitals_count and word.istitle() and listed not in ("pronoun", "determiner"):
         return "noun"
-    guess = listed or lists.by_ending(folded, 3)
+    guess = listed or lists.endings.get(lists.ending(folded))
     return guess or ("adjective" if cased and word.islower() else "noun")
 
 
 def _japanese(word: str) -> str:
-    lists = _lists("ja")
-    word = unicodedata.normalize("NFKC", word)
-    if word in lists.words:
-        return lists.words[word][0]
-    if stem := _KANJI_STEM.match(word):
-        tail = _sound(word[stem.end() :])
-        # A tail that is no known ending is a verb's inflection, as in 行き.
-        return lists.by_ending(tail, 0) or ("verb" if tail else "noun")
+    lists, form = _lists("ja"), last_form(word, "ja")
+    if form in lists.words and form == _key(word, "ja"):
+        return lists.words[form][0]
+    # Kana after kanji that are no known ending are a verb's inflection, as in 行き.
+    inflected = _KANJI.search(word) and not _KANJI.match(word[-1])
+    return lists.endings.get(form, "verb" if inflected else "noun")
+
+
+def is_bound(word: str) -> bool:
+    """Say whether a Japanese word is a particle or an auxiliary, which leans on the word before."""
+    return _lists("ja").words.get(_key(word, "ja"), [""])[0] in _BOUND
+
+
+def last_form(word: str, language: str | None) -> str:
+    """Return a key for a word's spelling. In Japanese it is the sound of its ending, if known."""
+    folded = fold(word)
+    if language != "ja" or folded in (lists := _lists("ja")).words:
+        return folded
+    if stem := _KANJI_STEM.match(folded):
+        return lists.ending(_sound(folded[stem.end() :]), 0) or folded
     sound = _sound(word)
-    return lists.words[sound][0] if sound in lists.words else lists.by_ending(sound) or "noun"
+    is_whole = sound in lists.words or _LOANWORD.fullmatch(folded)
+    return sound if is_whole else lists.ending(sound, 1) or sound
 
 
 @functools.lru_cache(1 << 14)
 def _sound(word: str) -> str:
-    """Spell kana and romaji alike, by their phonemes."""
+    """Spell kana and romaji alike, with a dash before each syllable."""
+    word = unicodedata.normalize("NFKC", word)
     moras = romaji.moras(word) if word[:1] < "\u3000" else kana.moras(word)
-    spelled = "".join("".join(variants[0]) for variants in moras if variants)
-    return {"ha": "wa", "he": "e"}.get(spelled, spelled).replace("ou", "oo")
+    spelled = "".join("-" + "".join(variants[0]) for variants in moras if variants)
+    if not word.endswith(("を", "ヲ", "wo")):
+        spelled = re.sub("o-[ou]", "oo", spelled)
+    return {"-ha": "-wa", "-he": "-e"}.get(spelled, spelled)
+
+
+def _key(word: str, language: str) -> str:
+    return _sound(word) if language == "ja" and not _KANJI.search(word) else fold(word)
 
 
 @functools.cache
 def _lists(language: str) -> _Lists:
-    def key(entry: str) -> str:
-        return _sound(entry) if language == "ja" and not _KANJI.search(entry) else fold(entry)
-
     tables = tomllib.loads((_LISTS / f"{language}.toml").read_text("utf-8"))
     words: dict[str, list[str]] = {}
     for name, entries in tables["words"].items():
         for entry in entries.split():
-            words.setdefault(key(entry), []).append(name)
-    endings = {key(e): name for name, entries in tables["endings"].items() for e in entries.split()}
+            words.setdefault(_key(entry, language), []).append(name)
+    endings = {
+        _key(entry, language): name
+        for name, entries in tables["endings"].items()
+        for entry in entries.split()
+    }
     return _Lists(words, endings)

@@ -1,0 +1,160 @@
+"""Pause prediction after Apel et al.: candidates by rule, then trees for occurrence and length."""
+
+import functools
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recognizer.errors import ModelError
+from recognizer.prosody.gaps import Gap, gaps
+from recognizer.prosody.word_classes import language_code
+from recognizer.search.results import TimedWord
+from recognizer.text import read_text
+
+FORMAT = 1
+LINEAR_SCORE = "linear score"
+
+_SHIPPED = Path(__file__).with_name("models")
+# The readers that a model learns from are more regular than people who talk to a recogniser.
+_LEAST_CHANCE, _GREATEST_CHANCE = 0.01, 0.97
+_LEAST_SPREAD = 0.35
+
+
+class Prediction(NamedTuple):
+    """How likely a pause is, and its median length if there is one."""
+
+    chance: float
+    seconds: float
+
+
+# For marks that a model's data lacked: what the English reader does at a comma and a full stop.
+_AT_MARKS = {"B2": Prediction(0.65, 0.27), "B3": Prediction(0.83, 0.39)}
+
+
+@dataclass(frozen=True)
+class Cart:
+    """A regression tree. A node is a value, or [feature, threshold, low node, high node].
+
+    Words are too many to split on, so the tree also asks about a weighted sum of all features.
+    """
+
+    weights: dict[str, float]
+    root: Any
+
+    def __call__(self, gap: Gap) -> float:
+        score = sum(self.weights.get(name, 0) * x for name, x in terms(gap.features).items())
+        features = {**gap.features, LINEAR_SCORE: score}
+        node = self.root
+        while isinstance(node, list):
+            feature, threshold, low, high = node
+            node = low if features[feature] <= threshold else high
+        return node
+
+
+def terms(features: Mapping[str, float | str]) -> dict[str, float]:
+    """Return what a `Cart` weighs: a one for each category, and the logarithm of each amount."""
+    return dict(
+        (f"{name}={value}", 1.0) if isinstance(value, str) else (name, math.log1p(max(value, 0)))
+        for name, value in features.items()
+    )
+
+
+@dataclass(frozen=True)
+class PauseModel:
+    """Where pauses of 100 ms or more fall, and how long they last.
+
+    `occurrence` gives a candidate's chance of a pause, and `elsewhere` is that of any other gap.
+    `length` gives the logarithm of a pause's seconds, round which they have a logistic distribution
+    of scale `spread`. `marks` are the boundary marks that the trees were trained on.
+    """
+
+    language: str | None
+    marks: Sequence[str]
+    occurrence: Cart
+    elsewhere: float
+    length: Cart
+    spread: float
+
+    @staticmethod
+    @functools.cache
+    def shipped(language: str | None) -> "PauseModel | None":
+        """Return the model that ships for a language, if one does."""
+        path = _SHIPPED / f"pauses-{language_code(language)}.json"
+        return PauseModel.load(path) if path.is_file() else None
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "PauseModel":
+        text = read_text(Path(path), ModelError)
+        try:
+            fields = json.loads(text)
+            if (version := fields.pop("format")) != FORMAT:
+                raise ModelError(
+                    f"{path}: this release can't read a pause model of format {version}"
+                )
+            trees = {name: _checked(Cart(**fields[name])) for name in ("occurrence", "length")}
+            numbers = {name: _finite(fields[name]) for name in ("elsewhere", "spread")}
+            model = PauseModel(**fields | trees | numbers)
+            model.log_likelihood([TimedWord("a", 0, 1, ()), TimedWord("b", 2, 3, ())], ["B2"])
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise ModelError(
+                f"{path}: this is not a pause model; `recognizer train-pauses` makes one"
+            ) from None
+        return model
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False) + "\n"
+
+    def predict(self, gap: Gap) -> Prediction:
+        if gap.mark in _AT_MARKS and gap.mark not in self.marks:
+            return _AT_MARKS[gap.mark]
+        chance = self.occurrence(gap) if gap.motive else self.elsewhere
+        bounded = min(max(chance, _LEAST_CHANCE), _GREATEST_CHANCE)
+        return Prediction(bounded, math.exp(self.length(gap)))
+
+    def log_likelihood(self, words: Sequence[TimedWord], marks: Sequence[str | None]) -> np.ndarray:
+        """Score each gap between words. `marks[i]` is "B1", "B2", "B3" or None, after word `i`.
+
+        A gap without a pause gets the log of that chance. One with a pause gets the log of its
+        chance, plus the log density of the logarithm of its length. Both are finite.
+        """
+        found = gaps(words, marks, self.language)
+        if not self.marks and any(marks):  # To these trees, every sentence is one without marks.
+            bare = gaps(words, [], self.language)
+            found = [replace(gap, mark=own.mark) for gap, own in zip(bare, found, strict=True)]
+        return np.array([self._score(gap) for gap in found])
+
+    def _score(self, gap: Gap) -> float:
+        chance, seconds = self.predict(gap)
+        if not gap.is_pause:
+            return math.log1p(-chance)
+        spread = max(self.spread, _LEAST_SPREAD)
+        distance = abs(math.log(gap.seconds / seconds)) / spread
+        return math.log(chance / spread) - distance - 2 * math.log1p(math.exp(-distance))
+
+
+def _checked(tree: Cart) -> Cart:
+    """Raise for a damaged tree now, and not when some sentence reaches the damage."""
+    [gap] = gaps([TimedWord("a", 0, 1, ())] * 2, [], None)
+    known = {LINEAR_SCORE, *(name for name, x in gap.features.items() if not isinstance(x, str))}
+
+    def node(stored: Any) -> Any:
+        if not isinstance(stored, list):
+            return _finite(stored, most=100)
+        feature, threshold, low, high = stored
+        if feature not in known:
+            raise KeyError(feature)
+        return [feature, _finite(threshold), node(low), node(high)]
+
+    return Cart({name: _finite(weight) for name, weight in tree.weights.items()}, node(tree.root))
+
+
+def _finite(number: Any, most: float = math.inf) -> float:
+    if not abs(number) < most:
+        raise ValueError(number)
+    return float(number)
