@@ -26,6 +26,9 @@ def generate(
     every: Annotated[bool, typer.Option("--all", help="Print every sentence, once.")] = False,
     count: Annotated[bool, typer.Option("--count", help="Print how many there are.")] = False,
     pauses: Annotated[bool, typer.Option("--pauses", help="Write <pause> where it is.")] = False,
+    boundaries: Annotated[
+        bool, typer.Option("--boundaries", help="Different sentences, with [B1], [B2] and [B3].")
+    ] = False,
     romaji: Annotated[bool, typer.Option("--romaji", help="Spell as the paper does.")] = False,
     lexicon: Lexicons = None,
     start: Start = None,
@@ -33,14 +36,17 @@ def generate(
     """Print random sentences that follow the weights, or all sentences, or their number."""
     from recognizer.grammar import load_grammar
 
-    if every + count + pauses > 1:
-        raise typer.BadParameter("give only one of --all, --count and --pauses")
+    if every + count + pauses + boundaries > 1:
+        raise typer.BadParameter("give only one of --all, --count, --pauses and --boundaries")
     loaded = load_grammar(grammar, start)
     if count:
         print(_count(loaded))
         return
     spellings = _romaji(loaded, lexicon or ()) if romaji else {}
-    sentences = _every(loaded) if every else _random(loaded, seed, pauses)
+    if boundaries:
+        sentences = _labelled(loaded, seed)
+    else:
+        sentences = _every(loaded) if every else _random(loaded, seed, pauses)
     limit = _DEFAULT_NUMBER if number is None and not every else number
     for words in itertools.islice(sentences, limit):
         print(*(spellings.get(word, word) for word in words))
@@ -69,6 +75,18 @@ def _random(grammar: "Grammar", seed: int, pauses: bool) -> Iterable[Sequence[st
     for sentence in random_sentences(grammar, seed):
         texts = [symbol.text if isinstance(symbol, Word) else PAUSE_TEXT for symbol in sentence]
         yield [text for text in texts if pauses or text != PAUSE_TEXT]
+
+
+def _labelled(grammar: "Grammar", seed: int) -> Iterable[Sequence[str]]:
+    from recognizer.grammar.marks import NO_BOUNDARY
+    from recognizer.workbench.labelling import labelled_sentences
+
+    for sentence in labelled_sentences(grammar, seed):
+        tokens = []
+        for word, boundary in sentence[:-1]:
+            tokens += [word] if boundary == NO_BOUNDARY else [word, f"[{boundary}]"]
+        yield [*tokens, sentence[-1].word]
+    typer.echo("The grammar has no more sentences.", err=True)
 
 
 def _romaji(grammar: "Grammar", lexicons: Sequence[Path]) -> dict[str, str]:

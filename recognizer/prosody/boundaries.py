@@ -21,22 +21,26 @@ PRIOR_POWER = 0.5
 
 
 def boundary_probabilities(
-    contour: Contour, words: Sequence[TimedWord], language: str
+    contour: Contour, words: Sequence[TimedWord], language: str, model: Logistic | None = None
 ) -> np.ndarray:
     """Return a row for each word: the chances of B0 or B1, of B2, and of B3 after it.
 
     They assume equal priors, so their ratios are likelihood ratios. The last word has B3.
+    `model` takes the place of the shipped one.
     """
     probabilities = np.tile([0.0, 0.0, 1.0], (len(words), 1))
     if len(words) > 1:
         speech = Speech.of(contour, words, shipped_durations(language))
-        probabilities[:-1] = _shipped().posteriors(boundary_features(speech))
+        probabilities[:-1] = (model or _shipped()).posteriors(boundary_features(speech))
     return probabilities
 
 
-def boundary_classes(contour: Contour, words: Sequence[TimedWord], language: str) -> list[str]:
+def boundary_classes(
+    contour: Contour, words: Sequence[TimedWord], language: str, model: Logistic | None = None
+) -> list[str]:
     """Return `B0`, `B2` or `B3` for each word, allowing for how rare boundaries are."""
-    weighted = boundary_probabilities(contour, words, language) * _shipped().priors ** PRIOR_POWER
+    model = model or _shipped()
+    weighted = boundary_probabilities(contour, words, language, model) * model.priors**PRIOR_POWER
     return [CLASSES[best] for best in weighted.argmax(axis=1)]
 
 

@@ -42,8 +42,7 @@ def prominences(contour: Contour, words: Sequence[TimedWord], language: str) -> 
     model, ratios = _shipped()
     texts = [word.word for word in words]
     columns = acoustic_features(Speech.of(contour, words, shipped_durations(language)))
-    columns |= parts_of_speech(texts, language)
-    columns["accent ratio"] = accent_ratios(texts, ratios if language == "en" else {})
+    columns |= lexical_features(texts, language, ratios if language == "en" else {})
     return model.posteriors(columns)[:, -1]
 
 
@@ -51,15 +50,17 @@ def acoustic_features(speech: Speech) -> Columns:
     return in_context(word_features(speech)) | wavelet_features(speech)
 
 
-def parts_of_speech(words: Sequence[str], language: str) -> Columns:
+def lexical_features(words: Sequence[str], language: str, ratios: Mapping[str, float]) -> Columns:
+    """`ratios` says how often words are accented, where that differs significantly from a half."""
     classes = word_classes(words, language)
-    columns = {part: np.isin(classes, members) for part, members in PARTS_OF_SPEECH.items()}
-    return columns | {"function word": ~np.any([*columns.values()], axis=0)}
-
-
-def accent_ratios(words: Sequence[str], ratios: Mapping[str, float]) -> np.ndarray:
-    """Return how often each word is accented, where that differs significantly from chance."""
-    return np.array([ratios.get(fold(word), UNLISTED_RATIO) for word in words])
+    parts = {
+        part: np.array([each in members for each in classes])
+        for part, members in PARTS_OF_SPEECH.items()
+    }
+    return parts | {
+        "function word": ~np.any([*parts.values()], axis=0),
+        "accent ratio": np.array([ratios.get(fold(word), UNLISTED_RATIO) for word in words]),
+    }
 
 
 def save_accent_ratios(ratios: Mapping[str, float], folder: Path) -> None:

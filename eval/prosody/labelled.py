@@ -1,0 +1,99 @@
+"""Aligned recordings with a label for each word: the data for boundaries and prominence."""
+
+import csv
+import gzip
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import platformdirs
+
+from eval.conditions import Condition, clean
+from recognizer import align
+from recognizer.acoustic.folder import load_model
+from recognizer.manifest import Utterance, read_manifest
+from recognizer.progress import track
+from recognizer.prosody.contour import Contour
+from recognizer.search.results import TimedWord
+
+CACHE = platformdirs.user_cache_path("recognizer") / "alignments"
+UNLABELLED = -1
+_PHRASE_PAUSE = 0.15
+
+
+@dataclass(frozen=True)
+class Labelled:
+    speaker: str
+    contour: Contour
+    words: Sequence[TimedWord]
+    labels: np.ndarray
+
+    def phrases(self) -> Iterator["Labelled"]:
+        """Yield each stretch between pauses as if it were a whole utterance."""
+        words = self.words
+        cuts = [
+            n for n in range(1, len(words)) if words[n].start - words[n - 1].end >= _PHRASE_PAUSE
+        ]
+        for first, end in zip([0, *cuts], [*cuts, len(words)], strict=True):
+            yield replace(self, words=words[first:end], labels=self.labels[first:end])
+
+
+class Parts(NamedTuple):
+    train: list[Labelled]
+    dev: list[Labelled]
+    test: list[Labelled]
+
+
+class Aligner:
+    """Aligns and analyses recordings, and keeps the results in a folder for the next run."""
+
+    def __init__(self, model: str, cache: Path, condition: Condition = clean) -> None:
+        self._model, self._cache, self._condition = load_model(model), cache, condition
+        self._name = f"{model} {condition.__name__}"
+        cache.mkdir(parents=True, exist_ok=True)
+
+    def __call__(self, utterance: Utterance, labels: Sequence[int]) -> Labelled:
+        key = f"{self._name} {utterance.audio.resolve()} {utterance.text}"
+        path = self._cache / f"{hashlib.sha1(key.encode()).hexdigest()}.npz"
+        if not path.exists():
+            samples = self._condition(utterance)
+            timing = align(samples, utterance.text or "", self._model)
+            np.savez(path, timing=json.dumps(timing.to_json()), **vars(Contour.of(samples)))
+        with np.load(path) as stored:
+            words = [*map(TimedWord.from_json, json.loads(stored["timing"].item())["words"])]
+            contour = Contour(stored["pitch"], stored["energy"])
+        return Labelled(utterance.speaker or "", contour, words, np.array(labels))
+
+
+def part_of_each(speakers: set[str]) -> dict[str, str]:
+    """Deal the speakers out in order: of every five, one to test, one to dev and three to train."""
+    turns = ("test", "train", "dev", "train", "train")
+    ordered = sorted(speakers, key=lambda speaker: (len(speaker), speaker))
+    return {speaker: turns[number % len(turns)] for number, speaker in enumerate(ordered)}
+
+
+def read_table(path: Path) -> Iterator[dict[str, str]]:
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        yield from csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
+def helsinki(data: Path, column: str, aligner: Aligner, only: str | None = None) -> Parts:
+    """LibriSpeech, with a column of the Helsinki Prosody Corpus's program-made labels."""
+    labels: dict[str, dict[int, int]] = defaultdict(dict)
+    for row in read_table(data / "librispeech/prosody.tsv.gz"):
+        labels[row["audio"]][int(row["index"])] = int(row[column])
+    manifest = read_manifest(data / "librispeech/all.tsv")
+    utterances = [each for each in manifest if each.columns["audio"] in labels]
+    part = part_of_each({each.speaker for each in utterances})
+    utterances = [each for each in utterances if only in (None, part[each.speaker])]
+    parts = Parts([], [], [])
+    for utterance in track(utterances, "Aligning", len(utterances)):
+        known = labels[utterance.columns["audio"]]
+        row = [known.get(index, UNLABELLED) for index in range(len(utterance.text.split()))]
+        getattr(parts, part[utterance.speaker]).append(aligner(utterance, row))
+    return parts

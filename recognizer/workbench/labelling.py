@@ -1,0 +1,107 @@
+"""Sentences labelled with phrase boundaries from a grammar's marks, as in Batliner et al."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from recognizer.errors import GrammarError
+from recognizer.grammar import Alternative, Grammar, Rule, Tree, Word, trim
+from recognizer.grammar.generation import random_sentences
+from recognizer.grammar.marks import NO_BOUNDARY, Marking, markings
+from recognizer.predictor.automaton import WordAutomaton
+from recognizer.predictor.parser import TextParser
+from recognizer.text import fold
+
+CLITIC_WORDS = 2  # a constituent as short as this leans on its neighbour
+MOST_REPEATS = 200
+
+
+class LabelledWord(NamedTuple):
+    word: str
+    boundary: str  # after it
+
+
+class _Mark(Word):
+    """A mark in the guise of a word, so that it shows in a random sentence."""
+
+
+def labelled_sentences(grammar: Grammar, seed: int = 0) -> Iterator[list[LabelledWord]]:
+    """Yield different sentences for as long as the grammar has any.
+
+    They follow the weights until `MOST_REPEATS` draws in a row bring nothing new. The rest are
+    too unlikely to be drawn, and come shortest first, with the marks of their best parse.
+    """
+    check_marked(grammar)
+    seen: set[tuple[str, ...]] = set()
+
+    def is_new(words: Sequence[str]) -> bool:
+        before = len(seen)
+        seen.add(tuple(map(fold, words)))
+        return bool(words) and len(seen) > before
+
+    repeats = 0
+    for words, boundaries in _drawn(grammar, seed):
+        repeats = 0 if is_new(words) else repeats + 1
+        if not repeats:
+            yield _labelled(words, boundaries)
+        elif repeats == MOST_REPEATS:
+            break
+    parser = TextParser(grammar)
+    for words in filter(is_new, _shortest_first(WordAutomaton(grammar))):
+        if tree := parser.parse(" ".join(words)).tree:
+            yield labelled_parse(tree)
+
+
+def labelled_parse(tree: Tree) -> list[LabelledWord]:
+    return _labelled(tree.words(), [marking.boundary for marking in markings(tree)])
+
+
+def check_marked(grammar: Grammar) -> None:
+    """Refuse a grammar whose sentences would all be without boundaries."""
+    rules = trim(grammar).rules.values()
+    if all(Marking().plus(rule.mark).boundary == NO_BOUNDARY for rule in rules if rule.mark):
+        name = f"{grammar.files[0]}: " if grammar.files else ""
+        raise GrammarError(
+            f"{name}the grammar has no boundary marks; write them as (:mark B2), or {{@B2}} in JSGF"
+        )
+
+
+def _labelled(words: Sequence[str], boundaries: Sequence[str]) -> list[LabelledWord]:
+    """End the sentence with B3, and weaken each B2 that is near a B3 or the start to B1."""
+    boundaries = [*boundaries[:-1], "B3"]
+    strong = {-1, *(at for at, boundary in enumerate(boundaries) if boundary == "B3")}
+    weak = {at + step for at in strong for step in range(-CLITIC_WORDS, CLITIC_WORDS + 1)}
+    return [
+        LabelledWord(word, "B1" if boundary == "B2" and at in weak else boundary)
+        for at, (word, boundary) in enumerate(zip(words, boundaries, strict=True))
+    ]
+
+
+def _drawn(grammar: Grammar, seed: int) -> Iterator[tuple[Sequence[str], list[str]]]:
+    def shown(rule: Rule) -> Rule:
+        return (
+            replace(rule, alternatives=(Alternative((_Mark(rule.mark),)),)) if rule.mark else rule
+        )
+
+    rules = {name: shown(rule) for name, rule in grammar.rules.items()}
+    for sentence in random_sentences(replace(grammar, rules=rules), seed):
+        words, found = [], [Marking()]  # the first takes any marks before the first word
+        for symbol in sentence:
+            if isinstance(symbol, _Mark):
+                found[-1] = found[-1].plus(symbol.text)
+            elif isinstance(symbol, Word):
+                words.append(symbol.text)
+                found.append(Marking())
+        yield words, [marking.boundary for marking in found[1:]]
+
+
+def _shortest_first(automaton: WordAutomaton) -> Iterator[Sequence[str]]:
+    pending: deque[tuple[tuple[list[str], ...], int]] = deque([((), 0)])
+    while pending:
+        choices, state = pending.popleft()
+        if automaton.is_final(state):
+            yield from itertools.product(*choices)
+        for group in automaton.readable(state):
+            pending.append(((*choices, automaton.groups[group]), automaton.after(state, group)))
