@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from recognizer.evaluation.matching import is_right
+from recognizer.evaluation.matching import is_right, spoken
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
 
@@ -11,6 +11,10 @@ ENGLISH = SimpleNamespace(
     text="go to", also=(), phones=("G", "OW", "T", "UW"), slots={"n": 2, "way": "Left"}
 )
 JAPANESE = SimpleNamespace(text="本 を 追う", also=(), phones=tuple("hoNoou"), slots={})
+
+
+def text_only(text):
+    return SimpleNamespace(text=text, also=(), phones=(), slots={})
 
 
 @pytest.mark.parametrize(
@@ -24,6 +28,18 @@ JAPANESE = SimpleNamespace(text="本 を 追う", also=(), phones=tuple("hoNoou"
         (ENGLISH, {"slots": {"n": "2", "way": "left"}}, True),
         (ENGLISH, {"slots": {"n": 2}}, False),
         (ENGLISH, {"text": "stop", "slots": {"n": 2, "way": "Left"}}, False),
+        (ENGLISH, {"text": "[noise] ＧＯ—to…"}, True),
+        (ENGLISH, {"text": "..."}, False),
+        (ENGLISH, {"slots": {"N": 2.0, "Way": "left."}}, True),
+        (ENGLISH, {"slots": {"n": -2, "way": "left"}}, False),
+        (ENGLISH, {"slots": {"n": ".2", "way": "left"}}, False),
+        (text_only("Go two!"), {"text": "go to"}, True),
+        (text_only("go two"), {"phones": ("G", "OW", "T", "UW")}, True),
+        (text_only("go through"), {"text": "go to"}, False),
+        (text_only("five p.m."), {"text": "five PM"}, True),
+        (text_only("he'll"), {"text": "hell"}, False),
+        (text_only(""), {"text": "?"}, False),
+        (JAPANESE, {"text": "「本」を・追う！"}, True),
         (JAPANESE, {"text": "本を追う。"}, True),
         (JAPANESE, {"phones": ("h", "o", "N", "o:", "u")}, True),
         (JAPANESE, {"phones": ("h", "o", "N", "o", "u")}, False),
@@ -32,6 +48,20 @@ JAPANESE = SimpleNamespace(text="本 を 追う", also=(), phones=tuple("hoNoou"
 def test_words_or_phonemes_decide_and_else_slots(hypothesis, reference, right):
     fields = {"text": None, "phones": None, "slots": None} | reference
     utterance = Utterance(Path("a.wav"), speaker=None, line=2, columns={}, **fields)
-    assert (
-        is_right(hypothesis, utterance, Lexicon("en" if hypothesis is ENGLISH else "ja")) == right
-    )
+    lexicon = Lexicon("ja" if hypothesis is JAPANESE else "en")
+    assert is_right(hypothesis, utterance, lexicon) == right
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Twenty-five,please", "twenty five please"),
+        ("“DON’T” don´t 'em", "don't don't em"),
+        ("cafe\u0301 CAFÉ lat\u00adte\u200b", "café café latte"),
+        ("<s> at 9:30, [uh] 3.5% R&D </s>", "at 9:30 3.5% r&d"),
+        ("ｺｰﾋｰ、　ください。", "コーヒー ください"),
+        ("to:kyo e", "to:kyo e"),
+    ],
+)
+def test_words_are_counted_without_their_typography(text, words):
+    assert spoken(text) == words.split()
