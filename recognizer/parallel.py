@@ -1,21 +1,150 @@
-"""Work on several cores."""
+"""Work on several cores, or on a Dask cluster. Results always come in the order of the items.
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+Matrix products are held to one thread each: that is faster here, and their sums then don't depend
+on the number of jobs.
+"""
 
+import contextlib
+import functools
+import logging
+import os
+import signal
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+import cloudpickle
 import joblib
 import threadpoolctl
+from joblib.externals import loky
+
+from recognizer.errors import RecognizerError
+from recognizer.progress import messages
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+_AHEAD = 16  # items in hand for each worker, so that one slow item doesn't idle the others
+_CONNECT_SECONDS = 10
+_client: ContextVar[Any] = ContextVar("client", default=None)
+
+
+class WorkerError(RecognizerError):
+    """A cluster can't be reached, or workers were lost for good."""
+
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[R]:
-    """Map over the items on `jobs` threads, in order. The kernels and numpy release the GIL.
-
-    Matrix products are held to one thread each: that is faster here, and their sums then don't
-    depend on the number of jobs.
-    """
+    """Map on `jobs` threads, which suits numpy and the kernels; or, `on_cluster`, there."""
+    if client := _client.get():
+        yield from _on_workers(client, function, items)
+        return
     with threadpoolctl.threadpool_limits(1):
         run = joblib.Parallel(jobs, backend="threading", return_as="generator")
         yield from run(joblib.delayed(function)(item) for item in items)
+
+
+def in_processes(
+    function: Callable[[T], R], items: Iterable[T], jobs: int
+) -> Generator[R, None, None]:
+    """Like `in_parallel`, for a small function that holds the GIL. A process keeps its copy."""
+    if jobs == 1 or _client.get():
+        yield from in_parallel(function, items, jobs)
+        return
+    pickled = cloudpickle.dumps(function)
+    pool = loky.ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),))
+    try:
+        futures = (pool.submit(_call, pickled, item) for item in items)
+        yield from _in_order(futures, lambda: _AHEAD * jobs)
+    except BrokenExecutor:
+        raise WorkerError("a job was killed; if memory ran out, use fewer --jobs") from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Send the work of this block to the Dask scheduler at an address, if one is given."""
+    if address is None:
+        yield
+        return
+    try:
+        import distributed
+    except ImportError:
+        raise WorkerError("--scheduler needs Dask: install the package's `cluster` extra") from None
+    # The client logs a traceback for each lost connection, which is reported once below.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as cause:
+        raise WorkerError(f"{address}: no Dask scheduler can be reached there: {cause}") from None
+    token = _client.set(client)
+    try:
+        if not client.nthreads():
+            messages.print(f"Waiting for a worker to join {address}")
+        yield
+    except distributed.KilledWorker:
+        raise WorkerError(
+            f"{address}: one task has killed several workers; see their logs"
+        ) from None
+    except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):
+        raise WorkerError(f"{address}: the scheduler was lost") from None
+    finally:
+        _client.reset(token)
+        client.close()
+
+
+def _on_workers(client: Any, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    # The function travels once, as a task's result. Scattered data would be lost with its workers.
+    with warnings.catch_warnings(action="ignore"):  # Dask warns of a large task.
+        pickled = client.submit(bytes, cloudpickle.dumps(function), pure=False)
+    # An item is pickled too, or Dask would look into it for tasks.
+    futures = (
+        client.submit(_call_pickled, pickled, cloudpickle.dumps(i), pure=False) for i in items
+    )
+    return _in_order(futures, lambda: _AHEAD * max(1, sum(client.nthreads().values())))
+
+
+def _in_order(futures: Iterator[Any], room: Callable[[], int]) -> Iterator[Any]:
+    """Yield results while drawing few futures ahead. Workers come and go, so `room` may change."""
+    pending: deque[Any] = deque()
+    size = room()
+    for count, future in enumerate(futures, 1):
+        pending.append(future)
+        if count % size == 0:
+            size = room()
+        while len(pending) >= size:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def _call(function: bytes, item: Any) -> Any:
+    return _unpickled(function)(item)
+
+
+def _call_pickled(function: bytes, item: bytes) -> Any:
+    return _call(function, cloudpickle.loads(item))
+
+
+@functools.lru_cache(2)
+def _unpickled(pickled: bytes) -> Callable[[Any], Any]:
+    function = cloudpickle.loads(pickled)
+    threadpoolctl.threadpool_limits(1)
+    return function
+
+
+def _end_with(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and don't outlive a parent that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,6 +1,6 @@
 """Progress bars and messages, on standard error."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import TypeVar
 
 from rich.console import Console
@@ -11,8 +11,13 @@ T = TypeVar("T")
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
-    """Yield the items under a progress bar. A log file gets the finished bar alone."""
+def track(
+    items: Iterable[T], description: str, total: int, done: int = 0
+) -> Generator[T, None, None]:
+    """Yield the items under a progress bar. A log file gets the finished bar alone.
+
+    `done` is how many of the total were there before these.
+    """
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=messages, redirect_stdout=False) as progress:
-        yield from progress.track(items, total=total, description=description)
+        yield from progress.track(items, total, completed=done, description=description)

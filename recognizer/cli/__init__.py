@@ -9,6 +9,7 @@ import typer
 from recognizer.cli import (
     align,
     check,
+    compare,
     convert,
     decode,
     draw,
@@ -16,6 +17,7 @@ from recognizer.cli import (
     generate,
     parse,
     prosody,
+    sweep,
     table,
     train,
     tune,
@@ -31,6 +33,8 @@ app = typer.Typer(
 )
 app.command()(decode.decode)
 app.command("eval")(evaluate.evaluate)
+app.command()(compare.compare)
+app.command()(sweep.sweep)
 app.command()(align.align)
 app.command()(prosody.prosody)
 app.command()(tune.tune)

@@ -2,10 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from recognizer.cli.experiments import (
+    Manifest,
+    Measures,
+    Overwrite,
+    Plan,
+    Report,
+    RunFolder,
+    Scheduler,
+)
 from recognizer.cli.options import (
     GRAMMAR_HELP,
     EncoderFolder,
@@ -16,17 +25,15 @@ from recognizer.cli.options import (
     Start,
     with_search_options,
 )
-from recognizer.cli.output import UNUSABLE_INPUT, print_json, report
+from recognizer.cli.output import print_json, report
+from recognizer.cli.tables import print_columns, print_rows
 from recognizer.search.options import Options
-
-if TYPE_CHECKING:
-    from recognizer.evaluation.run import Evaluation
 
 
 @with_search_options
 def evaluate(
     options: Options,
-    manifest: Annotated[Path, typer.Argument(help="A table of audio, and text, phones or slots.")],
+    manifest: Manifest,
     grammars: Annotated[
         list[str], typer.Option("--grammar", "-g", help=f"{GRAMMAR_HELP} May be repeated.")
     ],
@@ -34,56 +41,60 @@ def evaluate(
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
+    by_speaker: Annotated[
+        bool, typer.Option("--by-speaker", help="Give each speaker's measures too.")
+    ] = False,
+    speed: Annotated[
+        bool, typer.Option("--speed", help="List speed too, which differs from run to run.")
+    ] = False,
+    run: RunFolder = None,
+    overwrite: Overwrite = False,
+    page: Report = None,
     jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Print sentence accuracy at ranks 1 to 5 and word error rate, for each grammar."""
-    from recognizer.api import Recognizer
-    from recognizer.evaluation.run import RANKS, Evaluation, outcomes, read_references
-    from recognizer.progress import track
+    """Print accuracy at each rank, error rates and the causes of failures, for each grammar."""
+    from recognizer.evaluation.measures import RANKS
+    from recognizer.evaluation.setups import Setup
 
+    plan = Plan(jobs, scheduler, run, overwrite, page)
     options = replace(options, n_best=max(options.n_best, RANKS))
-    utterances = read_references(manifest)
-    recognizers = [
-        Recognizer(
-            grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
-        )
-        for grammar in grammars
-    ]
-    for guess in dict.fromkeys(str(g) for recognizer in recognizers for g in recognizer.guesses):
-        report(guess)
-    evaluations = []
-    for grammar, recognizer in zip(grammars, recognizers, strict=True):
-        running = track(outcomes(recognizer, utterances, jobs), "Decoding", len(utterances))
-        evaluations.append(Evaluation(list(running)))
-        if json:
-            print_json({"grammar": grammar, **evaluations[-1].to_json()})
-    if not json:
-        _print_table(grammars, evaluations)
-    for failure in evaluations[0].failures:
-        report(failure)
-    raise typer.Exit(UNUSABLE_INPUT if evaluations[0].failures else 0)
-
-
-def _print_table(grammars: list[str], evaluations: list["Evaluation"]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table("Rank", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     stems = [Path(grammar).stem for grammar in grammars]
-    for name in stems if len(set(stems)) == len(stems) else grammars:
-        table.add_column(name, justify="right", overflow="fold")
-    for rank, rates in enumerate(zip(*(e.ranks() for e in evaluations), strict=True), 1):
-        table.add_row(str(rank), *(f"{rate:.1f}" for rate in rates))
-    table.add_section()
-    if evaluations[0].wer is not None:
-        table.add_row("Word error rate", *(f"{e.wer:.1f}" for e in evaluations))
-    table.add_row("Rejected", *(str(e.rejected) for e in evaluations))
-    if any(e.rejected for e in evaluations):
-        unrejected = (f"{e.ranks(rejection=False)[0]:.1f}" for e in evaluations)
-        table.add_row("Rank 1 without rejection", *unrejected)
-    if evaluations[0].failures:
-        table.add_row("Unreadable", *(str(len(e.failures)) for e in evaluations))
-    print(f"Recognition rate (%) on {len(evaluations[0].outcomes)} recordings")
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    distinct = len({stem.casefold() for stem in stems}) == len(stems)
+    names = stems if distinct else grammars
+    subfolders = stems if distinct else [f"{n}-{stem}" for n, stem in enumerate(stems, 1)]
+    setups = [
+        Setup(name, grammar, model, tuple(lexicon or ()), start, options, encoder)
+        for name, grammar in zip(names, grammars, strict=True)
+    ]
+
+    def show(summaries: list[Measures]) -> None:
+        shown = [_chosen(summary, by_speaker, speed) for summary in summaries]
+        if json:
+            for grammar, measures in zip(grammars, shown, strict=True):
+                print_json({"grammar": grammar, **measures})
+        else:
+            _print_tables(names, shown)
+        if not speed and (speeds := [str(s["speed"]) for s in summaries if s["speed"]]):
+            report(f"CPU seconds per second of audio: {', '.join(speeds)}")
+        if by_speaker and not summaries[0]["speakers"]:
+            report(f"{manifest}: no speakers are named; add a `speaker` column")
+
+    plan.carry_out(setups, subfolders if len(grammars) > 1 else ["."], manifest, show)
+
+
+def _chosen(summary: Measures, by_speaker: bool, speed: bool) -> Measures:
+    measures = {k: v for k, v in summary.items() if k != "speakers" and (speed or k != "speed")}
+    if by_speaker:
+        speakers = summary["speakers"].items()
+        measures["speakers"] = {name: _chosen(each, False, speed) for name, each in speakers}
+    return measures
+
+
+def _print_tables(names: list[str], columns: list[Measures]) -> None:
+    print_columns(names, columns)
+    for name, column in zip(names, columns, strict=True):
+        if speakers := column.get("speakers"):
+            print(f"\nBy speaker, with {name}")
+            print_rows("Speaker", speakers, counts="utterances")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from recognizer.cli.experiments import Scheduler
 from recognizer.cli.options import EncoderFolder, Jobs, Lexicons
 from recognizer.cli.output import UNUSABLE_INPUT, report
 
@@ -36,6 +37,7 @@ def train(
         int, typer.Option(min=1, max=1000, help="How often --hybrid goes through the recordings.")
     ] = 3,
     jobs: Jobs = _CORES,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train GMM-HMMs, or a hybrid model's head, on a manifest's recordings."""
     from recognizer.training import run
@@ -50,6 +52,7 @@ def train(
         components=components,
         hybrid=run.HybridTraining(model, encoder, passes) if hybrid else None,
         jobs=jobs,
+        scheduler=scheduler,
     )
     corpus = trained.corpus
     for failure in trained.failures:

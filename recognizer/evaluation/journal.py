@@ -9,7 +9,7 @@ from typing import Any
 
 import filelock
 
-from recognizer.evaluation.measures import summarize
+from recognizer.evaluation.measures import Summary
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import (
     DAMAGE,
@@ -35,12 +35,13 @@ class Journal:
         self._results = folder / RESULTS
         self._offsets: dict[int, int] = {}
         self._lines = 0
+        self._summary = Summary()
 
     def has_results(self) -> bool:
         return self._results.exists() and self._results.stat().st_size > 0
 
     def recover(self) -> Iterator[tuple[int, Outcome]]:
-        """Yield the saved outcomes with their numbers, and cut off a half-written one."""
+        """Yield the saved outcomes with their numbers, but for damaged ones and failures."""
         with _writing(self.folder), self._results.open("a+b") as file:
             offset = file.seek(0)
             for line in file:
@@ -49,8 +50,9 @@ class Journal:
                     break
                 with contextlib.suppress(*DAMAGE):
                     number, outcome = parse_record(line, self.settings.root)
-                    self._offsets[number] = offset
-                    yield number, outcome
+                    if outcome.result and number not in self._offsets:
+                        self._count(number, outcome, offset)
+                        yield number, outcome
                 self._lines += 1
                 offset += len(line)
 
@@ -65,7 +67,7 @@ class Journal:
     def add(self, number: int, outcome: Outcome) -> None:
         line = _encode({"number": number, **outcome.to_json(self.settings.root)})
         with _writing(self.folder), self._results.open("ab") as file:
-            self._offsets[number] = file.tell()
+            self._count(number, outcome, file.tell())
             self._lines += 1
             file.write(line)
 
@@ -74,12 +76,18 @@ class Journal:
             offsets = [self._offsets[number] for number in sorted(self._offsets)]
             if self._lines != len(offsets) or offsets != sorted(offsets):
                 self._replace(RESULTS, self._lines_at(offsets))
-            with self._results.open("r+b") as lines:
-                os.fsync(lines.fileno())
-                outcomes = (parse_record(line, self.settings.root)[1] for line in lines)
-                summary = summarize(outcomes, self.settings.n_best)
+            with self._results.open("ab") as file:
+                os.fsync(file.fileno())
+            summary = self._summary.to_json(self.settings.n_best)
             self._replace(SUMMARY, [_encode(summary, indent=2)])
         return Run(self.folder, self.settings, summary)
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._offsets
+
+    def _count(self, number: int, outcome: Outcome, offset: int) -> None:
+        self._summary.add(outcome)
+        self._offsets[number] = offset
 
     def _lines_at(self, offsets: list[int]) -> Iterator[bytes]:
         with self._results.open("rb") as file:

@@ -85,16 +85,23 @@ class Tally:
         }
 
 
-def summarize(outcomes: Iterable[Outcome], depth: int) -> dict[str, Any]:
-    """Return the measures of all recordings, and under `speakers` those of each named speaker."""
-    overall = Tally()
-    speakers: defaultdict[str, Tally] = defaultdict(Tally)
-    for outcome in outcomes:
-        overall.add(outcome)
+class Summary:
+    """A tally of all recordings, and one for each named speaker."""
+
+    def __init__(self, outcomes: Iterable[Outcome] = ()) -> None:
+        self._overall = Tally()
+        self._speakers: defaultdict[str, Tally] = defaultdict(Tally)
+        for outcome in outcomes:
+            self.add(outcome)
+
+    def add(self, outcome: Outcome) -> None:
+        self._overall.add(outcome)
         if outcome.utterance.speaker:
-            speakers[outcome.utterance.speaker].add(outcome)
-    by_speaker = {name: speakers[name].to_json(depth) for name in sorted(speakers)}
-    return overall.to_json(depth) | {"speakers": by_speaker}
+            self._speakers[outcome.utterance.speaker].add(outcome)
+
+    def to_json(self, depth: int = RANKS) -> dict[str, Any]:
+        speakers = {name: self._speakers[name].to_json(depth) for name in sorted(self._speakers)}
+        return self._overall.to_json(depth) | {"speakers": speakers}
 
 
 def wilson_interval(count: int, total: int) -> tuple[float, float]:

@@ -21,7 +21,7 @@ class Cause(StrEnum):
     MODEL = "model"  # a wrong sentence scores better
     REJECTION = "rejection"  # the first hypothesis is right, but was rejected
     AUDIO = "audio"  # the recording can't be read
-    UNKNOWN = "unknown"  # there is no text to score, or nothing to score it with
+    UNKNOWN = "unknown"  # no right sentence was found to score, or there is no recogniser
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,10 @@ class Outcome:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], root: Path) -> "Outcome":
         row = stored["utterance"]
-        converted = {"audio": root / row["audio"], "phones": row["phones"] and tuple(row["phones"])}
+        tuples = {name: tuple(row[name]) for name in ("phones", "stretch") if row[name]}
         fields: dict[str, Any] = {
             **stored,
-            "utterance": Utterance(**(row | converted)),
+            "utterance": Utterance(**(row | tuples | {"audio": root / row["audio"]})),
             "result": stored["result"] and Result.from_json(stored["result"]),
             "failure": stored["failure"] and AudioError(stored["failure"]),
             "right": tuple(stored["right"]),

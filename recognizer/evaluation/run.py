@@ -1,41 +1,22 @@
-"""Decode a manifest, and count."""
+"""Evaluate one recogniser, and keep the outcomes in memory."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import kaldialign
-
 from recognizer.api import Audio, Recognizer
 from recognizer.errors import AudioError, ManifestError
-from recognizer.evaluation.matching import is_right, spoken
+from recognizer.evaluation.diagnosis import diagnose
+from recognizer.evaluation.judging import judge
+from recognizer.evaluation.measures import RANKS, Summary, Tally
+from recognizer.evaluation.outcome import Outcome
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.parallel import in_parallel
-from recognizer.search.results import Result
-
-RANKS = 5
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One recording's result or failure, and the rank of its first right hypothesis, from 1."""
-
-    utterance: Utterance
-    result: Result | None
-    failure: AudioError | None = None
-    rank: int | None = None
-
-    @property
-    def accepted(self) -> bool:
-        return self.result is not None and self.result.accepted
-
-    def word_errors(self) -> int:
-        best = self.result.best if self.result else None
-        reference = spoken(self.utterance.text or "")
-        hypothesis = spoken(best.text) if best else []
-        return int(kaldialign.edit_distance(reference, hypothesis)["total"])
+from recognizer.search.hearing import Hearing
 
 
 @dataclass(frozen=True)
@@ -46,34 +27,29 @@ class Evaluation:
 
     def ranks(self, rejection: bool = True) -> list[float]:
         """Return the accuracy at ranks 1 to 5, with or without counting rejections as wrong."""
-        found = [o.rank for o in self.outcomes if o.rank and (o.accepted or not rejection)]
-        within = (sum(rank <= k for rank in found) for k in range(1, RANKS + 1))
-        return [100 * count / len(self.outcomes) for count in within]
+        return self._tally.ranks(rejection)
 
     @property
     def wer(self) -> float | None:
         """The word error rate over the recordings that have a text, if any has."""
-        transcribed = [outcome for outcome in self.outcomes if spoken(outcome.utterance.text or "")]
-        words = sum(len(spoken(outcome.utterance.text or "")) for outcome in transcribed)
-        return 100 * sum(map(Outcome.word_errors, transcribed)) / words if words else None
+        return self._tally.words.rate
 
     @property
     def rejected(self) -> int:
-        return sum(o.result is not None and not o.accepted for o in self.outcomes)
+        return self._tally.rejected
 
     @property
     def failures(self) -> list[AudioError]:
         return [outcome.failure for outcome in self.outcomes if outcome.failure]
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "utterances": len(self.outcomes),
-            "ranks": [round(rate, 2) for rate in self.ranks()],
-            "wer": None if self.wer is None else round(self.wer, 2),
-            "rejected": self.rejected,
-            "failed": len(self.failures),
-            "ranks_without_rejection": [round(rate, 2) for rate in self.ranks(rejection=False)],
-        }
+        """Return every measure, as a run's `summary.json` has them."""
+        depth = max([RANKS, *(len(outcome.hypotheses) for outcome in self.outcomes)])
+        return Summary(self.outcomes).to_json(depth)
+
+    @cached_property
+    def _tally(self) -> Tally:
+        return Tally(self.outcomes)
 
 
 def evaluate(recognizer: Recognizer, manifest: str | os.PathLike[str], jobs: int = 1) -> Evaluation:
@@ -89,20 +65,35 @@ def read_references(manifest: Path) -> list[Utterance]:
     return utterances
 
 
+def recording(utterance: Utterance) -> Audio:
+    """Return a whole file as its path, so that messages can name it."""
+    return utterance.samples() if utterance.stretch else utterance.audio
+
+
 def outcomes(
     recognizer: Recognizer,
     utterances: Sequence[Utterance],
     jobs: int,
-    audio: Callable[[Utterance], Audio] = lambda utterance: utterance.audio,
+    audio: Callable[[Utterance], Audio] = recording,
 ) -> Iterator[Outcome]:
     """Yield each utterance's outcome, in order. `audio` may alter the recordings."""
 
-    def judge(utterance: Utterance) -> Outcome:
-        try:
-            result = recognizer.decode(audio(utterance))
-        except AudioError as failure:
-            return Outcome(utterance, None, failure)
-        right = [is_right(h, utterance, recognizer.lexicon) for h in result.hypotheses]
-        return Outcome(utterance, result, rank=right.index(True) + 1 if any(right) else None)
+    def outcome(utterance: Utterance) -> Outcome:
+        return outcome_of(utterance, recognizer, lambda: recognizer.hear(audio(utterance)))
 
-    return in_parallel(judge, utterances, jobs)
+    return in_parallel(outcome, utterances, jobs)
+
+
+def outcome_of(
+    utterance: Utterance, recognizer: Recognizer, hear: Callable[[], Hearing]
+) -> Outcome:
+    """Hear, decode, judge and diagnose one recording. Only the first two count as its time."""
+    began = time.thread_time()
+    try:
+        hearing = hear()
+        result = recognizer.decode(hearing)
+    except AudioError as failure:
+        return diagnose(judge(utterance, failure, recognizer.lexicon), recognizer, None)
+    seconds = time.thread_time() - began
+    judged = replace(judge(utterance, result, recognizer.lexicon), cpu_seconds=seconds)
+    return diagnose(judged, recognizer, hearing)

@@ -65,7 +65,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. `summary` is what `recognizer.evaluation.measures.summarize` returns."""
+    """A finished run. `summary` has the measures, as `measures.Summary` gives them."""
 
     folder: Path
     settings: Settings
@@ -100,7 +100,8 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
         folder = folder.parent
     settings = read_settings(folder)
     if not (folder / SUMMARY).exists():
-        raise RunError(f"{folder}: this run is not finished; repeat its command to resume it")
+        advice = "repeat its command, without --overwrite, to resume it"
+        raise RunError(f"{folder}: this run is not finished; {advice}")
     summary = _read_object(folder / SUMMARY)
     if not {"utterances", "curve", "speakers"} <= summary.keys():
         raise RunError(f"{folder / SUMMARY}: this file is damaged; repeat the run's command")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ _SINGLE_GAUSSIAN_ROUNDS = 5
 _VARIANCE_FLOOR = 0.05  # of the variance of all frames
 _FRAMES_PER_COMPONENT = 60
 _NOISE_SHARE = 0.06  # of the recordings' length
+_BATCH = 16  # recordings in a task: one alone is quicker to align than to send to a cluster
 
 Segments = dict[str, list[np.ndarray]]
 
@@ -111,19 +113,22 @@ def _aligned_segments(model: Model, recordings: Sequence[Recording], jobs: int) 
     scorer = model.scorer
     assert isinstance(scorer, GmmScorer)
 
-    def cut(recording: Recording) -> list[tuple[int, np.ndarray]]:
+    def cuts(recording: Recording) -> list[tuple[int, int, int]]:
+        """Return each phoneme's HMM, first frame and end."""
         emissions = model.emissions(scorer.log_likelihoods(recording.features))
         alignment = align_transcript(model, emissions, recording.parts)
         if alignment is None:
             return []
-        starts = np.flatnonzero(np.diff(alignment.segment, prepend=-1))
-        pieces = np.split(recording.features, starts[1:])
-        return list(zip(alignment.unit[starts].tolist(), pieces, strict=True))
+        starts = np.flatnonzero(np.diff(alignment.segment, prepend=-1)).tolist()
+        ends = [*starts[1:], len(emissions)]
+        return list(zip(alignment.unit[starts].tolist(), starts, ends, strict=True))
 
+    batches = (recordings[at : at + _BATCH] for at in range(0, len(recordings), _BATCH))
+    aligned = in_parallel(lambda batch: list(map(cuts, batch)), batches, jobs)
     segments = defaultdict(list)
-    for pieces in in_parallel(cut, recordings, jobs):
-        for unit, piece in pieces:
-            segments[model.phonemes[unit]].append(piece)
+    for recording, phonemes in zip(recordings, chain.from_iterable(aligned), strict=True):
+        for unit, start, end in phonemes:
+            segments[model.phonemes[unit]].append(recording.features[start:end])
     return segments
 
 

@@ -14,7 +14,7 @@ from recognizer.acoustic.model import Model
 from recognizer.api import Source, as_paths
 from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.parallel import in_parallel
+from recognizer.parallel import in_parallel, on_cluster
 from recognizer.progress import track
 from recognizer.pronunciation import Lexicon, language_of
 from recognizer.training.corpus import Corpus, Example, build_corpus
@@ -51,20 +51,26 @@ def train(
     components: int = GmmTraining.components,
     hybrid: HybridTraining | None = None,
     jobs: int = 1,
+    scheduler: str | None = None,
 ) -> Trained:
-    """Train GMM-HMMs or a hybrid model's head, and save the model in a new or empty folder."""
+    """Train GMM-HMMs or a hybrid model's head, and save the model in a new or empty folder.
+
+    With the address of a Dask `scheduler`, its workers align, estimate and encode.
+    """
     if hybrid and not importlib.util.find_spec("torch"):
         raise ModelError("training a hybrid model needs torch: install the package's `train` extra")
     check_vacant(Path(folder))
     corpus = read_corpus(Path(manifest), as_paths(lexicon), language)
     settings = GmmTraining(components, jobs)
-    if hybrid:
-        base = _load_base(hybrid, corpus)
-        recordings, failures = _read_all(corpus, lambda samples: samples, jobs)
-        model = _train_hybrid(base, corpus, recordings, settings, hybrid.passes)
-    else:
-        recordings, failures = _read_all(corpus, FrontEnd().features, jobs)
-        model = train_gmm([Recording(f, e.parts) for e, f in recordings], corpus.language, settings)
+    base = _load_base(hybrid, corpus) if hybrid else None
+    # Audio is read here, so that the workers need not see its files.
+    recordings, failures = _read_all(corpus, np.asarray if base else FrontEnd().features, jobs)
+    with on_cluster(scheduler):
+        if hybrid and base:
+            model = _train_hybrid(base, corpus, recordings, settings, hybrid.passes)
+        else:
+            features = [Recording(frames, example.parts) for example, frames in recordings]
+            model = train_gmm(features, corpus.language, settings)
     save_model(model, Path(folder))
     return Trained(model, corpus, failures)
 
@@ -104,7 +110,8 @@ def _read_all(
 
 
 def _load_base(hybrid: HybridTraining, corpus: Corpus) -> Model:
-    base = load_model(hybrid.base or ("ja" if corpus.language == "ja" else "en"), hybrid.encoder)
+    encoder = hybrid.encoder and Path(hybrid.encoder).absolute()  # for a worker in another folder
+    base = load_model(hybrid.base or ("ja" if corpus.language == "ja" else "en"), encoder)
     if not isinstance(base.scorer, HybridScorer):
         raise ModelError(f"{hybrid.base}: --hybrid starts from a hybrid model, such as en or ja")
     return base

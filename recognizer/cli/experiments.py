@@ -1,0 +1,82 @@
+"""What `eval` and `sweep` have in common: options, and how an experiment is run."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from recognizer.cli.options import check_suffix
+from recognizer.cli.output import UNUSABLE_INPUT, report
+from recognizer.errors import RecognizerError
+
+if TYPE_CHECKING:
+    from recognizer.evaluation.setups import Setup
+
+Measures = dict[str, Any]
+
+Manifest = Annotated[Path, typer.Argument(help="A table of audio, and text, phones or slots.")]
+RunFolder = Annotated[
+    Path | None, typer.Option("--run", help="Save the results in this folder, or resume there.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the run that --run's folder holds.")
+]
+Report = Annotated[Path | None, typer.Option("--report", help="Also write this .html page.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Use a Dask cluster, such as tcp://127.0.0.1:8786."),
+]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Where an experiment runs, and what is kept of it."""
+
+    jobs: int
+    scheduler: str | None
+    run: Path | None
+    overwrite: bool
+    page: Path | None
+
+    def __post_init__(self) -> None:
+        if self.overwrite and not self.run:
+            raise typer.BadParameter("only --run has a run to replace", param_hint="--overwrite")
+        check_suffix(self.page, ".html")
+        if self.page and (self.page.is_dir() or not self._may_write_in(self.page.parent)):
+            raise RecognizerError(f"{self.page}: the report can't be written there")
+
+    def carry_out(
+        self,
+        setups: Sequence["Setup"],
+        subfolders: Sequence[str],
+        manifest: Path,
+        show: Callable[[list[Measures]], None],
+    ) -> None:
+        """Evaluate the set-ups, show their measures, and exit with the status that fits."""
+        from recognizer.evaluation.experiment import Experiment
+
+        experiment = Experiment(setups, manifest, self.jobs, self.scheduler)
+        for guess in experiment.guesses:
+            report(guess)
+        with contextlib.ExitStack() as stack:
+            if self.run or self.page:
+                root = self.run or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                folders = [root / name for name in subfolders]
+                show([dict(run.summary) for run in experiment.store(folders, self.overwrite)])
+            else:
+                show(experiment.measure())
+            for failure in experiment.failures.values():
+                report(failure)
+            if self.page:
+                from recognizer.report.page import write_report
+
+                write_report(folders, self.page)
+        raise typer.Exit(UNUSABLE_INPUT if experiment.failures else 0)
+
+    def _may_write_in(self, folder: Path) -> bool:
+        return folder == self.run or (folder.is_dir() and os.access(folder, os.W_OK))

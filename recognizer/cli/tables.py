@@ -1,0 +1,102 @@
+"""Tables of measures, for people."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+Row = Sequence[str]
+
+_RATES = {
+    "wer": "Word error rate",
+    "oracle_wer": "Oracle word error rate",
+    "per": "Phoneme error rate",
+    "slot_accuracy": "Slot accuracy",
+    "coverage": "Grammar coverage",
+}
+_SHORT_RATES = {
+    "wer": "WER",
+    "oracle_wer": "Oracle",
+    "per": "PER",
+    "slot_accuracy": "Slots",
+    "coverage": "Coverage",
+}
+
+
+def print_table(header: Row, *sections: Iterable[Row]) -> None:
+    """Print sections of rows. A figure is never cut or wrapped to fit the terminal."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(
+        header[0], box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for name in header[1:]:
+        table.add_column(name, justify="right")
+    for section in sections:
+        for row in section:
+            table.add_row(*row)
+        table.add_section()
+    Console(markup=False, highlight=False, emoji=False, width=sys.maxsize).print(table)
+
+
+def print_columns(names: Sequence[str], columns: Sequence[Mapping[str, Any]]) -> None:
+    """Print every measure, with a column for each name."""
+    curves = list(enumerate(zip(*(column["curve"] for column in columns), strict=False), 1))
+    size = columns[0]["utterances"]
+    ranks = [[str(k), *(percent(100 * p["right"] / size) for p in points)] for k, points in curves]
+    intervals = [[f"Rank {k}, 95% interval", *map(_interval, points)] for k, points in curves]
+    rates = [
+        [label, *(percent(column[key]) for column in columns)]
+        for key, label in _RATES.items()
+        if any(column[key] is not None for column in columns)
+    ]
+    rates.append(["Rejected", *(str(column["rejected"]) for column in columns)])
+    if any(column["rejected"] for column in columns):
+        unrejected = (percent(column["ranks_without_rejection"][0]) for column in columns)
+        rates.append(["Rank 1 without rejection", *unrejected])
+    if any(column["failed"] for column in columns):
+        rates.append(["Unreadable", *(str(column["failed"]) for column in columns)])
+    if "speed" in columns[0]:
+        rates.append(["CPU seconds per second", *map(_speed, columns)])
+    causes = [
+        [f"Wrong, cause: {cause}", *(str(column["causes"][cause]) for column in columns)]
+        for cause in columns[0]["causes"]
+        if any(column["causes"][cause] for column in columns)
+    ]
+    print(f"Recognition rate (%) on {size} recordings")
+    print_table(["Rank", *names], ranks, rates, intervals, causes)
+
+
+def print_rows(title: str, rows: Mapping[str, Mapping[str, Any]], counts: str) -> None:
+    """Print the main measures with a row for each name. `counts` is `utterances` or a cause."""
+    rates = [key for key in _SHORT_RATES if any(row[key] is not None for row in rows.values())]
+
+    def cells(row: Mapping[str, Any]) -> dict[str, str]:
+        first, last = row["curve"][0], row["curve"][-1]
+        counted = {"utterances": row["utterances"], **row["causes"]}[counts]
+        return {
+            "Recordings" if counts == "utterances" else f"Cause: {counts}": str(counted),
+            "Rank 1": percent(first["rate"]),
+            "95% interval": _interval(first),
+            f"Rank {last['rank']}": percent(last["rate"]),
+            **{_SHORT_RATES[key]: percent(row[key]) for key in rates},
+            "Rejected": str(row["rejected"]),
+            **({"CPU s/s": _speed(row)} if "speed" in row else {}),
+        }
+
+    table = {name: cells(row) for name, row in rows.items()}
+    header = [title, *next(iter(table.values()))]
+    print_table(header, ([name, *row.values()] for name, row in table.items()))
+
+
+def percent(rate: float | None) -> str:
+    return "" if rate is None else f"{rate:.1f}"
+
+
+def _interval(point: Mapping[str, Any]) -> str:
+    return "–".join(map(percent, point["interval"]))
+
+
+def _speed(measures: Mapping[str, Any]) -> str:
+    return "" if measures["speed"] is None else f"{measures['speed']:.4f}"

@@ -1,0 +1,168 @@
+"""Is run B better than run A? Paired tests, and the recordings that changed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recognizer.evaluation.edits import Errors
+from recognizer.evaluation.matching import spoken
+from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.stored import Run, RunError
+
+SIGNIFICANCE = 0.05
+
+
+class Side(NamedTuple):
+    """What one run made of a recording."""
+
+    answer: str
+    right: bool
+    words: Errors
+    cause: Cause | None
+    checksum: str | None
+
+
+class Paired(NamedTuple):
+    name: str
+    speaker: str | None
+    reference: str | None
+    a: Side
+    b: Side
+
+    @property
+    def change(self) -> str | None:
+        if self.a.right != self.b.right:
+            return "fixed" if self.b.right else "broken"
+        return "changed" if spoken(self.a.answer) != spoken(self.b.answer) else None
+
+    def to_json(self) -> dict[str, Any]:
+        sides = {
+            name: {"text": s.answer, "right": s.right, "errors": s.words.total, "cause": s.cause}
+            for name, s in (("a", self.a), ("b", self.b))
+        }
+        return {"change": self.change, **self._asdict(), **sides}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A rate in both runs, and the two-sided p-value of so large a difference.
+
+    `p` takes recordings to be independent. `p_by_speaker` takes only speakers to be.
+    """
+
+    a: float
+    b: float
+    p: float
+    p_by_speaker: float | None
+
+    @property
+    def significant(self) -> bool:
+        return self.p < SIGNIFICANCE
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The recordings that two runs share, judged right or wrong at one rank."""
+
+    rank: int
+    pairs: Sequence[Paired]
+    unpaired: int
+
+    @property
+    def accuracy(self) -> Difference:
+        return self._difference(lambda side: side.right, len(self.pairs))
+
+    @property
+    def wer(self) -> Difference | None:
+        words = sum(pair.a.words.length for pair in self.pairs)
+        return self._difference(lambda side: side.words.total, words) if words else None
+
+    @property
+    def other_audio(self) -> int:
+        """How many recordings have the same name in both runs, but another sound."""
+        sums = ((pair.a.checksum, pair.b.checksum) for pair in self.pairs)
+        return sum(bool(a and b and a != b) for a, b in sums)
+
+    def changed(self, change: str) -> list[Paired]:
+        return [pair for pair in self.pairs if pair.change == change]
+
+    def to_json(self) -> dict[str, Any]:
+        wer = self.wer
+        return {
+            "utterances": len(self.pairs),
+            "unpaired": self.unpaired,
+            "other_audio": self.other_audio,
+            "rank": self.rank,
+            "accuracy": vars(self.accuracy),
+            "wer": wer and vars(wer),
+            "fixed": len(self.changed("fixed")),
+            "broken": len(self.changed("broken")),
+            "changes": [pair.to_json() for pair in self.pairs if pair.change],
+        }
+
+    def _difference(self, count: Callable[[Side], int], total: int) -> Difference:
+        gains = [count(pair.b) - count(pair.a) for pair in self.pairs]
+        by_speaker: Counter[str | None] = Counter()
+        for pair, gain in zip(self.pairs, gains, strict=True):
+            by_speaker[pair.speaker] += gain
+        named = len(by_speaker) > 1 and None not in by_speaker
+        return Difference(
+            round(100 * sum(count(pair.a) for pair in self.pairs) / total, 2),
+            round(100 * sum(count(pair.b) for pair in self.pairs) / total, 2),
+            sign_flip_test(gains),
+            sign_flip_test(by_speaker.values()) if named else None,
+        )
+
+
+def compare(a: Run, b: Run, rank: int = 1) -> Comparison:
+    """Pair two runs' recordings by name. Their references must be the same."""
+    for run in (a, b):
+        if rank > run.settings.n_best:
+            raise RunError(f"{run.folder}: its lists end at rank {run.settings.n_best}")
+    firsts = {key: (_reference(o), _side(o, rank)) for key, o in _keyed(a)}
+    pairs = []
+    for key, outcome in _keyed(b):
+        if key in firsts:
+            (reference, side), row = firsts[key], outcome.utterance
+            if reference != _reference(outcome):
+                raise RunError(f"{row.name} has one reference in {a.folder}, another in {b.folder}")
+            pairs.append(Paired(row.name, row.speaker, row.text, side, _side(outcome, rank)))
+    if not pairs:
+        raise RunError(f"{a.folder} and {b.folder} have no recording of the same name")
+    return Comparison(rank, pairs, len(a) + len(b) - 2 * len(pairs))
+
+
+def sign_flip_test(differences: Iterable[int]) -> float:
+    """Return the exact chance of a sum so far from 0, if each difference took its sign by a toss.
+
+    This is Fisher's paired randomisation test. On differences of 1 and -1 it is McNemar's.
+    """
+    nonzero = list(filter(None, differences))
+    chances = np.ones(1)  # of each total of the differences that come out positive
+    for size in map(abs, nonzero):
+        chances = (np.pad(chances, (0, size)) + np.pad(chances, (size, 0))) / 2
+    lesser = (len(chances) - 1 - abs(sum(nonzero))) // 2
+    return min(1.0, 2 * float(chances[: lesser + 1].sum()))
+
+
+def _keyed(run: Run) -> Iterable[tuple[tuple[str, int], Outcome]]:
+    """A manifest may name a recording more than once, so count its turns."""
+    seen: Counter[str] = Counter()
+    for outcome in run.outcomes():
+        name = outcome.utterance.name
+        seen[name] += 1
+        yield (name, seen[name]), outcome
+
+
+def _reference(outcome: Outcome) -> tuple[Any, ...]:
+    utterance = outcome.utterance
+    return spoken(utterance.text or ""), utterance.phones, utterance.slots
+
+
+def _side(outcome: Outcome, rank: int) -> Side:
+    right = outcome.accepted and outcome.rank is not None and outcome.rank <= rank
+    words = Errors.of(outcome.alignment())
+    return Side(outcome.answer, right, words, outcome.cause, outcome.checksum)

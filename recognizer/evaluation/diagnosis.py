@@ -1,0 +1,87 @@
+"""What the recogniser itself can say of an outcome: its phoneme errors, and what went wrong."""
+
+from dataclasses import replace
+
+from recognizer.api import Recognizer
+from recognizer.evaluation.edits import Errors, aligned
+from recognizer.evaluation.matching import is_right, spoken
+from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.manifest import PAUSE_MARKS
+from recognizer.pronunciation import Lexicon, Phonemes, heard
+from recognizer.pronunciation.cmu import plain_arpabet
+from recognizer.search.hearing import Hearing
+from recognizer.search.options import Options
+from recognizer.text import fold
+from recognizer.words import words_of
+
+_TIE = 1e-3  # Scores that are this close differ by rounding alone.
+_WIDER, _LONGER = 2, 50  # the beam and the list with which to look for a reference without text
+
+
+def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Hearing | None) -> Outcome:
+    """Complete a judged outcome. An unreadable recording has no hearing."""
+    utterance = outcome.utterance
+    sentence = _as_in_grammar(outcome, recognizer)
+    outcome = replace(
+        outcome,
+        in_grammar=sentence is not None if spoken(utterance.text or "") else None,
+        phone_errors=_phone_errors(outcome, recognizer.lexicon),
+    )
+    if outcome.cause is not Cause.UNKNOWN or hearing is None:
+        return outcome
+    if sentence is not None:
+        score = recognizer.score_text(hearing, sentence)
+        return replace(outcome, cause=Cause.MODEL) if score is None else _weighed(outcome, score)
+    if outcome.in_grammar is False or not (utterance.phones or utterance.slots is not None):
+        return replace(outcome, cause=Cause.GRAMMAR)
+    wider = recognizer.decode(hearing, options=_widened(recognizer)).hypotheses
+    right = next((h for h in wider if is_right(h, utterance, recognizer.lexicon)), None)
+    return _weighed(outcome, right.score) if right else outcome
+
+
+def _weighed(outcome: Outcome, score: float) -> Outcome:
+    """Blame the search or the model, by the score of the reference that the list lacks."""
+    pruned = all(score > first.score + _TIE for first in outcome.hypotheses[:1])
+    cause = Cause.SEARCH if pruned else Cause.MODEL
+    return replace(outcome, cause=cause, reference_score=round(score, 3))
+
+
+def _as_in_grammar(outcome: Outcome, recognizer: Recognizer) -> str | None:
+    """Return the reference's text in a form that the grammar accepts, if there is one."""
+    text = outcome.utterance.text or ""
+    if not (words := spoken(text)):
+        return None
+    listed = (h.text for h in outcome.hypotheses if spoken(h.text) == words)
+    parsed = (form for form in (text, " ".join(words)) if recognizer.parse(form).accepted)
+    return next(listed, None) or next(parsed, None)
+
+
+def _widened(recognizer: Recognizer) -> Options:
+    options = recognizer.options
+    return replace(
+        options,
+        search="frame",
+        n_best=max(_LONGER, options.n_best),
+        beam=_WIDER * max(options.beam or 0, recognizer.model.tuning.beam),
+        most_tokens=_WIDER * max(options.most_tokens, Options.most_tokens),
+    )
+
+
+def _phone_errors(outcome: Outcome, lexicon: Lexicon) -> Errors | None:
+    plain = plain_arpabet if lexicon.language == "en" else heard
+    reference = _reference_phones(outcome, lexicon)
+    answer = outcome.hypotheses[0].phones if outcome.accepted else ()
+    return Errors.of(aligned(plain(reference), plain(answer))) if reference else None
+
+
+def _reference_phones(outcome: Outcome, lexicon: Lexicon) -> Phonemes:
+    """Take the `phones` given; or say the text's words as the answer does, or else most usually."""
+    utterance = outcome.utterance
+    if utterance.phones:
+        return tuple(phone for phone in utterance.phones if phone not in PAUSE_MARKS)
+    if outcome.correct and utterance.text:
+        return outcome.hypotheses[0].phones
+    said = {fold(w.word): (w.phones,) for first in outcome.hypotheses[:1] for w in first.words}
+    words = [word for word in words_of(utterance.text or "") if spoken(word)]
+    variants = [said.get(fold(w)) or lexicon.pronounce(w) or lexicon.guess(w) for w in words]
+    return tuple(phone for each in variants for phone in each[0]) if all(variants) else ()

@@ -1,0 +1,99 @@
+"""How to build a recogniser, in a form that can be stored, checked and sent to other processes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from recognizer.acoustic.folder import SHIPPED
+from recognizer.api import Recognizer
+from recognizer.evaluation.fingerprints import files_checksum, model_checksum, versions
+from recognizer.evaluation.stored import Settings
+from recognizer.search.options import Options
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A name, `Recognizer`'s arguments, and values that replace those of the model's `Tuning`."""
+
+    name: str
+    grammar: str
+    model: str | None = None
+    lexicon: tuple[Path, ...] = ()
+    start: str | None = None
+    options: Options = field(default_factory=Options)
+    encoder: Path | None = None
+    tuning: dict[str, float] = field(default_factory=dict)
+
+    def anchored(self) -> "Setup":
+        """Return this with absolute paths, for a worker in another folder. Shipped names stay."""
+        shipped = self.model is None or self.model in (path.name for path in SHIPPED.iterdir())
+        pauses = self.options.pause_model
+        return replace(
+            self,
+            grammar=_anchored(self.grammar),
+            model=self.model if shipped else _anchored(str(self.model)),
+            lexicon=tuple(path.absolute() for path in self.lexicon),
+            options=replace(self.options, pause_model=pauses and _anchored(pauses)),
+            encoder=self.encoder and self.encoder.absolute(),
+        )
+
+    def settings(self, recognizer: Recognizer, manifest: Path) -> Settings:
+        """Describe the recogniser that was built from this."""
+        setup = self.anchored()
+        pauses = setup.options.pause_model
+        files = {
+            "grammar": recognizer.grammar.files,
+            "lexicon": (*recognizer.grammar.lexicons, *setup.lexicon),
+            "pause model": (Path(pauses),) if pauses else (),
+        }
+        decoding = {
+            "grammar": setup.grammar,
+            "model": setup.model or recognizer.model.language,
+            "encoder": setup.encoder and str(setup.encoder),
+            "lexicon": list(map(str, setup.lexicon)),
+            "pause_model": pauses,
+            "files": [str(path.absolute()) for paths in files.values() for path in paths],
+        }
+        checksums = {kind: files_checksum(paths) for kind, paths in files.items() if paths}
+        return Settings(
+            self.name,
+            manifest,
+            self.options.n_best,
+            recognizer.model.language,
+            decoding,
+            {"start": list(recognizer.grammar.starts), **_numbers(recognizer)},
+            versions(),
+            checksums | {"model": model_checksum(recognizer.model)},
+        )
+
+
+def build(setups: Sequence[Setup]) -> Iterator[Recognizer]:
+    """Yield each set-up's recogniser. Those that differ only in numbers share what was loaded."""
+    loaded: dict[tuple[Any, ...], Recognizer] = {}
+    for setup in setups:
+        key = setup.grammar, setup.model, setup.lexicon, setup.start, setup.encoder
+        shared: dict[str, Any] = {"lexicon": setup.lexicon, "options": setup.options}
+        if key not in loaded:
+            loaded[key] = Recognizer(
+                setup.grammar, setup.model, start=setup.start, encoder=setup.encoder, **shared
+            )
+        base = loaded[key]
+        tuning = replace(base.model.tuning, **setup.tuning)
+        if (tuning, setup.options) == (base.model.tuning, base.options):
+            yield base
+        else:
+            yield Recognizer(base.grammar, replace(base.model, tuning=tuning), **shared)
+
+
+def _numbers(recognizer: Recognizer) -> dict[str, Any]:
+    """Return the options, prosodic weights and the model's tuning, as they take effect."""
+    options, tuning = asdict(recognizer.options), asdict(recognizer.model.tuning)
+    del options["pause_model"]
+    weights = options.pop("weights")
+    return options | weights | tuning | {"beam": options["beam"] or tuning["beam"]}
+
+
+def _anchored(name: str) -> str:
+    return str(Path(name).absolute()) if os.path.exists(name) else name  # noqa: PTH110 (never raises)
