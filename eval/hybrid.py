@@ -11,7 +11,7 @@ encoded batches and checkpoints: run the same command again to resume.
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -45,6 +45,8 @@ class Stage(NamedTuple):
     epochs: int
     rate: float
     dropout: float = 0.1
+    sequence: float = 0.0  # the weight of the sequence loss
+    adapting: bool = False  # the encoder learns too
 
 
 class Recipe(NamedTuple):
@@ -63,12 +65,16 @@ RECIPES = {
         [
             Stage(range(812), 40, {"en": 1, "ja": 1}, epochs=3, rate=2e-3),
             Stage(range(2000, 3400), 20, {"en": 1}, epochs=2, rate=1e-3),
+            Stage(range(4000, 6600), 20, {"en": 1}, epochs=1, rate=1e-3, sequence=3, adapting=True),
         ],
     ),
     "ja": Recipe(
         Encoder("openai/whisper-small", SMALL, (6, 9, 11)),
         Tuning(0.38, -1.0, 20.0, least_gain=1.05),
-        [Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=4, rate=2e-3, dropout=0.3)],
+        [
+            Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=4, rate=2e-3, dropout=0.3),
+            Stage(range(1000, 1600), 20, {"ja": 1}, epochs=2, rate=1e-3, dropout=0.3, sequence=3),
+        ],
         timed=True,  # Vowel length tells Japanese words apart.
     ),
 }
@@ -93,29 +99,31 @@ def main(
     data: Path = DATA,
     synthetic: Path = Path("synthetic"),
     work: Path = Path("work"),
+    every: Annotated[int, typer.Option(help="For a trial: use every Nth clip and batch.")] = 1,
 ) -> None:
     check_vacant(out)
-    recipe, work = RECIPES[language], work / language
-    aligners = [load_model(f"{name}-gmm") for name in LANGUAGES]
-    sources, noises = _sources(aligners, data, synthetic), training_noises(data)
+    recipe, work = RECIPES[language], work / f"{language}-{every}"
+    aligners = {name: load_model(f"{name}-gmm") for name in LANGUAGES}
+    sources, noises = _sources(aligners, data, synthetic, every), training_noises(data)
     work.mkdir(parents=True, exist_ok=True)
-    kept, head = LANGUAGES.index(language), {}
+    encoder, head = recipe.encoder, {}
     for number, stage in enumerate(recipe.stages):
-        weights = list(stage.weights.values())
+        learnt, numbers = list(stage.weights), stage.batches[::every]
         drawn = [
-            replace(source, share=source.share * weights[source.language])
-            for source in sources
-            if source.language < len(weights)
+            replace(source, language=learnt.index(name), share=source.share * weight)
+            for name, weight in stage.weights.items()
+            for source in sources[name]
         ]
-        batches = Batches(drawn, noises, recipe.encoder, stage.batch_seconds)
-        inventories = [Inventory.of(aligner) for aligner in aligners[: len(weights)]]
-        trainer = Trainer(batches.store(stage.batches, work, JOBS), inventories, stage.dropout)
+        scenes = Batches(drawn, noises, encoder, stage.batch_seconds)
+        batches = scenes.fresh(numbers) if stage.adapting else scenes.stored(numbers, work, JOBS)
+        inventories = [Inventory.of(aligners[name]) for name in learnt]
+        trainer = Trainer(encoder, inventories, stage.dropout, stage.sequence, stage.adapting)
         trainer.head.load_weights(head)
-        trainer.fit(stage.epochs, stage.rate, work / f"checkpoint-{number}.safetensors")
-        head, counts = trainer.export(kept)
-    model = hybrid_model(recipe.encoder, head, counts, inventories[kept])
+        trainer.fit(batches, stage.epochs, stage.rate, work / f"checkpoint-{number}.safetensors")
+        encoder, head, counts = trainer.export(learnt.index(language))
+    model = hybrid_model(encoder, head, counts, Inventory.of(aligners[language]))
     if recipe.timed:
-        model = _with_durations(model, aligners[kept])
+        model = _with_durations(model, aligners[language])
     save_model(replace(model, tuning=recipe.tuning), out)
 
 
@@ -127,16 +135,18 @@ def _with_durations(model: Model, classic: Model) -> Model:
     return replace(model, topologies={**model.topologies, **timed})
 
 
-def _sources(aligners: list[Model], data: Path, synthetic: Path) -> list[Source]:
-    fillers = [_clips(_fillers(synthetic, model.language), model) for model in aligners]
+def _sources(
+    aligners: dict[str, Model], data: Path, synthetic: Path, every: int
+) -> dict[str, list[Source]]:
+    fillers = {name: _clips(_fillers(synthetic, name)[::every], m) for name, m in aligners.items()}
     manifests = {data / name: source for name, source in REAL.items()}
     manifests |= {synthetic / name: source for name, source in SYNTHETIC.items()}
-    sources = []
+    sources: dict[str, list[Source]] = {name: [] for name in LANGUAGES}
     for manifest, source in manifests.items():
-        aligner = aligners[source.language]
-        corpus = build_corpus(read_manifest(manifest), Lexicon(aligner.language), guess=True)
-        clips = _clips(corpus.examples, aligner)
-        sources.append(replace(source, clips=clips, fillers=fillers[source.language]))
+        name = LANGUAGES[source.language]
+        corpus = build_corpus(read_manifest(manifest)[::every], Lexicon(name), guess=True)
+        clips = _clips(corpus.examples, aligners[name])
+        sources[name].append(replace(source, clips=clips, fillers=fillers[name]))
     return sources
 
 

@@ -46,16 +46,17 @@ def train_head(
     torch.set_num_threads(jobs)
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            trainer = Trainer(batches.store(range(count), Path(scratch), jobs), [inventory])
+            stored = batches.stored(range(count), Path(scratch), jobs)
         except OSError as cause:
             raise ModelError(f"{scratch}: can't store the batches: {cause.strerror}") from None
+        trainer = Trainer(old.encoder, [inventory])
         kept = (name for name in old.head if adapting or not name.startswith("output"))
         trainer.head.load_weights({name: old.head[name] for name in kept})
         if adapting:
-            trainer.fit(_EPOCHS, rate=4e-4)
+            trainer.fit(stored, _EPOCHS, rate=4e-4)
         else:
-            trainer.fit(max(_EPOCHS, _FEWEST_STEPS // count), rate=2e-3)
-    model = hybrid_model(old.encoder, *trainer.export(0), inventory)
+            trainer.fit(stored, max(_EPOCHS, _FEWEST_STEPS // count), rate=2e-3)
+    model = hybrid_model(*trainer.export(0), inventory)
     if adapting:
         assert isinstance(model.scorer, HybridScorer)
         model = replace(model, scorer=_halfway(old, model.scorer), topologies=base.topologies)

@@ -1,7 +1,8 @@
-"""Batches of scenes, run through the encoder once and stored, since that costs most."""
+"""Batches of scenes. A fixed encoder hears each once, since that costs most."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from recognizer.cache import replace_file
 from recognizer.parallel import in_parallel
 from recognizer.progress import track
 from recognizer.training.augment import Source, scene
+
+Batch = Callable[[], Weights]  # gives `inputs`, `labels` and `languages`
 
 _WINDOWS = (100, 200, 300, 300, 400, 400, 600, 600, 800, 1200, LONGEST_WINDOW)
 
@@ -26,27 +29,33 @@ class Batches:
     encoder: Encoder
     seconds: int = 20
 
-    def store(self, numbers: range, folder: Path, jobs: int) -> list[Path]:
-        """Write the batches that the folder lacks, and return all their files."""
+    def fresh(self, numbers: range) -> list[Batch]:
+        """Return batches of spectrograms, for training the encoder too."""
+        return [partial(self._scenes, number) for number in numbers]
+
+    def stored(self, numbers: range, folder: Path, jobs: int) -> list[Batch]:
+        """Return batches of the encoder's outputs. Write those that the folder lacks."""
         files = {number: folder / f"{number}.safetensors" for number in numbers}
         missing = [number for number in numbers if not files[number].exists()]
 
         def write(number: int) -> None:
-            replace_file(files[number], safetensors.numpy.save(self._batch(number)))
+            batch = self._scenes(number)
+            layers = [self.encoder.encode(mel) for mel in batch["inputs"]]
+            batch["inputs"] = np.stack(layers, axis=1).astype(np.float16)
+            replace_file(files[number], safetensors.numpy.save(batch))
 
         list(track(in_parallel(write, missing, jobs), "Encoding", len(missing)))
-        return list(files.values())
+        return [partial(safetensors.numpy.load_file, file) for file in files.values()]
 
-    def _batch(self, number: int) -> Weights:
+    def _scenes(self, number: int) -> Weights:
         random = np.random.default_rng(number)
         frames = int(random.choice(_WINDOWS))
         shares = np.array([source.share for source in self.sources])
         rows = max(1, 100 * self.seconds // frames)
         drawn = [self.sources[s] for s in random.choice(len(shares), rows, p=shares / shares.sum())]
         mels, labels = zip(*(scene(s, frames, self.noises, random) for s in drawn), strict=True)
-        layers = [self.encoder.encode(np.ascontiguousarray(mel)) for mel in mels]
         return {
-            "layers": np.stack(layers, axis=1).astype(np.float16),
+            "inputs": np.array(mels, np.float32, order="C"),
             "labels": np.array(labels, np.int64),
             "languages": np.array([source.language for source in drawn]),
         }

@@ -19,6 +19,7 @@ from recognizer.training.labels import (
     with_fillers,
 )
 
+PRIOR_WEIGHT = 0.5
 # A long vowel and two short ones sound alike, and the network can't know where words end.
 _LONG_AS_SHORT, _SHORT_AS_LONG, _SHORT_AS_SHORT = 0.3, 0.15, 0.1
 
@@ -40,16 +41,20 @@ def hybrid_model(
     encoder: Encoder, head: Weights, counts: np.ndarray, inventory: Inventory
 ) -> Model:
     """Put a model together, with priors from how often training saw each label."""
-    # A rare state would gain too much from its prior, and any kind of pause is just a pause.
-    counts = np.maximum(counts, 0.2 * np.median(counts) + 1)
-    counts[PAUSE_COLUMNS] = counts[SILENCE]
     topologies, blend = inventory.topologies(), np.eye(inventory.size, dtype=np.float32)
     for short in _lengthened(inventory.phonemes):
         shorts, longs = topologies[short].columns, topologies[f"{short}:"].columns
         blend[np.ix_(longs, shorts)], blend[np.ix_(shorts, longs)] = _LONG_AS_SHORT, _SHORT_AS_LONG
         blend[np.ix_(shorts, shorts)] += _SHORT_AS_SHORT
-    scorer = HybridScorer(encoder, head, blend, np.log(counts / counts.sum()))
+    scorer = HybridScorer(encoder, head, blend, log_priors(counts), PRIOR_WEIGHT)
     return Model(scorer, topologies, list(PAUSE_COLUMNS), inventory.language)
+
+
+def log_priors(counts: np.ndarray) -> np.ndarray:
+    # A rare state would gain too much from its prior, and any kind of pause is just a pause.
+    counts = np.maximum(counts, 0.2 * np.median(counts) + 1)
+    counts[PAUSE_COLUMNS] = counts[SILENCE]
+    return np.log(counts / counts.sum())
 
 
 def _lengthened(phonemes: tuple[str, ...]) -> Iterable[str]:

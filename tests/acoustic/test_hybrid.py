@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import huggingface_hub
 import numpy as np
 import pytest
@@ -69,7 +71,28 @@ def test_onnx_and_numpy_score_as_torch_does(tmp_path, monkeypatch):
     for folder in (tmp_path, tmp_path / "empty"):
         encoder = Encoder("tiny", checksum(weights), (0, 1), folder)
         scorer = HybridScorer(encoder, head.weights(), np.eye(7), np.zeros(7))
-        assert scorer.score(samples) == pytest.approx(expected, abs=1e-3)
+        assert scorer.score(samples) == pytest.approx(expected, abs=0.1)  # int8 is coarse
+
+
+def test_adapters_change_the_graph_as_they_change_the_torch_encoder(tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch", reason="needs the `train` extra")
+    from recognizer.training.adapters import AdaptedEncoder
+
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
+    weights = tiny_encoder()
+    save_encoder(weights, tmp_path)
+    plain = Encoder("tiny", checksum(weights), (0, 1), tmp_path)
+    mel = log_mel(np.random.default_rng(1).normal(size=50 * HOP).astype(np.float32))
+    network = AdaptedEncoder(plain)
+    with torch.no_grad():
+        before = network(torch.tensor(mel)[None])[:, 0].numpy()
+        assert before == pytest.approx(torch_encoder(torch, weights, mel).numpy(), abs=1e-3)
+        for matrix in network.ups:
+            matrix.normal_(0, 0.3)
+        adapted = replace(plain, adapters=network.adapters())
+        after = AdaptedEncoder(adapted)(torch.tensor(mel)[None])[:, 0].numpy()
+    assert np.std(plain.encode(mel) - before) < 0.1 * np.std(after - before)
+    assert np.std(adapted.encode(mel) - after) < 0.1 * np.std(after - before)
 
 
 @pytest.mark.parametrize("frames", [1, 299, 300, 1600, 1601, 2900, 2901, 12345])
