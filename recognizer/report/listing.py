@@ -1,0 +1,108 @@
+"""A run's recordings, as the page's script reads them.
+
+The browser unpacks a row for every recording when it opens, and the N-best lists a batch at a
+time, when one is asked for. All of it is gzipped JSON in base64, which no text can break out of.
+"""
+
+import base64
+import gzip
+import itertools
+import json
+from collections import Counter
+from typing import Any
+
+from recognizer.evaluation.edits import Pair
+from recognizer.evaluation.matching import slot_errors
+from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.stored import Run
+from recognizer.report.clips import Clips
+from recognizer.search.results import Hypothesis
+
+BATCH = 100
+CONFUSIONS = 30
+
+
+class Listing:
+    """A run's packed rows and batches, and its commonest confusions."""
+
+    def __init__(self, run: Run, clips: Clips) -> None:
+        self.run = run
+        self.batches: list[str] = []
+        counts: Counter[Pair] = Counter()
+        rows = []
+        outcomes = run.outcomes()
+        while batch := list(itertools.islice(outcomes, BATCH)):
+            self.batches.append(_packed([_details(outcome) for outcome in batch]))
+            for outcome in batch:
+                rows.append(_row(outcome) | {"clip": clips.number(outcome)})
+                counts.update(pair for pair in rows[-1]["pairs"] if pair[0] != pair[1])
+        self.confusions = counts.most_common(CONFUSIONS)
+        timed = bool(run.settings.decoding)
+        language = run.settings.language
+        self.rows = _packed({"rows": rows, "batch": BATCH, "timed": timed, "language": language})
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    utterance, result = outcome.utterance, outcome.result
+    words, slots = outcome.alignment(), _slot_errors(outcome)
+    errors = sum(said != heard for said, heard in words or slots)
+    return {
+        "name": utterance.name,
+        "speaker": utterance.speaker or "",
+        "reference": _reference(outcome),
+        "first": outcome.hypotheses[0].text if outcome.hypotheses else "",
+        "accepted": outcome.accepted,
+        "rank": outcome.rank,
+        "cause": outcome.cause,
+        "errors": errors if words or outcome.accepted else None,
+        "confidence": outcome.hypotheses[0].confidence if outcome.hypotheses else None,
+        "seconds": result and round(result.end - result.start, 2),
+        # A rejection confuses nothing, and nor does another spelling of the right sound.
+        "pairs": (words or slots) if outcome.accepted and not outcome.correct else [],
+        "ofSlots": not words,
+    }
+
+
+def _reference(outcome: Outcome) -> str:
+    utterance = outcome.utterance
+    slots = "; ".join(slot for slot, _ in slot_errors({}, utterance.slots or {}))
+    return utterance.text or " ".join(utterance.phones or ()) or slots
+
+
+def _slot_errors(outcome: Outcome) -> list[Pair]:
+    expected = outcome.utterance.slots
+    known = outcome.accepted and outcome.slots_right is not None and expected is not None
+    return slot_errors(outcome.hypotheses[0].slots, expected or {}) if known else []
+
+
+def _details(outcome: Outcome) -> dict[str, Any]:
+    utterance = outcome.utterance
+    return {
+        "hypotheses": list(map(_entry, outcome.hypotheses, outcome.right)),
+        "heard": " ".join(outcome.result.heard if outcome.result else ()),
+        "failure": outcome.failure and str(outcome.failure),
+        "referenceScore": outcome.reference_score,
+        "file": [utterance.audio.parent.name, utterance.audio.name],
+        "checksum": (outcome.checksum or "")[:16],
+        "stretch": utterance.stretch,
+    }
+
+
+def _entry(hypothesis: Hypothesis, right: bool) -> dict[str, Any]:
+    return {
+        "right": right,
+        "words": [(w.word, w.start, w.end, " ".join(w.phones)) for w in hypothesis.words],
+        "pauses": [(pause.start, pause.end) for pause in hypothesis.pauses],
+        "scores": vars(hypothesis.scores) | {"total": round(hypothesis.score, 3)},
+        "prosody": hypothesis.prosody,
+        "confidence": hypothesis.confidence,
+        "match": hypothesis.match,
+        "slots": hypothesis.slots,
+        "also": hypothesis.also,
+        "parse": hypothesis.parse,
+    }
+
+
+def _packed(value: Any) -> str:
+    text = json.dumps(value, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

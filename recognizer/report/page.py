@@ -1,0 +1,65 @@
+"""Evaluation runs as one page, which needs no network and no other file."""
+
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import jinja2
+
+from recognizer.errors import RecognizerError
+from recognizer.evaluation.exports.files import create, drafting
+from recognizer.evaluation.stored import Run, open_run
+from recognizer.report.clips import AUDIO_MEGABYTES, Clips
+from recognizer.report.listing import Listing
+
+CAUSES = {
+    "grammar": ("Grammar", "The reference is not in the grammar."),
+    "search": ("Search", "The reference scores better, but was pruned."),
+    "model": ("Model", "A wrong sentence scores better."),
+    "rejection": ("Rejection", "The first entry is right, but was rejected."),
+    "audio": ("Audio", "The recording can't be read."),
+    "unknown": ("Unknown", "The list lacks the reference, which could not be scored."),
+}
+
+
+def write_report(
+    folders: Iterable[str | os.PathLike[str]],
+    path: str | os.PathLike[str],
+    audio_megabytes: float | None = AUDIO_MEGABYTES,
+) -> None:
+    """Write the page for some finished runs.
+
+    It holds the failures' audio, and others' until there are `audio_megabytes`; with None, none.
+    """
+    path = Path(path)
+    check_report_path(path)
+    runs = list(map(open_run, folders))
+    clips = Clips()
+    listings = [Listing(run, clips) for run in runs]
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
+    )
+    page = templates.get_template("page.html").generate(
+        listings=listings,
+        causes=CAUSES,
+        lowest=_lowest_rate(runs),
+        clips=() if audio_megabytes is None else clips.encoded(audio_megabytes),
+    )
+    with drafting(path.parent) as scratch, create(scratch / path.name) as file:
+        file.writelines(page)
+
+
+def check_report_path(path: Path) -> None:
+    """Refuse a slip that would cost a manifest or a grammar."""
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        raise RecognizerError(f"{path}: this is a folder; name an .html file for the report")
+    if os.path.lexists(path) and path.suffix.lower() not in (".html", ".htm"):
+        raise RecognizerError(f"{path}: this would replace a file that is not an .html page")
+
+
+def _lowest_rate(runs: list[Run]) -> int:
+    """Return where the curves' axis begins, so that its four steps are round numbers."""
+    lowest = min(run.summary["curve"][0]["interval"][0] for run in runs)
+    needed = math.ceil((100 - lowest) / 4)
+    return 100 - 4 * next(step for step in (1, 2, 5, 10, 15, 20, 25) if step >= needed)

@@ -1,0 +1,51 @@
+// Text reaches the page through `element` alone, which makes text nodes and never parses markup.
+
+const $ = (id) => document.getElementById(id);
+
+function element(tag, { style, ...properties } = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  Object.assign(made.style, style);
+  made.append(...children.flat(2).filter(Boolean));
+  return made;
+}
+
+function bytesOf(holder) {
+  const text = atob(holder.textContent);
+  return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+}
+
+const unpacked = new Map();
+
+function unpack(id) {
+  if (!unpacked.has(id)) {
+    const stream = new Blob([bytesOf($(id))]).stream().pipeThrough(new DecompressionStream("gzip"));
+    unpacked.set(id, new Response(stream).json());
+  }
+  return unpacked.get(id);
+}
+
+const fixed = (number, digits) => number?.toFixed(digits).replace("-", "−") ?? "–";
+
+const chip = (kind, text) => element("span", { className: `chip ${kind}` }, text);
+
+const causeOption = (row) => $("outcome").querySelector(`[value="${row.cause}"]`);
+
+const isRejected = (row) => !row.accepted && row.cause !== "audio";
+
+function outcomeChips(row) {
+  if (!row.cause) return [chip("right", "✓ Right")];
+  const rejected = isRejected(row) && chip("rejected", "Rejected");
+  const label = row.cause === "unknown" ? "Wrong" : causeOption(row).text;
+  return [row.cause !== "rejection" && chip("wrong", `✕ ${label}`), " ", rejected];
+}
+
+// The answer, with what it lacks struck out and what it has instead marked.
+function answerOf(row) {
+  const edits = row.pairs.map(([said, heard]) =>
+    said === heard
+      ? [said, " "]
+      : [said && element("del", {}, said), heard && element("ins", {}, heard), " "],
+  );
+  if (edits.length && !row.ofSlots) return edits;
+  return [row.first, edits.length && element("div", {}, edits)];
+}

@@ -1,0 +1,161 @@
+// The list of recordings. Only one page of it is in the document, however long it is.
+
+const PAGE_ROWS = 50;
+const OUTCOMES = {
+  "": () => true,
+  failed: (row) => row.cause,
+  right: (row) => !row.cause,
+  lower: (row) => row.rank > 1,
+  absent: (row) => !row.rank,
+  rejected: isRejected,
+};
+
+const view = { run: null, rows: [], page: 0, place: 0, sort: "number", direction: 1, confusion: null };
+const folded = (text) => text.normalize("NFKC").toLowerCase();
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+async function chooseRun(number) {
+  const run = await unpack(`rows-${number}`);
+  run.rows.forEach((row, index) => {
+    row.number = index;
+    row.words = folded([row.name, row.reference, row.first].join("\n"));
+  });
+  view.run = { ...run, number };
+  document.querySelectorAll(".run").forEach((section, index) => (section.hidden = index !== number));
+  const speakers = [...new Set(run.rows.map((row) => row.speaker))].filter(Boolean).sort(collator.compare);
+  const chosen = $("speaker").value;
+  $("speaker").replaceChildren(new Option("Every speaker", ""));
+  for (const name of speakers) $("speaker").add(new Option(name, name, false, name === chosen));
+  $("speaker").hidden = !speakers.length;
+  $("list").classList.toggle("no-speakers", !speakers.length);
+  $("list").classList.toggle("untimed", !run.timed);
+  filterRows();
+}
+
+function filterRows() {
+  const [sought, outcome, speaker] = [folded($("search").value.trim()), $("outcome").value, $("speaker").value];
+  const fits = OUTCOMES[outcome] ?? ((row) => row.cause === outcome);
+  const [said, heard] = view.confusion ?? [];
+  const confused = (row) => !view.confusion || row.pairs.some(([a, b]) => a === said && b === heard);
+  view.rows = view.run.rows
+    .filter((row) => fits(row) && (!speaker || row.speaker === speaker) && confused(row) && row.words.includes(sought))
+    .sort((a, b) => view.direction * compare(a[view.sort], b[view.sort]));
+  $("confusion").hidden = !view.confusion;
+  $("confusion").textContent = `${said || "nothing"} → ${heard || "nothing"} ✕`;
+  $("count").value = `${view.rows.length.toLocaleString("en")} of ${view.run.rows.length.toLocaleString("en")}`;
+  showPage(0);
+}
+
+// A missing value, such as the rank of a list without the right entry, sorts as the greatest.
+function compare(a, b) {
+  if (a === null || b === null) return (a === null) - (b === null);
+  return typeof a === "string" ? collator.compare(a, b) : a - b;
+}
+
+function showPage(page) {
+  const pages = Math.max(1, Math.ceil(view.rows.length / PAGE_ROWS));
+  view.page = Math.max(0, Math.min(pages - 1, Math.floor(page)));
+  const first = view.page * PAGE_ROWS;
+  const rows = view.rows.slice(first, first + PAGE_ROWS).map((row, index) => listRow(row, first + index));
+  const none = element("tr", {}, element("td", { colSpan: 8, className: "note" }, "No recording fits these filters."));
+  $("list").tBodies[0].replaceChildren(...(rows.length ? rows : [none]));
+  $("pages").hidden = pages === 1;
+  [$("page").value, $("page").max, $("last-page").textContent] = [view.page + 1, pages, pages];
+  [$("earlier").disabled, $("later").disabled] = [view.page === 0, view.page === pages - 1];
+}
+
+function listRow(row, place) {
+  const cell = (className, ...children) => element("td", { className }, ...children);
+  const answer = (row.cause || row.ofSlots) && element("div", { className: "answer" }, answerOf(row));
+  return element(
+    "tr",
+    { onclick: () => getSelection().isCollapsed && openAt(place) },
+    cell("name", element("button", { className: "link", id: `row-${place}`, onclick: opener(place) }, row.name)),
+    cell("speaker", row.speaker),
+    element("td", { className: "reference", lang: view.run.language ?? "" }, row.reference, answer),
+    cell("cause", outcomeChips(row)),
+    cell("number rank", fixed(row.rank, 0)),
+    cell("number errors", fixed(row.errors, 0)),
+    cell("number confidence", fixed(row.confidence, 2)),
+    cell("number seconds", fixed(row.seconds, 1)),
+  );
+}
+
+// A click on a row that selects its text opens nothing, but its button always does.
+const opener = (place) => (event) => {
+  event.stopPropagation();
+  openAt(place);
+};
+
+function openAt(place) {
+  if (!view.rows[place]) return;
+  view.place = place;
+  $("place").textContent = `${(place + 1).toLocaleString("en")} of ${view.rows.length.toLocaleString("en")}`;
+  showRecording(view.run, view.rows[place]);
+}
+
+function focusRow(place) {
+  if (!view.rows[place]) return;
+  if (!$(`row-${place}`)) showPage(place / PAGE_ROWS);
+  $(`row-${place}`).focus();
+}
+
+function sortBy(key, header) {
+  view.direction = view.sort === key ? -view.direction : 1;
+  view.sort = key;
+  for (const cell of header.parentNode.cells) cell.removeAttribute("aria-sort");
+  header.setAttribute("aria-sort", view.direction > 0 ? "ascending" : "descending");
+  filterRows();
+}
+
+// A cause, a confusion or a speaker in the overview lists just the recordings that it counts.
+function listOnly({ outcome = "", speaker = "", said, heard }) {
+  [$("search").value, $("outcome").value, $("speaker").value] = ["", outcome, speaker];
+  view.confusion = said === undefined ? null : [said, heard];
+  filterRows();
+  $("recordings").scrollIntoView();
+  focusRow(0);
+}
+
+function actionFor({ key, target }) {
+  if ($("recording").open) {
+    if (/^[1-9]$/.test(key)) return () => chooseEntry(key - 1);
+    return { j: () => openAt(view.place + 1), k: () => openAt(view.place - 1), p: togglePlaying }[key];
+  }
+  const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[key];
+  if (step && target.id.startsWith("row-")) return () => focusRow(Number(target.id.slice(4)) + step);
+  if (key === "/" && target.id !== "search") return () => $("search").focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  const action = !(event.ctrlKey || event.metaKey || event.altKey) && actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  action();
+});
+for (const button of document.querySelectorAll(".run button")) button.onclick = () => listOnly(button.dataset);
+for (const button of $("list").tHead.querySelectorAll("button")) {
+  button.onclick = () => sortBy(button.dataset.sort, button.parentNode);
+}
+for (const [id, step] of [["earlier", -1], ["later", 1]]) {
+  $(id).onclick = () => focusRow((view.page + step) * PAGE_ROWS);
+}
+$("runs")?.addEventListener("change", (event) => chooseRun(Number(event.target.value)));
+$("filters").oninput = filterRows;
+$("filters").onsubmit = (event) => {
+  event.preventDefault();
+  focusRow(0);
+};
+$("confusion").onclick = () => {
+  view.confusion = null;
+  filterRows();
+  $("search").focus();
+};
+$("page").onchange = () => showPage($("page").value - 1);
+$("previous").onclick = () => openAt(view.place - 1);
+$("next").onclick = () => openAt(view.place + 1);
+$("recording").onclose = () => {
+  $("player").pause();
+  focusRow(view.place);
+};
+chooseRun(0);

@@ -1,0 +1,150 @@
+// One recording: its facts, its sound, its N-best list and the chosen entry's words and tree.
+
+const SCORES = ["acoustic", "grammar", "pause", "prosody", "total"];
+const PIXELS_PER_SECOND = 110;
+
+let shown = null; // { run, row, details, entry, seconds }
+let stopAt = Infinity;
+
+async function showRecording(run, row) {
+  const mine = (shown = { run, row, seconds: row.seconds });
+  $("player").pause();
+  const batch = await unpack(`batch-${run.number}-${Math.floor(row.number / run.batch)}`);
+  if (shown !== mine) return;
+  shown.details = batch[row.number % run.batch];
+  $("name").textContent = row.name;
+  for (const id of ["words", "entries", "tree"]) $(id).lang = run.language ?? "";
+  showFacts(shown);
+  showEntries(shown);
+  chooseEntry(0);
+  if (!$("recording").open) $("recording").showModal();
+  await showSound(shown);
+}
+
+function showFacts({ run, row, details }) {
+  const text = (...children) => element("span", { lang: run.language ?? "" }, ...children);
+  const why = details.failure ?? (row.cause && causeOption(row).dataset.meaning);
+  const score = details.referenceScore;
+  const facts = {
+    Outcome: [outcomeChips(row), why && ` ${why}`, score !== null && ` It scores ${fixed(score, 1)}.`],
+    Speaker: row.speaker,
+    Reference: row.reference && text(row.reference),
+    Answer: row.pairs.length && text(answerOf(row)),
+    "Free phonemes": details.heard && element("small", {}, details.heard),
+  };
+  const given = Object.entries(facts).filter(([, value]) => value);
+  $("facts").replaceChildren(...given.flatMap(([k, v]) => [element("dt", {}, k), element("dd", {}, v)]));
+}
+
+function showEntries({ run, details: { hypotheses } }) {
+  const scores = SCORES.filter((part) => part !== "prosody" || hypotheses.some((h) => h.scores.prosody));
+  const labels = [...scores, "behind", "match", "confidence"].map((l) => l[0].toUpperCase() + l.slice(1));
+  const head = [
+    ["Rank", "Sentence"].map((label) => element("th", {}, label)),
+    labels.map((label) => element("th", { className: "number score" }, label)),
+  ];
+  const rows = hypotheses.map((entry, index) => entryRow(entry, index, hypotheses[0], scores));
+  $("entries").className = run.timed ? "" : "untimed";
+  $("entries").replaceChildren(
+    rows.length
+      ? element("thead", {}, element("tr", {}, head))
+      : element("caption", { className: "note" }, "The list is empty."),
+    element("tbody", {}, rows),
+  );
+}
+
+function entryRow(entry, index, top, scores) {
+  const number = (text, kind = "", title = "") => element("td", { className: `number score ${kind}`, title }, text);
+  const listed = (pairs) => Object.entries(pairs).map(([name, value]) => `${name}: ${value}`).join("; ");
+  // Words that the first entry doesn't have at about that time stand out.
+  const inTop = (word, start, end) => top.words.some(([w, a, b]) => w === word && a <= end && start <= b);
+  const words = entry.words.map(([w, a, b]) => [inTop(w, a, b) ? w : element("mark", {}, w), " "]);
+  const notes = [listed(entry.slots), entry.also.length && `also: ${entry.also.join(" / ")}`];
+  return element(
+    "tr",
+    { className: entry.right ? "right" : "", onclick: () => chooseEntry(index) },
+    element("td", {}, element("label", {}, element("input", { type: "radio", name: "entry" }), `${index + 1}`)),
+    element("td", {}, words, entry.right && chip("right", "✓ Right"), notes.map((n) => n && element("small", {}, n))),
+    scores.map((part) => number(fixed(entry.scores[part], 1), part, part === "prosody" ? listed(entry.prosody) : "")),
+    number(index ? fixed(top.scores.total - entry.scores.total, 1) : ""),
+    number(fixed(entry.match, 2)),
+    number(fixed(entry.confidence, 2)),
+  );
+}
+
+function chooseEntry(index) {
+  const entry = shown.details.hypotheses[index];
+  if (index && !entry) return;
+  shown.entry = entry;
+  if (entry) $("entries").querySelectorAll("input")[index].checked = true;
+  $("parse").hidden = !entry?.parse;
+  drawTree($("tree"), entry?.parse ?? "", entry?.words.map(([word]) => word) ?? []);
+  showTimeline(shown);
+}
+
+function showTimeline({ run, entry, seconds }) {
+  const share = (time) => `${(100 * time) / seconds}%`;
+  const pauses = (entry?.pauses ?? []).map(([start, end]) => [null, start, end, `${Math.round(1000 * (end - start))} ms`]);
+  const parts = run.timed && entry ? [...entry.words, ...pauses].sort((a, b) => a[1] - b[1]) : [];
+  const button = ([word, start, end, note]) => {
+    const style = { left: share(start), width: share(end - start) };
+    const title = `${word ?? "pause"}, ${start.toFixed(2)} to ${end.toFixed(2)} s`;
+    const properties = { style, title, className: word ? "word" : "pause", onclick: () => play(start, end) };
+    return element("button", properties, word ?? "pause", element("small", {}, note));
+  };
+  const edges = [...new Set(parts.flatMap(([, start, end]) => [start, end]))];
+  const step = seconds > 6 ? 1 : 0.5;
+  const ticks = Array.from({ length: Math.ceil(seconds / step) }, (_, n) => n * step);
+  $("timeline").style.minWidth = `${seconds * PIXELS_PER_SECOND}px`;
+  $("words").replaceChildren(...parts.map(button));
+  $("ticks").replaceChildren(...ticks.map((time) => element("small", { style: { left: share(time) } }, `${time} s`)));
+  $("marks").replaceChildren(
+    ...edges.map((time) => element("i", { style: { left: share(time) } })),
+    ...[2, 4, 6].map((k) => element("span", { style: { bottom: `${(1e5 * k) / TOP_HERTZ}%` } }, `${k} kHz`)),
+  );
+}
+
+async function showSound(mine) {
+  const player = $("player");
+  URL.revokeObjectURL(player.src);
+  player.removeAttribute("src");
+  player.load();
+  $("spectrogram").width = 0;
+  const samples = await samplesOf(mine.row, mine.details).catch((error) => error);
+  if (shown !== mine) return;
+  const mute = samples instanceof Error;
+  $("timeline").classList.toggle("mute", mute);
+  [player.hidden, $("silent").hidden] = [mute, !mute];
+  $("why").textContent = samples.message ?? "";
+  if (mute) return;
+  mine.seconds = samples.length / RATE;
+  player.src = URL.createObjectURL(asWav(samples));
+  drawSpectrogram($("spectrogram"), samples);
+  showTimeline(mine);
+  followPlayer();
+}
+
+function play(start, end = Infinity) {
+  if (!$("player").src) return;
+  [$("player").currentTime, stopAt] = [start, end];
+  $("player").play().catch(() => {}); // Moving on to the next recording interrupts it.
+}
+
+function togglePlaying() {
+  const { paused, ended, currentTime } = $("player");
+  paused ? play(ended ? 0 : currentTime) : $("player").pause();
+}
+
+function followPlayer() {
+  const player = $("player");
+  if (player.currentTime >= stopAt) player.pause();
+  $("playhead").style.left = `${(100 * player.currentTime) / shown.seconds}%`;
+  $("playhead").hidden = !player.currentTime;
+  if (!player.paused) requestAnimationFrame(followPlayer);
+}
+
+$("player").onplay = $("player").onseeked = followPlayer;
+$("player").onpause = () => (stopAt = Infinity);
+$("spectrogram").onclick = ({ offsetX, target }) => play((offsetX / target.clientWidth) * shown.seconds);
+$("folder").onchange = () => showSound(shown);
+$("close").onclick = () => $("recording").close();
