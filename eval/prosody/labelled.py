@@ -16,6 +16,7 @@ import platformdirs
 from eval.conditions import Condition, clean
 from recognizer import align
 from recognizer.acoustic.folder import load_model
+from recognizer.cache import replace_file
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.progress import track
 from recognizer.prosody.contour import Contour
@@ -50,7 +51,7 @@ class Parts(NamedTuple):
 
 
 class Aligner:
-    """Aligns and analyses recordings, and keeps the results in a folder for the next run."""
+    """Aligns and analyses recordings, and keeps the alignments in a folder for the next run."""
 
     def __init__(self, model: str, cache: Path, condition: Condition = clean) -> None:
         self._model, self._cache, self._condition = load_model(model), cache, condition
@@ -59,15 +60,13 @@ class Aligner:
 
     def __call__(self, utterance: Utterance, labels: Sequence[int]) -> Labelled:
         key = f"{self._name} {utterance.audio.resolve()} {utterance.text}"
-        path = self._cache / f"{hashlib.sha1(key.encode()).hexdigest()}.npz"
+        path = self._cache / f"{hashlib.sha1(key.encode()).hexdigest()}.json"
+        samples = self._condition(utterance)
         if not path.exists():
-            samples = self._condition(utterance)
             timing = align(samples, utterance.text or "", self._model)
-            np.savez(path, timing=json.dumps(timing.to_json()), **vars(Contour.of(samples)))
-        with np.load(path) as stored:
-            words = [*map(TimedWord.from_json, json.loads(stored["timing"].item())["words"])]
-            contour = Contour(stored["pitch"], stored["energy"])
-        return Labelled(utterance.speaker or "", contour, words, np.array(labels))
+            replace_file(path, json.dumps(timing.to_json()).encode())
+        words = [*map(TimedWord.from_json, json.loads(path.read_bytes())["words"])]
+        return Labelled(utterance.speaker or "", Contour.of(samples), words, np.array(labels))
 
 
 def part_of_each(speakers: set[str]) -> dict[str, str]:

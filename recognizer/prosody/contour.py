@@ -33,7 +33,7 @@ _HEIGHT_BONUS = _OCTAVE_COST * np.log2(_LAGS[-1] / _LAGS[1:-1], dtype=np.float32
 _STRAY_COST = 0.025  # for each semitone away from the pitch round about
 _NEIGHBOURS = 15  # voiced frames on either side
 _VOICED = 0.55  # autocorrelation
-_AUDIBLE_DECIBELS = 40  # below the loudest frame
+_FAINTEST = 1e-3  # of the loudest frame's power in the harmonics; hum is periodic too
 _SHORTEST_RUN = 3
 
 
@@ -53,8 +53,8 @@ class Contour:
         """Analyse 16 kHz samples."""
         frames = _frames(soxr.resample(samples.astype(np.float32), RATE, _RATE, "LQ"))
         blocks = (_analyse(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK))
-        energy, pitches, strengths = map(np.concatenate, zip(*blocks, strict=True))
-        strengths[energy < energy.max() - _AUDIBLE_DECIBELS] = 0
+        energy, power, pitches, strengths = map(np.concatenate, zip(*blocks, strict=True))
+        strengths[power < power.max() * _FAINTEST] = 0
         return cls(_track(pitches, strengths), energy)
 
     @property
@@ -85,13 +85,14 @@ def _autocorrelation(power: np.ndarray) -> np.ndarray:
 _OF_WINDOW = _autocorrelation(_power(_WINDOW))
 
 
-def _analyse(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each frame's energy, its candidate pitches, and their strengths."""
+def _analyse(frames: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each frame's energy, power in the harmonics, candidate pitches, and strengths."""
     power = _power((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
     mean_square = power[:, _TELEPHONE_BAND].sum(axis=1) * 2 / (_FFT * np.sum(_WINDOW**2))
-    lags, strengths = _peaks(_autocorrelation(power * _HARMONICS) / _OF_WINDOW)
+    harmonics = power * _HARMONICS
+    lags, strengths = _peaks(_autocorrelation(harmonics) / _OF_WINDOW)
     semitones = 12 * np.log2(_RATE / lags / REFERENCE_HERTZ)
-    return 10 * np.log10(mean_square + 1e-14), semitones, strengths
+    return 10 * np.log10(mean_square + 1e-14), harmonics.sum(axis=1), semitones, strengths
 
 
 def _peaks(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -30,8 +30,8 @@ class _Mark(Word):
 def labelled_sentences(grammar: Grammar, seed: int = 0) -> Iterator[list[LabelledWord]]:
     """Yield different sentences for as long as the grammar has any.
 
-    They follow the weights until `MOST_REPEATS` draws in a row bring nothing new. The rest are
-    too unlikely to be drawn, and come shortest first, with the marks of their best parse.
+    They follow the weights until `MOST_REPEATS` draws in a row bring nothing new, and then equal
+    weights. The rest come shortest first, with the marks of their best parse.
     """
     check_marked(grammar)
     seen: set[tuple[str, ...]] = set()
@@ -41,13 +41,14 @@ def labelled_sentences(grammar: Grammar, seed: int = 0) -> Iterator[list[Labelle
         seen.add(tuple(map(fold, words)))
         return bool(words) and len(seen) > before
 
-    repeats = 0
-    for words, boundaries in _drawn(grammar, seed):
-        repeats = 0 if is_new(words) else repeats + 1
-        if not repeats:
-            yield _labelled(words, boundaries)
-        elif repeats == MOST_REPEATS:
-            break
+    for weighted in (grammar, _with_equal_weights(grammar)):
+        repeats = 0
+        for words, boundaries in _drawn(weighted, seed):
+            repeats = 0 if is_new(words) else repeats + 1
+            if not repeats:
+                yield _labelled(words, boundaries)
+            elif repeats == MOST_REPEATS:
+                break
     parser = TextParser(grammar)
     for words in filter(is_new, _shortest_first(WordAutomaton(grammar))):
         if tree := parser.parse(" ".join(words)).tree:
@@ -77,6 +78,14 @@ def _labelled(words: Sequence[str], boundaries: Sequence[str]) -> list[LabelledW
         LabelledWord(word, "B1" if boundary == "B2" and at in weak else boundary)
         for at, (word, boundary) in enumerate(zip(words, boundaries, strict=True))
     ]
+
+
+def _with_equal_weights(grammar: Grammar) -> Grammar:
+    rules = {
+        name: replace(rule, alternatives=tuple(Alternative(a.symbols) for a in rule.alternatives))
+        for name, rule in trim(grammar).rules.items()
+    }
+    return replace(grammar, rules=rules)
 
 
 def _drawn(grammar: Grammar, seed: int) -> Iterator[tuple[Sequence[str], list[str]]]:
