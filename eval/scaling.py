@@ -3,8 +3,8 @@
     python -m eval.scaling ../shared/data
 
 Each figure is of the whole command, start-up and the stored run included. The recordings are AN4's
-spoken digits, cut out and repeated. Such short clips and a classic model are the hardest case, as
-the work that jobs can't share weighs most.
+digits from one to five, cut out and repeated. Such short clips and a classic model are the hardest
+case, as the work that jobs can't share weighs most.
 """
 
 import contextlib
@@ -25,7 +25,7 @@ from recognizer.audio import RATE
 from recognizer.evaluation.stored import open_run
 from recognizer.manifest import read_manifest
 
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+DIGITS = ("one", "two", "three", "four", "five")
 MODEL = "en-gmm"
 _CLIPS = 50
 
@@ -63,8 +63,9 @@ def _cut_digits(data: Path, folder: Path) -> list[str]:
     spoken = (
         (utterance, word)
         for utterance in read_manifest(data / "an4/test.tsv")
-        if set(DIGITS) >= set(utterance.text.split())
+        if set(DIGITS) & set(utterance.text.split())
         for word in align(utterance.audio, utterance.text, MODEL).words
+        if word.word in DIGITS
     )
     rows = []
     for number, (utterance, word) in enumerate(itertools.islice(spoken, _CLIPS)):
@@ -94,7 +95,7 @@ def _cost(folder: Path, rows: list[str], size: int, jobs: int) -> Cost:
         with contextlib.suppress(psutil.Error):  # One of them has just ended.
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(each.memory_info().rss for each in family))
-        time.sleep(0.1)
+        time.sleep(0.2)
     if process.returncode:
         raise SystemExit(process.returncode)
     return Cost(time.perf_counter() - began, peak / 1e6)

@@ -6,17 +6,15 @@ on the number of jobs.
 
 import contextlib
 import functools
-import logging
 import os
 import signal
 import threading
 import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cloudpickle
 import joblib
@@ -24,24 +22,21 @@ import threadpoolctl
 from joblib.externals import loky
 
 from recognizer.errors import RecognizerError
-from recognizer.progress import messages
+
+if TYPE_CHECKING:
+    from recognizer.cluster import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _AHEAD = 16  # items in hand for each worker, so that one slow item doesn't idle the others
-_CONNECT_SECONDS = 10
-_client: ContextVar[Any] = ContextVar("client", default=None)
-
-
-class WorkerError(RecognizerError):
-    """A cluster can't be reached, or workers were lost for good."""
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[R]:
     """Map on `jobs` threads, which suits numpy and the kernels; or, `on_cluster`, there."""
-    if client := _client.get():
-        yield from _on_workers(client, function, items)
+    if cluster := _cluster.get():
+        yield from _on_workers(cluster, function, items)
         return
     with threadpoolctl.threadpool_limits(1):
         run = joblib.Parallel(jobs, backend="threading", return_as="generator")
@@ -52,7 +47,7 @@ def in_processes(
     function: Callable[[T], R], items: Iterable[T], jobs: int
 ) -> Generator[R, None, None]:
     """Like `in_parallel`, for a small function that holds the GIL. A process keeps its copy."""
-    if jobs == 1 or _client.get():
+    if jobs == 1 or _cluster.get():
         yield from in_parallel(function, items, jobs)
         return
     pickled = cloudpickle.dumps(function)
@@ -61,7 +56,7 @@ def in_processes(
         futures = (pool.submit(_call, pickled, item) for item in items)
         yield from _in_order(futures, lambda: _AHEAD * jobs)
     except BrokenExecutor:
-        raise WorkerError("a job was killed; if memory ran out, use fewer --jobs") from None
+        raise RecognizerError("a job was killed; if memory ran out, use fewer --jobs") from None
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -72,41 +67,21 @@ def on_cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    try:
-        import distributed
-    except ImportError:
-        raise WorkerError("--scheduler needs Dask: install the package's `cluster` extra") from None
-    # The client logs a traceback for each lost connection, which is reported once below.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as cause:
-        raise WorkerError(f"{address}: no Dask scheduler can be reached there: {cause}") from None
-    token = _client.set(client)
-    try:
-        if not client.nthreads():
-            messages.print(f"Waiting for a worker to join {address}")
-        yield
-    except distributed.KilledWorker:
-        raise WorkerError(
-            f"{address}: one task has killed several workers; see their logs"
-        ) from None
-    except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):
-        raise WorkerError(f"{address}: the scheduler was lost") from None
-    finally:
-        _client.reset(token)
-        client.close()
+    from recognizer.cluster import connect
+
+    with connect(address) as cluster:
+        token = _cluster.set(cluster)
+        try:
+            yield
+        finally:
+            _cluster.reset(token)
 
 
-def _on_workers(client: Any, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    # The function travels once, as a task's result. Scattered data would be lost with its workers.
-    with warnings.catch_warnings(action="ignore"):  # Dask warns of a large task.
-        pickled = client.submit(bytes, cloudpickle.dumps(function), pure=False)
+def _on_workers(cluster: "Cluster", function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    pickled = cluster.share(cloudpickle.dumps(function))
     # An item is pickled too, or Dask would look into it for tasks.
-    futures = (
-        client.submit(_call_pickled, pickled, cloudpickle.dumps(i), pure=False) for i in items
-    )
-    return _in_order(futures, lambda: _AHEAD * max(1, sum(client.nthreads().values())))
+    futures = (cluster.submit(_call_pickled, pickled, cloudpickle.dumps(item)) for item in items)
+    return _in_order(futures, lambda: _AHEAD * max(1, cluster.threads()))
 
 
 def _in_order(futures: Iterator[Any], room: Callable[[], int]) -> Iterator[Any]:

@@ -82,6 +82,6 @@ def _reference_phones(outcome: Outcome, lexicon: Lexicon) -> Phonemes:
     if outcome.correct and utterance.text:
         return outcome.hypotheses[0].phones
     said = {fold(w.word): (w.phones,) for first in outcome.hypotheses[:1] for w in first.words}
-    words = [word for word in words_of(utterance.text or "") if spoken(word)]
+    words = words_of(" ".join(filter(spoken, (utterance.text or "").split())))
     variants = [said.get(fold(w)) or lexicon.pronounce(w) or lexicon.guess(w) for w in words]
     return tuple(phone for each in variants for phone in each[0]) if all(variants) else ()

@@ -28,7 +28,8 @@ class Experiment:
     def __init__(
         self, setups: Sequence[Setup], manifest: Path, jobs: int = 1, scheduler: str | None = None
     ) -> None:
-        self._utterances = read_references(manifest.absolute())
+        rows = read_references(manifest)
+        self._utterances = [replace(row, audio=row.audio.absolute()) for row in rows]
         self._panel = Panel(setups, manifest.absolute())
         self._jobs, self._scheduler = jobs, scheduler
         self.guesses = list(

@@ -1,7 +1,7 @@
 """What became of one recording."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -90,7 +90,7 @@ class Outcome:
     def from_json(cls, stored: Mapping[str, Any], root: Path) -> "Outcome":
         row = stored["utterance"]
         tuples = {name: tuple(row[name]) for name in ("phones", "stretch") if row[name]}
-        fields: dict[str, Any] = {
+        values: dict[str, Any] = {
             **stored,
             "utterance": Utterance(**(row | tuples | {"audio": root / row["audio"]})),
             "result": stored["result"] and Result.from_json(stored["result"]),
@@ -99,11 +99,12 @@ class Outcome:
             "cause": stored["cause"] and Cause(stored["cause"]),
             "phone_errors": stored["phone_errors"] and Errors(**stored["phone_errors"]),
         }
-        return cls(**fields)
+        return cls(**values)
 
 
 def utterance_to_json(utterance: Utterance, root: Path) -> dict[str, Any]:
     """Name audio from `root`, the manifest's folder, so that a corpus can move."""
     audio = utterance.audio.absolute()
     name = audio.relative_to(root) if audio.is_relative_to(root) else audio
-    return asdict(utterance) | {"audio": name.as_posix()}
+    row = {field.name: getattr(utterance, field.name) for field in fields(utterance)}
+    return row | {"audio": name.as_posix(), "columns": dict(utterance.columns)}
