@@ -1,0 +1,66 @@
+"""What the particle detectors hear: a row for every 20 ms of the telephone band."""
+
+import numpy as np
+import soxr
+from scipy import fft
+
+from recognizer.acoustic.encoder import Encoder
+from recognizer.acoustic.hybrid import windows
+from recognizer.acoustic.mel import HOP, log_mel
+from recognizer.audio import RATE
+
+ROW = 2 * HOP
+ROW_SECONDS = ROW / RATE
+BANDS = 15  # of four mel bands each, up to 3.7 kHz; they are the first columns of a spectral row
+
+_TELEPHONE_RATE = 8000
+_BURSTS = 8  # in a row, since a click lasts a few milliseconds
+_PERIODS = slice(_TELEPHONE_RATE // 400, _TELEPHONE_RATE // 60)
+_VOICING_WINDOW = 320
+_BACKGROUND = 15  # the percentile that stands for it
+
+
+def telephone_band(samples: np.ndarray) -> np.ndarray:
+    """Drop what the training calls lack, and pad to a whole number of rows."""
+    padded = np.pad(samples, (0, -len(samples) % ROW if len(samples) else ROW))
+    return soxr.resample(soxr.resample(padded, RATE, _TELEPHONE_RATE), _TELEPHONE_RATE, RATE)
+
+
+def spectral_rows(samples: np.ndarray) -> np.ndarray:
+    """Return the spectrum above the background and below the peak, bursts, and voicing."""
+    mel = 4 * log_mel(samples)[: 4 * BANDS].T  # in powers of ten
+    bands = np.log10((10**mel).reshape(-1, 2, BANDS, 4).mean(axis=(1, 3)))
+    change = np.diff(samples, prepend=samples[:1]).reshape(len(bands), _BURSTS, -1) ** 2
+    power = change.mean(axis=2)
+    bursts = np.log10(power + 1e-7 * power.max() + 1e-20)
+    columns = [
+        bands - np.percentile(bands, _BACKGROUND, axis=0),
+        (bands - bands.max()) / 2 + 2,
+        np.sort(bursts, axis=1)[:, [0, _BURSTS // 2, -1]] - np.percentile(bursts, _BACKGROUND),
+        np.diff(bursts.ravel(), prepend=bursts[0, 0]).reshape(bursts.shape).max(axis=1),
+        4 * _voicing(samples[:: RATE // _TELEPHONE_RATE]) - 1,
+    ]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def encoder_rows(samples: np.ndarray, encoder: Encoder) -> np.ndarray:
+    """Return the encoder's tapped layers side by side, each normalised."""
+    parts = []
+    for heard, kept in windows(len(samples)):
+        layers = encoder.encode(log_mel(samples[heard]))
+        parts.append(np.repeat(normalised(layers), 2, axis=0)[kept])  # windows count in half rows
+    return np.vstack(parts)[::2]
+
+
+def normalised(layers: np.ndarray) -> np.ndarray:
+    centred = layers - layers.mean(axis=2, keepdims=True)
+    return np.hstack(list(centred / (centred.std(axis=2, keepdims=True) + 1e-5)))
+
+
+def _voicing(narrow: np.ndarray) -> np.ndarray:
+    """Return the height of the autocorrelation's peak at a voice's period."""
+    hop = ROW * _TELEPHONE_RATE // RATE
+    padded = np.pad(narrow, (_VOICING_WINDOW - hop) // 2)
+    frames = np.lib.stride_tricks.sliding_window_view(padded, _VOICING_WINDOW)[::hop]
+    correlation = fft.irfft(np.abs(fft.rfft(frames, 512)) ** 2)
+    return correlation[:, _PERIODS].max(axis=1) / (correlation[:, 0] + 1e-12)

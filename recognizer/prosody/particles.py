@@ -1,0 +1,154 @@
+"""Pause-internal particles, after Elmers: what is heard in the gaps between words."""
+
+import functools
+import itertools
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import safetensors
+from scipy.special import logsumexp
+
+from recognizer.acoustic.encoder import Encoder, Weights
+from recognizer.acoustic.hybrid import HybridScorer
+from recognizer.acoustic.model import Model
+from recognizer.audio import RATE
+from recognizer.prosody.particle_features import (
+    ROW_SECONDS,
+    encoder_rows,
+    spectral_rows,
+    telephone_band,
+)
+from recognizer.search.results import Timing
+
+CLASSES = ("speech", "silence", "inhalation", "exhalation", "uh", "um", "click")
+# A family is detected as one, and then its likelier member is named.
+FAMILIES = {"filler": ("uh", "um"), "click": ("click",), "breath": ("inhalation", "exhalation")}
+DILATIONS = (1, 2, 4, 8)
+FORMAT = 1
+
+_SHIPPED = Path(__file__).with_name("models")
+_SHORTEST = {"filler": 4, "click": 1, "breath": 4}  # rows
+_EDGE = 2.0  # a particle lasts until its log odds fall this far below the threshold
+_SUREST = 5.0  # log odds, for the search
+
+
+@dataclass(frozen=True)
+class Particle:
+    """`kind` is silence, inhalation, exhalation, uh, um or click. Times are in seconds."""
+
+    kind: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A small convolutional network, and the log odds at which each family counts as heard.
+
+    `encoder` names the encoder whose layers it hears beside the spectrum, if it hears any.
+    """
+
+    weights: Weights
+    thresholds: Mapping[str, float]
+    encoder: Encoder | None = None
+
+    @staticmethod
+    @functools.cache
+    def shipped(name: str) -> "Detector":
+        with safetensors.safe_open(_SHIPPED / f"particles-{name}.safetensors", "numpy") as file:
+            weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
+            about = json.loads(file.metadata()["detector"])
+        encoder = about["encoder"] and Encoder(*about["encoder"], tuple(about["taps"]))
+        return Detector(weights, about["thresholds"], encoder)
+
+    @staticmethod
+    def for_model(model: Model) -> "Detector":
+        """Return the better detector if the model has its encoder already, or else the other."""
+        if isinstance(model.scorer, HybridScorer):
+            own, better = model.scorer.encoder, Detector.shipped("encoder")
+            if better.encoder and better.encoder.checksum == own.checksum:
+                return replace(better, encoder=replace(better.encoder, folder=own.folder))
+        return Detector.shipped("spectral")
+
+    def hear(self, samples: np.ndarray) -> np.ndarray:
+        """Return the logits of `CLASSES` for every 20 ms."""
+        narrow = telephone_band(samples)
+        encoded = [encoder_rows(narrow, self.encoder)] if self.encoder else []
+        return self.logits(np.hstack([spectral_rows(narrow), *encoded]))
+
+    def logits(self, rows: np.ndarray) -> np.ndarray:
+        def layer(inputs: np.ndarray, name: str) -> np.ndarray:
+            return inputs @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
+
+        # Beyond the recording's ends, the network hears the mean row.
+        hidden = np.pad(layer(rows, "input"), ((sum(DILATIONS),) * 2, (0, 0)))
+        for block, step in enumerate(DILATIONS):
+            around = np.hstack([hidden[: -2 * step], hidden[step:-step], hidden[2 * step :]])
+            hidden = hidden[step:-step] + np.maximum(layer(around, f"blocks.{block}"), 0)
+        return layer(hidden, "output")
+
+
+def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
+    """Divide all the time outside the words into particles, in order and without holes.
+
+    `samples` are at 16 kHz, and the words' times count from the first of them. `model` only
+    chooses the detector: nothing is downloaded that the model doesn't need itself.
+    """
+    detector = Detector.for_model(model)
+    logits = detector.hear(samples)
+    edges = [0.0, *(time for word in timing.words for time in (word.start, word.end))]
+    edges.append(round(len(samples) / RATE, 3))
+    return [
+        particle
+        for start, end in zip(edges[::2], edges[1::2], strict=True)
+        if start < end
+        for particle in _divide(logits, start, end, detector.thresholds)
+    ]
+
+
+def pause_evidence(samples: np.ndarray, frame_seconds: float = ROW_SECONDS) -> np.ndarray:
+    """Return each frame's log odds of being a particle (silence too) and not part of a word.
+
+    There is a value, within 5 of zero, for each whole frame of the 16 kHz samples, and for one
+    frame at least. It comes from the spectrum alone, so it is cheap and suits any model.
+    """
+    logits = Detector.shipped("spectral").hear(samples)
+    odds = logsumexp(logits[:, 1:], axis=1) - logits[:, 0]
+    centres = (np.arange(max(1, len(samples) // round(frame_seconds * RATE))) + 0.5) * frame_seconds
+    return np.interp(centres / ROW_SECONDS - 0.5, np.arange(len(odds)), odds).clip(
+        -_SUREST, _SUREST
+    )
+
+
+def kinds_of_rows(logits: np.ndarray, thresholds: Mapping[str, float]) -> list[str]:
+    """Label the rows of one gap. Where families overlap, the earlier in `FAMILIES` has the rows."""
+    kinds = ["silence"] * len(logits)
+    for family, threshold in thresholds.items():
+        for first, end, kind in stretches(logits, family, threshold):
+            kinds[first:end] = [kind if old == "silence" else old for old in kinds[first:end]]
+    return kinds
+
+
+def stretches(logits: np.ndarray, family: str, threshold: float) -> Iterator[tuple[int, int, str]]:
+    members = [CLASSES.index(kind) for kind in FAMILIES[family]]
+    others = np.delete(logits, members, axis=1)
+    odds = np.logaddexp.reduce(logits[:, members], axis=1) - np.logaddexp.reduce(others, axis=1)
+    changes = np.flatnonzero(np.diff(odds > threshold - _EDGE, prepend=False, append=False))
+    for first, end in changes.reshape(-1, 2).tolist():
+        if end - first >= _SHORTEST[family] and odds[first:end].max() > threshold:
+            yield first, end, FAMILIES[family][logits[first:end, members].sum(axis=0).argmax()]
+
+
+def _divide(
+    logits: np.ndarray, start: float, end: float, thresholds: Mapping[str, float]
+) -> Iterator[Particle]:
+    first, last = round(start / ROW_SECONDS), round(end / ROW_SECONDS)
+    kinds = kinds_of_rows(logits[first:last], thresholds) or ["silence"]
+    runs = [(kind, len(list(rows))) for kind, rows in itertools.groupby(kinds)]
+    inner = itertools.accumulate(length for _, length in runs[:-1])
+    times = [start, *(round((first + rows) * ROW_SECONDS, 3) for rows in inner), end]
+    for (kind, _), span in zip(runs, itertools.pairwise(times), strict=True):
+        yield Particle(kind, *span)
