@@ -14,12 +14,15 @@ from recognizer.cli import (
     decode,
     draw,
     evaluate,
+    export,
     generate,
     parse,
     prosody,
+    score,
     sweep,
     table,
     train,
+    train_pauses,
     tune,
 )
 from recognizer.cli.output import UNUSABLE_INPUT, report
@@ -35,10 +38,14 @@ app.command()(decode.decode)
 app.command("eval")(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(sweep.sweep)
+app.command()(score.score)
+app.command()(export.report)
+app.command()(export.export)
 app.command()(align.align)
 app.command()(prosody.prosody)
 app.command()(tune.tune)
 app.command()(train.train)
+app.command()(train_pauses.train_pauses)
 app.command()(check.check)
 app.command()(parse.parse)
 app.command("next")(parse.predict)

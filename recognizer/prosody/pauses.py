@@ -22,7 +22,7 @@ LINEAR_SCORE = "linear score"
 
 _SHIPPED = Path(__file__).with_name("models")
 # The readers that a model learns from are more regular than people who talk to a recogniser.
-_LEAST_CHANCE, _GREATEST_CHANCE = 0.01, 0.97
+_LEAST_CHANCE, _LEAST_AT_CANDIDATE, _GREATEST_CHANCE = 0.01, 0.03, 0.97
 _LEAST_SPREAD = 0.35
 
 
@@ -113,9 +113,11 @@ class PauseModel:
     def predict(self, gap: Gap) -> Prediction:
         if gap.mark in _AT_MARKS and gap.mark not in self.marks:
             return _AT_MARKS[gap.mark]
-        chance = self.occurrence(gap) if gap.motive else self.elsewhere
-        bounded = min(max(chance, _LEAST_CHANCE), _GREATEST_CHANCE)
-        return Prediction(bounded, math.exp(self.length(gap)))
+        if gap.motive:
+            chance = max(self.occurrence(gap), _LEAST_AT_CANDIDATE)
+        else:
+            chance = max(self.elsewhere, _LEAST_CHANCE)
+        return Prediction(min(chance, _GREATEST_CHANCE), math.exp(self.length(gap)))
 
     def log_likelihood(self, words: Sequence[TimedWord], marks: Sequence[str | None]) -> np.ndarray:
         """Score each gap between words. `marks[i]` is "B1", "B2", "B3" or None, after word `i`.

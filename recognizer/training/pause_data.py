@@ -1,11 +1,28 @@
 """Timed sentences to train a pause model on: read from alignments, or aligned from a manifest."""
 
+import itertools
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
+from recognizer import api
+from recognizer.acoustic.folder import load_model
+from recognizer.errors import AudioError, ManifestError, PronunciationError
+from recognizer.manifest import Utterance, read_manifest
+from recognizer.parallel import in_parallel
+from recognizer.progress import track
+from recognizer.pronunciation import heard, kana, language_of
+from recognizer.pronunciation.phonemes import SHORT_VOWELS
+from recognizer.prosody.gaps import MARKS
 from recognizer.search.results import TimedWord
+from recognizer.text import fold
+from recognizer.words import words_of
 
 _PUNCTUATION = {"B3": ".;:?!。？！…", "B2": ",、，–—()", "B1": '"“”„«»「」'}
+_JAPANESE_PHONES = kana.CONSONANTS | SHORT_VOWELS | {"N", "q"}
+_LATEST_SECONDS = 1e6
 
 
 class Sentence(NamedTuple):
@@ -15,8 +32,87 @@ class Sentence(NamedTuple):
     marks: Sequence[str | None]
 
 
+@dataclass(frozen=True)
+class Aligner:
+    """How to time the rows that come without `words`."""
+
+    model: str | None = None
+    lexicon: Sequence[Path] = ()
+    encoder: Path | None = None
+    jobs: int = 1
+
+
+def read_sentences(path: Path, aligner: Aligner) -> tuple[list[Sentence], list[str]]:
+    """Return the sentences of a manifest or of `align --json` lines, and the rows that failed."""
+    rows = read_manifest(path)
+    if not any(row.text or row.columns.get("words") for row in rows):
+        raise ManifestError(f"{path}: this needs a `text` column, or the lines of `align --json`")
+    untimed = [row for row in rows if row.text and not row.columns.get("words")]
+    language = language_of(word for row in untimed for word in words_of(row.text or ""))
+    model = load_model(aligner.model or language, aligner.encoder) if untimed else None
+
+    def read(row: Utterance) -> Sentence | str:
+        try:
+            if stored := row.columns.get("words"):
+                words = _stored_words(stored)
+            else:
+                words = api.align(
+                    row.samples(), row.text or "", model, lexicon=aligner.lexicon
+                ).words
+        except (AudioError, ManifestError, PronunciationError) as error:
+            return f"{path}:{row.line}: {error}"
+        return Sentence(words, _marks(words, row.text or ""))
+
+    spoken = [row for row in rows if row.text or row.columns.get("words")]
+    reading = in_parallel(read, spoken, aligner.jobs)
+    outcomes = list(track(reading, "Aligning", len(spoken)) if untimed else reading)
+    failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
+    if len(failures) == len(outcomes):
+        raise ManifestError(f"no row can be used; the first is {failures[0]}")
+    return [outcome for outcome in outcomes if not isinstance(outcome, str)], failures
+
+
+def spoken_language(sentences: Sequence[Sentence]) -> str | None:
+    """Go by the phones, since romaji doesn't show its language."""
+    phones = {phone for words, _ in sentences for word in words for phone in heard(word.phones)}
+    if phones <= _JAPANESE_PHONES:
+        return "ja"
+    return "en" if all(phone.isupper() for phone in phones) else None
+
+
 def mark_of(punctuation: str) -> str | None:
     """Return the boundary mark that the punctuation between two words stands for."""
-    return next(
-        (mark for mark, signs in _PUNCTUATION.items() if set(signs) & set(punctuation)), None
-    )
+    found = (mark for mark, signs in _PUNCTUATION.items() if set(signs) & set(punctuation))
+    return next(found, None)
+
+
+def _stored_words(cell: str) -> tuple[TimedWord, ...]:
+    try:
+        words = tuple(
+            TimedWord(
+                str(word["word"]),
+                float(word["start"]),
+                float(word["end"]),
+                tuple(word["phones"].split()),
+                mark=word.get("mark"),
+            )
+            for word in json.loads(cell)
+        )
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
+        raise ManifestError("each of the `words` needs a word, start, end and phones") from None
+    times = [0, *(time for word in words for time in (word.start, word.end)), _LATEST_SECONDS]
+    if not all(earlier <= later for earlier, later in itertools.pairwise(times)):
+        raise ManifestError("the words' times must be in seconds, and in order")
+    return words
+
+
+def _marks(words: Sequence[TimedWord], text: str) -> list[str | None]:
+    """Take the grammar's marks if the words have any, or else the text's punctuation."""
+    if any(word.mark for word in words):
+        return [word.mark if word.mark in MARKS else None for word in words]
+    rest, before = fold(text), []
+    for word in words:
+        skipped, found, after = rest.partition(fold(word.word) or " ")
+        before.append(skipped if found else "")
+        rest = after if found else rest
+    return [mark_of(punctuation) for punctuation in [*before, rest][1:]]

@@ -26,7 +26,7 @@ def train_pauses(sentences: Iterable[Sentence], language: str | None) -> PauseMo
     unmarked: list[Gap] = []
     for words, marks in sentences:
         seen += gaps(words, marks, language)
-        unmarked += gaps(words, [], language) if any(marks[:-1]) else []
+        unmarked += gaps(words, [], language) if any(marks[: len(words) - 1]) else []
     if (count := sum(gap.is_pause for gap in seen)) < _LEAST_PAUSES:
         raise ModelError(
             f"a pause model needs {_LEAST_PAUSES} pauses of {SHORTEST_PAUSE} s or more between "

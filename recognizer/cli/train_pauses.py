@@ -1,0 +1,55 @@
+"""`recognizer train-pauses`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recognizer.cli.options import EncoderFolder, Jobs, Lexicons, ModelName
+from recognizer.cli.output import UNUSABLE_INPUT, report
+from recognizer.errors import ModelError
+
+_CORES = os.cpu_count() or 1
+
+
+def train_pauses(
+    alignments: Annotated[
+        Path, typer.Argument(help="The lines of `align --json`, or a manifest to align.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new file for the model.")],
+    language: Annotated[
+        str | None,
+        typer.Option(help="en, ja or de, for word classes.", show_default="by the phones"),
+    ] = None,
+    model: ModelName = None,
+    lexicon: Lexicons = None,
+    encoder: EncoderFolder = None,
+    jobs: Jobs = _CORES,
+) -> None:
+    """Learn where your speakers pause and for how long, for --pause-model."""
+    from recognizer.cache import replace_file
+    from recognizer.prosody.word_classes import language_code
+    from recognizer.training import pause_data, pauses
+
+    if os.path.lexists(output):
+        raise ModelError(f"{output}: this exists already; name a new file")
+    if not os.access(output.parent, os.W_OK) or not output.parent.is_dir():
+        raise ModelError(f"{output}: its folder is missing, or can't be written to")
+    aligner = pause_data.Aligner(model, lexicon or (), encoder, jobs)
+    sentences, failures = pause_data.read_sentences(alignments, aligner)
+    for failure in failures:
+        report(failure)
+    language = language_code(language) or pause_data.spoken_language(sentences)
+    try:
+        trained = pauses.train_pauses(sentences, language)
+        replace_file(output, trained.to_json().encode())
+    except ModelError as error:
+        raise ModelError(f"{alignments}: {error}") from None
+    except OSError as cause:
+        raise ModelError(f"{output}: {cause.strerror}") from None
+    print(
+        f"{output}: trained on {len(sentences)} sentences; language {language or 'unknown'}; "
+        f"marks {', '.join(trained.marks) or 'none'}"
+    )
+    raise typer.Exit(UNUSABLE_INPUT if failures else 0)
