@@ -118,14 +118,23 @@ def _repeats(cells: list[str], names: list[str]) -> bool:
     return _column_names(cells[:1]) == names[:1] and _column_names(cells) == names
 
 
-def _find_header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str]:
-    """Return the index and separator of the first line that names the most known columns."""
-    known = {
+def has_header(lines: Sequence[str], columns: Sequence[str]) -> bool:
+    return bool(_headers(lines, columns))
+
+
+def _headers(lines: Sequence[str], columns: Sequence[str]) -> dict[tuple[int, str], int]:
+    """Count the known columns for each index and separator that could be the header's."""
+    return {
         (index, separator): len(set(names) & set(columns))
         for index, line in enumerate(lines[:_HEADER_LINES])
         for separator in _SEPARATORS
         if columns[0] in (names := _column_names(line.split(separator)))
     }
+
+
+def _find_header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str]:
+    """Return the index and separator of the first line that names the most known columns."""
+    known = _headers(lines, columns)
     if not known:
         first = next(line for line in lines if line.strip())
         raise ManifestError(

@@ -36,10 +36,21 @@ class Listing:
             for outcome in batch:
                 rows.append(_row(outcome) | {"clip": clips.number(outcome)})
                 counts.update(pair for pair in rows[-1]["pairs"] if pair[0] != pair[1])
+        _drop_shared_folder(rows)
         self.confusions = counts.most_common(CONFUSIONS)
         timed = bool(run.settings.decoding)
         language = run.settings.language
         self.rows = _packed({"rows": rows, "batch": BATCH, "timed": timed, "language": language})
+
+
+def _drop_shared_folder(rows: list[dict[str, Any]]) -> None:
+    """The folder that all recordings share tells nothing, and may be private."""
+    names = [row["name"].replace("\\", "/") for row in rows]
+    folder = names[0]
+    while not all(name.startswith(folder) for name in names):
+        folder = folder[:-1]
+    for row in rows:
+        row["name"] = row["name"][folder.rfind("/") + 1 :]
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:

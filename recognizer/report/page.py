@@ -33,7 +33,7 @@ def write_report(
     It holds the failures' audio, and others' until there are `audio_megabytes`; with None, none.
     """
     path = Path(path)
-    check_report_path(path)
+    _check_path(path)
     runs = list(map(open_run, folders))
     clips = Clips()
     listings = [Listing(run, clips) for run in runs]
@@ -50,7 +50,7 @@ def write_report(
         file.writelines(page)
 
 
-def check_report_path(path: Path) -> None:
+def _check_path(path: Path) -> None:
     """Refuse a slip that would cost a manifest or a grammar."""
     if os.path.isdir(path):  # noqa: PTH112 (never raises)
         raise RecognizerError(f"{path}: this is a folder; name an .html file for the report")

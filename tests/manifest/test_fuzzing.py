@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import random
 
 import numpy as np
@@ -11,8 +10,8 @@ import soundfile
 
 from recognizer.errors import AudioError, ManifestError
 from recognizer.manifest import read_manifest
+from tests.damage import ROUNDS, damage
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
 KALDI = {
     "wav.scp": "r1 a.wav\nr2 a.wav\n",
     "segments": "u1 r1 0.0 0.05\nu2 r2 0.02 -1\n",
@@ -25,19 +24,6 @@ FILES = KALDI | {
     "set.jsonl": '{"audio": "a.wav", "text": "yes", "phones": ["Y"], "slots": {"n": 1}}\n'
     '{"audio_filepath": "a.wav", "offset": 0.01, "duration": 0.05}\n',
 }
-PIECES = [
-    *"\t\n\r\0 ,;|\"'\\/{}[]:-.09e\ufeff\u2028\u3000\x1c\x85“é",
-    *("null", "NaN", "1e999", "\\u0000", "\\ud800", "audio", ".raw", "9" * 5000, "[" * 990, "../"),
-]
-
-
-def damage(content, rng):
-    for _ in range(rng.randint(1, 3)):
-        at = rng.randrange(len(content) + 1)
-        piece = rng.choice([rng.choice(PIECES), "", content[rng.randrange(at + 1) : at]])
-        content = content[:at] + piece + content[at + rng.choice([0, 0, 1, 5, 500]) :]
-    data = content.encode(rng.choice(["utf-8"] * 18 + ["utf-16", "cp932"]), "replace")
-    return data[:-1] + rng.randbytes(2) if rng.random() < 0.05 else data
 
 
 @pytest.mark.parametrize("name", FILES)

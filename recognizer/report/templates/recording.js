@@ -26,7 +26,7 @@ function showFacts({ run, row, details }) {
   const why = details.failure ?? (row.cause && causeOption(row).dataset.meaning);
   const score = details.referenceScore;
   const facts = {
-    Outcome: [outcomeChips(row), why && ` ${why}`, score !== null && ` It scores ${fixed(score, 1)}.`],
+    Outcome: [outcomeChips(row), why && ` ${why}`, score !== null && ` The reference scores ${fixed(score, 1)}.`],
     Speaker: row.speaker,
     Reference: row.reference && text(row.reference),
     Answer: row.pairs.length && text(answerOf(row)),

@@ -31,7 +31,7 @@ async function findInFolder({ file: [parent, name], checksum }) {
   for (const file of namesakes.sort((a, b) => inParent(b) - inParent(a))) {
     const content = await file.arrayBuffer();
     const digest = new DataView(await crypto.subtle.digest("SHA-256", content));
-    if (checksum && digest.getBigUint64(0) === BigInt(`0x${checksum}`)) return content;
+    if (checksum ? digest.getBigUint64(0) === BigInt(`0x${checksum}`) : inParent(file)) return content;
   }
 }
 

@@ -1,0 +1,70 @@
+"""`recognizer score`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recognizer.cli.experiments import Manifest, Overwrite, Report
+from recognizer.cli.options import Json, Lexicons, Start, check_suffix
+from recognizer.cli.output import print_json
+from recognizer.cli.tables import print_columns, print_rows
+
+
+def score(
+    manifest: Manifest,
+    lists: Annotated[
+        Path,
+        typer.Option("--lists", "-l", help="A table, JSON Lines, a .trn file or Kaldi's text."),
+    ],
+    grammar: Annotated[
+        str | None, typer.Option("--grammar", "-g", help="Fill the texts' slots by this grammar.")
+    ] = None,
+    lexicon: Lexicons = None,
+    start: Start = None,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="Count a recording with no list as rejected.")
+    ] = False,
+    by_speaker: Annotated[
+        bool, typer.Option("--by-speaker", help="Give each speaker's measures too.")
+    ] = False,
+    run: Annotated[Path | None, typer.Option(help="Save the results in this folder.")] = None,
+    overwrite: Overwrite = False,
+    page: Report = None,
+    json: Json = False,
+) -> None:
+    """Score another recogniser's N-best lists, as eval scores its own."""
+    from recognizer.evaluation.foreign.scoring import score_lists
+    from recognizer.grammar import load_grammar
+
+    check_suffix(page, ".html")
+    with tempfile.TemporaryDirectory() as scratch:
+        scored = score_lists(
+            lists,
+            manifest,
+            run or Path(scratch),
+            grammar=load_grammar(grammar, start) if grammar else None,
+            lexicons=lexicon or (),
+            allow_missing=allow_missing,
+            overwrite=overwrite,
+        )
+        measures = {k: v for k, v in scored.summary.items() if k not in ("speakers", "speed")}
+        speakers = {
+            name: {key: own[key] for key in measures}
+            for name, own in scored.summary["speakers"].items()
+            if by_speaker
+        }
+        if json:
+            print_json(
+                {"lists": str(lists), **measures} | ({"speakers": speakers} if by_speaker else {})
+            )
+        else:
+            print_columns([scored.settings.name], [measures])
+            if speakers:
+                print()
+                print_rows("Speaker", speakers, counts="utterances")
+        if page:
+            from recognizer.report.page import write_report
+
+            write_report([scored.folder], page)

@@ -1,0 +1,95 @@
+"""Word graphs in HTK's Standard Lattice Format. A run stores none, so this decodes again."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from recognizer.acoustic.model import Tuning
+from recognizer.api import Recognizer
+from recognizer.evaluation.exports.files import create
+from recognizer.evaluation.exports.names import identified
+from recognizer.evaluation.fingerprints import file_checksum
+from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.setups import Setup, build
+from recognizer.evaluation.stored import Run, RunError
+from recognizer.parallel import in_parallel
+from recognizer.progress import track
+from recognizer.search.options import Options
+from recognizer.search.results import Hypothesis
+from recognizer.search.weights import Weights
+from recognizer.search.word_graph import WordGraph, word_graph
+
+_AGAIN = "lattices are made by decoding again, so evaluate again first"
+
+
+def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int = 1) -> None:
+    """Write one for each recording that has a hypothesis, rejected or not."""
+    recognizer = _rebuilt(run)
+    (folder / "lattices").mkdir()
+
+    def write(named: tuple[str, Outcome]) -> None:
+        name, outcome = named
+        if not outcome.hypotheses:
+            return
+        if file_checksum(outcome.utterance.audio) != outcome.checksum:
+            raise RunError(f"{outcome.utterance.audio}: changed or gone since the run; {_AGAIN}")
+        hearing = recognizer.hear(outcome.utterance.samples())
+        # Another release may decode differently, though no file has changed.
+        if _texts(recognizer.decode(hearing).hypotheses) != _texts(outcome.hypotheses):
+            raise RunError(f"{outcome.utterance.name}: this now gives another list; {_AGAIN}")
+        if graph := word_graph(recognizer.decoder, hearing.emissions, width):
+            with create(folder / "lattices" / f"{name}.lat") as file:
+                file.writelines(f"{line}\n" for line in slf_lines(name, graph))
+
+    for _ in track(in_parallel(write, identified(run), jobs), "Making lattices", len(run)):
+        pass
+
+
+def slf_lines(name: str, graph: WordGraph) -> Iterator[str]:
+    """Words are on the links, and scores are natural logarithms: the format's default."""
+    yield "VERSION=1.0"
+    yield f"UTTERANCE={_escaped(name)}"
+    yield "lmscale=1.0 wdpenalty=0.0"
+    yield f"N={len(graph.times)} L={len(graph.links)}"
+    for number, time in enumerate(graph.times):
+        yield f"I={number} t={time:.3f}"
+    for number, (start, end, word, acoustic, language) in enumerate(graph.links):
+        yield f"J={number} S={start} E={end} W={_escaped(word)} a={acoustic:.4f} l={language:.4f}"
+
+
+def _escaped(text: str) -> str:
+    """HTK's strings end at white space, unless they begin with a quote. Escapes may be octal."""
+    text = re.sub(r"""\\|^['"]""", r"\\\g<0>", text)
+    return re.sub(r"\s", lambda space: "".join(f"\\{b:03o}" for b in space[0].encode()), text)
+
+
+def _rebuilt(run: Run) -> Recognizer:
+    """Build the run's recogniser, from files that must not have changed."""
+    stored, decoding = run.settings, run.settings.decoding
+
+    def values(kind: type) -> dict[str, Any]:
+        return {f.name: stored.options[f.name] for f in fields(kind) if f.name in stored.options}
+
+    starts = stored.options["start"]
+    weights, pause_model = Weights(**values(Weights)), decoding["pause_model"]
+    setup = Setup(
+        stored.name,
+        decoding["grammar"],
+        decoding["model"],
+        tuple(map(Path, decoding["lexicon"])),
+        starts[0] if len(starts) == 1 else None,
+        Options(**values(Options), weights=weights, pause_model=pause_model),
+        decoding["encoder"] and Path(decoding["encoder"]),
+        values(Tuning),
+    )
+    (recognizer,) = build([setup])
+    now = setup.settings(recognizer, stored.manifest).checksums
+    if changed := [kind for kind in now if now[kind] != stored.checksums.get(kind)]:
+        raise RunError(f"{run.folder}: the {changed[0]} has changed since the run; {_AGAIN}")
+    return recognizer
+
+
+def _texts(hypotheses: Iterable[Hypothesis]) -> list[str]:
+    return [hypothesis.text for hypothesis in hypotheses]

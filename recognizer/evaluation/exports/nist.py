@@ -1,0 +1,55 @@
+"""Transcripts for NIST's sclite: trn without times, and CTM and STM with them."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from recognizer.evaluation.exports.files import create
+from recognizer.evaluation.exports.names import Names, identified
+from recognizer.evaluation.matching import spoken
+from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.stored import Run
+
+_NO_WORD = "@"
+
+
+def write_trn(run: Run, folder: Path) -> None:
+    with create(folder / "ref.trn") as references, create(folder / "hyp.trn") as answers:
+        for name, speaker, outcome in _scored(run):
+            print(*_words(outcome.utterance.text or ""), f"({speaker}-{name})", file=references)
+            print(*_words(outcome.answer), f"({speaker}-{name})", file=answers)
+
+
+def write_ctm(run: Run, folder: Path) -> None:
+    """Write each recording as a file of its own, with one segment."""
+    with create(folder / "ref.stm") as references, create(folder / "hyp.ctm") as answers:
+        for name, speaker, outcome in _scored(run):
+            end = outcome.result.end if outcome.result else 0
+            # With a label there, a first word in angle brackets is not taken for one.
+            words = _words(outcome.utterance.text or "")
+            print(name, 1, speaker, f"0.000 {end:.3f} <o>", *words, file=references)
+            # sclite loses its place at a file that the CTM lacks.
+            for line in list(_timed_words(outcome)) or [f"0.000 0.000 {_NO_WORD} 0.0000"]:
+                print(name, 1, line, file=answers)
+
+
+def _scored(run: Run) -> Iterator[tuple[str, str, Outcome]]:
+    """Yield id, speaker and outcome of what the word error rate counts; of all, if it is none."""
+    # sclite takes the speaker from the id, up to its first hyphen or underscore.
+    speaker = functools.cache(Names(r"[\W_]+", ".").new)
+    for name, outcome in identified(run):
+        if spoken(outcome.utterance.text or "") or run.summary["wer"] is None:
+            yield name, speaker(outcome.utterance.speaker or "all"), outcome
+
+
+def _timed_words(outcome: Outcome) -> Iterator[str]:
+    """A word that is scored as several, such as `twenty-five`, shares its time among them."""
+    for word in outcome.hypotheses[0].words if outcome.accepted else ():
+        parts = _words(word.word)
+        for index, part in enumerate(parts):
+            length = (word.end - word.start) / len(parts)
+            yield f"{word.start + index * length:.3f} {length:.3f} {part} {word.confidence:.4f}"
+
+
+def _words(text: str) -> list[str]:
+    return ["＠" if word == _NO_WORD else word for word in spoken(text)]

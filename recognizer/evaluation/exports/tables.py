@@ -1,0 +1,89 @@
+"""Results for spreadsheets and scripts: CSV and JSON Lines."""
+
+import csv
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from recognizer.evaluation.edits import Errors
+from recognizer.evaluation.exports.files import create
+from recognizer.evaluation.exports.names import identified
+from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.stored import Run
+
+_ENTRY_COLUMNS = ("id", "audio", "rank", "text", "right")
+_SCORE_COLUMNS = ("score", "acoustic", "grammar", "pause", "prosody", "confidence", "match")
+# Where commas are decimal marks, a spreadsheet begins a new cell at a semicolon, quoted or not.
+_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]{0,99}[=+\-@＝＋－＠])")
+
+
+def write_csv(run: Run, folder: Path) -> None:
+    rows = (_recording(run, name, outcome) for name, outcome in identified(run))
+    first = next(rows)
+    _write_table(folder / "recordings.csv", list(first), itertools.chain([first], rows))
+    decoded = ("phones", "slots", *_SCORE_COLUMNS) if run.settings.decoding else ()
+    _write_table(folder / "nbest.csv", _ENTRY_COLUMNS + decoded, _entries(run))
+
+
+def write_json_lines(run: Run, folder: Path) -> None:
+    with create(folder / "recordings.jsonl") as file:
+        for name, outcome in identified(run):
+            row = _recording(run, name, outcome) | {"hypotheses": _hypotheses(run, outcome)}
+            print(json.dumps(row, ensure_ascii=False), file=file)
+
+
+def _recording(run: Run, name: str, outcome: Outcome) -> dict[str, Any]:
+    utterance, errors = outcome.utterance, Errors.of(outcome.alignment())
+    decoded = outcome.result if run.settings.decoding else None
+    return {
+        "id": name,
+        "audio": utterance.name,
+        "speaker": utterance.speaker,
+        "reference": utterance.text,
+        "answer": outcome.answer,
+        "correct": outcome.correct,
+        "accepted": outcome.accepted,
+        "rank": outcome.rank,
+        "cause": outcome.cause,
+        "words": errors.length,
+        "substitutions": errors.substitutions,
+        "deletions": errors.deletions,
+        "insertions": errors.insertions,
+        "expected_slots": utterance.slots,
+        "slots_right": outcome.slots_right,
+        "confidence": decoded.hypotheses[0].confidence if decoded and decoded.hypotheses else None,
+        "seconds": decoded and decoded.end,
+        "failure": outcome.failure and str(outcome.failure),
+    }
+
+
+def _hypotheses(run: Run, outcome: Outcome) -> list[dict[str, Any]]:
+    return [
+        (each.to_json() if run.settings.decoding else {"text": each.text}) | {"right": right}
+        for each, right in zip(outcome.hypotheses, outcome.right, strict=True)
+    ]
+
+
+def _entries(run: Run) -> Iterator[dict[str, Any]]:
+    for name, outcome in identified(run):
+        recording = {"id": name, "audio": outcome.utterance.name}
+        for rank, entry in enumerate(_hypotheses(run, outcome), 1):
+            yield recording | entry | entry.get("scores", {}) | {"rank": rank}
+
+
+def _write_table(path: Path, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+    # Without a byte-order mark, Excel reads UTF-8 in the system's own encoding.
+    with create(path, "utf-8-sig") as file:
+        table = csv.writer(file)
+        table.writerow(columns)
+        table.writerows([_cell(row[column]) for column in columns] for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    if isinstance(value, dict):
+        value = json.dumps(value, ensure_ascii=False)
+    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

@@ -1,0 +1,27 @@
+"""A TextGrid for each recording, to open in Praat beside its file."""
+
+from pathlib import Path
+
+from recognizer.evaluation.exports.names import identified
+from recognizer.evaluation.stored import Run
+from recognizer.search.results import Timing
+from recognizer.textgrid import write_textgrid
+
+
+def write_textgrids(run: Run, folder: Path) -> None:
+    """Write the answer's tiers and the reference. A stretch keeps its place in its file."""
+    (folder / "textgrids").mkdir()
+    for name, outcome in identified(run):
+        if outcome.result is None:
+            continue
+        utterance, length = outcome.utterance, max(outcome.result.end, 0.001)
+        offset = utterance.stretch[0] if utterance.stretch else 0
+        answer = outcome.result.best or Timing((), ())
+        tiers = answer.tiers()
+        tiers["pauses"] = [(pause.start, pause.end, "pause") for pause in answer.pauses]
+        tiers["reference"] = [(0, length, utterance.text or "")]
+        moved = {
+            tier: [(round(offset + a, 6), round(offset + b, 6), label) for a, b, label in intervals]
+            for tier, intervals in tiers.items()
+        }
+        write_textgrid(folder / "textgrids" / f"{name}.TextGrid", round(offset + length, 6), moved)

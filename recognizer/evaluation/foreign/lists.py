@@ -1,0 +1,125 @@
+"""Files of N-best lists: tables, JSON Lines, NIST's trn and Kaldi's text."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from recognizer.errors import ManifestError
+from recognizer.evaluation.foreign.recordings import Recordings
+from recognizer.manifest.rows import convert_all, has_header, parse_json, read_lines, read_rows
+from recognizer.search.options import MOST_HYPOTHESES
+
+_COLUMNS = ("audio", "text", "rank", "hypotheses", "accepted")
+_RANKED = re.compile(r"(.+)-(\d{1,4})")  # as Kaldi's lattice-to-nbest names entries
+_TRN_SCORE = re.compile(r" -?\d+$")  # which PocketSphinx puts after the id
+
+
+class NBest(NamedTuple):
+    texts: tuple[str, ...]
+    accepted: bool
+
+
+class _Row(NamedTuple):
+    """A `whole` list, or one entry of a list."""
+
+    line: int
+    name: str
+    texts: list[str]
+    rank: int | None = None
+    accepted: bool = True
+    whole: bool = False
+
+
+def read_lists(path: Path, recordings: Recordings) -> tuple[dict[int, NBest], set[str]]:
+    """Return the lists by their recordings' numbers, and the names that fit no recording."""
+    rows: defaultdict[int, list[_Row]] = defaultdict(list)
+    strangers = set()
+
+    def enter(_: int, row: _Row) -> None:
+        if (number := recordings.find(row.name)) is None:
+            strangers.add(row.name)
+        elif not (row.whole and rows[number] and rows[number][0].texts == row.texts):
+            _check_addition(rows[number], row)
+            rows[number].append(row)
+
+    convert_all(path, ((row.line, row) for row in _read_rows(path, recordings)), enter)
+    return {number: _joined(entries) for number, entries in rows.items()}, strangers
+
+
+def _check_addition(earlier: list[_Row], row: _Row) -> None:
+    if len(earlier) + len(row.texts) > MOST_HYPOTHESES:
+        raise ManifestError(f"the list for '{row.name}' has over {MOST_HYPOTHESES} entries")
+    if earlier and (row.whole or earlier[0].whole):
+        raise ManifestError(f"'{row.name}' has another list on line {earlier[0].line}")
+    if earlier and (row.rank is None) != (earlier[0].rank is None):
+        raise ManifestError(f"give a rank for every entry of '{row.name}', or for none")
+    if row.rank is not None and any(other.rank == row.rank for other in earlier):
+        raise ManifestError(f"'{row.name}' has two entries of rank {row.rank}")
+
+
+def _joined(rows: list[_Row]) -> NBest:
+    texts = [text for row in sorted(rows, key=lambda row: row.rank or 0) for text in row.texts]
+    said = any(map(str.strip, texts))
+    return NBest(tuple(texts) if said else (), said and all(row.accepted for row in rows))
+
+
+def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
+    lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1)]
+    lines = [(number, line) for number, line in lines if line]
+    if path.suffix.lower() == ".trn":
+        return convert_all(path, (each for each in lines if not each[1].startswith(";;")), _trn_row)
+    names = [line.split()[0] for _, line in lines]
+    unranked = [match[1] if (match := _RANKED.fullmatch(name)) else "" for name in names]
+    plain, ranked = _known(names, recordings), _known(unranked, recordings)
+    # A table's rows begin with names too, but below a header.
+    if not plain + ranked or has_header([line for _, line in lines], _COLUMNS):
+        return read_rows(path, _COLUMNS, _table_row)
+    return convert_all(path, lines, functools.partial(_kaldi_row, ranked > plain))
+
+
+def _known(names: Iterable[str], recordings: Recordings) -> int:
+    return sum(map(recordings.knows, names))
+
+
+def _trn_row(line: int, text: str) -> _Row:
+    words, opening, name = text.rpartition("(")
+    if not opening or not name.endswith(")"):
+        raise ManifestError("a line of a trn file ends with its recording's id, in parentheses")
+    return _Row(line, _TRN_SCORE.sub("", name[:-1].strip()), [words])
+
+
+def _kaldi_row(ranked: bool, line: int, text: str) -> _Row:
+    if text.count("\t") > 1:
+        raise ManifestError("a table needs a header that names its 'audio' and 'text' columns")
+    name, *words = text.split()
+    if ranked and (match := _RANKED.fullmatch(name)):
+        return _Row(line, match[1], [" ".join(words)], int(match[2]))
+    return _Row(line, name, [" ".join(words)])
+
+
+def _table_row(line: int, cells: dict[str, str]) -> _Row:
+    if not (name := cells.get("audio")):
+        raise ManifestError("the 'audio' cell is empty or missing")
+    accepted = cells.get("accepted", "").lower() not in ("false", "no", "0")
+    if "hypotheses" in cells:
+        return _Row(line, name, _texts(cells["hypotheses"]), None, accepted, whole=True)
+    if "text" not in cells:
+        raise ManifestError("there is neither a 'text' nor a list of 'hypotheses'")
+    if not (rank := re.fullmatch(r"(\d{1,4})(?:[.,]0*)?|", cells.get("rank", ""))):
+        raise ManifestError(f"the rank must be a whole number, not {cells['rank'][:30]!r}")
+    return _Row(line, name, [cells["text"]], int(rank[1]) if rank[1] else None, accepted)
+
+
+def _texts(cell: str) -> list[str]:
+    try:
+        entries = parse_json(cell)
+    except ValueError:
+        entries = None
+    if isinstance(entries, list):
+        texts = [entry.get("text") if isinstance(entry, dict) else entry for entry in entries]
+        if all(isinstance(text, str) for text in texts):
+            return list(map(str, texts))
+    raise ManifestError("'hypotheses' must be a list of texts, or of objects that have a 'text'")

@@ -1,0 +1,153 @@
+import csv
+import gzip
+import json
+import random
+import re
+import shutil
+import subprocess
+
+import pytest
+from praatio import textgrid
+
+from recognizer.errors import RecognizerError
+from recognizer.evaluation.exports.formats import export
+from recognizer.search.results import Hypothesis
+from tests.runs import outcome, store
+
+FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1+1", "＝1+1"]
+OTHER_TIES = pytest.mark.xfail(reason="kaldialign breaks ties otherwise than sclite")
+
+
+def needs(program, package):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs Debian's {package}")
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    """Recordings whose names and words mean something to some format."""
+    return [
+        outcome(tmp_path / "a/take 1.wav", "Twenty-five, please.", ["twenty-five teas"], "Ann B"),
+        outcome(tmp_path / "b/Take 1.wav", "<b> { x / y } (z) @ ;; *", ["x @", "y"], "Ann-B"),
+        outcome(tmp_path / "take-1-2.wav", "会議 です", ["会議 です"], accepted=False),
+        outcome(tmp_path / "(gone).wav", "yes", []),
+        outcome(tmp_path / "...wav", "", ["no"]),
+        outcome(tmp_path / "long.wav", "go on", ["go on"], stretch=(60.0, 62.0)),
+    ]
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@needs("sctk", "sctk")
+@pytest.mark.parametrize(
+    "files",
+    ["-r ref.trn trn -h hyp.trn trn -i rm", "-r ref.stm stm -h hyp.ctm ctm"],
+    ids=["trn", "ctm"],
+)
+@pytest.mark.parametrize("count", [7, pytest.param(400, marks=OTHER_TIES)])
+def test_sclite_counts_the_same_errors(tmp_path, awkward, files, count):
+    rng = random.Random(0)
+
+    def sentence():
+        return " ".join(rng.choices("abcde", k=rng.randint(1, 9)))
+
+    # Few words leave many alignments with equal costs.
+    made_up = [
+        outcome(tmp_path / f"{n}.wav", sentence(), [sentence()], f"s{n % 7}", bool(n % 20))
+        for n in range(count)
+    ]
+    run = store(tmp_path / "run", [*awkward, *made_up])
+    export(run, tmp_path, ["trn", "ctm"])
+    command = ["sctk", "sclite", *files.split(), "-e", "utf-8", "-o", "rsum", "stdout"]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    rows = [line.replace("|", " ").split() for line in printed.stdout.splitlines()]
+    counts = {row[0]: row[2:7] for row in rows if row}
+    for name, measures in ("Sum", run.summary), ("s3", run.summary["speakers"]["s3"]):
+        length, _, *errors = map(int, counts[name])
+        assert [length, *errors] == list(measures["word_errors"].values())
+
+
+def test_every_recording_gets_its_own_safe_id(tmp_path, awkward):
+    export(store(tmp_path / "run", awkward), tmp_path, ["csv", "trn"])
+    ids = [row["id"] for row in table(tmp_path / "recordings.csv")]
+    assert ids == ["take-1", "Take-1-2", "take-1-2-2", "gone", "unnamed", "long"]
+    assert (tmp_path / "hyp.trn").read_text("utf-8").splitlines()[:3] == [
+        "twenty five teas (Ann.B-take-1)",
+        "x ＠ (Ann.B.2-Take-1-2)",
+        "(all-take-1-2-2)",
+    ]
+
+
+def test_tables_have_each_recording_and_each_entry(tmp_path, awkward):
+    export(store(tmp_path / "run", awkward), tmp_path, ["csv", "jsonl"])
+    first, *_ = table(tmp_path / "recordings.csv")
+    assert (first["reference"], first["substitutions"]) == ("Twenty-five, please.", "1")
+    entries = table(tmp_path / "nbest.csv")
+    assert [(e["rank"], e["text"], e["score"]) for e in entries[1:3]] == [
+        ("1", "x @", "-107.0"),
+        ("2", "y", "-108.0"),
+    ]
+    lines = map(json.loads, (tmp_path / "recordings.jsonl").read_text("utf-8").splitlines())
+    lists = [tuple(map(Hypothesis.from_json, line["hypotheses"])) for line in lines]
+    assert lists == [each.hypotheses for each in awkward]
+
+
+@pytest.fixture
+def formulas(tmp_path):
+    outcomes = [outcome(tmp_path / f, f, [f], f) for f in [*FORMULAS, "a;=1+1"]]
+    export(store(tmp_path / "run", outcomes), tmp_path, ["csv"])
+    return tmp_path / "recordings.csv"
+
+
+def test_formulas_are_marked_as_text(formulas):
+    for column in ("audio", "speaker", "reference"):
+        cells = [row[column] for row in table(formulas)]
+        assert cells == [*(f"'{formula}" for formula in FORMULAS), "a;'=1+1"]
+
+
+@needs("ssconvert", "gnumeric")
+def test_a_spreadsheet_finds_no_formula(formulas):
+    def formulas_in(path):
+        sheet = path.with_suffix(".gnumeric")
+        subprocess.run(["ssconvert", path, sheet], check=True, capture_output=True)
+        # Gnumeric gives a type to every cell that holds a plain value.
+        return re.findall(
+            rb'<gnm:Cell Row="\d+" Col="\d+"( Expr|>)', gzip.decompress(sheet.read_bytes())
+        )
+
+    assert not formulas_in(formulas)
+    formulas.write_bytes(formulas.read_bytes().replace(b"'", b""))
+    assert formulas_in(formulas)
+
+
+def test_a_textgrid_places_a_stretch_in_its_file(tmp_path, awkward):
+    export(store(tmp_path / "run", awkward), tmp_path, ["textgrid"])
+    assert len(list((tmp_path / "textgrids").iterdir())) == 5
+    grid = textgrid.openTextgrid(str(tmp_path / "textgrids/long.TextGrid"), False)
+    assert {tier.name: list(map(tuple, tier.entries)) for tier in grid.tiers} == {
+        "words": [(60.5, 60.6, "go"), (60.7, 60.8, "on")],
+        "phones": [(60.5, 60.6, "x"), (60.7, 60.8, "x")],
+        "pauses": [(60.6, 60.7, "pause")],
+        "reference": [(60, 62, "go on")],
+    }
+
+
+def test_nothing_is_replaced_unasked_or_left_half_done(tmp_path, awkward):
+    run, folder = store(tmp_path / "run", awkward), tmp_path / "out"
+    export(run, folder, ["textgrid"])
+    edited = folder / "textgrids/long.TextGrid"
+    edited.write_text("corrected")
+    with pytest.raises(RecognizerError, match="textgrids: this exists already"):
+        export(run, folder)
+    results = run.folder / "results.jsonl"
+    whole = results.read_bytes()
+    results.write_bytes(whole[:-50])
+    with pytest.raises(RecognizerError, match="damaged"):
+        export(run, folder, overwrite=True)
+    assert [path.name for path in folder.iterdir()] == ["textgrids"]
+    assert edited.read_text() == "corrected"
+    results.write_bytes(whole)
+    export(run, folder, overwrite=True)
+    assert "IntervalTier" in edited.read_text()

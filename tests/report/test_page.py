@@ -1,0 +1,171 @@
+"""The report, as Chromium shows it."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+from recognizer.errors import RecognizerError
+from recognizer.report.page import write_report
+from tests.runs import SECONDS, outcome, store
+
+MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
+TONE = 2000
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Two runs over recordings of a tone from 0.5 s to 1 s, and their page with failures only."""
+    folder = tmp_path_factory.mktemp("report")
+    time = np.arange(SECONDS * 16000) / 16000
+    tone = 0.3 * np.sin(2 * np.pi * TONE * time) * (abs(time - 0.75) < 0.25)
+    names = ["right.wav", "lower.wav", "=<script>.wav", "changed.wav"]
+    (folder / "audio").mkdir()
+    right, lower, marked, changed = (folder / "audio" / name for name in names)
+    for path in right, lower, marked, changed:
+        soundfile.write(path, tone, 16000)
+    outcomes = [
+        outcome(right, "go left", ["go left"], "ann"),
+        outcome(lower, "go right", ["go light", "go right"], "bob"),
+        outcome(marked, MARKUP, ["(<b> :-) <script>ran=1</script>"], f'"{MARKUP}'),
+        outcome(changed, "stop", ["stop"], "bob", accepted=False),
+        outcome(folder / "audio/gone.wav", "stop", [], "ann"),
+    ]
+    soundfile.write(changed, tone / 2, 16000)
+    runs = store(folder / "<script>first", outcomes), store(folder / "second", outcomes[:2])
+    write_report([run.folder for run in runs], folder / "page.html", audio_megabytes=0)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tab():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Debian's chromium")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser.new_page(offline=True)
+
+
+@pytest.fixture
+def page(tab, folder):
+    """The open page. It must raise no error, run no text and fetch nothing."""
+    events = []
+    listeners = {
+        "pageerror": lambda error: events.append(str(error)),
+        "console": lambda message: events.append(message.text),
+        "request": lambda request: events.append(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.goto((folder / "page.html").as_uri())
+    tab.wait_for_selector("#row-0")
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert tab.evaluate("window.ran") is None
+    assert [e for e in events if not re.match(r"blob:|data:|file:.*\.html$", e)] == []
+
+
+def listed(page):
+    return page.locator("#list td.name").all_inner_texts()
+
+
+def open_row(page, place, ready="#player[src]"):
+    page.click(f"#row-{place}")
+    page.wait_for_selector(ready)
+
+
+def test_filters_sorting_and_runs(page):
+    page.select_option("#outcome", "failed")
+    page.select_option("#speaker", "bob")
+    assert listed(page) == ["lower.wav", "changed.wav"]
+    page.click("[data-sort=rank]")
+    assert listed(page) == ["changed.wav", "lower.wav"]
+    page.click("#run-0 [data-said=right][data-heard=light]")
+    assert listed(page) == ["lower.wav"]
+    page.click("#confusion")
+    page.fill("#search", "ＧＯ L")
+    assert listed(page) == ["right.wav", "lower.wav"]
+    page.check("[name=run][value='1']")
+    page.wait_for_selector("#run-1 :text('50.0')")
+    assert page.inner_text("#count") == "2 of 2"
+
+
+def test_a_recording_opens_and_plays_by_keyboard(page):
+    for key in ("/", "Enter", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_selector("#player[src]")
+    assert page.inner_text("#entries tr.right").split()[:9] == [
+        *("2", "go", "right", "✓", "Right"),
+        *("−102.0", "−5.0", "−1.0", "−108.0"),
+    ]
+    page.keyboard.press("2")
+    assert page.inner_text("#words").split() == ["go", "x", "pause", "100", "ms", "right", "x"]
+    assert page.locator("#tree div").all_inner_texts() == ["W", "S", "go", "right"]
+    page.keyboard.press("p")
+    page.wait_for_function("() => $('player').currentTime > 0")
+    page.keyboard.press("k")
+    page.keyboard.press("Escape")
+    page.wait_for_selector("#row-0:focus")
+
+
+def test_the_spectrogram_has_the_tone_where_it_is(page):
+    open_row(page, 1)
+    width, height, greens = page.evaluate("""() => {
+        const { width, height } = $("spectrogram");
+        const { data } = $("spectrogram").getContext("2d").getImageData(0, 0, width, height);
+        return [width, height, data.filter((_, n) => n % 4 === 1).join(" ")];
+    }""")
+    rows, columns = np.nonzero(np.array(greens.split(), int).reshape(height, width) > 230)
+    assert 7000 * (1 - rows.mean() / height) == pytest.approx(TONE, abs=100)
+    times = SECONDS * np.array([columns.min(), columns.max()]) / width
+    assert times == pytest.approx([0.5, 1], abs=0.01)
+
+
+def test_markup_stays_text(page):
+    assert listed(page)[2] == "=<script>.wav"
+    assert "<script>first" in page.inner_text("#runs")
+    open_row(page, 2)
+    assert page.inner_text("#facts").count(MARKUP) == 2
+    leaves = page.locator("#tree .word").all_inner_texts()
+    assert leaves == ["(<b>", ":-)", "<script>ran=1</script>"]
+    assert page.locator("img").count() == 0
+
+
+def test_absent_audio_is_explained_and_can_be_supplied(page, folder):
+    for place, reason in (3, "changed after"), (4, "be read"), (0, "not in the page"):
+        page.keyboard.press("Escape")
+        open_row(page, place, f"#why:has-text('{reason}')")
+        assert not page.is_visible("#player")
+    page.set_input_files("#folder", folder / "audio")
+    page.wait_for_function(f"() => $('player').duration === {SECONDS}")
+
+
+def test_a_long_list_is_shown_a_page_at_a_time(page, folder):
+    one = outcome(folder / "audio/right.wav", "go", ["go"])
+    many = (replace(one, utterance=replace(one.utterance, id=f"n{n}")) for n in range(260))
+    write_report([store(folder / "long", many).folder], folder / "long.html")
+    page.goto((folder / "long.html").as_uri())
+    page.wait_for_selector("#row-0")
+    assert len(listed(page)) == 50
+    page.fill("#page", "6")
+    page.keyboard.press("Enter")
+    open_row(page, 259)
+    assert page.inner_text("#name") == "n259"
+
+
+def test_right_recordings_are_embedded_while_there_is_room(folder):
+    def playable(megabytes):
+        write_report([folder / "second"], folder / "other.html", megabytes)
+        return re.findall(r'id="clip-(\d)"', (folder / "other.html").read_text("utf-8"))
+
+    assert [playable(None), playable(0), playable(1)] == [[], ["1"], ["1", "0"]]
+
+
+def test_only_a_page_is_replaced(folder):
+    with pytest.raises(RecognizerError, match=r"not an \.html page"):
+        write_report([folder / "second"], folder / "audio/right.wav")

@@ -1,0 +1,39 @@
+"""Stored runs with made-up lists, for the tests of what reads runs."""
+
+from dataclasses import replace
+
+from recognizer.errors import AudioError
+from recognizer.evaluation.fingerprints import file_checksum
+from recognizer.evaluation.journal import write_run
+from recognizer.evaluation.judging import judge
+from recognizer.evaluation.stored import Settings
+from recognizer.manifest import Utterance
+from recognizer.pronunciation import Lexicon
+from recognizer.search.results import Hypothesis, Interval, Result, Scores, TimedWord
+
+SECONDS = 2.0
+
+
+def hypothesis(text, rank):
+    """Its words take 0.1 s each from 0.5 s, with a pause as long after the first."""
+    starts = [round(0.5 + 0.1 * (n + bool(n)), 3) for n in range(len(text.split()))]
+    words = tuple(
+        TimedWord(word, start, round(start + 0.1, 3), ("x",), 0.9, (start,))
+        for word, start in zip(text.split(), starts, strict=True)
+    )
+    pauses = (Interval(0.6, 0.7),) if len(words) > 1 else ()
+    scores = Scores(-100.0 - rank, -5.0, -1.0)
+    return Hypothesis(words, pauses, scores, 0.5 / rank, 0.9, None, {}, (), f"(<S> (<W> {text}))")
+
+
+def outcome(audio, said, texts, speaker=None, accepted=True, stretch=None):
+    """With no `texts`, the recording was unreadable."""
+    utterance = Utterance(audio, said, None, None, speaker, 2, {"audio": audio.name}, stretch)
+    listed = tuple(hypothesis(text, rank) for rank, text in enumerate(texts, 1))
+    result = Result(0.0, SECONDS, accepted, listed, ()) if texts else AudioError(f"{audio}: empty")
+    return replace(judge(utterance, result, Lexicon(None)), checksum=file_checksum(audio))
+
+
+def store(folder, outcomes):
+    settings = Settings(folder.name, folder.parent / "set.tsv", 5, "en", {"model": "made up"})
+    return write_run(folder, settings, outcomes)
