@@ -122,7 +122,7 @@ class Recognizer:
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
         """Return the score that `decode` would give a text if no beam were in the way.
 
-        None means that the text is not in the grammar, or too long for the recording.
+        None means that the grammar or a hard mark rules it out, or the recording is too short.
         """
         if (tree := self.parse(text).tree) is None:
             return None
@@ -169,10 +169,10 @@ class Recognizer:
         if text is not None:
             hearing = _hearing(audio, rate, self.model)
             timed = self.align(hearing, text, on_guess=on_guess)
-            return analyse(self.model, hearing.samples, [(0, hearing, timed)])
+            return analyse(self.model, hearing.samples, [(0, len(hearing.samples), timed)])
         samples = _samples(audio, rate)
         turns = (
-            (first, hearing, self._decode(self.decoder, hearing, 0).best)
+            (first, first + len(hearing.samples), self._decode(self.decoder, hearing, 0).best)
             for first, hearing in self._turns(samples)
         )
         return analyse(self.model, samples, turns)
@@ -255,7 +255,7 @@ def analyse_prosody(
     model = _choose_model(model, encoder, None, _spoken_words(text))
     hearing = _hearing(audio, rate, model)
     timed = align(hearing, text, model, lexicon=lexicon, on_guess=on_guess)
-    return analyse(model, hearing.samples, [(0, hearing, timed)])
+    return analyse(model, hearing.samples, [(0, len(hearing.samples), timed)])
 
 
 def _load_pause_model(path: str | None) -> "PauseModel | None":

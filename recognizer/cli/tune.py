@@ -1,5 +1,6 @@
 """`recognizer tune`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,16 +64,16 @@ def tune(
     recordings = [drawn for drawn in attempts if drawn is not None]
     if not any(rival.right for drawn in recordings for rival in drawn):
         raise RecognizerError(f"{manifest}: no reference was recognised, so nothing can be tuned")
-    weights, trials = tuning.tune(recordings, options.weights)
+    # A pause model of one's own has to earn its weight too.
+    initial = replace(options.weights, pauses=0.0) if options.pause_model else options.weights
+    weights, trials = tuning.tune(recordings, initial)
     weights.save(output)
     print(
         f"{'Module':12} Weight  Fixed  Broken  Chance",
         *(_row(t, weights) for t in trials),
         sep="\n",
     )
-    before, after = (
-        sum(is_within(1, r, w) for r in recordings) for w in (options.weights, weights)
-    )
+    before, after = (sum(is_within(1, r, w) for r in recordings) for w in (initial, weights))
     print(f"Right at rank 1, of {len(recordings)}: {before} before, {after} with {output}")
     raise typer.Exit(UNUSABLE_INPUT if None in attempts else 0)
 

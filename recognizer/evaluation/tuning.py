@@ -13,7 +13,7 @@ from scipy.special import bdtr
 from recognizer.evaluation.rivals import Rival, is_within
 from recognizer.search.weights import Weights
 
-SIGNIFICANCE = 0.05  # for all the modules together
+SIGNIFICANCE = 0.05
 _GRID = (0.0, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0)
 _TEMPERATURES = 2.0 ** np.arange(-1, 4.5, 0.5)
 
@@ -34,16 +34,14 @@ class Trial:
 
 def tune(recordings: Recordings, weights: Weights) -> tuple[Weights, list[Trial]]:
     """Try each module in turn, starting from `weights`."""
-    modules, trials = measured_modules(recordings), []
-    for module in modules:
+    trials = []
+    for module in measured_modules(recordings):
         weight = fitted_weight(recordings, weights, module)
         changed = replace(weights, **{module: weight})
         gains = [is_within(1, r, changed) - is_within(1, r, weights) for r in recordings]
         fixed, broken = gains.count(1), gains.count(-1)
         chance = float(bdtr(broken, fixed + broken, 0.5))
-        trials.append(
-            Trial(module, weight, fixed, broken, chance, chance < SIGNIFICANCE / len(modules))
-        )
+        trials.append(Trial(module, weight, fixed, broken, chance, chance < SIGNIFICANCE))
         if trials[-1].kept:
             weights = changed
     return weights, trials

@@ -31,12 +31,14 @@ class Constraints:
         if not words:
             return Reading({}, None)
         tables = self._tables(leaves, words)
-        derivation, marked = None, [Marking()] * len(words)
-        if self._derivations.marks:
+        derivation = None
+        if tables or self._hard:
             derivation = self._derivations.best_fitting(leaves, self._evidence(tables, words))
             if derivation is None:
                 return None
-            marked = markings(derivation.tree)
+        elif self._derivations.marks:
+            derivation = self._derivations.best(leaves)
+        marked = markings(derivation.tree) if derivation else [Marking()] * len(words)
         fits = {
             module: sum(table[marking][word] for word, marking in enumerate(marked))
             for module, table in tables.items()
@@ -73,12 +75,11 @@ class Constraints:
 
     def _other_fits(self, leaves: Leaves, words: Words, boundaries: list[str]) -> dict[str, float]:
         fits = {}
-        if self._weights.keys() & {"phrase_ends", "pauses"} and self._derivations.phrased_by_pauses:
-            ends = self._derivations.phrase_ends(leaves)
-            boundaries = ["B2" if end else NO_BOUNDARY for end in ends]
         if "phrase_ends" in self._weights:
-            of_mark = self._fits.boundaries(words)
-            fits["phrase_ends"] = sum(of_mark[mark][word] for word, mark in enumerate(boundaries))
+            of_mark, ends = self._fits.boundaries(words), self._derivations.phrase_ends(leaves)
+            fits["phrase_ends"] = np.where(ends, of_mark["B2"], of_mark[NO_BOUNDARY]).sum()
+        if "durations" in self._weights:
+            fits["durations"] = self._fits.durations(words)
         if "pauses" in self._weights:
             marks = [None if mark == NO_BOUNDARY else mark for mark in boundaries]
             fits["pauses"] = self._fits.pauses(words, marks)

@@ -5,7 +5,10 @@ of words compare fairly.
 """
 
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +16,18 @@ from recognizer.acoustic.model import Model
 from recognizer.grammar.marks import EMPHASIS, HARD, NO_BOUNDARY
 from recognizer.prosody.boundaries import boundary_classes, boundary_probabilities
 from recognizer.prosody.contour import Contour
+from recognizer.prosody.durations import shipped_durations
+from recognizer.prosody.gaps import SHORTEST_PAUSE
+from recognizer.prosody.particle_features import ROW_SECONDS
+from recognizer.prosody.particles import pause_evidence
 from recognizer.prosody.pauses import PauseModel
 from recognizer.prosody.prominence import prominences
+from recognizer.prosody.speech import Speech
 from recognizer.search.hearing import Hearing
 from recognizer.search.results import TimedWord
 
 Words = tuple[TimedWord, ...]
+Module = Callable[[Contour, Words, str], Any]
 
 # How often a mark is spoken as no boundary, as a B2 and as a B3. The figures are set, not trained.
 # They follow Batliner's listeners, who heard nearly every B3 but only two in three of the B2s.
@@ -32,6 +41,11 @@ _ANY_GAP = (0.74, 0.13, 0.13)
 _RULED_OUT_BY = {"B0": ("B2", "B3"), "B2": ("B1", "B3"), "B3": ("B1",)}
 _PROMINENT = 0.5
 _SUREST = 0.95  # that a word is prominent, or that it is not
+_USUAL_DURATION = 1.0  # the fit of a phoneme that lasts just as long as usual; set on dev parts
+_FREEDOM = 4  # of Student's t, whose long tails forgive a drawl or a misplaced edge
+_INDEPENDENT_SECONDS = 0.2  # frames that are nearer than this repeat each other's evidence
+# Pauses, for someone who doesn't know the words: their chance, median and log-logistic scale.
+_PAUSE_CHANCE, _PAUSE_SECONDS, _PAUSE_SPREAD = 0.1, 0.25, 0.5
 
 
 class Fits:
@@ -40,10 +54,11 @@ class Fits:
     def __init__(self, hearing: Hearing, model: Model, pause_model: PauseModel | None) -> None:
         self._hearing, self._model, self._pause_model = hearing, model, pause_model
         self._language = model.language or ""
+        self._answers: dict[tuple[Module, Words], Any] = {}
 
     def boundaries(self, words: Words) -> dict[str, np.ndarray]:
         """Return the fit of each boundary mark after each word. The last gap says nothing."""
-        heard = boundary_probabilities(self._contour, words, self._language)[:-1]
+        heard = self._heard(boundary_probabilities, words)[:-1]
         return {
             mark: np.append(np.log(heard @ spoken_as / (heard @ _ANY_GAP)), 0.0)
             for mark, spoken_as in _SPOKEN_AS.items()
@@ -51,31 +66,60 @@ class Fits:
 
     def emphasis(self, words: Words) -> np.ndarray:
         """Return the fit of emphasis on each word, as against the two lower levels."""
-        chance = prominences(self._contour, words, self._language).clip(1 - _SUREST, _SUREST)
+        chance = self._heard(prominences, words).clip(1 - _SUREST, _SUREST)
         return np.log(chance / ((1 - chance) / 2))
 
     def ruled_out(self, words: Words, hard: set[str]) -> list[set[str]]:
         """Return the hard marks that can't follow each word, by what `recognizer prosody` shows."""
         failing: list[set[str]] = [set() for _ in words]
         if hard - {EMPHASIS + HARD}:
-            classes = boundary_classes(self._contour, words, self._language)
+            classes = self._heard(boundary_classes, words)
             for marks, heard in zip(failing[:-1], classes, strict=False):
                 marks.update(mark + HARD for mark in _RULED_OUT_BY[heard])
         if EMPHASIS + HARD in hard:
-            for word in np.flatnonzero(
-                prominences(self._contour, words, self._language) < _PROMINENT
-            ):
+            for word in np.flatnonzero(self._heard(prominences, words) < _PROMINENT):
                 failing[word].add(EMPHASIS + HARD)
         return [marks & hard for marks in failing]
+
+    def durations(self, words: Words) -> float:
+        """Return the fit of the phonemes' lengths, at the sentence's own rate."""
+        speech = Speech.of(self._contour, words, shipped_durations(self._language))
+        surprise = (_FREEDOM + 1) / 2 * np.log1p(speech.lengthening**2 / _FREEDOM)
+        return float(np.sum(_USUAL_DURATION - surprise))
 
     def pauses(self, words: Words, marks: Sequence[str | None]) -> float:
         """Return the fit of the pauses' places and lengths."""
         model = self._pause_model or PauseModel.shipped(self._language)
-        return float(model.log_likelihood(words, marks).sum()) if model else 0.0
+        if model is None:
+            return 0.0
+        lengths = (round(after.start - word.end, 3) for word, after in pairwise(words))
+        return float(
+            model.log_likelihood(words, marks).sum() - sum(map(_blind_likelihood, lengths))
+        )
 
     def particles(self, words: Words) -> float:
-        return 0.0
+        """Count against a sentence the particles within its words, and the speech outside them."""
+        odds = self._particle_odds.copy()
+        for word in words:
+            odds[round(word.start / ROW_SECONDS) : round(word.end / ROW_SECONDS)] *= -1
+        return float(np.minimum(odds, 0).sum()) * ROW_SECONDS / _INDEPENDENT_SECONDS
+
+    def _heard(self, module: Module, words: Words) -> Any:
+        if (module, words) not in self._answers:
+            self._answers[module, words] = module(self._contour, words, self._language)
+        return self._answers[module, words]
+
+    @functools.cached_property
+    def _particle_odds(self) -> np.ndarray:
+        return pause_evidence(self._hearing.samples)
 
     @functools.cached_property
     def _contour(self) -> Contour:
         return Contour.of(self._hearing.samples)
+
+
+def _blind_likelihood(seconds: float) -> float:
+    if seconds < SHORTEST_PAUSE:
+        return math.log1p(-_PAUSE_CHANCE)
+    odds = (seconds / _PAUSE_SECONDS) ** (1 / _PAUSE_SPREAD)
+    return math.log(_PAUSE_CHANCE / _PAUSE_SPREAD * odds / (1 + odds) ** 2)

@@ -57,13 +57,16 @@ class Draw:
         self._drawn: dict[tuple[str, ...], tuple[Candidate, Any]] = {}
 
     def admitted(self, paths: Paths) -> Paths:
-        """Yield each sentence's first path that is not refused."""
+        """Yield each sentence's best path, unless it is refused.
+
+        Its other paths get no hearing: they could slip a pause in or out to please a hard mark.
+        """
         seen, refused = set(), 0
         for path in paths:
             if path.words in seen:
                 continue
+            seen.add(path.words)
             if candidate := self._judge(path.steps, path.weight):
-                seen.add(path.words)
                 self._drawn[path.words] = candidate, path
                 yield path
             elif (refused := refused + 1) > _REFUSALS * self._wanted:

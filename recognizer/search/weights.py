@@ -19,6 +19,7 @@ class Weights:
     boundaries: float = 1.0  # in a grammar with boundary marks
     prominence: float = 1.0  # in a grammar with emphasis marks
     phrase_ends: float = 0.0  # in a grammar with <pause> and no boundary marks
+    durations: float = 0.0
     pauses: float = 0.0
     particles: float = 0.0
 
@@ -28,6 +29,10 @@ class Weights:
                 raise RecognizerError(
                     f"the weight of {name} must be a number from 0 to {HEAVIEST}, not {weight!r}"
                 )
+
+    @classmethod
+    def all(cls, weight: float) -> "Weights":
+        return cls(**dict.fromkeys(vars(cls()), weight))
 
     def used(self) -> dict[str, float]:
         return {name: weight for name, weight in vars(self).items() if weight}
@@ -42,24 +47,27 @@ class Weights:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Weights":
         """Read a file of `recognizer tune`. A weight that it leaves out keeps its default."""
+        text = read_text(Path(path), RecognizerError)
         try:
-            stored = json.loads(read_text(Path(path), RecognizerError))
+            return cls._from_json(json.loads(text))
         except json.JSONDecodeError as cause:
             raise RecognizerError(f"{path}:{cause.lineno}: this is not JSON: {cause.msg}") from None
+        except RecognizerError as cause:
+            raise RecognizerError(f"{path}: {cause}") from None
+
+    @classmethod
+    def _from_json(cls, stored: object) -> "Weights":
         match stored:
-            case {"format": int(version)} if version > FORMAT:
-                problem = f"format {version} needs a later release"
-            case {"format": int(), "weights": dict(weights)}:
-                if unknown := weights.keys() - vars(cls()).keys():
-                    problem = f"there is no weight '{min(unknown)}'; use {', '.join(vars(cls()))}"
-                else:
-                    try:
-                        return cls(**weights)
-                    except RecognizerError as error:
-                        problem = str(error)
-            case _:
-                problem = "these are not weights from `recognizer tune`"
-        raise RecognizerError(f"{path}: {problem}")
+            case {"format": version} if version != FORMAT:
+                raise RecognizerError(f"this release reads format {FORMAT}, not {version!r}")
+            case {"format": _, "weights": dict(weights)}:
+                known = vars(cls())
+                if unknown := weights.keys() - known.keys():
+                    raise RecognizerError(
+                        f"there is no weight '{min(unknown)}'; use {', '.join(known)}"
+                    )
+                return cls(**weights)
+        raise RecognizerError("these are not weights from `recognizer tune`")
 
 
-NO_WEIGHTS = Weights(0.0, 0.0, 0.0, 0.0, 0.0)
+NO_WEIGHTS = Weights.all(0.0)

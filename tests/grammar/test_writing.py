@@ -17,7 +17,7 @@ pytestmark = pytest.mark.parametrize("notation", list(Notation))
 def random_form(rng, depth):
     """An item of the `.rules` notation, with every kind of form."""
     if depth == 0:
-        return rng.choice(["a", "b", "a", "b", "<t>", "<pause>", "()", "(:mark B2)"])
+        return rng.choice(["a", "b", "a", "b", "<t>", "<pause>", "()", "(:mark B2!)"])
     first, second = (random_form(rng, rng.randrange(depth)) for _ in range(2))
     return rng.choice(
         [

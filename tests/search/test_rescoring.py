@@ -1,0 +1,96 @@
+import json
+import math
+
+import numpy as np
+import pytest
+
+from recognizer.errors import RecognizerError
+from recognizer.search.decoder import Decoder
+from recognizer.search.options import Options
+from recognizer.search.rescoring import Reading
+from recognizer.search.results import Result
+from recognizer.search.weights import Weights
+from tests.references import grammar_of, plant, toy_model
+
+MODEL = toy_model("xyz")
+LEXICON = {"a": [("x",)], "b": [("y",)], "bee": [("y",)], "c": [("z",)]}
+WORDS = grammar_of(S="W W W", W="a | b | c")
+ABA = plant(MODEL, ("x", 4), ("y", 4), ("x", 4), miss=-1.0)
+
+
+def decode(grammar, rescorer, n_best=5):
+    return Decoder(grammar, LEXICON, MODEL, Options(n_best)).decode(ABA, rescorer=rescorer)
+
+
+def favouring(text):
+    def rescorer(leaves, words):
+        return Reading({"pauses": 50.0 * (" ".join(w.word for w in words) == text)}, None)
+
+    return rescorer
+
+
+def test_a_sentence_from_beyond_the_list_can_win_and_its_share_is_kept_apart():
+    tenth = decode(WORDS, None, 10).hypotheses[-1]
+    best, *others = decode(WORDS, favouring(tenth.text)).hypotheses
+    assert (best.text, best.prosody, len(others)) == (tenth.text, {"pauses": 50}, 4)
+    assert best.score == pytest.approx(tenth.score + 50)
+    assert best.scores.acoustic == tenth.scores.acoustic
+
+
+def test_prosody_says_which_spelling_of_one_sound_leads():
+    grammar = grammar_of(S="a b a | a bee a")
+    for first, other in (("a b a", "a bee a"), ("a bee a", "a b a")):
+        [only] = decode(grammar, favouring(first)).hypotheses
+        assert (only.text, only.also) == (first, (other,))
+
+
+def test_the_list_is_filled_up_after_refusals():
+    def only_c_last(leaves, words):
+        return Reading({}, None) if words[-1].word == "c" else None
+
+    everything = [h.score for h in decode(WORDS, None, 27).hypotheses if h.text.endswith("c")]
+    assert [h.score for h in decode(WORDS, only_c_last).hypotheses] == pytest.approx(everything[:5])
+
+
+def test_refusing_all_of_an_endless_grammar_ends_in_rejection():
+    result = decode(grammar_of(S="S W | W", W="a | b | c"), lambda *_: None)
+    assert (result.accepted, result.hypotheses) == (False, ())
+
+
+@pytest.mark.parametrize("rules", ["W W | W W W", "W <pause> W | W W | S <pause> c"])
+def test_a_given_text_scores_as_it_does_in_the_list(rules):
+    grammar = grammar_of(S=rules, W="a | b")
+    emissions = np.random.default_rng(0).normal(size=(20, ABA.shape[1])).astype(np.float32)
+    decoder = Decoder(grammar, LEXICON, MODEL, Options(8, beam=math.inf))
+    listed = decoder.decode(emissions, rescorer=favouring("a b")).hypotheses
+    scores = [decoder.score(emissions, h.text.split(), favouring("a b")) for h in listed]
+    assert scores == pytest.approx([h.score for h in listed])
+    assert decoder.score(emissions, ["c"]) is None
+
+
+def test_a_stored_result_reads_back():
+    stored = json.loads(json.dumps(decode(WORDS, favouring("a b c")).to_json()))
+    assert Result.from_json(stored).to_json() == stored
+
+
+def test_weights_read_back(tmp_path):
+    Weights(pauses=0.5).save(tmp_path / "w.json")
+    assert Weights.load(tmp_path / "w.json") == Weights(pauses=0.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("pauses: 1", "not JSON"),
+        ("[1]", "not weights"),
+        ('{"format": 2}', "format 1, not 2"),
+        ('{"format": 1, "weights": {"pause": 1}}', "no weight 'pause'"),
+        ('{"format": 1, "weights": {"pauses": -1}}', "from 0 to"),
+        ('{"format": 1, "weights": {"pauses": NaN}}', "from 0 to"),
+        ('{"format": 1, "weights": {"pauses": "1"}}', "a number"),
+    ],
+)
+def test_bad_weights_are_named(tmp_path, text, cause):
+    (tmp_path / "w.json").write_text(text)
+    with pytest.raises(RecognizerError, match=rf"w\.json.*{cause}"):
+        Weights.load(tmp_path / "w.json")
