@@ -26,6 +26,8 @@ class Logistic:
     priors: np.ndarray
 
     def posteriors(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+        if unknown := set(self.features) - columns.keys():
+            raise ModelError(f"the model is for another task: it needs '{min(unknown)}'")
         rows = np.array([columns[name] for name in self.features]).T
         scores = standardised(rows, self.means, self.deviations) @ self.weights + self.biases
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))

@@ -16,7 +16,7 @@ def wavelet_features(speech: Speech) -> Columns:
     """Return each word's peak, the level at its end, and the trough up to the next one's middle."""
     edges = speech.word_edges
     middles = (edges[:-1] + edges[1:]) // 2
-    columns = {}
+    columns: Columns = {}
     for name, signal in _signals(speech, middles).items():
         for scale in _SCALES:
             band = _transform(signal, scale)

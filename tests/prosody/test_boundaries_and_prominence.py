@@ -6,6 +6,7 @@ import pytest
 from recognizer.errors import ModelError
 from recognizer.prosody.boundaries import boundary_classes, boundary_probabilities
 from recognizer.prosody.contour import Contour
+from recognizer.prosody.durations import MODELS
 from recognizer.prosody.logistic import Logistic
 from recognizer.prosody.prominence import prominences
 from recognizer.search.results import TimedWord
@@ -77,3 +78,8 @@ def test_another_file_is_refused_as_a_model(tmp_path, text, message):
     (tmp_path / "own.json").write_text(text)
     with pytest.raises(ModelError, match=message):
         Logistic.load(tmp_path / "own.json")
+
+
+def test_the_prominence_model_is_refused_for_boundaries():
+    with pytest.raises(ModelError, match="another task"):
+        boundary_classes(*say(("N", "AA")), "en", Logistic.load(MODELS / "prominence.json"))

@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-pytest.importorskip("sklearn")
-
 from eval.prosody.labelled import UNLABELLED, Labelled
 from eval.prosody.prominence import accent_ratios
 from eval.prosody.regression import Table, fit_logistic
