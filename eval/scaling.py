@@ -3,7 +3,7 @@
     python -m eval.scaling ../shared/data
 
 Each figure is of the whole command, start-up and the stored run included. The recordings are AN4's
-digits from one to five, cut out and repeated. Such short clips and a classic model are the hardest
+digits from one to four, cut out and repeated. Such short clips and a classic model are the hardest
 case, as the work that jobs can't share weighs most.
 """
 
@@ -25,7 +25,7 @@ from recognizer.audio import RATE
 from recognizer.evaluation.stored import open_run
 from recognizer.manifest import read_manifest
 
-DIGITS = ("one", "two", "three", "four", "five")
+DIGITS = ("one", "two", "three", "four")
 MODEL = "en-gmm"
 _CLIPS = 50
 

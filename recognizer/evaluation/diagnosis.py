@@ -15,11 +15,11 @@ from recognizer.text import fold
 from recognizer.words import words_of
 
 _TIE = 1e-3  # Scores that are this close differ by rounding alone.
-_WIDER, _LONGER = 2, 50  # the beam and the list with which to look for a reference without text
+_WIDER, _LONGER = 2, 20  # the beam and the list with which to look for a reference without text
 
 
 def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Hearing | None) -> Outcome:
-    """Complete a judged outcome. An unreadable recording has no hearing."""
+    """Complete a judged outcome. Without the `hearing`, no reference is scored."""
     utterance = outcome.utterance
     sentence = _as_in_grammar(outcome, recognizer)
     outcome = replace(

@@ -112,6 +112,8 @@ def open_journal(folder: Path, settings: Settings) -> Iterator[Journal]:
     """Lock a folder that is new, empty or a run's. The lock ends with its process."""
     lock = filelock.FileLock(folder / _LOCK, blocking=False)
     with _writing(folder):
+        if folder.is_file():
+            raise RunError(f"{folder}: this is a file, and a run needs a folder")
         folder.mkdir(parents=True, exist_ok=True)
         if (folder / SETTINGS).exists():
             read_settings(folder)

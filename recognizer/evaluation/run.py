@@ -54,7 +54,8 @@ class Evaluation:
 
 def evaluate(recognizer: Recognizer, manifest: str | os.PathLike[str], jobs: int = 1) -> Evaluation:
     """Decode every recording of a manifest, and compare it with its reference."""
-    return Evaluation(list(outcomes(recognizer, read_references(Path(manifest)), jobs)))
+    utterances = read_references(Path(manifest))
+    return Evaluation(list(outcomes(recognizer, utterances, jobs, causes=True)))
 
 
 def read_references(manifest: Path) -> list[Utterance]:
@@ -75,17 +76,21 @@ def outcomes(
     utterances: Sequence[Utterance],
     jobs: int,
     audio: Callable[[Utterance], Audio] = recording,
+    causes: bool = False,
 ) -> Iterator[Outcome]:
-    """Yield each utterance's outcome, in order. `audio` may alter the recordings."""
+    """Yield each utterance's outcome, in order. `audio` may alter the recordings.
+
+    Without `causes`, a failure whose cause would take another search is left as unknown.
+    """
 
     def outcome(utterance: Utterance) -> Outcome:
-        return outcome_of(utterance, recognizer, lambda: recognizer.hear(audio(utterance)))
+        return outcome_of(utterance, recognizer, lambda: recognizer.hear(audio(utterance)), causes)
 
     return in_parallel(outcome, utterances, jobs)
 
 
 def outcome_of(
-    utterance: Utterance, recognizer: Recognizer, hear: Callable[[], Hearing]
+    utterance: Utterance, recognizer: Recognizer, hear: Callable[[], Hearing], causes: bool = True
 ) -> Outcome:
     """Hear, decode, judge and diagnose one recording. Only the first two count as its time."""
     began = time.thread_time()
@@ -96,4 +101,4 @@ def outcome_of(
         return diagnose(judge(utterance, failure, recognizer.lexicon), recognizer, None)
     seconds = time.thread_time() - began
     judged = replace(judge(utterance, result, recognizer.lexicon), cpu_seconds=seconds)
-    return diagnose(judged, recognizer, hearing)
+    return diagnose(judged, recognizer, hearing if causes else None)

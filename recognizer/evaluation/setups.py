@@ -8,7 +8,12 @@ from typing import Any
 
 from recognizer.acoustic.folder import SHIPPED
 from recognizer.api import Recognizer
-from recognizer.evaluation.fingerprints import files_checksum, model_checksum, versions
+from recognizer.evaluation.fingerprints import (
+    file_checksum,
+    files_checksum,
+    model_checksum,
+    versions,
+)
 from recognizer.evaluation.stored import Settings
 from recognizer.search.options import Options
 
@@ -54,7 +59,7 @@ class Setup:
             "encoder": setup.encoder and str(setup.encoder),
             "lexicon": list(map(str, setup.lexicon)),
             "pause_model": pauses,
-            "files": [str(path.absolute()) for paths in files.values() for path in paths],
+            "files": {str(p.absolute()): file_checksum(p) for each in files.values() for p in each},
         }
         checksums = {kind: files_checksum(paths) for kind, paths in files.items() if paths}
         return Settings(

@@ -54,12 +54,12 @@ class Settings:
         ours, theirs = self.options | self.versions, other.options | other.versions
         files = self.checksums | other.checksums
         return [
+            *(f"another {n}" for n in files if self.checksums.get(n) != other.checksums.get(n)),
             *(
                 f"{name} {ours.get(name)}, not {theirs.get(name)}"
                 for name in ours | theirs
                 if ours.get(name) != theirs.get(name)
             ),
-            *(f"another {n}" for n in files if self.checksums.get(n) != other.checksums.get(n)),
         ]
 
 
@@ -118,7 +118,7 @@ def read_settings(folder: Path) -> Settings:
     try:
         if (version := stored.pop("format")) > FORMAT:
             raise RunError(f"{path}: format {version} needs a later release")
-        return Settings(**(stored | {"manifest": Path(stored["manifest"])}))
+        return Settings(manifest=Path(stored.pop("manifest")), **stored)
     except DAMAGE:
         raise RunError(f"{path}: these are not the settings of a run") from None
 

@@ -7,16 +7,19 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import soundfile
+from typer.testing import CliRunner
 
 from recognizer import Options, Recognizer, RecognizerError, align, evaluate, train
 from recognizer.acoustic.folder import SHIPPED, load_model
 from recognizer.acoustic.gmm import GmmScorer
 from recognizer.audio import RATE, read_audio
+from recognizer.cli import app
 from recognizer.evaluation.experiment import Experiment
 from recognizer.evaluation.journal import Journal, open_journal
 from recognizer.evaluation.setups import Setup
@@ -190,6 +193,23 @@ def test_a_run_resumes_after_a_write_that_fails_halfway(corpus):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     store(corpus, "run")
     assert contents(corpus / "run") == contents(corpus / "whole")
+
+
+def test_the_commands_leave_only_what_they_are_asked_for(corpus, monkeypatch):
+    def printed(arguments):
+        common = "-g g.rules -m model --lexicon words.dict m.tsv"
+        return CliRunner().invoke(app, f"{arguments} {common}", catch_exceptions=False).stdout
+
+    monkeypatch.chdir(corpus)
+    monkeypatch.setattr(tempfile, "tempdir", str(corpus))
+    before = set(corpus.iterdir())
+    plain = printed("eval --by-speaker")
+    assert plain == printed("eval --by-speaker --run whole")
+    assert [line.split()[:2] for line in plain.splitlines()[-2:]] == [["a", "5"], ["b", "4"]]
+    lines = printed("sweep --vary threshold=0,1 --json --report page.html").splitlines()
+    rejected = [(each["settings"], each["rejected"] == 8) for each in map(json.loads, lines)]
+    assert rejected == [({"threshold": 0}, False), ({"threshold": 1}, True)]
+    assert set(corpus.iterdir()) - before == {corpus / "page.html"}
 
 
 KILLED_AT_THE_FIFTH = """
