@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recognizer.errors import AudioError
 from recognizer.evaluation.fingerprints import file_checksum, values_checksum
 from recognizer.evaluation.journal import OTHERWISE, Journal, open_journal
 from recognizer.evaluation.measures import Summary
@@ -22,7 +21,7 @@ from recognizer.progress import messages, track
 class Experiment:
     """Set-ups and a manifest, loaded and checked. `jobs` processes or a Dask cluster decode.
 
-    `failures` gathers the errors of the recordings that turn out to be unreadable.
+    `failures` gathers the messages for the recordings that turn out to be unreadable.
     """
 
     def __init__(
@@ -35,7 +34,7 @@ class Experiment:
         self.guesses = list(
             dict.fromkeys(str(g) for r in self._panel.recognizers for g in r.guesses)
         )
-        self.failures: dict[int, AudioError] = {}
+        self.failures: dict[int, str] = {}
 
     def measure(self) -> list[dict[str, Any]]:
         """Return each set-up's measures, and store nothing."""
@@ -107,4 +106,4 @@ class Experiment:
         if outcome.checksum != file_checksum(audio):
             raise RunError(f"{audio}: this changed during the run, or a worker sees another file")
         if outcome.failure:
-            self.failures[number] = outcome.failure
+            self.failures[number] = str(outcome.failure)
