@@ -35,6 +35,8 @@ KIND_OF = {
 }
 NEAR = 15  # rows of a word beside a gap that a detector can hear; other encoder rows aren't kept
 
+# Breaths and clicks are noted ten times as often for these callers as for the others.
+_NOTED_IN_FULL = (*range(39), *range(98, 146))
 _FILLERS = ("[uh]", "[um]")
 _LONGEST = 16  # seconds that the encoder hears at once; six recordings are longer
 _MFCC_WINDOW, _MFCC_HOP = 0.093, 0.023
@@ -61,6 +63,14 @@ class Call:
     encoded: np.ndarray
     seen_by_aligner: bool
     synthetic: bool = False
+
+    @property
+    def noted_in_full(self) -> bool:
+        return int(self.speaker) in _NOTED_IN_FULL
+
+    def is_trusted(self, family: str) -> bool:
+        """Say whether a gap in which none of this family is noted counts as having none."""
+        return family == "filler" or (self.noted_in_full and not self.synthetic)
 
     def gaps(self) -> Iterator[tuple[int, int, list[str]]]:
         """Yield each gap's first row, its end, and the kinds that the transcribers noted in it."""

@@ -6,7 +6,8 @@ from eval.prosody.particle_calls import KIND_OF, Call, aligned
 from recognizer.prosody.particle_features import BANDS
 from recognizer.prosody.particles import CLASSES
 
-UNKNOWN = -100  # torch's mark for a row that doesn't count
+# Labels beyond the classes: a row that may be silence, a breath or a click, and one that may be all.
+VOICELESS, UNKNOWN = len(CLASSES), len(CLASSES) + 1
 
 _ECHO = 3  # rows beside a word that may still be part of it
 _BURST = -2  # the spectral column with the sharpest rise in level
@@ -23,10 +24,12 @@ def row_labels(call: Call) -> np.ndarray:
         rows = rows[labels[rows] == CLASSES.index("silence")]
         untimed = [kind for kind in noted if kind not in ("uh", "um")]
         if untimed and len(rows):
-            labels[rows] = UNKNOWN
+            labels[rows] = VOICELESS
             for kind in sorted(untimed, key="click".__eq__):
                 find = _click if kind == "click" else _breath
                 labels[rows[find(call.spectral[rows])]] = CLASSES.index(kind)
+    if not call.noted_in_full:
+        labels[labels == CLASSES.index("silence")] = VOICELESS
     return labels
 
 

@@ -9,22 +9,27 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from eval.prosody.particle_calls import NEAR
-from eval.prosody.particle_labels import UNKNOWN
 from recognizer.prosody.particles import CLASSES, DILATIONS, FAMILIES
 
 _WIDTH = 48
-_PASSES = 14
+_PASSES = 12
 _BATCH = 32  # gaps
 _EMPTY_PER_NOTED = 2  # gaps drawn in each pass
-_ROW_WEIGHTS = torch.tensor([1.0, 1.0, 2.0, 6.0, 2.0, 3.0, 10.0])
+_ROW_WEIGHTS = torch.tensor([1.0, 1, 2, 2, 2, 3, 6, 1, 0])  # the classes, VOICELESS and UNKNOWN
+_VOICELESS = torch.tensor([[kind not in ("speech", "uh", "um") for kind in CLASSES]])
+_ALLOWED = torch.cat([torch.eye(len(CLASSES)), _VOICELESS, torch.ones(1, len(CLASSES))])
 
 
 class Example(NamedTuple):
-    """A gap with `NEAR` rows on either side, each row's class, and the families noted in it."""
+    """A gap with `NEAR` rows on either side, each row's class, and the families noted in it.
+
+    `known` says for each family whether the transcribers can be trusted to have noted it.
+    """
 
     rows: np.ndarray
     labels: np.ndarray
     families: list[bool]
+    known: list[bool]
 
 
 class Convolutional(nn.Module):
@@ -67,10 +72,7 @@ def train(
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     noted = np.array([any(example.families) for example in examples])
-    # Gaps of no length only teach what speech is, and there are very many.
-    odds = (
-        np.array([1.0 if len(example.rows) > 2 * NEAR else 0.15 for example in examples]) * ~noted
-    )
+    odds = np.array([_interest(example) for example in examples]) * ~noted
     size = (1 + _EMPTY_PER_NOTED) * noted.sum() // _BATCH
     network = build(examples[0].rows.shape[1])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
@@ -92,12 +94,20 @@ def train(
     return network.eval()
 
 
+def _interest(example: Example) -> float:
+    """Gaps of no length only teach what speech is, and there are very many."""
+    if len(example.rows) == 2 * NEAR:
+        return 0.1
+    return 1.0 if all(example.known) else 0.15
+
+
 def _loss(logits: Tensor, batch: Sequence[Example]) -> Tensor:
     """Cross-entropy of the rows, whose times are guesses, plus that of each gap's likeliest row."""
     labels = torch.from_numpy(np.concatenate([example.labels for example in batch]))
-    by_row = functional.cross_entropy(logits, labels, _ROW_WEIGHTS, ignore_index=UNKNOWN)
+    weights, by_class = _ROW_WEIGHTS[labels], logits.softmax(1)
+    by_row = -((by_class * _ALLOWED[labels]).sum(1) + 1e-8).log() @ weights / weights.sum()
     members = torch.tensor([[kind in family for kind in CLASSES] for family in FAMILIES.values()])
-    chances = logits.softmax(1) @ members.T.float()
+    chances = by_class @ members.T.float()
     owner = np.concatenate(
         [
             np.pad(np.full(len(example.rows) - 2 * NEAR, number), NEAR, constant_values=len(batch))
@@ -107,4 +117,6 @@ def _loss(logits: Tensor, batch: Sequence[Example]) -> Tensor:
     index = torch.from_numpy(owner)[:, None].expand_as(chances)
     peaks = torch.zeros(len(batch) + 1, len(FAMILIES)).scatter_reduce(0, index, chances, "amax")
     truth = torch.tensor([example.families for example in batch]).float()
-    return by_row + 2 * functional.binary_cross_entropy(peaks[:-1].clamp(1e-5, 1 - 1e-5), truth)
+    known = torch.tensor([example.known for example in batch]).float()
+    by_gap = functional.binary_cross_entropy(peaks[:-1].clamp(1e-5, 1 - 1e-5), truth, known)
+    return by_row + 2 * by_gap

@@ -123,8 +123,11 @@ def _examples(call: Call, rows: np.ndarray, inputs: str) -> Iterator[networks.Ex
             NEAR - _COUNTED : _COUNTED - NEAR
         ]
         families = [end > first and bool(set(kinds) & set(noted)) for kinds in FAMILIES.values()]
+        known = [call.is_trusted(family) for family in FAMILIES]
         if (counted != UNKNOWN).any():
-            yield networks.Example(rows[around], counted, families)
+            yield networks.Example(
+                rows[around], counted, families, np.logical_or(known, families).tolist()
+            )
 
 
 def _save(network: nn.Module, inputs: Inputs, thresholds: dict[str, float], path: Path) -> None:

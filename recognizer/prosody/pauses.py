@@ -113,11 +113,10 @@ class PauseModel:
     def predict(self, gap: Gap) -> Prediction:
         if gap.mark in _AT_MARKS and gap.mark not in self.marks:
             return _AT_MARKS[gap.mark]
-        if gap.motive:
-            chance = max(self.occurrence(gap), _LEAST_AT_CANDIDATE)
-        else:
-            chance = max(self.elsewhere, _LEAST_CHANCE)
-        return Prediction(min(chance, _GREATEST_CHANCE), math.exp(self.length(gap)))
+        chance = self.occurrence(gap) if gap.motive else self.elsewhere
+        return Prediction(
+            min(max(chance, _LEAST_CHANCE), _GREATEST_CHANCE), math.exp(self.length(gap))
+        )
 
     def log_likelihood(self, words: Sequence[TimedWord], marks: Sequence[str | None]) -> np.ndarray:
         """Score each gap between words. `marks[i]` is "B1", "B2", "B3" or None, after word `i`.
@@ -133,6 +132,7 @@ class PauseModel:
 
     def _score(self, gap: Gap) -> float:
         chance, seconds = self.predict(gap)
+        chance = max(chance, _LEAST_AT_CANDIDATE) if gap.motive else chance
         if not gap.is_pause:
             return math.log1p(-chance)
         spread = max(self.spread, _LEAST_SPREAD)

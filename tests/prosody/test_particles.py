@@ -1,0 +1,74 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from recognizer import api
+from recognizer.acoustic.folder import load_model
+from recognizer.audio import RATE, read_audio
+from recognizer.prosody import particles
+from recognizer.prosody.particles import CLASSES, Detector, detect, kinds_of_rows, pause_evidence
+from recognizer.search.results import Timing
+from recognizer.shipped import GRAMMARS
+
+THRESHOLDS = dict.fromkeys(particles.FAMILIES, 0.0)
+
+
+def logits_of(kinds):
+    return 9.0 * np.array([[kind == each for each in CLASSES] for kind in kinds])
+
+
+@pytest.fixture(scope="module")
+def classic():
+    return load_model("en-gmm")
+
+
+@pytest.fixture(scope="module")
+def coffee():
+    return read_audio(GRAMMARS.parent / "samples/coffee.flac")
+
+
+def test_planted_particles_are_found_unless_too_short():
+    planted = ["silence", "click", *["inhalation"] * 9, "silence", *["um"] * 12]
+    assert kinds_of_rows(logits_of(planted), THRESHOLDS) == planted
+    assert set(kinds_of_rows(logits_of(["speech", "uh", "silence"]), THRESHOLDS)) == {"silence"}
+
+
+def test_words_and_particles_tile_the_recording(classic, coffee):
+    timing = api.align(coffee, "a large coffee", classic)
+    spans = sorted((x.start, x.end) for x in (*timing.words, *detect(coffee, timing, classic)))
+    assert (spans[0][0], spans[-1][1]) == (0, round(len(coffee) / RATE, 3))
+    assert all(
+        start < end == following for (start, end), (following, _) in itertools.pairwise(spans)
+    )
+
+
+@pytest.mark.parametrize("length", [0, 1, 319, RATE])
+def test_digital_silence_is_silence(classic, length):
+    samples = np.zeros(length, np.float32)
+    assert {particle.kind for particle in detect(samples, Timing((), ()), classic)} <= {"silence"}
+    assert np.isfinite(pause_evidence(samples)).all()
+
+
+def test_only_a_model_with_the_same_encoder_gets_the_encoder_detector(classic):
+    chosen = [Detector.for_model(m).encoder for m in (classic, load_model("ja"), load_model("en"))]
+    assert [encoder is not None for encoder in chosen] == [False, False, True]
+
+
+def test_evidence_tells_words_from_pauses(data, classic):
+    samples = read_audio(data / "an4/audio/cen3-fcaw-b.flac")
+    odds = pause_evidence(samples, 0.009)
+    assert len(odds) == len(classic.scorer.score(samples))
+    in_word = np.zeros(len(odds), bool)
+    for word in api.align(samples, "one three seven", classic).words:
+        in_word[round(word.start / 0.009) : round(word.end / 0.009)] = True
+    assert ((odds < 0) == in_word).mean() > 0.85
+
+
+def test_a_filler_is_found(data, encoder):
+    """The detector trained on this call, so this checks the path to it and not its accuracy."""
+    model, samples = load_model("en"), read_audio(data / "calls/audio/00006-009.opus")
+    timing = api.align(samples, "there's a wildfire in the box factory", model)
+    [filler] = [each for each in detect(samples, timing, model) if each.kind in ("uh", "um")]
+    assert filler.kind == "um"
+    assert filler.end <= timing.words[0].start
