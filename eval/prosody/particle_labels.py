@@ -6,7 +6,7 @@ from eval.prosody.particle_calls import KIND_OF, Call, aligned
 from recognizer.prosody.particle_features import BANDS
 from recognizer.prosody.particles import CLASSES
 
-# Labels beyond the classes: a row that may be silence, a breath or a click, and one that may be all.
+# Labels beyond the classes: for a row of silence, breath or click, and for a row of any class.
 VOICELESS, UNKNOWN = len(CLASSES), len(CLASSES) + 1
 
 _ECHO = 3  # rows beside a word that may still be part of it

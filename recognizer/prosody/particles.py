@@ -61,7 +61,10 @@ class Detector:
         with safetensors.safe_open(_SHIPPED / f"particles-{name}.safetensors", "numpy") as file:
             weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
             about = json.loads(file.metadata()["detector"])
-        encoder = about["encoder"] and Encoder(*about["encoder"], tuple(about["taps"]))
+        if not about["encoder"]:
+            return Detector(weights, about["thresholds"])
+        repository, checksum = about["encoder"]
+        encoder = Encoder(repository, checksum, tuple(about["taps"]))
         return Detector(weights, about["thresholds"], encoder)
 
     @staticmethod
