@@ -85,11 +85,12 @@ def _may_sound_like(words: list[list[Phonemes]], sound: Phonemes) -> bool:
 def slot_errors(found: Mapping[str, Any], expected: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Return each slot that differs, as expected and as found: `size: large`, or "" for none."""
     sides = [{fold(k): _listed(v) for k, v in slots.items()} for slots in (expected, found)]
+    names = {fold(name): name for name in (*found, *expected)}
     errors = []
-    for slot in sides[0] | sides[1]:
+    for slot, name in names.items():
         wanted, got = (side.get(slot, []) for side in sides)
         if len(wanted) != len(got) or not all(map(_same_value, wanted, got)):
-            said, answered = (f"{slot}: {', '.join(v)}" if v else "" for v in (wanted, got))
+            said, answered = (f"{name}: {', '.join(v)}" if v else "" for v in (wanted, got))
             errors.append((said, answered))
     return errors
 

@@ -56,7 +56,11 @@ def read_lines(path: Path) -> list[str]:
         raise ManifestError(f"{path}: {cause.strerror}") from None
     if too_large:
         raise ManifestError(f"{path}: the file is over {MOST_MEGABYTES} MB; split it into parts")
-    return read_text(path, ManifestError).split("\n")
+    # Text that was copied from a README may still have its code fence.
+    lines = ["" if s.startswith("```") else s for s in read_text(path, ManifestError).split("\n")]
+    if not _first_line(lines):
+        raise ManifestError(f"{path}: the file is empty")
+    return lines
 
 
 def convert_all(
@@ -91,9 +95,13 @@ def parse_json(text: str) -> Any:
     return value
 
 
+def _first_line(lines: Sequence[str]) -> str:
+    return next(filter(str.strip, lines), "")
+
+
 def _is_json_lines(path: Path, lines: Sequence[str]) -> bool:
-    first = next(line for line in lines if line.strip()).lstrip()
-    return first.startswith('{"') or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+    begins = _first_line(lines).replace(" ", "").startswith('{"')
+    return begins or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
 
 
 def _members(line: str) -> dict[str, str]:
@@ -136,10 +144,9 @@ def _find_header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tu
     """Return the index and separator of the first line that names the most known columns."""
     known = _headers(lines, columns)
     if not known:
-        first = next(line for line in lines if line.strip())
         raise ManifestError(
             f"{path}: no header with an '{columns[0]}' column, set off by tabs, commas or "
-            f"semicolons; the file begins {first[:60]!r}"
+            f"semicolons; the file begins {_first_line(lines)[:60]!r}"
         )
     return max(known, key=known.__getitem__)
 

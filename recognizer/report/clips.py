@@ -21,6 +21,7 @@ from recognizer.progress import track
 
 AUDIO_MEGABYTES = 12  # which leaves a page small enough to mail
 MOST_FAILURE_MEGABYTES = 150  # past which a browser is slow to open it
+_LONGEST_MINUTES = 5
 _COMPRESSION = 0.9  # about 27 kbit/s, and faithful up to 7 kHz
 
 
@@ -68,6 +69,8 @@ def _clip(number: int, utterance: Utterance, checksum: str | None) -> Clip:
         return Clip(number, "", "The file couldn't be read when this page was made.")
     if checksum and checksum != file_checksum(utterance.audio):
         return Clip(number, "", "The file was changed after the run.")
+    if len(samples) > _LONGEST_MINUTES * 60 * RATE:
+        return Clip(number, "", f"The recording lasts over {_LONGEST_MINUTES} minutes.")
     # A faint recording should be audible too.
     louder = samples * (0.9 / max(float(abs(samples).max()), 1e-3))
     encoded = io.BytesIO()

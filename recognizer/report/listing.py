@@ -29,7 +29,7 @@ class Listing:
         self.run = run
         self.batches: list[str] = []
         counts: Counter[Pair] = Counter()
-        rows = []
+        rows: list[dict[str, Any]] = []
         outcomes = run.outcomes()
         while batch := list(itertools.islice(outcomes, BATCH)):
             self.batches.append(_packed([_details(outcome) for outcome in batch]))

@@ -10,7 +10,7 @@ from tests.damage import ROUNDS, damage
 
 MANIFEST = "audio\ttext\nx/a.wav\tGo to one.\nx/a-1.wav\tstop\ny/c.wav\tyes\n"
 LISTS = {
-    "ranked.csv": "Results\nAudio;Rank;Text\nx\\a.wav;2;go two one\nc;1,0;\n"
+    "ranked.csv": "Results\nAudio;Rank;Text\nx\\a.wav;2E+00;go two one\nc;1,0;\n"
     "a.wav;1;go to nine\n/elsewhere/x/a-1.wav;1;STOP!\n",
     "ordered.tsv": "text\taudio\ngo to nine\ta\ngo two one\ta\nstop\ta-1\n\tc\n",
     "whole.jsonl": '{"audio": "x/a.wav", "hypotheses": ["go to nine", {"text": "go two one"}]}\n'

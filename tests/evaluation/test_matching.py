@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from recognizer.evaluation.matching import is_right, spoken
+from recognizer.evaluation.matching import is_right, slot_errors, spoken
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
 
@@ -65,3 +65,8 @@ def test_words_or_phonemes_decide_and_else_slots(hypothesis, reference, right):
 )
 def test_words_are_counted_without_their_typography(text, words):
     assert spoken(text) == words.split()
+
+
+def test_slot_errors_name_both_values():
+    found, expected = {"cupSize": "small", "n": 2, "milk": "oat"}, {"cupsize": "large", "n": "2"}
+    assert slot_errors(found, expected) == [("cupsize: large", "cupsize: small"), ("", "milk: oat")]

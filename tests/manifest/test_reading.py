@@ -44,6 +44,7 @@ def assert_clean(utterances, folder):
         'Audio\nThe "big test, 2nd run\n\n' + joined(),
         joined() + "\t".join(ROWS[0]),
         joined() + "\ufeff" + "\t".join(ROWS[0]).upper(),
+        f"```tsv\n{joined()}```",
         "sep=\t\n" + joined(),
         joined().replace('"drink": "latte", "n"', "“drink”: “latte”, “n”"),
     ],
@@ -121,6 +122,7 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
     ("content", "message"),
     [
         ("", "empty"),
+        ("```\n```", "empty"),
         ("file\ttext\na.wav\tyes", "no header with an 'audio' column"),
         ("audio\ttext\n", "no recordings"),
         ("audio\ttext\tText\na.wav\tyes\tno", ":1: there are two 'text' columns"),

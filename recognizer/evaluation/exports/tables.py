@@ -14,7 +14,7 @@ from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
 
-_ENTRY_COLUMNS = ("id", "audio", "rank", "text", "right")
+_ENTRY_COLUMNS = ("id", "audio", "accepted", "rank", "text", "right")
 _SCORE_COLUMNS = ("score", "acoustic", "grammar", "pause", "prosody", "confidence", "match")
 # Where commas are decimal marks, a spreadsheet begins a new cell at a semicolon, quoted or not.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]{0,99}[=+\-@＝＋－＠])")
@@ -69,7 +69,7 @@ def _hypotheses(run: Run, outcome: Outcome) -> list[dict[str, Any]]:
 
 def _entries(run: Run) -> Iterator[dict[str, Any]]:
     for name, outcome in identified(run):
-        recording = {"id": name, "audio": outcome.utterance.name}
+        recording = {"id": name, "audio": outcome.utterance.name, "accepted": outcome.accepted}
         for rank, entry in enumerate(_hypotheses(run, outcome), 1):
             yield recording | entry | entry.get("scores", {}) | {"rank": rank}
 

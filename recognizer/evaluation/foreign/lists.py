@@ -1,5 +1,6 @@
 """Files of N-best lists: tables, JSON Lines, NIST's trn and Kaldi's text."""
 
+import contextlib
 import functools
 import re
 from collections import defaultdict
@@ -108,9 +109,15 @@ def _table_row(line: int, cells: dict[str, str]) -> _Row:
         return _Row(line, name, _texts(cells["hypotheses"]), None, accepted, whole=True)
     if "text" not in cells:
         raise ManifestError("there is neither a 'text' nor a list of 'hypotheses'")
-    if not (rank := re.fullmatch(r"(\d{1,4})(?:[.,]0*)?|", cells.get("rank", ""))):
-        raise ManifestError(f"the rank must be a whole number, not {cells['rank'][:30]!r}")
-    return _Row(line, name, [cells["text"]], int(rank[1]) if rank[1] else None, accepted)
+    rank = _rank(cells["rank"]) if cells.get("rank") else None
+    return _Row(line, name, [cells["text"]], rank, accepted)
+
+
+def _rank(cell: str) -> int:
+    with contextlib.suppress(ValueError):
+        if (number := float(cell.replace(",", "."))).is_integer():
+            return int(number)
+    raise ManifestError(f"the rank must be a whole number, not {cell[:30]!r}")
 
 
 def _texts(cell: str) -> list[str]:

@@ -41,11 +41,15 @@ function outcomeChips(row) {
 
 // The answer, with what it lacks struck out and what it has instead marked.
 function answerOf(row) {
-  const edits = row.pairs.map(([said, heard]) =>
-    said === heard
-      ? [said, " "]
-      : [said && element("del", {}, said), heard && element("ins", {}, heard), " "],
-  );
+  const runs = []; // Neighbouring errors read better as one.
+  for (const [said, heard] of row.pairs) {
+    const same = said === heard;
+    if (row.ofSlots || runs.at(-1)?.same !== same) runs.push({ same, said: "", heard: "" });
+    runs.at(-1).said += said && ` ${said}`;
+    runs.at(-1).heard += heard && ` ${heard}`;
+  }
+  const marked = (tag, text) => text && element(tag, {}, text.trim());
+  const edits = runs.map(({ same, said, heard }) => [same ? said : [marked("del", said), marked("ins", heard)], " "].flat());
   if (edits.length && !row.ofSlots) return edits;
   return [row.first, edits.length && element("div", {}, edits)];
 }

@@ -1,7 +1,8 @@
 // One recording: its facts, its sound, its N-best list and the chosen entry's words and tree.
 
 const SCORES = ["acoustic", "grammar", "pause", "prosody", "total"];
-const PIXELS_PER_SECOND = 110;
+const PIXELS_PER_SECOND = 220; // at least
+const PIXELS_PER_LETTER = 6.5;
 
 let shown = null; // { run, row, details, entry, seconds }
 let stopAt = Infinity;
@@ -16,8 +17,10 @@ async function showRecording(run, row) {
   for (const id of ["words", "entries", "tree"]) $(id).lang = run.language ?? "";
   showFacts(shown);
   showEntries(shown);
-  chooseEntry(0);
   if (!$("recording").open) $("recording").showModal();
+  chooseEntry(0);
+  const [firstWord, frame] = [$("words").firstChild?.offsetLeft ?? 0, $("timeline").parentNode];
+  frame.scrollLeft = firstWord > frame.clientWidth / 3 ? firstWord - 60 : 0;
   await showSound(shown);
 }
 
@@ -90,7 +93,9 @@ function showTimeline({ run, entry, seconds }) {
     const style = { left: share(start), width: share(end - start) };
     const title = `${word ?? "pause"}, ${start.toFixed(2)} to ${end.toFixed(2)} s`;
     const properties = { style, title, className: word ? "word" : "pause", onclick: () => play(start, end) };
-    return element("button", properties, word ?? "pause", element("small", {}, note));
+    const room = (end - start) * Math.max(PIXELS_PER_SECOND, $("recording").clientWidth / seconds);
+    const label = (tag, text) => element(tag, { className: text.length * PIXELS_PER_LETTER > room ? "tight" : "" }, text);
+    return element("button", properties, word ?? label("span", "pause"), label("small", note));
   };
   const edges = [...new Set(parts.flatMap(([, start, end]) => [start, end]))];
   const step = seconds > 6 ? 1 : 0.5;

@@ -89,6 +89,7 @@ def test_tables_have_each_recording_and_each_entry(tmp_path, awkward):
         ("1", "x @", "-107.0"),
         ("2", "y", "-108.0"),
     ]
+    assert [e["text"] for e in entries if e["accepted"] == "False"] == ["会議 です"]
     lines = map(json.loads, (tmp_path / "recordings.jsonl").read_text("utf-8").splitlines())
     lists = [tuple(map(Hypothesis.from_json, line["hypotheses"])) for line in lines]
     assert lists == [each.hypotheses for each in awkward]
