@@ -15,7 +15,7 @@ import kaldialign
 import typer
 
 from recognizer.pronunciation import Phonemes, cmu
-from recognizer.pronunciation.english_guesses import GUESSER, likely
+from recognizer.pronunciation.english_guesses import GUESSER
 from recognizer.pronunciation.graphones.alignment import Graphone, align
 from recognizer.pronunciation.graphones.model import GraphoneModel, load_model, save_model
 from recognizer.pronunciation.graphones.smoothing import estimate
@@ -68,7 +68,7 @@ def score(part: Part, guesser: Path = GUESSER) -> None:
     model = load_model(guesser)
     references = {word: cmu.look_up(word) for word, _ in entries(part)}
     started = time.process_time()
-    guesses = {word: likely(model.pronounce(word)) for word in references}
+    guesses = model.pronounce(references)
     seconds = time.process_time() - started
     first = among = errors = phonemes = 0
     for word, right in references.items():

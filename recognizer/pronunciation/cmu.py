@@ -1,4 +1,4 @@
-"""The CMU dictionary, searched in place so that no run pays for parsing it."""
+"""The CMU dictionary, searched line by line so that no run pays for parsing it."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ def look_up(word: str) -> Variants:
 
 def entries() -> Iterator[tuple[str, Phonemes]]:
     """Yield every word once for each of its variants."""
-    return ((_headword(line).decode(), _phonemes(line)) for line in _content().splitlines())
+    return ((_headword(line).decode(), _phonemes(line)) for line in _lines())
 
 
 def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
@@ -30,21 +30,16 @@ def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
 
 
 @cache
-def _content() -> bytes:
-    return (LEXICON / "cmudict.dict").read_bytes()
+def _lines() -> list[bytes]:
+    return (LEXICON / "cmudict.dict").read_bytes().splitlines()
 
 
 def _lines_of(word: bytes) -> Iterator[bytes]:
-    size = len(_content())
-    offset = bisect_left(range(size), word, key=lambda offset: _headword(_line_at(offset)))
-    while offset < size and _headword(line := _line_at(offset)) == word:
-        yield line
-        offset += len(line) + 1
-
-
-def _line_at(offset: int) -> bytes:
-    content = _content()
-    return content[content.rfind(b"\n", 0, offset) + 1 : content.index(b"\n", offset)]
+    lines = _lines()
+    index = bisect_left(lines, word, key=_headword)
+    while index < len(lines) and _headword(lines[index]) == word:
+        yield lines[index]
+        index += 1
 
 
 def _headword(line: bytes) -> bytes:

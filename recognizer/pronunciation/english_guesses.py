@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
 from recognizer.pronunciation import cmu, english
-from recognizer.pronunciation.phonemes import Phonemes, Variants, concatenate, distinct
+from recognizer.pronunciation.phonemes import Variants, concatenate, distinct
 from recognizer.shipped import LEXICON
 from recognizer.text import fold
 
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 GUESSER = LEXICON / "english-guesser.safetensors"
 
-_MAX_GUESSES = 4
-_LEAST_ODDS = 0.25  # of a runner-up against the best guess
 _SHORT_CAPITALS = 3  # up to here capitals are likelier spelled than said
 _LONG_CAPITALS = 6  # from here they are a word, as in a transcript that is all in capitals
 _LIGATURES = {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "th", "þ": "th", "ı": "i"}
@@ -43,57 +41,70 @@ _FIRST_SYLLABLE = re.compile("(?:S?[CKPT]?H?|S?[MNQ]|[BDFGJVXZ]|[GWZ]H|KN|TS)[LR
 _Pronounce = Callable[[str], Variants]
 
 
-def guess(word: str, known: _Pronounce) -> Variants:
-    """Return a word's likeliest readings, taking from `known` any part of it that is known."""
+def guess(words: Iterable[str], known: _Pronounce) -> dict[str, Variants]:
+    """Return each word's likeliest readings, taking from `known` any part of it that is known."""
+    parts = {word: _parts(word) for word in words}
+    guesser = _Guesser(known, (part for each in parts.values() for part in each))
+    return {word: concatenate(map(guesser.part, each)) for word, each in parts.items()}
+
+
+def _parts(word: str) -> list[str]:
     plain = english.without_accents(unicodedata.normalize("NFKC", word)).translate(_PLAIN)
-    parts = (english.bare(part) for part in english.JOINER.split(plain))
-    return concatenate(_part(part, known) for part in parts if part)
+    return list(filter(None, map(english.bare, english.JOINER.split(plain))))
 
 
-def likely(ranked: Sequence[tuple[Phonemes, float]]) -> Variants:
-    """Return the model's best guess and its close runners-up."""
-    close = (phonemes for phonemes, share in ranked if share >= _LEAST_ODDS * ranked[0][1])
-    return tuple(close)[:_MAX_GUESSES]
+class _Guesser:
+    """Reads the parts of words. The model is far quicker when it is asked about all at once."""
 
+    def __init__(self, known: _Pronounce, parts: Iterable[str]) -> None:
+        self._known = cache(known)
+        unknown = list(self._unknown_pieces(parts))
+        self._guesses = _model().pronounce(unknown) if unknown else {}
 
-def _part(part: str, known: _Pronounce) -> Variants:
-    if found := known(part):
-        return found
-    if fold(part).endswith("'s"):
-        return tuple(map(english.with_s, _part(part[:-2], known)))
-    if _DOTTED.fullmatch(part):
-        return _spelled(part.replace(".", ""))
-    if not any(map(str.isalnum, part)):
-        return ()
-    pieces = _PIECE.findall(part)
-    return concatenate(_piece(piece, known, alone=len(pieces) == 1) for piece in pieces)
+    def part(self, part: str) -> Variants:
+        if found := self._known(part):
+            return found
+        if fold(part).endswith("'s"):
+            return tuple(map(english.with_s, self.part(part[:-2])))
+        if _DOTTED.fullmatch(part):
+            return _spelled(part.replace(".", ""))
+        if not any(map(str.isalnum, part)):
+            return ()
+        pieces = _PIECE.findall(part)
+        return concatenate(self._piece(piece, alone=len(pieces) == 1) for piece in pieces)
 
+    def _piece(self, piece: str, alone: bool) -> Variants:
+        if _PLURAL.fullmatch(piece):
+            return tuple(map(english.with_s, self._piece(piece[:-1], alone)))
+        if not piece[0].isalpha() or not piece.isascii():
+            return self._known(_SIGNS.get(piece, piece))
+        if len(piece) == 1:
+            return _spelled(piece)
+        if not _VOWEL.search(piece):
+            return distinct(_spelled(piece) + self._known(piece))
+        if piece.isupper() and piece.isalpha() and len(piece) < _LONG_CAPITALS:
+            return self._acronym(piece)
+        said = self._said(piece)
+        return distinct(_spelled(piece) + said) if alone and len(piece) == 2 else said
 
-def _piece(piece: str, known: _Pronounce, alone: bool) -> Variants:
-    if _PLURAL.fullmatch(piece):
-        return tuple(map(english.with_s, _piece(piece[:-1], known, alone)))
-    if not piece[0].isalpha() or not piece.isascii():
-        return known(_SIGNS.get(piece, piece))
-    if len(piece) == 1:
-        return _spelled(piece)
-    if not _VOWEL.search(piece):
-        return distinct(_spelled(piece) + known(piece))
-    if piece.isupper() and piece.isalpha() and len(piece) < _LONG_CAPITALS:
-        return _acronym(piece, known)
-    said = _said(piece, known)
-    return distinct(_spelled(piece) + said) if alone and len(piece) == 2 else said
+    def _acronym(self, capitals: str) -> Variants:
+        spelled = _spelled(capitals)
+        if not _FIRST_SYLLABLE.match(capitals):
+            return distinct(spelled + self._known(capitals))
+        said = self._said(capitals)
+        return distinct(spelled + said if len(capitals) <= _SHORT_CAPITALS else said + spelled)
 
+    def _said(self, piece: str) -> Variants:
+        letters = piece.lower()
+        return self._known(piece) or (
+            self._guesses.get(letters) or _model().pronounce([letters])[letters]
+        )
 
-def _acronym(capitals: str, known: _Pronounce) -> Variants:
-    spelled = _spelled(capitals)
-    if not _FIRST_SYLLABLE.match(capitals):
-        return distinct(spelled + known(capitals))
-    said = _said(capitals, known)
-    return distinct(spelled + said if len(capitals) <= _SHORT_CAPITALS else said + spelled)
-
-
-def _said(letters: str, known: _Pronounce) -> Variants:
-    return known(letters) or likely(_model().pronounce(letters.lower()))
+    def _unknown_pieces(self, parts: Iterable[str]) -> Iterator[str]:
+        for part in parts:
+            for piece in _PIECE.findall(part.removesuffix("'s")):
+                if _VOWEL.search(piece) and not self._known(piece):
+                    yield piece.lower()
 
 
 def _spelled(letters: str) -> Variants:

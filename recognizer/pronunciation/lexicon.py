@@ -1,7 +1,7 @@
 """All the sources of pronunciations for one language, in their order of precedence."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
@@ -49,13 +49,19 @@ class Lexicon:
 
     def guess(self, word: str) -> tuple[Phonemes, ...]:
         """Return guesses at a word that `pronounce` doesn't know, or none if none is possible."""
-        if len(word) > MAX_WORD_LENGTH:
-            return ()
+        return self.guess_all([word]).get(word, ())
+
+    def guess_all(self, words: Iterable[str]) -> dict[str, Variants]:
+        """Guess at many words, which is quicker than one by one. Some may be left out."""
+        short = [word for word in words if len(word) <= MAX_WORD_LENGTH]
         if self.language == "en":
-            return english_guesses.guess(word, self.pronounce)
-        if self.language == "ja":
-            return kanji.guess(word)
-        return ()
+            return english_guesses.guess(short, self.pronounce)
+        return {word: kanji.guess(word) for word in short if self.language == "ja"}
+
+    def identity(self) -> str:
+        """Return a text that differs between any two lexicons that pronounce differently."""
+        fields = {word: [e.fields for e in entries] for word, entries in self._entries.items()}
+        return repr((self.language, fields))
 
     def origin(self, word: str, phoneme: str) -> str:
         """Say which source put a phoneme into a word, or into one of a compound's parts."""

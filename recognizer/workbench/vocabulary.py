@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
-from recognizer.errors import GrammarError, PronunciationError
+from recognizer.errors import GrammarError
 from recognizer.grammar import Fault, Severity, Word
 from recognizer.predictor.homophones import Homophones
-from recognizer.predictor.voicing import Pronunciations
-from recognizer.pronunciation import Guess, Lexicon, cmu, japanese, pronounce_all
+from recognizer.pronunciation import Lexicon, cmu, japanese
+from recognizer.pronunciation.vocabulary import Sounds, sound_out
 from recognizer.text import read_text
 
 PHONEMES: dict[str | None, Collection[str]] = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}
@@ -22,12 +22,13 @@ class Vocabulary:
     def __init__(
         self, words: Iterable[Word], lexicon: Lexicon, phonemes: Collection[str] | None
     ) -> None:
-        self.pronunciations: Pronunciations = {}
         self._words = {word.text: word for word in words}
         self._ranks = {text: rank for rank, text in enumerate(self._words)}
         self._lexicon, self._phonemes = lexicon, phonemes
         self._lines = cache(lambda file: read_text(file, GrammarError).split("\n"))
-        self.faults = [fault for text in self._words for fault in self._pronounce(text)]
+        sounds = sound_out(self._words.values(), lexicon, phonemes)
+        self.pronunciations = sounds.usable
+        self.faults = list(self._faults(sounds))
 
     def same_sound(self, homophones: Homophones) -> Iterator[Fault]:
         """Yield the warning about two runs of words, at the word that the files use later."""
@@ -41,24 +42,15 @@ class Vocabulary:
             "keep one of them, or give them the same slots, or a weight to the likelier",
         )
 
-    def _pronounce(self, text: str) -> Iterator[Fault]:
-        guesses: list[Guess] = []
-        try:
-            self.pronunciations |= pronounce_all(
-                [Word(text)], self._lexicon, self._phonemes, on_guess=guesses.append
+    def _faults(self, sounds: Sounds) -> Iterator[Fault]:
+        for word, message, advice in sounds.unspeakable:
+            yield from self._fault(
+                Severity.ERROR, word.text, message, advice[0].lower() + advice[1:]
             )
-        except PronunciationError as error:
-            message, advice = str(error).split("\n")
-            yield from self._fault(Severity.ERROR, text, message, advice[0].lower() + advice[1:])
-            return
-        for guess in guesses:
-            message, _, fix = str(guess).rpartition("; ")
-            yield from self._fault(Severity.WARNING, text, message, fix)
-        yield from self._unused_variants(text)
-
-    def _unused_variants(self, text: str) -> Iterator[Fault]:
-        for variant in self._lexicon.pronounce(text):
-            if variant not in self.pronunciations[text]:
+        for guess in sounds.guesses:
+            yield from self._fault(Severity.WARNING, guess.word.text, guess.message, guess.fix)
+        for text, variants in sounds.dropped.items():
+            for variant in variants:
                 unknown = next(p for p in variant if p not in (self._phonemes or ()))
                 message = f"'{text}' is never heard as {' '.join(variant)}: there is no '{unknown}'"
                 fix = f"mend that entry in {self._lexicon.origin(text, unknown)}"

@@ -25,7 +25,7 @@ def costs_after(ngrams, history):
     state = ngrams.start()
     for token in history:
         state = ngrams.extend(state, np.array([token]))[1][0]
-    return ngrams.extend(state, np.arange(4))[0][0]
+    return ngrams.extend(state, np.arange(4))[0][0] * COST_UNIT
 
 
 def kneser_ney(history, token, order):
@@ -64,8 +64,9 @@ def test_planted_spelling_rules_are_learned_and_saved(tmp_path):
     entries = list(words.items())
     save_model(guesser.fit(align(entries[50:])), tmp_path / "model")
     model = load_model(tmp_path / "model")
-    assert [(word, model.pronounce(word)[0][0]) for word, _ in entries[:50]] == entries[:50]
-    assert model.pronounce("az") == []
+    guesses = model.pronounce([*words, "az"])
+    assert [(word, guesses[word][0]) for word, _ in entries[:50]] == entries[:50]
+    assert guesses["az"] == ()
 
 
 def test_a_damaged_file_is_named(tmp_path):
@@ -77,4 +78,6 @@ def test_a_damaged_file_is_named(tmp_path):
 def test_the_shipped_guesser_on_held_out_words():
     model = load_model(GUESSER)
     words = random.Random(0).sample(list(dict(guesser.entries(guesser.Part.TEST))), 500)
-    assert sum(model.pronounce(word)[0][0] in cmu.look_up(word) for word in words) >= 0.65 * 500
+    guesses = model.pronounce(words)
+    assert sum(guesses[word][0] in cmu.look_up(word) for word in words) >= 0.65 * 500
+    assert all(model.pronounce([word]) == {word: guesses[word]} for word in words[:50])

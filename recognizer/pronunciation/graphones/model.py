@@ -1,9 +1,11 @@
 """The model as a whole: its file, and the beam search for a word's likeliest phonemes."""
 
+import itertools
 import json
 import math
+import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +14,17 @@ from safetensors.numpy import save
 
 from recognizer.errors import PronunciationError
 from recognizer.pronunciation.graphones.alignment import Graphone
-from recognizer.pronunciation.graphones.ngrams import BOUNDARY, Ngrams
-from recognizer.pronunciation.phonemes import Phonemes
+from recognizer.pronunciation.graphones.ngrams import BOUNDARY, COST_UNIT, IMPOSSIBLE, Ngrams
+from recognizer.pronunciation.phonemes import Variants
 
 _FORMAT = 1
 _ARRAYS = ("keys", "costs", "backoffs")
 _BEAM_SIZE = 16
-_BEAM_WIDTH = 8.0  # nats
+_BEAM_WIDTH = round(8.0 / COST_UNIT)
+_BATCH = 10_000  # words
+_MOST_GUESSES = 4
+_LEAST_ODDS = 0.25  # of a runner-up against the best guess
+_END = "$"  # as a letter
 
 
 class GraphoneModel:
@@ -31,33 +37,66 @@ class GraphoneModel:
         for token, graphone in enumerate(graphones, 1):
             tokens[graphone.letter].append(token)
         self._tokens = {letter: np.array(numbers) for letter, numbers in tokens.items()}
+        self._tokens[_END] = np.array([BOUNDARY])
+        self._sounds = np.array(
+            ["", *("".join(f"{p} " for p in g.phonemes) for g in graphones)], object
+        )
 
-    def pronounce(self, word: str) -> list[tuple[Phonemes, float]]:
-        """Return pronunciations and their shares, likeliest first; none for an unknown letter."""
-        if not set(word) <= self._tokens.keys():
-            return []
-        weights: dict[Phonemes, float] = defaultdict(float)
-        for path, cost in self._search(word[::-1]):
-            if phonemes := tuple(p for t in path[::-1] for p in self.graphones[t - 1].phonemes):
-                weights[phonemes] += math.exp(-cost)
-        total = sum(weights.values())
-        shares = ((phonemes, weight / total) for phonemes, weight in weights.items())
-        return sorted(shares, key=lambda item: -item[1])
+    def pronounce(self, words: Iterable[str]) -> dict[str, Variants]:
+        """Return each word's best guess and its close runners-up; none for an unknown letter.
 
-    def _search(self, letters: str) -> Iterator[tuple[list[int], float]]:
-        """Return the best paths of tokens, with costs that count from the best one's."""
-        histories, costs, paths = self.ngrams.start(), np.zeros(1), np.zeros((1, 0), int)
-        for letter in letters:
-            tokens = self._tokens[letter]
-            steps, longer = self.ngrams.extend(histories, tokens)
-            totals = (costs[:, None] + steps).ravel()
-            best = totals.argsort(kind="stable")[:_BEAM_SIZE]
-            best = best[totals[best] <= totals[best[0]] + _BEAM_WIDTH]
-            sources, choices = np.divmod(best, len(tokens))
-            histories, costs = longer[sources, choices], totals[best]
-            paths = np.column_stack([paths[sources], tokens[choices]])
-        costs = costs + self.ngrams.extend(histories, np.array([BOUNDARY]))[0][:, 0]
-        return zip(paths.tolist(), (costs - costs.min()).tolist(), strict=True)
+        Many words are searched side by side, which is quicker and gives the same results.
+        """
+        ranked: dict[str, Variants] = dict.fromkeys(words, ())
+        letters = self._tokens.keys() - {_END}
+        # Words that end alike share most of their histories.
+        known = sorted(filter(letters.issuperset, ranked), key=lambda w: (len(w), w[::-1]))
+        for _, group in itertools.groupby(known, len):
+            while batch := list(itertools.islice(group, _BATCH)):
+                ranked.update(zip(batch, map(self._rank, *self._search(batch)), strict=True))
+        return ranked
+
+    def _search(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the best paths and their costs, for words of one length."""
+        letters = np.array([[*reversed(word), _END] for word in words])
+        costs = np.full((len(words), _BEAM_SIZE), IMPOSSIBLE, np.int32)
+        costs[:, 0] = 0
+        histories = np.tile(self.ngrams.start(), (*costs.shape, 1))
+        paths = np.zeros((*costs.shape, letters.shape[1]), np.int16)
+        for step, column in enumerate(letters.T):
+            for letter in set(column.tolist()):
+                rows = np.flatnonzero(column == letter)
+                moved = self._step(histories[rows], costs[rows], self._tokens[letter])
+                histories[rows], costs[rows], sources, tokens = moved
+                paths[rows] = paths[rows[:, None], sources]
+                paths[rows, :, step] = tokens
+        return paths, costs
+
+    def _step(
+        self, histories: np.ndarray, costs: np.ndarray, tokens: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """Read a letter. Return each beam's histories and costs, with their sources and tokens."""
+        distinct, inverse = self.ngrams.distinct(histories.reshape(costs.size, -1))
+        inverse = inverse.reshape(costs.shape)
+        steps, longer = self.ngrams.extend(distinct, tokens)
+        totals = (costs[:, :, None] + steps[inverse]).reshape(len(costs), -1)
+        totals = np.minimum(totals - totals.min(axis=1, keepdims=True), _BEAM_WIDTH + 1)
+        best = totals.astype(np.uint8).argsort(kind="stable")[:, :_BEAM_SIZE]
+        rows = np.arange(len(costs))[:, None]
+        kept = totals[rows, best] <= _BEAM_WIDTH
+        # A place in the beam that stays empty copies the best, so it adds no history.
+        sources, choices = np.divmod(np.where(kept, best, best[:, :1]), len(tokens))
+        costs = np.where(kept, totals[rows, best], IMPOSSIBLE)
+        return longer[inverse[rows, sources], choices], costs, sources, tokens[choices]
+
+    def _rank(self, paths: np.ndarray, costs: np.ndarray) -> Variants:
+        weights: dict[str, float] = defaultdict(float)
+        for sounds, cost in zip(self._sounds[paths[:, ::-1]].tolist(), costs.tolist(), strict=True):
+            if cost < IMPOSSIBLE and (sound := "".join(sounds)):
+                weights[sound] += math.exp(-cost * COST_UNIT)
+        best = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_GUESSES]
+        close = (sound for sound in best if weights[sound] >= _LEAST_ODDS * weights[best[0]])
+        return tuple(tuple(map(sys.intern, sound.split())) for sound in close)
 
 
 def save_model(model: GraphoneModel, path: Path) -> None:

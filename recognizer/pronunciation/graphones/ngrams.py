@@ -7,6 +7,7 @@ import numpy as np
 BOUNDARY = 0  # the token before and after every sequence
 ROOT = 0  # the node of the empty n-gram
 COST_UNIT = 0.08  # nats; a cost fits in a byte
+IMPOSSIBLE = 2**24
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +31,25 @@ class Ngrams:
         return self.extend(empty, np.array([BOUNDARY]))[1][0]
 
     def extend(self, histories: np.ndarray, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the cost of each [history, token], and the history that it leads to."""
+        """Return the cost of each [history, token] in units, and the history that it leads to."""
         missing = len(self.keys) - 1
-        wanted = (histories[:, :, None] * self.tokens + tokens + 1).astype(self.keys.dtype)
-        nodes = self.keys.searchsorted(wanted)
-        found = self.keys[nodes] == wanted
-        nodes[~found] = missing
-        backoffs = self.backoffs[histories].astype(int)
-        forgetting = backoffs.sum(axis=1, keepdims=True) - backoffs.cumsum(axis=1)
-        # The model is interpolated, so the longest n-gram found is also the cheapest.
-        costs = np.where(found, self.costs[nodes] + forgetting[:, :, None], np.inf).min(axis=1)
-        longer = np.roll(nodes, 1, axis=1)
-        longer[:, 0] = ROOT
-        return costs * COST_UNIT, longer.transpose(0, 2, 1)
+        costs = np.full((len(histories), len(tokens)), IMPOSSIBLE, np.int32)
+        longer = np.full((self.order + 1, *costs.shape), missing, np.int32)
+        longer[0] = ROOT
+        for length, parents in enumerate(histories.T, 1):
+            costs += self.backoffs[parents, None]
+            known = np.flatnonzero(parents != missing)
+            wanted = (parents[known, None] * self.tokens + tokens + 1).astype(self.keys.dtype)
+            nodes = self.keys.searchsorted(wanted)
+            rows, columns = np.nonzero(self.keys[nodes] == wanted)
+            found = known[rows], columns
+            longer[length][found] = nodes = nodes[rows, columns]
+            # The model is interpolated, so the longest n-gram found is also the cheapest.
+            costs[found] = np.minimum(costs[found], self.costs[nodes])
+        return costs, longer[:-1].transpose(1, 2, 0)
+
+    def distinct(self, histories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each history once, and where among those each of the given ones is."""
+        longest = (histories % (len(self.keys) - 1)).max(axis=1)
+        _, first, inverse = np.unique(longest, return_index=True, return_inverse=True)
+        return histories[first], inverse
