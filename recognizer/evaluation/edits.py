@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import kaldialign
-
 Pair = tuple[str, str]  # what was said and what was heard; "" stands for nothing
+
+_SUBSTITUTION, _GAP = 4, 3  # sclite's costs
 
 
 class Errors(NamedTuple):
@@ -38,5 +38,33 @@ class Errors(NamedTuple):
 
 
 def aligned(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
-    """Align with the costs of NIST's sclite: 4 for a substitution, and 3 for the other edits."""
-    return kaldialign.align(list(reference), list(hypothesis), "", sclite_mode=True)
+    """Align as NIST's sclite does. From the end, its ties go to a pair, then to an insertion.
+
+    kaldialign has the same costs, but breaks ties otherwise, which changes the counts.
+    """
+    costs = _costs(reference, hypothesis)
+    pairs, i, j = [], len(reference), len(hypothesis)
+    while i or j:
+        said, heard = reference[i - 1] if i else "", hypothesis[j - 1] if j else ""
+        if i and j and costs[i][j] == costs[i - 1][j - 1] + _SUBSTITUTION * (said != heard):
+            pairs.append((said, heard))
+            i, j = i - 1, j - 1
+        elif j and costs[i][j] == costs[i][j - 1] + _GAP:
+            pairs.append(("", heard))
+            j -= 1
+        else:
+            pairs.append((said, ""))
+            i -= 1
+    return pairs[::-1]
+
+
+def _costs(reference: Sequence[str], hypothesis: Sequence[str]) -> list[list[int]]:
+    """Return the least cost of aligning each beginning of the one with each of the other."""
+    costs = [[_GAP * j for j in range(len(hypothesis) + 1)]]
+    for said in reference:
+        above, row = costs[-1], [costs[-1][0] + _GAP]
+        for j, heard in enumerate(hypothesis):
+            paired = above[j] + _SUBSTITUTION * (said != heard)
+            row.append(min(paired, above[j + 1] + _GAP, row[j] + _GAP))
+        costs.append(row)
+    return costs

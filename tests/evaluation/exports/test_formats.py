@@ -15,7 +15,6 @@ from recognizer.search.results import Hypothesis
 from tests.runs import outcome, store
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1+1", "＝1+1"]
-OTHER_TIES = pytest.mark.xfail(reason="kaldialign breaks ties otherwise than sclite")
 
 
 def needs(program, package):
@@ -46,8 +45,7 @@ def table(path):
     ["-r ref.trn trn -h hyp.trn trn -i rm", "-r ref.stm stm -h hyp.ctm ctm"],
     ids=["trn", "ctm"],
 )
-@pytest.mark.parametrize("count", [7, pytest.param(400, marks=OTHER_TIES)])
-def test_sclite_counts_the_same_errors(tmp_path, awkward, files, count):
+def test_sclite_counts_the_same_errors(tmp_path, awkward, files):
     rng = random.Random(0)
 
     def sentence():
@@ -56,7 +54,7 @@ def test_sclite_counts_the_same_errors(tmp_path, awkward, files, count):
     # Few words leave many alignments with equal costs.
     made_up = [
         outcome(tmp_path / f"{n}.wav", sentence(), [sentence()], f"s{n % 7}", bool(n % 20))
-        for n in range(count)
+        for n in range(400)
     ]
     run = store(tmp_path / "run", [*awkward, *made_up])
     export(run, tmp_path, ["trn", "ctm"])
