@@ -20,10 +20,15 @@ _VOICING_WINDOW = 320
 _BACKGROUND = 15  # the percentile that stands for it
 
 
+def whole_rows(samples: np.ndarray) -> np.ndarray:
+    """Pad to a whole number of rows, and to one at least."""
+    return np.pad(samples, (0, -len(samples) % ROW if len(samples) else ROW))
+
+
 def telephone_band(samples: np.ndarray) -> np.ndarray:
     """Drop what the training calls lack, and pad to a whole number of rows."""
-    padded = np.pad(samples, (0, -len(samples) % ROW if len(samples) else ROW))
-    return soxr.resample(soxr.resample(padded, RATE, _TELEPHONE_RATE), _TELEPHONE_RATE, RATE)
+    narrow = soxr.resample(whole_rows(samples), RATE, _TELEPHONE_RATE)
+    return soxr.resample(narrow, _TELEPHONE_RATE, RATE)
 
 
 def spectral_rows(samples: np.ndarray) -> np.ndarray:

@@ -16,10 +16,12 @@ from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.prosody.particle_features import (
+    ROW,
     ROW_SECONDS,
     encoder_rows,
     spectral_rows,
     telephone_band,
+    whole_rows,
 )
 from recognizer.search.results import Timing
 
@@ -78,9 +80,14 @@ class Detector:
 
     def hear(self, samples: np.ndarray) -> np.ndarray:
         """Return the logits of `CLASSES` for every 20 ms."""
-        narrow = telephone_band(samples)
-        encoded = [encoder_rows(narrow, self.encoder)] if self.encoder else []
-        return self.logits(np.hstack([spectral_rows(narrow), *encoded]))
+        rows = whole_rows(samples).reshape(-1, ROW)
+        logits = np.tile([2 * _SUREST * (kind == "silence") for kind in CLASSES], (len(rows), 1))
+        # Digital silence is cut out, or the true background would stand out from it like a breath.
+        if (audible := np.ptp(rows, axis=1) > 0).any():
+            narrow = telephone_band(rows[audible].ravel())
+            encoded = [encoder_rows(narrow, self.encoder)] if self.encoder else []
+            logits[audible] = self.logits(np.hstack([spectral_rows(narrow), *encoded]))
+        return logits
 
     def logits(self, rows: np.ndarray) -> np.ndarray:
         def layer(inputs: np.ndarray, name: str) -> np.ndarray:

@@ -72,3 +72,8 @@ def test_a_filler_is_found(data, encoder):
     [filler] = [each for each in detect(samples, timing, model) if each.kind in ("uh", "um")]
     assert filler.kind == "um"
     assert filler.end <= timing.words[0].start
+
+
+def test_padding_with_zeros_changes_nothing_else(coffee):
+    padded = pause_evidence(np.pad(coffee, (2 * RATE, 0)))
+    assert padded[100:] == pytest.approx(pause_evidence(coffee), abs=1e-3)
