@@ -37,6 +37,6 @@ def inner_kernel(function: F) -> F:
     """Compile a kernel that allocates nothing, without reference counting.
 
     Counting references to every array of a named tuple, on every call, costs several times more
-    than the work of a small function.
+    than the work of a small function. So does passing them, unless the call is inlined.
     """
-    return njit(cache=True, nogil=True, _nrt=False)(function)  # type: ignore[call-overload]
+    return njit(cache=True, nogil=True, _nrt=False, forceinline=True)(function)  # type: ignore[call-overload]

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.features import FrontEnd
-from recognizer.kernel import kernel
+from recognizer.kernel import inner_kernel, kernel
 
-_BLOCK = 128  # frames scored at a time, so that their densities stay in the processor's cache
-_NEGLIGIBLE = 12.0  # a component this far below its mixture's best adds nothing
+_BLOCK = 64  # frames scored at a time, so that their densities stay in the processor's cache
+_NEGLIGIBLE = np.float32(-20)  # a component this far below its mixture's best adds nothing
+_SERIES = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
 
 
 class Mixture(NamedTuple):
@@ -52,26 +53,39 @@ class GmmScorer:
         coefficients, first = self._packed
         rows = moments(features)
         blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
-        return np.vstack([_sum_components(block @ coefficients, first) for block in blocks])
+        return np.vstack([_sum_components(coefficients @ block.T, first).T for block in blocks])
 
     @cached_property
     def _packed(self) -> tuple[np.ndarray, np.ndarray]:
         first = np.cumsum([0, *(len(mixture.weights) for mixture in self.mixtures)])
-        return np.hstack([mixture.coefficients() for mixture in self.mixtures]), first
+        return np.vstack([mixture.coefficients().T for mixture in self.mixtures]).copy(), first
 
 
 @kernel
 def _sum_components(densities: np.ndarray, first: np.ndarray) -> np.ndarray:
-    scores = np.empty((len(densities), len(first) - 1), np.float32)
-    for frame in range(len(densities)):
-        for state in range(len(first) - 1):
-            own = densities[frame, first[state] : first[state + 1]]
-            best = own[0]
-            for density in own:
-                best = max(best, density)
-            total = np.float32(0)
-            for density in own:
-                if density > best - _NEGLIGIBLE:
-                    total += np.exp(density - best)
-            scores[frame, state] = best + np.log(total)
+    """Add up each state's rows of log densities. The inner loops run over frames, as vectors."""
+    frames = densities.shape[1]
+    scores, total = np.empty((len(first) - 1, frames), np.float32), np.empty(frames, np.float32)
+    for state, best in enumerate(scores):
+        best[:], total[:] = -np.inf, 0
+        for component in range(first[state], first[state + 1]):
+            for frame in range(frames):
+                best[frame] = max(best[frame], densities[component, frame])
+        for component in range(first[state], first[state + 1]):
+            for frame in range(frames):
+                total[frame] += _exp(densities[component, frame] - best[frame])
+        for frame in range(frames):
+            best[frame] += np.log(total[frame])
     return scores
+
+
+@inner_kernel
+def _exp(power: np.float32) -> np.float32:
+    """Return e to a power of zero or less, as a series to the 32nd. The library's is no vector."""
+    small = max(power, _NEGLIGIBLE) * np.float32(1 / 32)
+    value = np.float32(0)
+    for coefficient in _SERIES:
+        value = value * small + coefficient
+    for _ in range(5):
+        value *= value
+    return value

@@ -69,7 +69,7 @@ class _Empties:
             if symbol not in self.best:
                 return
             tree, weight = self.best[symbol]
-            edge = edge._replace(children=(*edge.children, tree), weight=edge.weight + weight)
+            edge = _Edge(edge.production, edge.origin, (*edge.children, tree), edge.weight + weight)
             yield edge
 
 
@@ -79,6 +79,7 @@ class ChartParser:
     def __init__(self, productions: Productions) -> None:
         self._productions = productions
         self._empties = functools.cache(functools.partial(_Empties, productions))
+        self._predict = functools.lru_cache(1024)(self._left_closure)
         self._left_corners: dict[int, set[int]] = defaultdict(set)
         for symbol, edges in self._empties(frozenset()).begun_by.items():
             for edge in edges if symbol >= 0 else ():
@@ -103,11 +104,11 @@ class ChartParser:
         for token in tokens:
             ending_at[token.end].append(token)
         waiting: dict[int, dict[int, list[_Edge]]] = {0: {}}
-        predicted = {0: self._predict([START])}
+        predicted = {0: self._predict(frozenset({START}))}
         sentences = {0: empties(0).best.get(START)}
         for end in sorted(ending_at):
             waiting[end], sentences[end] = self._fill(ending_at[end], waiting, predicted, empties)
-            predicted[end] = self._predict(list(waiting[end]))
+            predicted[end] = self._predict(frozenset(waiting[end]))
         return {end: sentence for end, sentence in sentences.items() if sentence}
 
     def _fill(
@@ -123,10 +124,11 @@ class ChartParser:
         skipping = empties(tokens[0].end).skipping
 
         def advance(symbol: int, start: int, child: Child, weight: float) -> None:
+            expected = predicted.get(start, ())
             begun = [
-                edge._replace(origin=start)
-                for edge in empties(start).begun_by.get(symbol, ())
-                if edge.production.lhs in predicted.get(start, ())
+                (production, start, children, before)
+                for production, _, children, before in empties(start).begun_by.get(symbol, ())
+                if production.lhs in expected
             ]
             for production, origin, children, before in (
                 *waiting.get(start, {}).get(symbol, ()),
@@ -156,8 +158,8 @@ class ChartParser:
                 sentence = (tree, edge.weight)
         return expecting, sentence
 
-    def _predict(self, pending: list[int]) -> set[int]:
-        predicted = set(pending)
+    def _left_closure(self, symbols: frozenset[int]) -> set[int]:
+        predicted, pending = set(symbols), list(symbols)
         while pending:
             new = self._left_corners.get(pending.pop(), set()) - predicted
             predicted |= new

@@ -105,12 +105,15 @@ def word_share(word: TimedWord, rivals: Sequence[tuple[Sequence[TimedWord], floa
     middle = (word.start + word.end) / 2
 
     def same(other: TimedWord) -> bool:
-        alike = fold(other.word) == fold(word.word) or other.phones == word.phones
-        return alike and other.start <= middle <= other.end
+        return other.phones == word.phones or fold(other.word) == fold(word.word)
 
     first = rivals[:RIVALS]
-    total = sum(share for _, share in first)
-    return sum(share for words, share in first if any(map(same, words))) / total
+    agreeing = (
+        share
+        for words, share in first
+        if any(same(other) for other in words if other.start <= middle <= other.end)
+    )
+    return sum(agreeing) / sum(share for _, share in first)
 
 
 def _compress(values: np.ndarray) -> np.ndarray:

@@ -47,6 +47,7 @@ class _Work(NamedTuple):
     arrivals: np.ndarray  # predictor states reached with the last frame
     cells: np.ndarray  # a hash table of this frame's tokens and arrivals
     histogram: np.ndarray
+    openings: np.ndarray  # each HMM's best score for beginning with this frame
     ends: WordEnds
     ceiling: np.ndarray
 
@@ -81,6 +82,7 @@ def _allocate(task: _Task, room: int) -> _Work:
         arrivals=np.empty(room + 1, _EXIT),
         cells=np.zeros(4 * room, _CELL),
         histogram=np.empty(_BINS, np.int64),
+        openings=np.empty(len(task.hmms.size)),
         ends=WordEnds(
             np.zeros(boundaries + 1, np.int64),
             np.empty(ends, np.int32),
@@ -108,6 +110,7 @@ def _run(task: _Task, arcs: Arcs, work: _Work) -> int:
         progress.frame += 1
         _advance_tokens(task, work)
         _prune(work)
+        _score_openings(task, work)
         for index in range(progress.exits):
             before = work.exits[index]
             _branch(task, work, before.node, before.state, before.score)
@@ -197,19 +200,27 @@ def _find(work: _Work, node: int, state: int, fresh: int) -> int:
 
 
 @inner_kernel
+def _score_openings(task: _Task, work: _Work) -> None:
+    hmms, frame = task.hmms, task.emissions[work.progress[0].frame - 1]
+    for unit in range(len(hmms.size)):
+        work.openings[unit] = -np.inf
+        for first in range(hmms.size[unit]):
+            offer = hmms.enter[unit, first] + frame[hmms.column[unit, first]]
+            work.openings[unit] = max(work.openings[unit], offer)
+
+
+@inner_kernel
 def _branch(task: _Task, work: _Work, node: int, state: int, score: float) -> None:
     """Begin, with this frame, each phoneme that follows a tree node."""
     hmms, nodes = task.hmms, task.nodes
     frame = task.emissions[work.progress[0].frame - 1]
     for child in range(nodes.first_child[node], nodes.last_child[node]):
-        unit = nodes.unit[child]
-        for first in range(hmms.size[unit]):
-            if hmms.enter[unit, first] > -np.inf:
-                offer = score + nodes.gain[child] + hmms.enter[unit, first]
-                offer += frame[hmms.column[unit, first]]
-                if _survives(work, offer):
-                    index = _token_at(task, work, child, state)
-                    work.scores[index, first] = max(work.scores[index, first], offer)
+        unit, entry = nodes.unit[child], score + nodes.gain[child]
+        if _survives(work, entry + work.openings[unit]):
+            index = _token_at(task, work, child, state)
+            for first in range(hmms.size[unit]):
+                offer = entry + hmms.enter[unit, first] + frame[hmms.column[unit, first]]
+                work.scores[index, first] = max(work.scores[index, first], offer)
 
 
 @inner_kernel

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms, reverse
-from recognizer.kernel import kernel
+from recognizer.kernel import inner_kernel, kernel
 from recognizer.predictor.phonemes import Arcs, Predictor
 from recognizer.predictor.trees import Entry
 from recognizer.pronunciation import Phonemes, heard
@@ -23,6 +23,8 @@ from recognizer.text import fold
 
 MOST_SPELLINGS = 4  # of one sound, that are followed up
 _SENTENCE_END = -1  # in place of a word class
+_CACHE = 1024
+_PREDECESSOR = np.dtype([("score", float), ("node", int), ("state", int), ("weight", float)])
 
 
 class Step(NamedTuple):
@@ -87,7 +89,7 @@ class BackwardSearch:
         self._trees, self._arcs, self._ends = predictor.trees, predictor.arcs, lattice.ends
         self._units, self._beam = units, beam
         self._evidence = Evidence(reverse(hmms), emissions[::-1].copy(), -lattice.ceiling[::-1])
-        self._agenda: list[tuple[float, int, int, int, Entry | None, float, _Tail]] = []
+        self._agenda: list[tuple[float, int, np.ndarray, int, int, _Tail]] = []
         self._order = itertools.count()
         self._visited = Visited()
         self._spellings: dict[tuple[int, int, Phonemes], set[tuple[str, ...]]] = defaultdict(set)
@@ -96,23 +98,32 @@ class BackwardSearch:
         silence = Span(0, silence_before(self._evidence.hmms, self._evidence.emissions))
         self._offer(_Tail((), (), (), 0.0, silence), _SENTENCE_END, 0)
         while self._agenda:
-            cost, _, node, state, entry, weight, tail = heapq.heappop(self._agenda)
-            if entry is None:
+            cost, _, before, row, choice, tail = heapq.heappop(self._agenda)
+            _, node, state, weight = before[row].item()
+            if choice == 0:
+                self._push(before, row + 1, 0, tail)
+            if node == SENTENCE_START:
                 yield tail._replace(weight=tail.weight + weight)
-            else:
-                step = Step(int(self._trees.word_class[node]), entry)
-                self._extend(tail, step, state, weight, -cost)
+                continue
+            entries = self._trees.entries[node]
+            if choice + 1 < len(entries):
+                self._push(before, row, choice + 1, tail)
+            step = Step(int(self._trees.word_class[node]), entries[choice])
+            self._extend(tail, step, state, weight, -cost)
 
     def _offer(self, tail: _Tail, word_class: int, target: int) -> None:
-        """Put each word that may stand before `tail` on the agenda."""
-        found = _predecessors(self._ends, self._arcs, word_class, target, tail.span)
-        for score, node, state, weight in found:
-            entries = [None] if node == SENTENCE_START else self._trees.entries[node]
-            for entry in reversed(entries):
-                total = score + (entry.weight - self._trees.entries[node][0].weight if entry else 0)
-                # Among equals the latest goes first, which finishes one path before the next.
-                rank = (-round(total, 6), -next(self._order))
-                heapq.heappush(self._agenda, (*rank, node, state, entry, weight, tail))
+        """Put the best word that may stand before `tail` on the agenda. Each brings the next."""
+        self._push(_predecessors(self._ends, self._arcs, word_class, target, tail.span), 0, 0, tail)
+
+    def _push(self, before: np.ndarray, row: int, choice: int, tail: _Tail) -> None:
+        if row == len(before):
+            return
+        score, node, _, _ = before[row].item()
+        if choice:
+            score += self._trees.entries[node][choice].weight - self._trees.entries[node][0].weight
+        # Among equals the latest goes first, which finishes one path before the next.
+        rank = (-round(score, 6), -next(self._order))
+        heapq.heappush(self._agenda, (*rank, before, row, choice, tail))
 
     def _extend(self, tail: _Tail, step: Step, target: int, weight: float, score: float) -> None:
         word, phonemes, word_weight = step.entry
@@ -135,29 +146,36 @@ class BackwardSearch:
 @kernel
 def _predecessors(
     ends: WordEnds, arcs: Arcs, word_class: int, target: int, span: Span
-) -> list[tuple[float, int, int, float]]:
+) -> np.ndarray:
     """Find the word ends from which an arc leads into a tail.
 
-    Return, for each, the best whole score, the node, the state and the arc's weight.
+    Return, best first, each one's best whole score, node and state, and the arc's weight.
     """
-    weights = {-1: -np.inf}
-    best = {(-1, -1): -np.inf}
+    # Few states have such an arc, so their weights are remembered in a direct-mapped cache.
+    states, weights = np.full(_CACHE, -1), np.empty(_CACHE)
+    best = {(-1, -1): (-np.inf, 0.0)}
     for step in range(len(span.scores)):
         if span.scores[step] == -np.inf:
             continue
         time = len(ends.first) - 2 - (span.first + step)
         for end in range(ends.first[time], ends.first[time + 1]):
             state: Any = np.int64(ends.state[end])
-            if state not in weights:
-                weights[state] = _arc_weight(arcs, state, word_class, target)
-            score = ends.score[end] + weights[state] + span.scores[step]
+            slot = state // 2 % _CACHE
+            if states[slot] != state:
+                states[slot], weights[slot] = state, _arc_weight(arcs, state, word_class, target)
+            score = ends.score[end] + weights[slot] + span.scores[step]
             key: Any = (np.int64(ends.node[end]), state)
-            if score > -np.inf and score > best.get(key, -np.inf):
-                best[key] = score
-    return [(s, node, state, weights[state]) for (node, state), s in best.items() if s > -np.inf]
+            if score > -np.inf and (key not in best or score > best[key][0]):
+                best[key] = score, weights[slot]
+    del best[-1, -1]
+    found = np.empty(len(best), _PREDECESSOR)
+    for row, ((node, state), (score, weight)) in enumerate(best.items()):
+        own = found[row]
+        own.score, own.node, own.state, own.weight = score, node, state, weight
+    return found[np.argsort(found["score"], kind="mergesort")[::-1]]
 
 
-@kernel
+@inner_kernel
 def _arc_weight(arcs: Arcs, state: int, word_class: int, target: int) -> float:
     if word_class == _SENTENCE_END:
         return arcs.final[state]

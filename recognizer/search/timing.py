@@ -18,14 +18,14 @@ def timing(
     def seconds(frame: int) -> float:
         return round(offset + frame * model.scorer.frame_seconds, 3)
 
-    bounds = np.searchsorted(alignment.slot, np.arange(len(words) + 1)).tolist()
-    begins = np.diff(alignment.segment, prepend=-1) != 0
-    timed = []
-    for word, (first, last) in zip(words, itertools.pairwise(bounds), strict=True):
-        if word is not None:
-            starts = first + np.flatnonzero(begins[first:last])
-            phones = tuple(model.phonemes[unit] for unit in alignment.unit[starts])
-            times = tuple(map(seconds, starts.tolist()))
-            timed.append(TimedWord(word, seconds(first), seconds(last), phones, phone_starts=times))
+    begins = np.flatnonzero(np.diff(alignment.segment, prepend=-1))
+    phones = tuple(model.phonemes[unit] for unit in alignment.unit[begins].tolist())
+    times = (*map(seconds, begins.tolist()), seconds(len(alignment.slot)))
+    bounds = np.searchsorted(alignment.slot[begins], np.arange(len(words) + 1)).tolist()
+    timed = [
+        TimedWord(word, times[a], times[b], phones[a:b], phone_starts=times[a:b])
+        for word, (a, b) in zip(words, itertools.pairwise(bounds), strict=True)
+        if word is not None
+    ]
     pauses = (Interval(a.end, b.start) for a, b in itertools.pairwise(timed) if a.end < b.start)
     return Timing(tuple(timed), tuple(pauses))
