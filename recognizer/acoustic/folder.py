@@ -16,7 +16,7 @@ from recognizer.acoustic.scorers import build_scorer, describe_scorer
 from recognizer.errors import ModelError
 from recognizer.text import read_text
 
-FORMAT = 1
+FORMAT = 2  # Format 1 is the same, but never has adapters.
 SHIPPED = Path(__file__).parent / "models"
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
 
@@ -88,10 +88,10 @@ def save_model(model: Model, folder: Path) -> None:
 
 def _read_folder(folder: Path, encoder: Path | None) -> Model:
     description = json.loads(read_text(folder / DESCRIPTION, ModelError))
-    if description["format"] != FORMAT:
+    if description["format"] not in range(1, FORMAT + 1):
         raise ModelError(
             f"{folder}: the model has format {description['format']}, and this release reads "
-            f"format {FORMAT}; upgrade the package"
+            f"formats up to {FORMAT}; upgrade the package"
         )
     try:
         weights = safetensors.numpy.load((folder / WEIGHTS).read_bytes())

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,13 @@ def test_a_shipped_model_is_saved_as_it_was_loaded(tmp_path, name):
     assert "Licence" in (SHIPPED / name / "README.md").read_text(encoding="utf-8")
 
 
+def test_a_folder_of_format_1_opens_whole():
+    model = load_model(Path(__file__).with_name("format-1"))
+    assert (model.language, model.pause_columns, model.tuning.beam) == ("xx", [2], 12)
+    assert np.diag(model.topologies["a"].transitions).tolist() == [0, 0.5, 0.75, 0]
+    assert [mixture.means.mean() for mixture in model.scorer.mixtures] == [0, 1, 2]
+
+
 def test_saving_never_overwrites(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(ModelError, match="not empty"):
@@ -33,7 +41,7 @@ def test_saving_never_overwrites(tmp_path):
         ("model.json", lambda _: b"", "empty"),
         ("model.json", lambda content: content[:200], "damaged"),
         ("model.json", lambda _: b"[]", "damaged"),
-        ("model.json", lambda c: c.replace(b'"format": 1', b'"format": 9'), "upgrade"),
+        ("model.json", lambda c: c.replace(b'"format": 2', b'"format": 9'), "upgrade"),
         ("model.json", lambda c: c.replace(b"[0, 1, 2]", b"[0, 1, 999]"), "columns"),
         ("weights.safetensors", None, "No such file"),
         ("weights.safetensors", lambda content: content[:-9], "damaged"),
