@@ -38,13 +38,15 @@ class Batches:
         files = {number: folder / f"{number}.safetensors" for number in numbers}
         missing = [number for number in numbers if not files[number].exists()]
 
-        def write(number: int) -> None:
+        def encode(number: int) -> bytes:
             batch = self._scenes(number)
             layers = [self.encoder.encode(mel) for mel in batch["inputs"]]
             batch["inputs"] = np.stack(layers, axis=1).astype(np.float16)
-            replace_file(files[number], safetensors.numpy.save(batch))
+            return safetensors.numpy.save(batch)
 
-        list(track(in_parallel(write, missing, jobs), "Encoding", len(missing)))
+        encoded = track(in_parallel(encode, missing, jobs), "Encoding", len(missing))
+        for number, content in zip(missing, encoded, strict=True):
+            replace_file(files[number], content)
         return [partial(safetensors.numpy.load_file, file) for file in files.values()]
 
     def _scenes(self, number: int) -> Weights:
