@@ -19,7 +19,6 @@ from eval.corpora import DATA, training_noises
 from recognizer.acoustic.encoder import Encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.model import Model, Tuning
-from recognizer.audio import read_audio
 from recognizer.manifest import read_manifest
 from recognizer.parallel import in_parallel
 from recognizer.progress import track
@@ -164,7 +163,7 @@ def _clips(examples: list[Example], aligner: Model) -> list[Clip]:
     inventory = Inventory.of(aligner)
 
     def label(example: Example) -> Clip | None:
-        return label_clip(example, read_audio(example.utterance.audio), aligner, inventory)
+        return label_clip(example, example.utterance.samples(), aligner, inventory)
 
     labelled = track(in_parallel(label, examples, JOBS), "Aligning", len(examples))
     return [clip for clip in labelled if clip]

@@ -58,16 +58,16 @@ class Decoder:
         options: Options,
         parent: "Decoder | None" = None,
     ) -> None:
-        self._model, self.options, self._pronunciations = model, options, pronunciations
-        self._hmms = model.hmms
+        self.model, self.options, self._pronunciations = model, options, pronunciations
+        self.hmms = model.hmms
         if options.strict_pauses:
             frames = round(LONGEST_PAUSE_SECONDS / model.scorer.frame_seconds)
-            self._hmms = self._hmms._replace(longest_pause=frames)
+            self.hmms = self.hmms._replace(longest_pause=frames)
         productions = Productions(grammar)
         self._trees: ChainMap[WordClass, ClassTree] = (
             parent._trees.new_child() if parent else ChainMap()
         )
-        self._predictor = Predictor.build(
+        self.predictor = Predictor.build(
             productions, pronunciations, model.units, _costs(model, options), grown=self._trees
         )
         self.derivations = Derivations(productions)
@@ -81,16 +81,16 @@ class Decoder:
         self, emissions: np.ndarray, start: float = 0.0, rescorer: Rescorer | None = None
     ) -> Result:
         """Return the N-best list, with times counted from `start`."""
-        listener = Listener(self._model, emissions)
+        listener = Listener(self.model, emissions)
         candidates = self.candidates(emissions, listener, start, rescorer)
-        portions = shares([candidate.score for candidate in candidates], self._model.calibration)
+        portions = shares([candidate.score for candidate in candidates], self.model.calibration)
         rivals = [(c.timing.words, share) for c, share in zip(candidates, portions, strict=True)]
         hypotheses = []
         for candidate, share in zip(candidates[: self.options.n_best], portions, strict=False):
             word_shares = [max(share, word_share(w, rivals)) for w in candidate.timing.words]
             hypotheses.append(self.hypothesis(candidate, share, word_shares))
         accepted = bool(hypotheses) and self.options.accepts(hypotheses[0].match)
-        end = round(start + len(emissions) * self._model.scorer.frame_seconds, 3)
+        end = round(start + len(emissions) * self.model.scorer.frame_seconds, 3)
         return Result(start, end, accepted, tuple(hypotheses), listener.heard)
 
     def candidates(
@@ -102,7 +102,7 @@ class Decoder:
     ) -> list[Candidate]:
         """Return the best sentences in order: N, as many as confidence needs, or all rescored."""
         if rescorer is None:
-            sentences = self._sentences(emissions, self._count, lambda paths: paths)
+            sentences = self.sentences(emissions, self._count, lambda paths: paths)
             aligned = (self._aligned(s, emissions, listener, start) for s in sentences)
             return sorted(aligned, key=lambda candidate: -round(candidate.score, 6))
 
@@ -111,7 +111,7 @@ class Decoder:
             return self.rescored(aligned, rescorer)
 
         draw = Draw(judge, self._count)
-        self._sentences(emissions, self._count + MORE_DRAWN, draw.admitted)
+        self.sentences(emissions, self._count + MORE_DRAWN, draw.admitted)
         return draw.ranked()
 
     def rescored(self, candidate: Candidate, rescorer: Rescorer) -> Candidate | None:
@@ -123,7 +123,7 @@ class Decoder:
         if reading.derivation is None:
             return candidate._replace(prosody=reading.shares)
         tree, weight = reading.derivation
-        weight += _pause_score(sentence) - len(words) * quantise(self._predictor.costs.word)
+        weight += _pause_score(sentence) - len(words) * quantise(self.predictor.costs.word)
         sentence = sentence._replace(weight=weight)
         return candidate._replace(sentence=sentence, tree=tree, prosody=reading.shares)
 
@@ -131,57 +131,57 @@ class Decoder:
         self, emissions: np.ndarray, words: Sequence[str], rescorer: Rescorer | None = None
     ) -> float | None:
         """Return the score of these words of the grammar, or None if they have no path."""
-        only = SentenceProductions(self._predictor, words)
+        only = SentenceProductions(self.predictor, words)
         predictor = Predictor.build(
-            only, self._pronunciations, self._model.units, self._predictor.costs
+            only, self._pronunciations, self.model.units, self.predictor.costs
         )
-        lattice = search_by_frame(predictor, self._hmms, emissions, math.inf, Options.most_tokens)
-        evidence = self._hmms, emissions
+        lattice = search_by_frame(predictor, self.hmms, emissions, math.inf, Options.most_tokens)
+        evidence = self.hmms, emissions
         path = next(
-            iter(BackwardSearch(predictor, lattice, evidence, self._model.units, math.inf)), None
+            iter(BackwardSearch(predictor, lattice, evidence, self.model.units, math.inf)), None
         )
         if path is None:
             return None
         sentence = Sentence(path.steps, path.weight, [])
-        aligned = self._aligned(sentence, emissions, Listener(self._model, emissions), 0)
+        aligned = self._aligned(sentence, emissions, Listener(self.model, emissions), 0)
         candidate = self.rescored(aligned, rescorer) if rescorer else aligned
         return candidate.score if candidate else None
 
     def _aligned(
         self, sentence: Sentence, emissions: np.ndarray, listener: Listener, start: float
     ) -> Candidate:
-        silence = Slot([self._model.units((PAUSE,)), ()])
+        silence = Slot([self.model.units((PAUSE,)), ()])
         entries = [step.entry for step in sentence.steps]
-        steps = [Slot([self._model.units(entry.phonemes)], bounded=True) for entry in entries]
-        alignment = align(self._hmms, emissions, [silence, *steps, silence], math.inf)
+        steps = [Slot([self.model.units(entry.phonemes)], bounded=True) for entry in entries]
+        alignment = align(self.hmms, emissions, [silence, *steps, silence], math.inf)
         assert alignment is not None, "the search found this path"
         words = [None, *(entry.word for entry in entries), None]
-        timed = timing(alignment, words, self._model, start)
+        timed = timing(alignment, words, self.model, start)
         return Candidate(sentence, alignment, timed, listener.fit(alignment, words))
 
-    def _sentences(
+    def sentences(
         self, emissions: np.ndarray, count: int, admitted: Callable[[Paths], Paths]
     ) -> list[Sentence]:
         """Search, and again with a wider beam for as long as the beam leaves the list short."""
-        predictor = self._predictor = self._predictor.bounded()
+        predictor = self.predictor = self.predictor.bounded()
         sentences: list[Sentence] = []
         for widening in _WIDENINGS:
-            beam = widening * (self.options.beam or self._model.tuning.beam)
-            lattice = self._search(predictor, emissions, beam)
-            evidence = self._hmms, emissions
-            paths = BackwardSearch(predictor, lattice, evidence, self._model.units, beam)
+            beam = widening * (self.options.beam or self.model.tuning.beam)
+            lattice = self.search(predictor, emissions, beam)
+            evidence = self.hmms, emissions
+            paths = BackwardSearch(predictor, lattice, evidence, self.model.units, beam)
             found, full = best_sentences(admitted(iter(paths)), count, self._size)
             sentences = found or sentences
             if full or len(found) >= self._count or not lattice.pruned:
                 break
         return sentences
 
-    def _search(self, predictor: Predictor, emissions: np.ndarray, beam: float) -> Lattice:
+    def search(self, predictor: Predictor, emissions: np.ndarray, beam: float) -> Lattice:
         options = self.options
         if options.search == "frame":
-            return search_by_frame(predictor, self._hmms, emissions, beam, options.most_tokens)
+            return search_by_frame(predictor, self.hmms, emissions, beam, options.most_tokens)
         beams = Beams(options.global_beam, options.local_beam, beam)
-        return search_by_phoneme(predictor, self._hmms, emissions, beams)
+        return search_by_phoneme(predictor, self.hmms, emissions, beams)
 
     def hypothesis(
         self, candidate: Candidate, share: float, word_shares: list[float]

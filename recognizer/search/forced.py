@@ -8,6 +8,8 @@ from recognizer.predictor.phonemes import Predictor
 from recognizer.predictor.productions import PAUSE_CLASS, Production, Productions
 from recognizer.predictor.stacks import Interned
 
+_MOST_PLACES = 2000  # Past this no pause is followed: nested ones could lead to new states forever.
+
 
 class SentenceProductions(Productions):
     """Every way in which a predictor reads these words, with its pauses and its weights.
@@ -26,6 +28,8 @@ class SentenceProductions(Productions):
         for lhs, (read, state) in enumerate(places):  # it grows on the way
             next_word = words[read] if read < len(words) else None
             for is_word, target, weight in _steps(predictor, state, next_word):
+                if not is_word and len(places) > _MOST_PLACES:
+                    continue
                 terminal = ~(read + 1) if is_word else ~PAUSE_CLASS
                 rest = places.number((read + is_word, target))
                 productions.append(Production(lhs, (terminal, rest), weight))

@@ -59,17 +59,17 @@ def word_graph(
     decoder: Decoder, emissions: np.ndarray, width: float | None = None
 ) -> WordGraph | None:
     """Return the N-best list and the paths within `width` of the best, if there is any path."""
-    model, options = decoder._model, decoder.options
+    model, options = decoder.model, decoder.options
     count = options.n_best + MORE_DRAWN * decoder.needs_prosody
-    sentences = decoder._sentences(emissions, count, lambda paths: paths)
+    sentences = decoder.sentences(emissions, count, lambda paths: paths)
     if not sentences:
         return None
     beam = options.beam or model.tuning.beam
-    predictor = decoder._predictor
-    builder = _Builder(predictor, model, decoder._hmms, emissions)
+    predictor = decoder.predictor
+    builder = _Builder(predictor, model, decoder.hmms, emissions)
     best = max(builder.add_sentence(sentence.steps) for sentence in sentences)
     floor = best - (WIDTH * beam if width is None else width)
-    _Pass(builder, decoder._search(predictor, emissions, beam), floor).run()
+    _Pass(builder, decoder.search(predictor, emissions, beam), floor).run()
     return builder.graph()
 
 

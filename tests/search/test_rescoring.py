@@ -68,6 +68,14 @@ def test_a_given_text_scores_as_it_does_in_the_list(rules):
     assert decoder.score(emissions, ["c"]) is None
 
 
+def test_a_text_is_scored_though_pauses_nest_without_end():
+    grammar = grammar_of(S="<pause> S b | a")
+    emissions = np.random.default_rng(0).normal(size=(20, ABA.shape[1])).astype(np.float32)
+    decoder = Decoder(grammar, LEXICON, MODEL, Options(3, beam=math.inf))
+    listed = decoder.decode(emissions).hypotheses
+    assert decoder.score(emissions, listed[2].text.split()) == pytest.approx(listed[2].score)
+
+
 def test_a_stored_result_reads_back():
     stored = json.loads(json.dumps(decode(WORDS, favouring("a b c")).to_json()))
     assert Result.from_json(stored).to_json() == stored
