@@ -1,7 +1,6 @@
 """The ABNF form of SRGS 1.0."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from lark import Token
@@ -12,14 +11,13 @@ from recognizer.grammar.document import (
     Expression,
     Name,
     Phrase,
-    Repeat,
     Script,
     Series,
     Weighted,
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position
-from recognizer.grammar.reader import Reader
+from recognizer.grammar.reader import InfixReader
 from recognizer.grammar.srgs import SPECIAL_RULES, SrgsBuilder
 
 _HEADER = re.compile(r"\s*#ABNF +1\.0( +[\w.-]+)? *;[ \t]*(\n|\Z)")
@@ -43,7 +41,7 @@ _MISPLACED = {
 }
 
 
-class AbnfReader(Reader):
+class AbnfReader(InfixReader):
     # A tag or a quotation stops short of a line that begins a rule, so it can't swallow one.
     syntax = r"""
         statement: WORD (WORD | NAME | ANGLED) _END  -> declaration
@@ -115,9 +113,6 @@ class AbnfReader(Reader):
         scope, head, body = children
         self._srgs.define(head[1:], body, scope == "public", self._at(head))
 
-    def choice(self, options: list[Any]) -> Expression:
-        return Choice(tuple(options), options[0].position)
-
     def weighted(self, children: list[Any]) -> Expression:
         weight, item = children
         return Weighted(item, weight.strip("/ "), self._at(weight))
@@ -148,30 +143,23 @@ class AbnfReader(Reader):
             return Choice((item,), item.position)
         return item or Series((), self._at(opening))
 
-    def optional(self, children: list[Any]) -> Expression:
-        return Repeat(self.group(children), 0, 1, self._at(children[0]))
-
     def repeat(self, children: list[Any]) -> Expression:
         item, angled = children
         count, slash, probability = angled[1:-1].partition("/")
         chance = probability.strip("/ ") if slash else None
         return self._srgs.repeat(item, count, chance, self._at(angled))
 
-    def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
-        statement: list[Token] = []
-        for index, token in enumerate(tokens):
-            if statement and _interrupts(statement, tokens[index : index + 3]):
-                yield statement
-                statement = []
-            if not statement and token.type == "WORD" and token in _SCOPES:
-                token.type = "SCOPE"
-            statement.append(token)
-            if token.type == "_END":
-                if len(statement) > 1:
-                    yield statement
-                statement = []
-        if statement:
-            yield statement
+    def _keyword_type(self, word: Token) -> str:
+        return "SCOPE" if word in _SCOPES else "WORD"
+
+    def _interrupts(self, statement: list[Token], ahead: list[Token]) -> bool:
+        in_rule = statement[0].type in ("SCOPE", "NAME")
+        declares = ahead[0] in _DECLARATIONS or ahead[0].type == "META"
+        if declares and not in_rule and ahead[0].line != statement[-1].end_line:
+            return True
+        head = ahead[1:] if ahead[0] in _SCOPES else ahead
+        defines = [token.type for token in head[:2]] == ["NAME", "_EQUALS"]
+        return defines and statement[-1].type != "SCOPE"
 
     def _explain(self, token: Token, expected: set[str], before: list[Token]) -> None:
         first = before[0] if before else token
@@ -211,14 +199,3 @@ class AbnfReader(Reader):
 def _uri(token: Token) -> str:
     """Return what stands in the first angle brackets. A media type after them is not needed."""
     return token.partition("<")[2].partition(">")[0].strip()
-
-
-def _interrupts(statement: list[Token], ahead: list[Token]) -> bool:
-    """Tell whether the tokens ahead begin a new statement, though this one has had no ';'."""
-    in_rule = statement[0].type in ("SCOPE", "NAME")
-    declares = ahead[0] in _DECLARATIONS or ahead[0].type == "META"
-    if declares and not in_rule and ahead[0].line != statement[-1].end_line:
-        return True
-    head = ahead[1:] if ahead[0] in _SCOPES else ahead
-    defines = [token.type for token in head[:2]] == ["NAME", "_EQUALS"]
-    return defines and statement[-1].type != "SCOPE"

@@ -27,6 +27,7 @@ def productive(rules: Mapping[str, Rule]) -> set[str]:
             unproven = _references(alternative)
             if not unproven:
                 pending.append(rule.name)
+                break
             for name in unproven:
                 waiting_for[name].append((rule.name, unproven))
     proven = set()
@@ -45,17 +46,18 @@ def reachable(rules: Mapping[str, Rule], starts: Iterable[str]) -> set[str]:
     found = set(starts)
     pending = list(found)
     while pending:
-        for alternative in rules[pending.pop()].alternatives:
-            new = _references(alternative) - found
-            found |= new
-            pending.extend(new)
+        new = _references(*rules[pending.pop()].alternatives) - found
+        found |= new
+        pending.extend(new)
     return found
 
 
 def _keep_within(names: set[str], rule: Rule) -> Rule:
+    if _references(*rule.alternatives) <= names:
+        return rule
     kept = tuple(each for each in rule.alternatives if _references(each) <= names)
     return replace(rule, alternatives=kept)
 
 
-def _references(alternative: Alternative) -> set[str]:
-    return {symbol.name for symbol in alternative.symbols if isinstance(symbol, Reference)}
+def _references(*alternatives: Alternative) -> set[str]:
+    return {s.name for each in alternatives for s in each.symbols if isinstance(s, Reference)}

@@ -11,6 +11,7 @@ from recognizer.errors import GrammarError
 from recognizer.grammar.model import Position
 
 _CONTEXT = 80  # characters shown on each side of the caret
+_LONGEST_SLIP = 200  # characters; comparing names takes quadratic time
 
 
 class Severity(StrEnum):
@@ -60,14 +61,17 @@ class Faults:
         self._lines: dict[Path, list[str]] = {}
         self._found: list[Fault] = []
 
+    def __len__(self) -> int:
+        return len(self._found)
+
     def add_file(self, path: Path, text: str) -> None:
         self._lines[path] = text.split("\n")
 
     def error(self, position: Position, message: str, fix: str) -> None:
-        self._add(Severity.ERROR, position, message, fix)
+        self._found.append(self.at(Severity.ERROR, position, message, fix))
 
     def warn(self, position: Position, message: str, fix: str) -> None:
-        self._add(Severity.WARNING, position, message, fix)
+        self._found.append(self.at(Severity.WARNING, position, message, fix))
 
     def has_errors(self) -> bool:
         return any(fault.severity is Severity.ERROR for fault in self._found)
@@ -80,13 +84,17 @@ class Faults:
             key=lambda f: (rank[f.position.file], f.position.line, f.position.column),
         )
 
-    def _add(self, severity: Severity, position: Position, message: str, fix: str) -> None:
-        line = self._lines[position.file][position.line - 1]
-        self._found.append(Fault(severity, position, message, fix, line))
+    def at(self, severity: Severity, position: Position, message: str, fix: str) -> Fault:
+        """Return a fault with its line of text."""
+        return Fault(
+            severity, position, message, fix, self._lines[position.file][position.line - 1]
+        )
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
     """Return the known name that `name` is likeliest to be a slip for, if any is close."""
+    if len(name) > _LONGEST_SLIP:
+        return None
     spellings = {each.casefold(): each for each in known}
     close = difflib.get_close_matches(name.casefold(), spellings, n=1)
     return spellings[close[0]] if close else None

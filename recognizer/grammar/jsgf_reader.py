@@ -22,10 +22,9 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.marks import read_mark
-from recognizer.grammar.reader import Reader
+from recognizer.grammar.reader import InfixReader
 from recognizer.grammar.tags import read_tag
 
-# These are keywords only at the start of a statement, and plain words anywhere else.
 _KEYWORDS = {"#jsgf": "HEADER", "grammar": "GRAMMAR", "import": "IMPORT", "public": "PUBLIC"}
 _USAGES = {
     "HEADER": "#JSGF V1.0 UTF-8 en-US;",
@@ -46,7 +45,7 @@ _NOTE_FIELD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
 _PLAIN_LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2})?")
 
 
-class JsgfReader(Reader):
+class JsgfReader(InfixReader):
     # A tag stops short of a line that begins a rule, so that a missing '}' can't swallow one.
     syntax = r"""
         statement: HEADER WORD~1..3 _END             -> header
@@ -57,13 +56,14 @@ class JsgfReader(Reader):
         ?option: series | WEIGHT series -> weighted
         ?series: item+
         ?item: WORD -> word | QUOTED -> quoted | NAME -> reference
-             | "(" choice ")"    -> group
+             | ROUND choice ")"  -> group
              | SQUARE choice "]" -> optional
              | item REPEAT       -> repeat
              | item TAG          -> tagged
 
         _END: ";"
         _EQUALS: "="
+        ROUND: "("
         SQUARE: "["
         REPEAT: /[*+]/
         NAME: /<[^\s<>]+>/
@@ -113,9 +113,6 @@ class JsgfReader(Reader):
         else:
             self._define(Definition(name, body, self._at(head), bool(public)))
 
-    def choice(self, options: list[Any]) -> Expression:
-        return Choice(tuple(options), options[0].position)
-
     def weighted(self, children: list[Any]) -> Expression:
         weight, item = children
         # The note allows Java's spelling of a float, such as 8f.
@@ -127,11 +124,8 @@ class JsgfReader(Reader):
         return Series(tuple(items), items[0].position)
 
     def group(self, children: list[Any]) -> Expression:
-        (item,) = children
+        _, item = children
         return Choice((item,), item.position) if isinstance(item, Weighted) else item
-
-    def optional(self, children: list[Any]) -> Expression:
-        return Repeat(self.group(children[1:]), 0, 1, self._at(children[0]))
 
     def repeat(self, children: list[Any]) -> Expression:
         item, sign = children
@@ -173,21 +167,11 @@ class JsgfReader(Reader):
         for token in tokens:
             if token.type == "NOTE":
                 self._note(token)
-        tokens = [token for token in tokens if token.type != "NOTE"]
-        statement: list[Token] = []
-        for index, token in enumerate(tokens):
-            if statement and _interrupts(statement, tokens[index : index + 3]):
-                yield self._ended(statement)
-                statement = []
-            if not statement and token.type == "WORD":
-                token.type = _KEYWORDS.get(token.lower(), "WORD")
-            statement.append(token)
-            if token.type == "_END":
-                if len(statement) > 1:
-                    yield statement
-                statement = []
-        if statement:
-            yield self._ended(statement)
+        for statement in super()._statements([each for each in tokens if each.type != "NOTE"]):
+            yield statement if statement[-1].type == "_END" else self._ended(statement)
+
+    def _keyword_type(self, word: Token) -> str:
+        return _KEYWORDS.get(word.lower(), "WORD")
 
     def _ended(self, statement: list[Token]) -> list[Token]:
         """Supply a missing semicolon, and report it unless the text is no statement at all."""
@@ -196,6 +180,16 @@ class JsgfReader(Reader):
         if is_statement and not any(each.type in ("STRAY", "OPEN_COMMENT") for each in statement):
             self.faults.error(self._after(last), "this statement has no ';' at its end", "add ';'")
         return [*statement, Token("_END", ";", line=last.end_line, column=last.end_column)]
+
+    def _interrupts(self, statement: list[Token], ahead: list[Token]) -> bool:
+        first = statement[0]
+        new_line = ahead[0].line != statement[-1].end_line
+        keyword = ahead[0].lower() if ahead[0].type == "WORD" else None
+        if new_line and keyword in _KEYWORDS and first.type not in ("NAME", "PUBLIC"):
+            return True
+        head = ahead[1:] if keyword == "public" else ahead
+        defines = len(head) > 1 and head[0].type == "NAME" and head[1].type == "_EQUALS"
+        return defines and (len(statement) > 1 or (new_line and first.type != "PUBLIC"))
 
     def _explain(self, token: Token, expected: set[str], before: list[Token]) -> None:
         unclosed = _unclosed(before)
@@ -249,18 +243,6 @@ class JsgfReader(Reader):
             if grammar and grammar not in known and name[1:-1] not in document.definitions:
                 document.links.append(Import(grammar, None, self._at(name)))
                 known.add(grammar)
-
-
-def _interrupts(statement: list[Token], ahead: list[Token]) -> bool:
-    """Tell whether the tokens ahead begin a new statement, though this one has had no ';'."""
-    first = statement[0]
-    new_line = ahead[0].line != statement[-1].end_line
-    keyword = ahead[0].lower() if ahead[0].type == "WORD" else None
-    if new_line and keyword in _KEYWORDS and first.type not in ("NAME", "PUBLIC"):
-        return True
-    head = ahead[1:] if keyword == "public" else ahead
-    defines = len(head) > 1 and head[0].type == "NAME" and head[1].type == "_EQUALS"
-    return defines and (len(statement) > 1 or (new_line and first.type != "PUBLIC"))
 
 
 def _unclosed(tokens: list[Token]) -> list[Token]:

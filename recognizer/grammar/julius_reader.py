@@ -18,7 +18,7 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position
-from recognizer.text import read_text
+from recognizer.grammar.notations import read_rule_text
 
 _START = "S"
 _SHORT_PAUSE = "sp"
@@ -72,8 +72,7 @@ class JuliusReader:
             given.suffix.lower() != ".grammar" and _CATEGORY.search(text)
         )
         other = _companion(given, ".grammar" if is_voca else ".voca")
-        texts = {given: text, other: read_text(other, GrammarError)}
-        self._faults.add_file(other, texts[other])
+        texts = {given: text, other: read_rule_text(other, self._faults)}
         grammar, voca = (other, given) if is_voca else (given, other)
         self._document.path, self._document.companions = grammar, [voca]
         self._read_categories(voca, texts[voca])

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from recognizer.collector import collector_paused
 from recognizer.errors import GrammarError
 from recognizer.grammar.checks import check_productive, check_repeated, check_used
 from recognizer.grammar.document import Document, Include
@@ -33,6 +34,13 @@ def check_grammar(
     A main file that can't be read at all, or a `start` that it lacks, raises a GrammarError.
     """
     faults = Faults()
+    grammar = draft_grammar(source, start, faults)
+    return None if faults.has_errors() else grammar, faults.in_order()
+
+
+@collector_paused()
+def draft_grammar(source: str | Path, start: str | None, faults: Faults) -> Grammar:
+    """Return all that can be read of a grammar, even one with errors."""
     documents = read_documents(source, faults)
     main = documents[0]
     linker = Linker(documents, faults)
@@ -54,7 +62,7 @@ def check_grammar(
     if not faults.has_errors():
         check_used(rules, [*own_starts, *starts], main.path, faults)
         check_repeated(grammar, faults)
-    return None if faults.has_errors() else grammar, faults.in_order()
+    return grammar
 
 
 def _own_starts(document: Document, linker: Linker, faults: Faults) -> list[str]:

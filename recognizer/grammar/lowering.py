@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
+from recognizer.errors import GrammarError
 from recognizer.grammar.document import (
     Choice,
     Document,
@@ -34,6 +35,8 @@ from recognizer.grammar.model import (
 
 DEEPEST_NESTING = 100
 LONGEST_REPEAT = 1000
+_HEAVIEST = 1e300  # so that the sum of a rule's weights is still a number
+MOST_COPIES = 100_000  # in all of a grammar's repeats together
 
 Symbols = tuple[Symbol, ...]
 
@@ -56,6 +59,7 @@ class _Helpers:
 
     def __init__(self, taken: Iterable[str]) -> None:
         self.rules: dict[str, Rule] = {}
+        self.copies = 0
         self._taken = set(taken)
         self._counts: Counter[str] = Counter()
         self._empties: dict[tuple[str | None, str | None], str] = {}
@@ -118,7 +122,7 @@ class _Lowering:
             weight = float(option.weight)
         except ValueError:
             weight = math.nan
-        if 0 <= weight < math.inf:
+        if 0 <= weight <= _HEAVIEST:
             return weight
         fix = "write a number that is 0 or more, such as 2 or 0.5"
         self._faults.error(option.position, f"'{option.weight}' is not a weight", fix)
@@ -162,8 +166,13 @@ class _Lowering:
             fix = f"put the smaller count first, and keep both within {LONGEST_REPEAT}"
             self._faults.error(position, "these counts make no repeat", fix)
             return body
+        if (copies := max(least, most or 0)) > 1:
+            self._helpers.copies += copies
+            if self._helpers.copies > MOST_COPIES:
+                message = f"the counts of the repeats up to here add up to over {MOST_COPIES:,}"
+                raise GrammarError(f"{position}: {message}; use open repeats, such as 1-")
         # Copying one symbol, not the body, keeps repeats inside repeats from multiplying.
-        if len(body) > 1 and max(least, most or 0) > 1:
+        if len(body) > 1 and copies > 1:
             body = (self._helper([Alternative(body, position=position)], position),)
         more = partial(Alternative, weight=2 * repeat.probability, position=position)
         stop = partial(Alternative, weight=2 * (1 - repeat.probability), position=position)

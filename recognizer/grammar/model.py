@@ -107,4 +107,8 @@ class Grammar:
 
     def words(self) -> list[Word]:
         """Return each spelling once, with the place where it first stands."""
-        return list(dict.fromkeys(s for s in self.symbols() if isinstance(s, Word)))
+        first: dict[str, Word] = {}
+        for symbol in self.symbols():
+            if isinstance(symbol, Word):
+                first.setdefault(symbol.text, symbol)
+        return list(first.values())

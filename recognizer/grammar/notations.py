@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from itertools import islice
 from pathlib import Path
 
 from recognizer.errors import GrammarError
@@ -10,6 +11,9 @@ from recognizer.grammar.faults import Faults
 from recognizer.text import read_text
 
 WORD_LIST_SUFFIX = ".txt"
+MOST_MEGABYTES = 32
+MOST_TOKENS = 3_000_000
+FEWEST_CACHED_CHARACTERS = 100_000
 
 # Each is imported when a file needs it, to keep commands quick to start.
 _READERS = {
@@ -20,6 +24,9 @@ _READERS = {
     "julius": ("julius_reader", "JuliusReader"),
     "words": ("word_lists", "WordListReader"),
 }
+# A word list is read as quickly as its cache would be, and Julius's reader opens a second file.
+_CACHED = ("rules", "jsgf", "abnf", "xml")
+_TOKEN = re.compile(r"<[^\s<>]*>|\w+|\S")
 # The unnamed branch steps over comments.
 _NOTATION = re.compile(
     r"""  ;[^\n]* | //[^\n]* | /\*.*?(?:\*/|\Z) | <!--.*?(?:-->|\Z)
@@ -35,9 +42,34 @@ _JULIUS = re.compile(r"^[^\S\n]*(?:[%％][^\S\n]*\w|S[^\S\n]*[:：])", re.MULTIL
 
 def read_document(path: Path, faults: Faults, linked: bool) -> Document:
     """Read one file. Only a file that another one is `linked` to may be a plain word list."""
-    text = read_text(path, GrammarError)
-    module, reader = _READERS[_notation(path, text, linked)]
+    text = read_rule_text(path, faults)
+    notation = _notation(path, text, linked)
+    if notation not in _CACHED or len(text) < FEWEST_CACHED_CHARACTERS:
+        return _read(path, text, notation, faults)
+    from recognizer.grammar.stored import StoredDocument
+
+    stored, earlier = StoredDocument(path, text), len(faults)
+    if not (document := stored.load()):
+        document = _read(path, text, notation, faults)
+        if len(faults) == earlier:
+            stored.store(document)
+    return document
+
+
+def read_rule_text(path: Path, faults: Faults) -> str:
+    """Return the text of a file that is within the limits."""
+    text = read_text(path, GrammarError, MOST_MEGABYTES)
+    if len(text) > MOST_TOKENS and any(islice(_TOKEN.finditer(text), MOST_TOKENS, None)):
+        raise GrammarError(
+            f"{path}: the file is over the limit of {MOST_TOKENS:,} words and signs; "
+            f"a long list takes fewer as a {WORD_LIST_SUFFIX} word list"
+        )
     faults.add_file(path, text)
+    return text
+
+
+def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
+    module, reader = _READERS[notation]
     document = Document(path, name=path.stem)
     getattr(importlib.import_module(f"{__package__}.{module}"), reader)(document, faults).read(text)
     return document

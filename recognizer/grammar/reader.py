@@ -1,15 +1,21 @@
 """What the lark readers share: parsing statement by statement, to carry on past errors."""
 
+import functools
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from lark import Lark, Token, Transformer, UnexpectedToken
+from lark import Lark, Token, UnexpectedToken
 
-from recognizer.grammar.document import Document, Expression, Name, Phrase, Repeat, Series
+from recognizer.errors import GrammarError
+from recognizer.grammar.document import Choice, Document, Expression, Name, Phrase, Repeat, Series
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position
+
+MOST_UNCLOSED = 100
 
 # STRAY takes any character that nothing else does, so the lexer never fails. It needs a rule of
 # its own because lark drops terminals that no rule uses.
@@ -25,28 +31,26 @@ _STRAYS = {
     "<": ("this '<' begins no rule name", _NAME_FIX),
     ">": ("this '>' ends no rule name", _NAME_FIX),
 }
+_reading: ContextVar["Reader"] = ContextVar("reading")
 
 
-class Reader(Transformer, ABC):
+class Reader(ABC):
     """Fills a Document from its text. lark calls the method of each rule that it reduces."""
 
     syntax: ClassVar[str]
 
     def __init__(self, document: Document, faults: Faults) -> None:
-        super().__init__()
         self.document = document
         self.faults = faults
 
     def read(self, text: str) -> None:
-        parser = Lark(
-            _COMMON_SYNTAX + self.syntax,
-            parser="lalr",
-            lexer="basic",
-            start=["statement", "stray"],
-            transformer=self,
-        )
-        for statement in self._statements(list(parser.lex(text))):
-            self._parse(parser, statement)
+        parser = _parser(type(self))
+        previous = _reading.set(self)
+        try:
+            for statement in self._statements(self._tokens(parser, text)):
+                self._parse(parser, statement)
+        finally:
+            _reading.reset(previous)
         self._finish()
 
     @abstractmethod
@@ -64,6 +68,17 @@ class Reader(Transformer, ABC):
     @abstractmethod
     def _finish(self) -> None:
         """Complete the document, once every statement is read."""
+
+    def _tokens(self, parser: Lark, text: str) -> list[Token]:
+        tokens, unclosed = [], 0
+        for token in parser.lex(text):
+            tokens.append(token)
+            # Each of these has cost a search for its end, perhaps through the rest of the file.
+            unclosed += token.type == "STRAY" and token in '"“{'
+            if unclosed > MOST_UNCLOSED:
+                problem = f"over {MOST_UNCLOSED} quotations or tags up to here are never closed"
+                raise GrammarError(f"{self._at(token)}: {problem}")
+        return tokens
 
     def _parse(self, parser: Lark, statement: list[Token]) -> None:
         state = parser.parse_interactive(start="statement")
@@ -102,3 +117,58 @@ class Reader(Transformer, ABC):
 
     def reference(self, children: list[Token]) -> Expression:
         return Name(children[0][1:-1], self._at(children[0]))
+
+
+class InfixReader(Reader):
+    """A notation with `;` after each statement, `|` between alternatives and `[ ]` for options."""
+
+    @abstractmethod
+    def _keyword_type(self, word: Token) -> str:
+        """Return the type of a word that begins a statement. Anywhere else it is a plain word."""
+
+    @abstractmethod
+    def _interrupts(self, statement: list[Token], ahead: list[Token]) -> bool:
+        """Tell whether the tokens ahead begin a new statement, though this one has had no ';'."""
+
+    @abstractmethod
+    def group(self, children: list[Any]) -> Expression:
+        """Return what stands in brackets. The opening one is the first child."""
+
+    def optional(self, children: list[Any]) -> Expression:
+        return Repeat(self.group(children), 0, 1, self._at(children[0]))
+
+    def choice(self, options: list[Any]) -> Expression:
+        return Choice(tuple(options), options[0].position)
+
+    def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
+        statement: list[Token] = []
+        for index, token in enumerate(tokens):
+            if statement and self._interrupts(statement, tokens[index : index + 3]):
+                yield statement
+                statement = []
+            if not statement and token.type == "WORD":
+                token.type = self._keyword_type(token)
+            statement.append(token)
+            if token.type == "_END":
+                if len(statement) > 1:
+                    yield statement
+                statement = []
+        if statement:
+            yield statement
+
+
+@functools.cache
+def _parser(notation: type[Reader]) -> Lark:
+    """Build a notation's parser once. Its reductions go to whichever reader is at work."""
+
+    def forward(method: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda children: method(_reading.get(), children)
+
+    methods = {name: forward(getattr(notation, name)) for name in dir(notation) if name[0] != "_"}
+    return Lark(
+        _COMMON_SYNTAX + notation.syntax,
+        parser="lalr",
+        lexer="basic",
+        start=["statement", "stray"],
+        transformer=SimpleNamespace(**methods),
+    )

@@ -11,6 +11,8 @@ from recognizer.pronunciation import cmu, japanese
 from recognizer.pronunciation.dictionary_rows import Row, read_rows
 from recognizer.text import fold, read_text
 
+MOST_MEGABYTES = 32
+
 _VARIANT_NUMBER = re.compile(r"(?<=.)\s?\([0-9]+\)$")
 _LONE_PHONEME = re.compile(r"[^\sぁ-ヿ]{1,3}")
 # A model may have phonemes of its own, so these match only what can't be one.
@@ -45,7 +47,7 @@ def read_dictionaries(paths: Iterable[Path], language: str | None) -> dict[str, 
 
 def _read_dictionary(path: Path, language: str | None) -> dict[str, list[Entry]]:
     try:
-        rows = read_rows(read_text(path, PronunciationError))
+        rows = read_rows(read_text(path, PronunciationError, MOST_MEGABYTES))
     except csv.Error as cause:
         raise PronunciationError(f"{path}: {cause}") from None
     backwards = [row for row in rows if _has_phonemes_first(row, language)]

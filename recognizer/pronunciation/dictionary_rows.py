@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recognizer.text import fold
 
-_COMMENT = re.compile(r"^\s*(?:#|;|//).*|\s(?:#|;|//)\s.*")
+_COMMENT = re.compile(r"^\s*(?:#|;|//|```).*|\s(?:#|;|//)\s.*")
 _HTK_OUTPUT = re.compile(r"(?<=\s)\[[^\[\]]*\](?!\S)")
 # Only quotes or a tab can set off a word with spaces in it. The comma in 1,000 separates nothing.
 _ENTRY = re.compile(

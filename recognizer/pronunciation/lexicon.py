@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
+from recognizer.errors import PronunciationError
 from recognizer.pronunciation import cmu, english, english_guesses, japanese, kanji
 from recognizer.pronunciation.dictionary import Entry, read_dictionaries
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
 from recognizer.text import fold
 
 MAX_WORD_LENGTH = 200
+MAX_ENTRY_LENGTH = 1_000
 
 _OWN_SOURCES: dict[str | None, str] = {"en": "the CMU dictionary", "ja": "its spelling"}
 
@@ -73,6 +75,11 @@ class Lexicon:
         return _OWN_SOURCES[self.language] if self.pronounce(word) else "a guess"
 
     def _interpret(self, entry: Entry) -> Variants:
+        if sum(map(len, entry.fields)) > MAX_ENTRY_LENGTH:
+            raise PronunciationError(
+                f"{entry.origin}: the pronunciation '{' '.join(entry.fields)[:20]}...' "
+                f"is over the limit of {MAX_ENTRY_LENGTH:,} characters"
+            )
         if self.language not in _OWN_SOURCES:
             return (entry.fields,)
         # HTK dictionaries end words with a short pause, which the search supplies by itself.

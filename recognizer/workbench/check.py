@@ -1,16 +1,13 @@
 """Everything that can be said about a grammar without audio, in one run."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from recognizer.grammar import Fault, Grammar, Severity, check_grammar, trim
+from recognizer.grammar import Fault, Grammar, Severity, trim
 from recognizer.grammar.faults import Faults
-from recognizer.grammar.files import find_lexicon, read_documents
-from recognizer.grammar.linker import Linker
-from recognizer.grammar.lowering import lower
+from recognizer.grammar.loading import draft_grammar
 from recognizer.predictor.conflicts import FullTable
 from recognizer.predictor.homophones import HomophoneSearch
 from recognizer.predictor.parser import TextParser
@@ -94,11 +91,13 @@ def check(
     Phonemes are held against those of `model`, or else those of the shipped models.
     """
     texts = read_sentences(sentences) if sentences else {}
-    loaded, faults = check_grammar(source, start)
-    grammar = trim(loaded) if loaded else _draft(source)
-    vocabulary = _vocabulary(grammar, lexicons, model)
-    faults = _in_order(faults + vocabulary.faults, grammar.files)
-    report = Report((*grammar.files, *grammar.lexicons), faults)
+    faults = Faults()
+    grammar = draft_grammar(source, start, faults)
+    # The words of a grammar with errors are checked too.
+    if loaded := not faults.has_errors():
+        grammar = trim(grammar)
+    vocabulary = _vocabulary(grammar, lexicons, model, faults)
+    report = Report((*grammar.files, *grammar.lexicons), faults.in_order())
     if loaded:
         report = replace(report, size=_size(grammar), table=_table_size(grammar, effort))
     if loaded and sentences:
@@ -107,31 +106,14 @@ def check(
     return report if report.errors else _with_sounds(report, grammar, vocabulary, effort)
 
 
-def _draft(source: str | Path) -> Grammar:
-    """Return what can be read of a grammar with errors, so that its words can be checked too."""
-    reported = Faults()
-    documents = read_documents(source, reported)
-    lexicons = (find_lexicon(name, reported) for each in documents for name in each.lexicons)
-    entries = defaultdict(list)
-    for document in documents:
-        for word, sounds in document.pronunciations:
-            entries[fold(word)].append(sounds)
-    return Grammar(
-        lower(Linker(documents, reported), reported),
-        starts=(),
-        language=next((each.language for each in documents if each.language), None),
-        pronunciations={word: tuple(variants) for word, variants in entries.items()},
-        files=tuple(path for each in documents for path in (each.path, *each.companions)),
-        lexicons=tuple(filter(None, lexicons)),
-    )
-
-
-def _vocabulary(grammar: Grammar, lexicons: Sequence[Path], model: "Model | None") -> Vocabulary:
+def _vocabulary(
+    grammar: Grammar, lexicons: Sequence[Path], model: "Model | None", faults: Faults
+) -> Vocabulary:
     if model:
         lexicon = Lexicon(model.language, [*grammar.lexicons, *lexicons], grammar.pronunciations)
-        return Vocabulary(grammar.words(), lexicon, model.topologies)
+        return Vocabulary(grammar.words(), lexicon, model.topologies, faults)
     lexicon = lexicon_of(grammar, lexicons)
-    return Vocabulary(grammar.words(), lexicon, PHONEMES.get(lexicon.language))
+    return Vocabulary(grammar.words(), lexicon, PHONEMES.get(lexicon.language), faults)
 
 
 def _size(grammar: Grammar) -> Size:
@@ -149,7 +131,7 @@ def _with_sounds(
     report: Report, grammar: Grammar, vocabulary: Vocabulary, effort: Effort
 ) -> Report:
     search = HomophoneSearch(grammar, vocabulary.pronunciations, effort.homophone_steps)
-    warnings = [fault for each in search.run() for fault in vocabulary.same_sound(each)]
+    warnings = list(map(vocabulary.same_sound, search.run()))
     meter = PerplexityMeter(grammar, vocabulary.pronunciations)
     covered = report.coverage.covered if report.coverage else []
     return replace(
@@ -158,12 +140,4 @@ def _with_sounds(
         same_sound_complete=search.complete,
         perplexity=meter.of_grammar(effort.perplexity_steps),
         test_perplexity=meter.of_sentences(covered) if covered else None,
-    )
-
-
-def _in_order(faults: list[Fault], files: Sequence[Path]) -> list[Fault]:
-    rank = {file: number for number, file in enumerate(files)}
-    return sorted(
-        faults,
-        key=lambda f: (rank.get(f.position.file, len(rank)), f.position.line, f.position.column),
     )

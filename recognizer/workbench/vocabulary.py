@@ -1,62 +1,53 @@
 """The faults in how a grammar's words sound."""
 
-from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from collections.abc import Collection, Iterable
 
-from recognizer.errors import GrammarError
 from recognizer.grammar import Fault, Severity, Word
+from recognizer.grammar.faults import Faults
 from recognizer.predictor.homophones import Homophones
 from recognizer.pronunciation import Lexicon, cmu, japanese
-from recognizer.pronunciation.vocabulary import Sounds, sound_out
-from recognizer.text import read_text
+from recognizer.pronunciation.vocabulary import sound_out
 
 PHONEMES: dict[str | None, Collection[str]] = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}
 
 
 class Vocabulary:
-    """Words, with `pronunciations` for those that have any. Faults point at a word's first use.
+    """The words of rule files, with `pronunciations` for those that have any.
 
-    `phonemes` are those of the acoustic model, if they are known.
+    Their faults point at each word's first use. `phonemes` are the acoustic model's, if known.
     """
 
     def __init__(
-        self, words: Iterable[Word], lexicon: Lexicon, phonemes: Collection[str] | None
+        self,
+        words: Iterable[Word],
+        lexicon: Lexicon,
+        phonemes: Collection[str] | None,
+        faults: Faults,
     ) -> None:
-        self._words = {word.text: word for word in words}
-        self._ranks = {text: rank for rank, text in enumerate(self._words)}
-        self._lexicon, self._phonemes = lexicon, phonemes
-        self._lines = cache(lambda file: read_text(file, GrammarError).split("\n"))
-        sounds = sound_out(self._words.values(), lexicon, phonemes)
+        self._faults = faults
+        self._places = {word.text: word.position for word in words if word.position}
+        self._ranks = {text: rank for rank, text in enumerate(self._places)}
+        sounds = sound_out(map(Word, self._places), lexicon, phonemes)
         self.pronunciations = sounds.usable
-        self.faults = list(self._faults(sounds))
+        for word, message, advice in sounds.unspeakable:
+            faults.error(self._places[word.text], message, advice[0].lower() + advice[1:])
+        for guess in sounds.guesses:
+            faults.warn(self._places[guess.word.text], guess.message, guess.fix)
+        for text, variants in sounds.dropped.items():
+            for variant in variants:
+                unknown = next(p for p in variant if p not in (phonemes or ()))
+                message = f"'{text}' is never heard as {' '.join(variant)}: there is no '{unknown}'"
+                fix = f"mend that entry in {lexicon.origin(text, unknown)}"
+                faults.warn(self._places[text], message, fix)
 
-    def same_sound(self, homophones: Homophones) -> Iterator[Fault]:
-        """Yield the warning about two runs of words, at the word that the files use later."""
+    def same_sound(self, homophones: Homophones) -> Fault:
+        """Return the warning about two runs of words, at the word that the files use later."""
         runs = homophones.first, homophones.second
         first, second = (" ".join(run) for run in runs)
         place = f'after "{" ".join(homophones.before)}"' if homophones.before else "at the start"
-        yield from self._fault(
+        return self._faults.at(
             Severity.WARNING,
-            max((run[0] for run in runs), key=self._ranks.__getitem__),
+            self._places[max((run[0] for run in runs), key=self._ranks.__getitem__)],
             f'"{first}" and "{second}" sound the same {place}',
             "keep one of them, or give them the same slots, or a weight to the likelier",
         )
-
-    def _faults(self, sounds: Sounds) -> Iterator[Fault]:
-        for word, message, advice in sounds.unspeakable:
-            yield from self._fault(
-                Severity.ERROR, word.text, message, advice[0].lower() + advice[1:]
-            )
-        for guess in sounds.guesses:
-            yield from self._fault(Severity.WARNING, guess.word.text, guess.message, guess.fix)
-        for text, variants in sounds.dropped.items():
-            for variant in variants:
-                unknown = next(p for p in variant if p not in (self._phonemes or ()))
-                message = f"'{text}' is never heard as {' '.join(variant)}: there is no '{unknown}'"
-                fix = f"mend that entry in {self._lexicon.origin(text, unknown)}"
-                yield from self._fault(Severity.WARNING, text, message, fix)
-
-    def _fault(self, severity: Severity, text: str, message: str, fix: str) -> Iterator[Fault]:
-        if position := self._words[text].position:
-            line = self._lines(position.file)[position.line - 1]
-            yield Fault(severity, position, message, fix, line)

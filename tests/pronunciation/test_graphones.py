@@ -24,8 +24,8 @@ HISTORIES = [h for length in range(4) for h in itertools.product([1, 2, 3], repe
 def costs_after(ngrams, history):
     state = ngrams.start()
     for token in history:
-        state = ngrams.extend(state, np.array([token]))[1][0]
-    return ngrams.extend(state, np.arange(4))[0][0] * COST_UNIT
+        state = ngrams.extend(state, range(token, token + 1))[1][0]
+    return ngrams.extend(state, range(4))[0][0] * COST_UNIT
 
 
 def kneser_ney(history, token, order):

@@ -14,7 +14,7 @@ from safetensors.numpy import save
 
 from recognizer.errors import PronunciationError
 from recognizer.pronunciation.graphones.alignment import Graphone
-from recognizer.pronunciation.graphones.ngrams import BOUNDARY, COST_UNIT, IMPOSSIBLE, Ngrams
+from recognizer.pronunciation.graphones.ngrams import COST_UNIT, IMPOSSIBLE, Ngrams
 from recognizer.pronunciation.phonemes import Variants
 
 _FORMAT = 1
@@ -24,20 +24,22 @@ _BEAM_WIDTH = round(8.0 / COST_UNIT)
 _BATCH = 10_000  # words
 _MOST_GUESSES = 4
 _LEAST_ODDS = 0.25  # of a runner-up against the best guess
-_END = "$"  # as a letter
+_END = "$"  # as a letter, for token 0
 
 
 class GraphoneModel:
-    """N-grams over a word's graphones, last letter first. Token `i + 1` is `graphones[i]`."""
+    """N-grams over a word's graphones, last letter first.
+
+    Token `i + 1` is `graphones[i]`, and those are sorted.
+    """
 
     def __init__(self, graphones: Sequence[Graphone], ngrams: Ngrams) -> None:
         self.graphones = graphones
         self.ngrams = ngrams
-        tokens = defaultdict(list)
-        for token, graphone in enumerate(graphones, 1):
-            tokens[graphone.letter].append(token)
-        self._tokens = {letter: np.array(numbers) for letter, numbers in tokens.items()}
-        self._tokens[_END] = np.array([BOUNDARY])
+        letters = [_END, *(graphone.letter for graphone in graphones)]
+        self._tokens = {
+            c: range(letters.index(c), letters.index(c) + letters.count(c)) for c in letters
+        }
         self._sounds = np.array(
             ["", *("".join(f"{p} " for p in g.phonemes) for g in graphones)], object
         )
@@ -73,7 +75,7 @@ class GraphoneModel:
         return paths, costs
 
     def _step(
-        self, histories: np.ndarray, costs: np.ndarray, tokens: np.ndarray
+        self, histories: np.ndarray, costs: np.ndarray, tokens: range
     ) -> tuple[np.ndarray, ...]:
         """Read a letter. Return each beam's histories and costs, with their sources and tokens."""
         distinct, inverse = self.ngrams.distinct(histories.reshape(costs.size, -1))
@@ -87,7 +89,7 @@ class GraphoneModel:
         # A place in the beam that stays empty copies the best, so it adds no history.
         sources, choices = np.divmod(np.where(kept, best, best[:, :1]), len(tokens))
         costs = np.where(kept, totals[rows, best], IMPOSSIBLE)
-        return longer[inverse[rows, sources], choices], costs, sources, tokens[choices]
+        return longer[inverse[rows, sources], choices], costs, sources, tokens.start + choices
 
     def _rank(self, paths: np.ndarray, costs: np.ndarray) -> Variants:
         weights: dict[str, float] = defaultdict(float)

@@ -28,28 +28,35 @@ class Ngrams:
         """Return the one history that sequences begin with."""
         empty = np.full((1, self.order), len(self.keys) - 1)
         empty[:, 0] = ROOT
-        return self.extend(empty, np.array([BOUNDARY]))[1][0]
+        return self.extend(empty, range(BOUNDARY, BOUNDARY + 1))[1][0]
 
-    def extend(self, histories: np.ndarray, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def extend(self, histories: np.ndarray, tokens: range) -> tuple[np.ndarray, np.ndarray]:
         """Return the cost of each [history, token] in units, and the history that it leads to."""
         missing = len(self.keys) - 1
-        costs = np.full((len(histories), len(tokens)), IMPOSSIBLE, np.int32)
-        longer = np.full((self.order + 1, *costs.shape), missing, np.int32)
-        longer[0] = ROOT
-        for length, parents in enumerate(histories.T, 1):
-            costs += self.backoffs[parents, None]
-            known = np.flatnonzero(parents != missing)
-            wanted = (parents[known, None] * self.tokens + tokens + 1).astype(self.keys.dtype)
-            nodes = self.keys.searchsorted(wanted)
-            rows, columns = np.nonzero(self.keys[nodes] == wanted)
-            found = known[rows], columns
-            longer[length][found] = nodes = nodes[rows, columns]
-            # The model is interpolated, so the longest n-gram found is also the cheapest.
-            costs[found] = np.minimum(costs[found], self.costs[nodes])
-        return costs, longer[:-1].transpose(1, 2, 0)
+        backoffs = self.backoffs[histories].cumsum(axis=1, dtype=np.int32)
+        rows, lengths = np.nonzero(histories != missing)
+        forgetting = backoffs[rows, -1] - backoffs[rows, lengths]
+        parents, nodes, columns = self._children(histories[rows, lengths], tokens)
+        cells = rows[parents] * len(tokens) + columns
+        costs = np.full(len(histories) * len(tokens), IMPOSSIBLE, np.int32)
+        # The model is interpolated, so the longest n-gram found is also the cheapest.
+        np.minimum.at(costs, cells, self.costs[nodes] + forgetting[parents])
+        longer = np.full((len(costs), self.order + 1), missing, np.int32)
+        longer[:, 0], longer[cells, lengths[parents] + 1] = ROOT, nodes
+        shape = len(histories), len(tokens)
+        return costs.reshape(shape), longer.reshape(*shape, -1)[:, :, :-1]
 
     def distinct(self, histories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each history once, and where among those each of the given ones is."""
         longest = (histories % (len(self.keys) - 1)).max(axis=1)
         _, first, inverse = np.unique(longest, return_index=True, return_inverse=True)
         return histories[first], inverse
+
+    def _children(self, parents: np.ndarray, tokens: range) -> tuple[np.ndarray, ...]:
+        """Return each child's index in `parents`, its node, and its index in `tokens`."""
+        lowest = (parents * self.tokens + tokens.start + 1).astype(self.keys.dtype)
+        first = self.keys.searchsorted(lowest)
+        counts = self.keys.searchsorted(lowest + len(tokens)) - first
+        owners = np.arange(len(parents)).repeat(counts)
+        nodes = np.arange(len(owners)) + (first + counts - counts.cumsum())[owners]
+        return owners, nodes, self.keys[nodes] - lowest[owners]

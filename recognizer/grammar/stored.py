@@ -1,0 +1,56 @@
+"""What a reader found in a large file, cached under that file's text.
+
+Files are cached one by one and before they are linked. So every run follows the includes anew, and
+an edit to one file leaves the others' entries good.
+"""
+
+import contextlib
+import json
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, get_args
+
+from recognizer.cache import Compiled
+from recognizer.grammar.document import Definition, Document, Expression, Link
+from recognizer.grammar.model import Position, Tag
+
+_TYPES = {each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag)}
+_FIELDS = {each: [field.name for field in fields(each)] for each in _TYPES.values()}
+_PLAIN = ("name", "is_open", "language", "root", "is_dtmf", "starts", "links", "lexicons")
+
+
+class StoredDocument:
+    """In its JSON, each object is one type's name with the values of its fields."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self._path = path
+        self._entry = Compiled("document", path.stem, text)
+
+    def load(self) -> Document | None:
+        if not (text := self._entry.load()):
+            return None
+        definitions, pronunciations, *plain = json.loads(text, object_pairs_hook=self._decode)
+        return Document(
+            self._path,
+            definitions={definition.name: definition for definition in definitions},
+            pronunciations=[(word, tuple(sounds)) for word, sounds in pronunciations],
+            **dict(zip(_PLAIN, plain, strict=True)),
+        )
+
+    def store(self, document: Document) -> None:
+        plain = (getattr(document, name) for name in _PLAIN)
+        parts = [list(document.definitions.values()), document.pronunciations, *plain]
+        with contextlib.suppress(RecursionError):  # such nesting is refused later, with its place
+            self._entry.store(json.dumps(parts, default=_encode, check_circular=False))
+
+    def _decode(self, pairs: list[tuple[str, list[Any]]]) -> object:
+        ((name, values),) = pairs
+        if name == "at":
+            return Position(self._path, *values)
+        return _TYPES[name](*[tuple(value) if type(value) is list else value for value in values])
+
+
+def _encode(value: object) -> dict[str, list[Any]]:
+    if isinstance(value, Position):
+        return {"at": [value.line, value.column]}
+    return {type(value).__name__: [getattr(value, name) for name in _FIELDS[type(value)]]}
