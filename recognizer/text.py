@@ -11,17 +11,19 @@ from recognizer.errors import RecognizerError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "euc_jp", "cp1252"]
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")
-_JAPANESE_WORD = re.compile(r"[\u3000-ヿ]|\b(?:[一-鿿０-ｚ]+|[ｦ-ﾟ]{2,})\b")
+_JAPANESE_WORD = re.compile(r"[\u3000-ヿ]|(?<![A-Za-z一-鿿])[一-鿿０-ｚ]++(?![A-Za-z])|[ｦ-ﾟ]{3}")
+_RARE_IN_WESTERN_TEXT = re.compile("[‚ƒ†‡ˆ‰‹˜›¤]")
 
 
 def read_text(path: Path, error: type[RecognizerError], most_megabytes: int = 512) -> str:
     """Return a text file's content with plain newlines, or raise `error` naming the cause."""
     data = _read_bytes(path, error, most_megabytes)
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    decoded = min(readings, key=_doubt, default=None)
-    if decoded is None or "\0" in str(decoded):
+    encodings = (name for reading in readings for name in reading.could_be_from_charset)
+    encoding = min(encodings, key=lambda name: _doubt(name, data), default=None)
+    if encoding is None or "\0" in (decoded := data.decode(encoding)):
         raise error(f"{path}: this is not a text file; save it as UTF-8")
-    text = "\n".join(str(decoded).splitlines())
+    text = "\n".join(decoded.removeprefix("\ufeff").splitlines())
     if not text.strip():
         raise error(f"{path}: the file is empty")
     return text
@@ -48,8 +50,15 @@ def _read_bytes(path: Path, error: type[RecognizerError], most_megabytes: int) -
     return bytes(data)
 
 
-def _doubt(reading: charset_normalizer.CharsetMatch) -> int:
+def _doubt(encoding: str, data: bytes) -> int:
     """Correct the library's ranking, which takes "£5" for EUC-JP and "crème" for "cr鑪e"."""
-    if reading.encoding == "utf_8" and b"\0" not in reading.raw:
-        return -1
-    return int(reading.encoding in ("cp932", "euc_jp") and not _JAPANESE_WORD.search(str(reading)))
+    match encoding:
+        case "utf_8":
+            return 0 if b"\0" not in data else 4
+        case "cp932" | "euc_jp":
+            # The kanji from E0 on are rare, and are what accented letters turn into.
+            words = _JAPANESE_WORD.finditer(data.decode(encoding))
+            return 1 if any(word[0].encode("cp932", "replace") < b"\xe0" for word in words) else 3
+        case "cp1252":
+            return 4 if _RARE_IN_WESTERN_TEXT.search(data.decode(encoding)) else 2
+    return 0 if encoding in ("utf_16", "utf_32") or b"\0" in data else 5

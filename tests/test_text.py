@@ -26,6 +26,23 @@ def test_encodings(tmp_path, text, encoding):
     assert read(tmp_path, text.replace("\n", "\r\n").encode(encoding)) == text
 
 
+@pytest.mark.parametrize("frame", ["{}", "(<s> <--> (a {}))", "Ann\n{}\nBob", "{} K R EH M"])
+def test_one_word_tells_the_encoding(tmp_path, frame):
+    for encoding, words in [
+        ("cp1252", "crème café élève Émile über Größe ça don’t São Zoë £5 20°C “hi” Öl À José’s"),
+        ("cp932", "駅 山田 東京 はい コーヒー Tシャツ 髙橋 A駅 3本"),
+        ("euc_jp", "駅 山田 東京 はい コーヒー Tシャツ 3本"),
+    ]:
+        for text in map(frame.format, words.split()):
+            assert read(tmp_path, text.encode(encoding)) == text
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    (tmp_path / "big.txt").write_bytes(b"a" * (2**20 + 1))
+    with pytest.raises(GrammarError, match=r"big\.txt: .*limit of 1 MB"):
+        read_text(tmp_path / "big.txt", GrammarError, most_megabytes=1)
+
+
 def test_valid_utf8_is_never_misread(tmp_path):
     for code in [*range(0xA1, 0x180), *range(0x3041, 0x9FFF, 211)]:
         for text in (chr(code), f"{chr(code)}5", f"a {chr(code) * 3}"):

@@ -20,7 +20,7 @@ from recognizer.grammar.model import Position
 from recognizer.grammar.reader import InfixReader
 from recognizer.grammar.srgs import SPECIAL_RULES, SrgsBuilder
 
-_HEADER = re.compile(r"\s*#ABNF +1\.0( +[\w.-]+)? *;[ \t]*(\n|\Z)")
+_HEADER = re.compile(r"\s*#ABNF[ \u3000]+1\.0([ \u3000]+[\w.-]+)? *;[ \t\u3000]*(\n|\Z)")
 _DECLARATIONS = {
     "language": ("WORD", "language en-US;"),
     "mode": ("WORD", "mode voice;"),
@@ -71,9 +71,9 @@ class AbnfReader(InfixReader):
         _LANGUAGE: /![A-Za-z][A-Za-z0-9-]*/
         WORD: /[^\s;=|*+?!$<>()\[\]{}\/"“\ufeff\u200b]+/
         WEIGHT: /\/[^\/*;|\n]+\//
-        TOKEN.2: /"((?!\n[ \t]*(\w+[ \t]+)?\$\w+\s*=)[^"])*+"/
+        TOKEN.2: /"((?!\n[ \t\u3000]*(\w+[ \t\u3000]+)?\$\w+\s*=)[^"])*+"/
         LONG_TAG.2: /\{!\{.*?\}!\}/s
-        TAG: /\{((?!\n[ \t]*(\w+[ \t]+)?\$\w+\s*=)[^}])*+\}/
+        TAG: /\{((?!\n[ \t\u3000]*(\w+[ \t\u3000]+)?\$\w+\s*=)[^}])*+\}/
         COMMENT.2: /\/\/[^\n]*/ | /\/\*.*?\*\//s
         OPEN_COMMENT.1: /\/\*.*/s
         %ignore COMMENT

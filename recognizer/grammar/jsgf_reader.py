@@ -69,9 +69,9 @@ class JsgfReader(InfixReader):
         NAME: /<[^\s<>]+>/
         WORD: /[^\s;=|*+<>()\[\]{}\/"“\ufeff\u200b]+/
         WEIGHT: /\/[^\/*;|\n]+\//
-        TAG: /\{(\\.|(?!\n[ \t]*(public\s+)?<[^\s<>]+>\s*=)[^\\}])*+\}/s
+        TAG: /\{(\\.|(?!\n[ \t\u3000]*(public\s+)?<[^\s<>]+>\s*=)[^\\}])*+\}/s
         COMMENT.2: /\/\/[^\n]*/ | /\/\*.*?\*\//s
-        NOTE.3: /\/\/[ \t]*@(pronounce|lexicon)\b[^\n]*/
+        NOTE.3: /\/\/[ \t\u3000]*@(pronounce|lexicon)\b[^\n]*/
         OPEN_COMMENT.1: /\/\*.*/s
         %ignore COMMENT
         %declare HEADER GRAMMAR IMPORT PUBLIC

@@ -30,10 +30,11 @@ _TOKEN = re.compile(r"<[^\s<>]*>|\w+|\S")
 # The unnamed branch steps over comments.
 _NOTATION = re.compile(
     r"""  ;[^\n]* | //[^\n]* | /\*.*?(?:\*/|\Z) | <!--.*?(?:-->|\Z)
-        | (?P<abnf>  \#ABNF | ^[ \t]*(?:(?:public|private)[ \t]+)?\$\w+\s*= )
+        | (?P<abnf>  \#ABNF | ^[ \t\u3000]*(?:(?:public|private)[ \t\u3000]+)?\$\w+\s*= )
         | (?P<xml>   <\?xml | <!DOCTYPE\s | <grammar\s+[\w:-]+\s*= )
-        | (?P<jsgf>  \#JSGF | ^[ \t]*(?:grammar[ \t]+\S+;|import\s*<|public\s*<) | <[^\s<>]+>\s*= )
-        | (?P<rules> ^[ \t]*\(\s*[<:] | <--> )""",
+        | (?P<jsgf>  \#JSGF | ^[ \t\u3000]*(?:grammar[ \t\u3000]+\S+;|import\s*<|public\s*<)
+                   | <[^\s<>]+>\s*= )
+        | (?P<rules> ^[ \t\u3000]*\(\s*[<:] | <--> )""",
     re.VERBOSE | re.MULTILINE | re.DOTALL | re.IGNORECASE,
 )
 # Julius has no header, and these could be lines of a title, so the others go first.
