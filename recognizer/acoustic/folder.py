@@ -9,6 +9,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from recognizer.acoustic.checks import check_model
 from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.htk import read_htk
 from recognizer.acoustic.model import Calibration, Model, Tuning
@@ -19,6 +20,8 @@ from recognizer.text import read_text
 FORMAT = 2  # Format 1 is the same, but never has adapters.
 SHIPPED = Path(__file__).parent / "models"
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+
+_DAMAGE = LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
 
 
 def load_model(source: str | Path, encoder: Path | None = None) -> Model:
@@ -40,9 +43,9 @@ def load_model(source: str | Path, encoder: Path | None = None) -> Model:
         return read_htk(path / "hmmdefs")
     try:
         return _read_folder(path, encoder)
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as cause:
+    except _DAMAGE as cause:
         problem = f"{cause} is missing" if isinstance(cause, KeyError) else cause
-        raise ModelError(f"{path / DESCRIPTION}: the model is damaged: {problem}") from None
+        raise ModelError(f"{path}: the model is damaged: {problem}") from None
 
 
 def check_vacant(folder: Path) -> None:
@@ -87,7 +90,7 @@ def save_model(model: Model, folder: Path) -> None:
 
 
 def _read_folder(folder: Path, encoder: Path | None) -> Model:
-    description = json.loads(read_text(folder / DESCRIPTION, ModelError))
+    description = json.loads(read_text(folder / DESCRIPTION, ModelError, most_megabytes=16))
     if description["format"] not in range(1, FORMAT + 1):
         raise ModelError(
             f"{folder}: the model has format {description['format']}, and this release reads "
@@ -99,24 +102,22 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
         raise ModelError(f"{folder / WEIGHTS}: {cause.strerror}") from None
     except safetensors.SafetensorError as cause:
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: {cause}") from None
-    if not all(np.isfinite(array).all() for array in weights.values()):
+    if not all(map(_is_usable, weights.values())):
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: some weights are not numbers")
     scorer, width = build_scorer(description["scorer"], weights, encoder)
     topologies = {
         name: Topology(hmm["columns"], np.array(hmm["transitions"], float))
         for name, hmm in description["phonemes"].items()
     }
-    pause_columns = description["pause_columns"]
-    # The kernels don't check bounds.
-    for columns in (pause_columns, *(topology.columns for topology in topologies.values())):
-        if not columns or not set(columns) <= set(range(width)):
-            raise ValueError(f"the columns {columns} are not among the scorer's {width}")
-    if any(matrix.shape != (len(c) + 2,) * 2 for c, matrix in topologies.values()):
-        raise ValueError("a transition matrix doesn't fit its states")
+    pause_columns, language = description["pause_columns"], description["language"]
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
     overall, word, squeezed = map(float, description["calibration"].pop("weights"))
     fitted = {name: float(value) for name, value in description["calibration"].items()}
     calibration = Calibration(weights=(overall, word, squeezed), **fitted)
-    if min(tuning.scale, tuning.beam, calibration.temperature) <= 0 or calibration.unlisted < 0:
-        raise ValueError("its tuning or calibration is out of range")
-    return Model(scorer, topologies, pause_columns, description["language"], tuning, calibration)
+    model = Model(scorer, topologies, pause_columns, language, tuning, calibration)
+    check_model(model, width)
+    return model
+
+
+def _is_usable(array: np.ndarray) -> bool:
+    return array.dtype.kind in "iuf" and bool((np.abs(array) <= np.finfo(np.float32).max).all())

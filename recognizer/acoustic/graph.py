@@ -29,8 +29,16 @@ class _Graph:
 
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self._weights = weights
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
+        graph = helper.make_graph(
+            [],
+            "encoder",
+            [helper.make_tensor_value_info("mel", onnx.TensorProto.FLOAT, [BANDS, "frames"])],
+            [helper.make_tensor_value_info("layers", onnx.TensorProto.FLOAT, [None] * 3)],
+        )
+        # Filled in place, since each of the helpers would copy all the weights.
+        self._model = helper.make_model(graph, opset_imports=versions, ir_version=9)
+        self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
 
     def stem(self, mel: str) -> str:
         hidden = self._op("Unsqueeze", mel, np.array([0]))
@@ -48,7 +56,7 @@ class _Graph:
             "LayerNormalization", hidden, *self._layer(f"{name}.self_attn_layer_norm")
         )
         parts = [self._linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"]
-        heads = len(self._weights[f"{name}.self_attn.q_proj.weight"]) // HEAD_SIZE
+        heads = len(self._weights[f"{name}.self_attn.q_proj.bias"]) // HEAD_SIZE
         attended = self._op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=heads)
         hidden = self._op("Add", hidden, self._linear(attended, f"{name}.self_attn.out_proj"))
         normal = self._op("LayerNormalization", hidden, *self._layer(f"{name}.final_layer_norm"))
@@ -56,15 +64,8 @@ class _Graph:
         return self._op("Add", hidden, self._linear(wide, f"{name}.fc2"))
 
     def finish(self, tapped: list[str]) -> bytes:
-        graph = helper.make_graph(
-            [*self._nodes, helper.make_node("Concat", tapped, ["layers"], axis=0)],
-            "encoder",
-            [helper.make_tensor_value_info("mel", onnx.TensorProto.FLOAT, [BANDS, "frames"])],
-            [helper.make_tensor_value_info("layers", onnx.TensorProto.FLOAT, [None] * 3)],
-            self._constants,
-        )
-        versions = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
+        self._nodes.append(helper.make_node("Concat", tapped, ["layers"], axis=0))
+        return self._model.SerializeToString()
 
     def _layer(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]

@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from recognizer.acoustic.checks import check_mixtures, check_model
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
 from recognizer.acoustic.hmms import Topology
@@ -20,6 +21,7 @@ _TOKEN = re.compile(r'<[^<>\s]*>|"[^"\n]*"|~\w|[^\s<"]+|\S')
 # Both were fitted with Julius's Japanese monophones.
 _TUNING = Tuning(scale=0.2, word_cost=0.0, beam=17.0)
 _CALIBRATION = Calibration(9.02, (37.48, 13.0, 0.0), 1.37, 73.61)
+_LONGEST_VECTOR = 100  # 23 cepstra, two energies and three derivatives
 _SILENCES = {"sp", "sil", "silb", "sile", "pau"}
 _KINDS = {"MFCC", "PLP", "LPC", "LPREFC", "LPCEPSTRA", "FBANK", "MELSPEC", "USER", "DISCRETE"}
 _UNSUPPORTED = {"<FULLC>", "<INVDIAGC>", "<LLTC>", "<XFORMC>", "<TMIX>", "<DPROB>", "<INPUTXFORM>"}
@@ -37,8 +39,6 @@ def read_htk(path: Path) -> Model:
             pause_columns.update(columns)
         elif re.search(r".[-+].", name):
             raise ModelError(f"{path}: {name} is context-dependent; only monophones are imported")
-        elif np.tril(transitions, -1).any():
-            raise ModelError(f"{path}: the HMM {name} is not left-to-right")
         else:
             topologies[name] = Topology(columns, transitions)
     if not pause_columns or not topologies:
@@ -47,7 +47,13 @@ def read_htk(path: Path) -> Model:
     if language == "en":
         topologies = {name.upper(): topology for name, topology in topologies.items()}
     scorer = GmmScorer(front_end, reader.states)
-    return Model(scorer, topologies, sorted(pause_columns), language, _TUNING, _CALIBRATION)
+    model = Model(scorer, topologies, sorted(pause_columns), language, _TUNING, _CALIBRATION)
+    try:
+        check_mixtures(reader.states)
+        check_model(model, len(reader.states))
+    except ValueError as cause:
+        raise ModelError(f"{path}: {cause}") from None
+    return model
 
 
 def _language_of(phonemes: Collection[str]) -> str | None:
@@ -61,7 +67,7 @@ class _Reader:
     """A recursive-descent reader of the HTK Book's definition language."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._text = path, read_text(path, ModelError)
+        self._path, self._text = path, read_text(path, ModelError, most_megabytes=64)
         self._tokens, self._next = _TOKEN.findall(self._text), 0
         self._macros: dict[tuple[str, str], Any] = {}
         self._kind: list[str] = []
@@ -171,21 +177,19 @@ class _Reader:
 
     def _vector(self, keyword: str) -> np.ndarray:
         self._expect(keyword)
-        return self._numbers(self._count())
+        return self._numbers(self._count(_LONGEST_VECTOR))
 
     def _shared(self, kind: str, read: Callable[[], T]) -> T:
         if not self._accept(kind.upper()):
             return read()
-        if (
-            kind,
-            "".join(self._tokens[self._next : self._next + 1]).strip('"'),
-        ) not in self._macros:
+        name = self._tokens[self._next].strip('"') if self._peek() else None
+        if (kind, name) not in self._macros:
             self._fail(f"the name of a {kind} macro defined earlier")
         return self._macros[kind, self._take().strip('"')]
 
-    def _count(self) -> int:
-        if not re.fullmatch(r"[1-9][0-9]{0,5}", self._peek()):
-            self._fail("a count")
+    def _count(self, most: int = 100_000) -> int:
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", self._peek()) or int(self._peek()) > most:
+            self._fail(f"a count of up to {most}")
         return int(self._take())
 
     def _numbers(self, count: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import python_speech_features as psf
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.folder import SHIPPED, load_model, save_model
 from recognizer.errors import ModelError
+from tests.disk import full_disk
 
 NOISE = np.random.default_rng(0).normal(size=8000).astype(np.float32)
 
@@ -65,3 +66,10 @@ def test_features_ignore_the_level_and_their_deltas_are_the_librarys():
     assert features.shape == (len(NOISE) // 144, 39)
     assert FrontEnd().features(NOISE / 1024) == pytest.approx(features, abs=1e-3)
     assert features[:, 13:26] == pytest.approx(psf.delta(features[:, :13], 2), abs=1e-4)
+
+
+def test_a_full_disk_leaves_no_model(tmp_path):
+    model = load_model("en-gmm")
+    with full_disk(100_000), pytest.raises(ModelError, match="can't write the model"):
+        save_model(model, tmp_path / "model")
+    assert not list(tmp_path.iterdir())

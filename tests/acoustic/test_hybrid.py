@@ -9,6 +9,7 @@ from recognizer.acoustic.encoder import Encoder, checksum
 from recognizer.acoustic.hybrid import LONGEST_WINDOW, HybridScorer, windows
 from recognizer.acoustic.mel import HOP, log_mel
 from recognizer.errors import ModelError
+from tests.disk import full_disk
 
 
 def tiny_encoder(width=128, layers=2):
@@ -120,3 +121,31 @@ def test_without_a_network_the_message_names_the_models_that_need_none(monkeypat
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
     with pytest.raises(ModelError, match=r"(?s)network.*en-gmm and ja-gmm.*--encoder"):
         Encoder("tiny", "0", (0,)).weights()
+
+
+def test_a_name_that_no_repository_can_have_is_refused():
+    with pytest.raises(ModelError, match="damaged"):
+        Encoder("../..", "0", (0,)).weights()
+
+
+@pytest.mark.parametrize("kept", [0, 100, -1])
+def test_a_damaged_graph_in_the_cache_is_built_again(tmp_path, monkeypatch, kept):
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
+    save_encoder(weights := tiny_encoder(64), tmp_path)
+    mel = np.ones((80, 4), np.float32)
+    expected = Encoder("first", checksum(weights), (0,), tmp_path).encode(mel)
+    (graph,) = (tmp_path / "cache").iterdir()
+    whole = graph.read_bytes()
+    graph.write_bytes(whole[:kept])
+    assert np.array_equal(
+        Encoder("second", checksum(weights), (0,), tmp_path).encode(mel), expected
+    )
+    assert graph.read_bytes() == whole
+
+
+def test_on_a_full_disk_the_graph_is_used_and_nothing_is_left(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
+    save_encoder(weights := tiny_encoder(64), tmp_path)
+    with full_disk(1000):
+        assert Encoder("tiny", checksum(weights), (0,), tmp_path).width == 64
+    assert not list((tmp_path / "cache").iterdir())

@@ -1,0 +1,110 @@
+"""What a model from a file must satisfy. Each check raises ValueError with the cause.
+
+The kernels check no bounds, and rely on scores that are finite and small enough to take a beam
+from. The ranges are far wider than any trained model's.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from recognizer.acoustic.features import FrontEnd
+from recognizer.acoustic.gmm import Mixture
+from recognizer.acoustic.hmms import Topology
+from recognizer.acoustic.model import Model
+from recognizer.predictor.phonemes import PAUSE
+
+MOST_STATES = 32  # of one HMM
+
+_LARGEST_FEATURE = 100
+_LARGEST_DISTANCE = 1e12  # of any frame from a Gaussian, squared
+_RANGES = {
+    "frame_seconds": (0.002, 0.025),
+    "filters": (2, 64),
+    "derivatives": (0, 3),
+    "scale": (0.001, 10),
+    "beam": (0.1, 1e6),
+    "word_cost": (-100, 100),
+    "temperature": (0.001, 1e6),
+    "unlisted": (0, 1e6),
+}
+
+
+def check_range(name: str, values: Any, least: float = -1e6, most: float = 1e6) -> None:
+    array = np.asarray(values, float)
+    if not ((least <= array) & (array <= most)).all():
+        raise ValueError(f"'{name}' must be from {least:g} to {most:g}")
+
+
+def check_model(model: Model, width: int) -> None:
+    """Check all but the scorer, which gives `width` columns."""
+    _check_settings(asdict(model.tuning) | asdict(model.calibration))
+    if not isinstance(model.language, str | None):
+        raise ValueError("the language must be a code such as 'en', or null")
+    if not model.topologies or PAUSE in model.topologies:
+        raise ValueError(f"it needs phonemes, and none may be named {PAUSE}")
+    _check_columns(model.pause_columns, width)
+    for name, topology in model.topologies.items():
+        _check_columns(topology.columns, width)
+        _check_topology(name, topology)
+
+
+def check_front_end(front_end: FrontEnd) -> None:
+    for name, usual in asdict(FrontEnd()).items():
+        if type(getattr(front_end, name)) is not type(usual):
+            raise ValueError(f"'{name}' must be a value like {str(usual).lower()}")
+    _check_settings(asdict(front_end))
+    check_range("cepstra", front_end.cepstra, 1, front_end.filters - 1)
+
+
+def check_mixtures(mixtures: Sequence[Mixture]) -> None:
+    weights, means, variances = (np.concatenate(a) for a in zip(*mixtures, strict=True))
+    check_range("weights", weights, 1e-38, 1e6)
+    check_range("means", means)
+    check_range("variances", variances, 1e-12, 1e30)
+    if ((np.abs(means) + _LARGEST_FEATURE) ** 2 / variances).sum(axis=1).max() > _LARGEST_DISTANCE:
+        raise ValueError("some variances are too small for their means")
+
+
+def check_adapters(adapters: Mapping[str, np.ndarray], layers: int, width: int) -> None:
+    """Each adapted weight of the encoder needs two factors, whose product has its shape."""
+    shapes = {f"self_attn.{part}_proj": (width, width) for part in ("q", "k", "v", "out")}
+    shapes |= {"fc1": (4 * width, width), "fc2": (width, 4 * width)}
+    left = dict(adapters)
+    for layer, (part, (rows, columns)) in itertools.product(range(layers), shapes.items()):
+        name = f"layers.{layer}.{part}"
+        if f"{name}.up" in left and f"{name}.down" in left:
+            up, down = left.pop(f"{name}.up"), left.pop(f"{name}.down")
+            if up.ndim != 2 or (len(up), down.shape) != (rows, (up.shape[1], columns)):
+                raise ValueError(f"the adapter {name} doesn't fit the encoder")
+    if left:
+        raise ValueError(f"the adapter {min(left)} lacks its other half, or a layer to adapt")
+
+
+def _check_settings(settings: dict[str, Any]) -> None:
+    for name, value in settings.items():
+        check_range(name, value, *_RANGES.get(name, ()))
+
+
+def _check_columns(columns: Sequence[int], width: int) -> None:
+    if not columns or not all(type(column) is int and 0 <= column < width for column in columns):
+        raise ValueError(f"the columns {columns!r:.60} are not among the scorer's {width}")
+
+
+def _check_topology(name: str, topology: Topology) -> None:
+    columns, transitions = topology
+    if len(columns) > MOST_STATES:
+        raise ValueError(f"the HMM {name} has {len(columns)} states; the limit is {MOST_STATES}")
+    if transitions.shape != (len(columns) + 2,) * 2:
+        raise ValueError(f"the transitions of the HMM {name} don't fit its states")
+    if not ((transitions >= 0) & (transitions <= 1.001)).all():
+        raise ValueError(f"the transitions of the HMM {name} are not probabilities")
+    if np.tril(transitions, -1).any():
+        raise ValueError(f"the HMM {name} is not left-to-right")
+    steps = transitions[1:-1, 1:-1] + np.eye(len(columns)) > 0
+    within = np.linalg.matrix_power(steps, len(columns))
+    if not (transitions[0, 1:-1] > 0) @ within @ (transitions[1:-1, -1] > 0):
+        raise ValueError(f"no path leads through the HMM {name}")
