@@ -25,6 +25,7 @@ from recognizer.cli import (
     train_pauses,
     tune,
 )
+from recognizer.cli.endings import ending_cleanly
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
 
@@ -77,7 +78,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="recognizer")
+        with ending_cleanly():
+            app(prog_name="recognizer")
     except RecognizerError as error:
         report(error)
         sys.exit(UNUSABLE_INPUT)

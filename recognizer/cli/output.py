@@ -6,6 +6,9 @@ from typing import Any
 
 ANSWER_IS_NO = 1
 UNUSABLE_INPUT = 2
+# As a shell reports SIGINT and SIGPIPE.
+INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 def report(problem: object) -> None:

@@ -1,0 +1,74 @@
+"""Ctrl-C, a closed pipe and a full disk, in real processes."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+COMMAND = [sys.executable, "-m", "recognizer"]
+STUBBORN = """
+import time
+from recognizer.cli import endings
+endings._GRACE_SECONDS = 0.1
+with endings.ending_cleanly():
+    try:
+        print(flush=True)
+        time.sleep(60)
+    except KeyboardInterrupt:
+        {}
+"""
+
+
+def interrupt(command):
+    """Press Ctrl-C once there is a line of output."""
+    with subprocess.Popen(
+        command,
+        stdout=PIPE,
+        stderr=PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        child.stdout.readline()
+        child.send_signal(signal.SIGINT)
+        messages = child.communicate()[1]
+    return child.returncode, [line for line in messages.splitlines() if "Compiling" not in line]
+
+
+def test_ctrl_c_ends_a_batch_on_several_threads():
+    decode = ["decode", "-g", SAMPLES / "coffee.gram", "-m", "en-gmm", "--jobs", "2"]
+    assert interrupt([*COMMAND, *decode, *[SAMPLES / "coffee.flac"] * 500]) == (
+        130,
+        ["Interrupted."],
+    )
+
+
+@pytest.mark.parametrize("reaction", ["time.sleep(60)", "raise ImportError"])
+def test_ctrl_c_ends_a_library_that_mistakes_it(reaction):
+    assert interrupt([sys.executable, "-c", STUBBORN.format(reaction)]) == (130, ["Interrupted."])
+
+
+# A short output fails only when it is flushed.
+@pytest.mark.parametrize("count", ["1", "3000"])
+def test_a_closed_pipe_ends_a_command_in_silence(count):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*COMMAND, "generate", "en/digits", "-n", count], stdout=writer, stderr=PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_reported():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, "generate", "en/digits"], stdout=full, stderr=PIPE)
+    assert (done.returncode, done.stderr) == (
+        2,
+        b"can't write the output: No space left on device\n",
+    )
