@@ -12,6 +12,7 @@ import numpy as np
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE, conform, read_audio
+from recognizer.collector import collector_paused
 from recognizer.errors import AudioError, GrammarError, RecognizerError
 from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
 from recognizer.grammar.marks import markings
@@ -50,6 +51,7 @@ class Recognizer:
     are taken to sound.
     """
 
+    @collector_paused()
     def __init__(
         self,
         grammar: Source | Grammar,
@@ -201,8 +203,13 @@ class Recognizer:
         for rule, words in lists:
             grammar = replace_words(grammar, rule, words)
         grammar = _starting_from(grammar, start)
-        self._pronounce(trim(grammar).words())
-        return Decoder(grammar, self._pronunciations, self.model, options, self.decoder)
+        used = trim(grammar)
+        for rule, _ in lists:
+            if (name := rule.strip("<>")) not in used.rules:
+                starts = ", ".join(f"<{each}>" for each in grammar.starts)
+                raise GrammarError(f"the words for <{name}> can't be heard: {starts} never uses it")
+        self._pronounce(used.words())
+        return Decoder(grammar, self._pronunciations, self.model, options)
 
     def _turns(self, samples: np.ndarray) -> Iterator[tuple[int, Hearing]]:
         for first, end in turn_bounds(samples):

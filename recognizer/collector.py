@@ -13,5 +13,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # This puts them in the oldest generation, without a scan for each younger one.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()

@@ -1,7 +1,7 @@
 """The one Grammar that every notation is read into: a weighted context-free grammar."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 
@@ -112,3 +112,19 @@ class Grammar:
             if isinstance(symbol, Word):
                 first.setdefault(symbol.text, symbol)
         return list(first.values())
+
+    def with_pauses_as(self, *symbols: Symbol) -> "Grammar":
+        """Return a grammar with these symbols, or none, in the place of each `<pause>`."""
+        pause = Pause()
+
+        def changed(alternative: Alternative) -> Alternative:
+            if pause not in alternative.symbols:
+                return alternative
+            parts = (symbols if s == pause else (s,) for s in alternative.symbols)
+            return replace(alternative, symbols=tuple(s for part in parts for s in part))
+
+        rules = {
+            name: replace(rule, alternatives=tuple(map(changed, rule.alternatives)))
+            for name, rule in self.rules.items()
+        }
+        return replace(self, rules=rules)

@@ -6,9 +6,8 @@ Weights, pauses and letter case play no part. For a recursive grammar it may hav
 import math
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 
-from recognizer.grammar import Alternative, Grammar, Pause
+from recognizer.grammar import Grammar
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.stacks import StackGraph, Weights
 from recognizer.predictor.table import Table
@@ -28,8 +27,9 @@ class WordAutomaton:
     """It reads `groups`: lists of words that belong to just the same classes. State 0 begins."""
 
     def __init__(self, grammar: Grammar) -> None:
-        self.productions = UnweightedProductions(_without_pauses(grammar))
+        self.productions = UnweightedProductions(grammar.with_pauses_as())
         self._stacks = StackGraph(Table(self.productions))
+        self.budget = self._stacks.table.budget
         grouped = _by_classes(self.productions)
         self.groups, self._classes_of = list(grouped.values()), list(grouped)
         self._groups_in = defaultdict(list)
@@ -76,16 +76,3 @@ def _by_classes(productions: Productions) -> dict[tuple[int, ...], list[str]]:
     for word, numbers in homes.items():
         groups[tuple(dict.fromkeys(numbers))].append(word)
     return groups
-
-
-def _without_pauses(grammar: Grammar) -> Grammar:
-    def spoken(alternative: Alternative) -> Alternative:
-        if Pause() not in alternative.symbols:
-            return alternative
-        return replace(alternative, symbols=tuple(s for s in alternative.symbols if s != Pause()))
-
-    rules = {
-        name: replace(rule, alternatives=tuple(map(spoken, rule.alternatives)))
-        for name, rule in grammar.rules.items()
-    }
-    return replace(grammar, rules=rules)

@@ -18,6 +18,7 @@ from recognizer.pronunciation import Phonemes, heard
 Words = tuple[str, ...]
 
 _SHARE = 20  # one pair of words may take up to this fraction of the steps
+_STEPS_FOR_WHOLE_BUDGET = 30_000  # a shorter search gets less of the parser's budget
 _MOST_WORDS = 20  # in an ambiguous grammar, each word more makes a step slower
 
 
@@ -57,6 +58,7 @@ class HomophoneSearch:
     ) -> None:
         self.complete = True
         self._steps_left, self._longest_race = steps, steps // _SHARE
+        self._share = steps / _STEPS_FOR_WHOLE_BUDGET
         self._automaton = WordAutomaton(grammar)
         self._sounding: dict[Phonemes, list[_Entry]] = defaultdict(list)
         self._continuing: dict[Phonemes, list[_Entry]] = defaultdict(list)
@@ -175,7 +177,9 @@ class HomophoneSearch:
             yield from self._sounding.get(sound[:length], ())
 
     def _take_step(self) -> bool:
-        self._steps_left -= 1
+        self._steps_left = (
+            -1 if self._automaton.budget.has_spent(self._share) else self._steps_left - 1
+        )
         self.complete &= self._steps_left >= 0
         return self._steps_left >= 0
 

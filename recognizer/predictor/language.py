@@ -3,37 +3,33 @@
 Sentences that differ only in pauses or letter case are one.
 """
 
+import graphlib
+import math
+from collections import defaultdict
 from collections.abc import Iterator
-
-import networkx as nx
 
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar
 from recognizer.predictor.automaton import WordAutomaton
+from recognizer.predictor.productions import START, Productions
+from recognizer.predictor.recursion import is_finite
+from recognizer.text import fold
 
 MOST_STATES = 50_000
-_TERMINAL = -1  # stands for every terminal, in the graph of which rule uses which
+MOST_WORDS = 10_000
+_LONGEST_LISTED = 100  # words
+_MOST_DERIVATIONS = 10  # for each sentence, before counting is given up
 
 
 class Language:
     """The set of a grammar's sentences."""
 
     def __init__(self, grammar: Grammar) -> None:
-        self._name = f"{grammar.files[0]}: " if grammar.files else ""
         self._automaton = WordAutomaton(grammar)
+        self._name = self._automaton.productions.source
 
     def is_finite(self) -> bool:
-        """Tell whether no rule can derive itself together with a word."""
-        productions = self._automaton.productions.all
-        uses = nx.DiGraph((p.lhs, max(symbol, _TERMINAL)) for p in productions for symbol in p.rhs)
-        audible = nx.ancestors(uses, _TERMINAL) if _TERMINAL in uses else set()
-        components = enumerate(nx.strongly_connected_components(uses))
-        cycle = {rule: number for number, rules in components for rule in rules}
-        for lhs, rhs, _ in productions:
-            heard = [symbol for symbol in rhs if symbol < 0 or symbol in audible]
-            if len(heard) > 1 and any(cycle[s] == cycle[lhs] for s in heard if s >= 0):
-                return False
-        return True
+        return is_finite(self._automaton.productions)
 
     def count(self) -> int | None:
         """Return the number of sentences, or None if it is infinite."""
@@ -65,9 +61,42 @@ class Language:
             prefix, state = pending.pop()
             if self._automaton.is_final(state):
                 yield prefix
+            if len(prefix) > MOST_WORDS:
+                raise GrammarError(f"{self._name}a sentence has over {MOST_WORDS:,} words")
             arcs = self._arcs(state)
             pending += reversed([((*prefix, w), target) for words, target in arcs for w in words])
 
     def _arcs(self, state: int) -> list[tuple[list[str], int]]:
         automaton = self._automaton
         return [(automaton.groups[g], automaton.after(state, g)) for g in automaton.readable(state)]
+
+
+def size_if_small(productions: Productions, limit: int) -> float:
+    """Count the sentences if there is no recursion and they are few and short, or return inf."""
+    if max(map(len, productions.classes)) > limit:
+        return math.inf
+    texts: dict[int, set[tuple[str, ...]]] = {
+        ~c: {(fold(w),) for w, _ in words} or {()} for c, words in enumerate(productions.classes)
+    }
+    sides = defaultdict(list)
+    for lhs, rhs, _ in productions.all:
+        sides[lhs].append(rhs)
+    uses = {lhs: {s for rhs in sides[lhs] for s in rhs if s >= 0} for lhs in sides}
+    try:
+        order = list(graphlib.TopologicalSorter(uses).static_order())
+    except graphlib.CycleError:
+        return math.inf
+    for lhs in order:
+        texts[lhs] = set()
+        for rhs in sides[lhs]:
+            heads: set[tuple[str, ...]] = {()}
+            for symbol in rhs:
+                if len(heads) * len(texts[symbol]) > _MOST_DERIVATIONS * limit:
+                    return math.inf
+                heads = {head + tail for head in heads for tail in texts[symbol]}
+                if max(map(len, heads)) > _LONGEST_LISTED:
+                    return math.inf
+            texts[lhs] |= heads
+            if len(texts[lhs]) > limit:
+                return math.inf
+    return len(texts.get(START, ()))

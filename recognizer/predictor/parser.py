@@ -143,15 +143,18 @@ class TextParser:
 
     def _parse(self, line: str, tokens: list[Token]) -> Parse:
         with self._lock:
+            if self._stacks.table.budget.has_spent():
+                self._stacks = StackGraph(Table(self._productions))
             reached, state = self._recognise(tokens)
             classes = self._stacks.classes(self._stacks.states[state].tops)
+            may_end = self.is_final(state)
         expected = [word for c in classes for word, _ in self._productions.classes[c]]
         expected += [PAUSE_TEXT] * (PAUSE_CLASS in classes)
-        complete = reached == len(line) and self.is_final(state)
+        complete = reached == len(line) and may_end
         parsed = self._chart.parse(tokens, len(line)) if complete else None
         tree = parsed[0] if parsed else None
         read, rest = line[:reached].strip(), line[reached:]
-        return Parse(tree, read, rest, tuple(dict.fromkeys(expected)), self.is_final(state))
+        return Parse(tree, read, rest, tuple(dict.fromkeys(expected)), may_end)
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
         """Return the furthest position that the tokens reach, and the parser state there."""
@@ -190,16 +193,6 @@ def _word_may_begin(line: str, at: int) -> bool:
 
 
 def _with_optional_pauses(grammar: Grammar) -> Grammar:
-    def optional(alternative: Alternative) -> Alternative:
-        if Pause() not in alternative.symbols:
-            return alternative
-        symbols = (Reference(_OPTIONAL_PAUSE) if s == Pause() else s for s in alternative.symbols)
-        return replace(alternative, symbols=tuple(symbols))
-
-    rules = {
-        name: replace(rule, alternatives=tuple(map(optional, rule.alternatives)))
-        for name, rule in grammar.rules.items()
-    }
-    choices = (Alternative((Pause(),)), Alternative(()))
-    rules[_OPTIONAL_PAUSE] = Rule(_OPTIONAL_PAUSE, choices, helper=True)
-    return replace(grammar, rules=rules)
+    optional = Rule(_OPTIONAL_PAUSE, (Alternative((Pause(),)), Alternative(())), helper=True)
+    rules = grammar.with_pauses_as(Reference(_OPTIONAL_PAUSE)).rules
+    return replace(grammar, rules={**rules, _OPTIONAL_PAUSE: optional})

@@ -22,6 +22,7 @@ from recognizer.pronunciation import Phonemes
 SAMPLE_STEPS = 20_000
 # An ambiguous grammar's random sentences can be very long, and take cubic time to follow.
 _LONGEST_SAMPLE = 150
+_STEPS_FOR_WHOLE_BUDGET = 5_000  # a smaller sample gets less of the parser's budget
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,15 @@ class PerplexityMeter:
 
     def of_grammar(self, steps: int = SAMPLE_STEPS, seed: int = 0) -> Perplexity:
         """Estimate it on random sentences that follow the weights, until `steps` are taken."""
-        sample = []
+        predictor = self._predictor.fresh()
+        share = steps / _STEPS_FOR_WHOLE_BUDGET
+        sample: list[list[int]] = []
         for sentence in random_sentences(self._grammar, seed):
-            sample.append(list(itertools.islice(self.branching(sentence), _LONGEST_SAMPLE)))
+            sample.append([])
+            for count in itertools.islice(self._branching(predictor, sentence), _LONGEST_SAMPLE):
+                sample[-1].append(count)
+                if predictor.budget.has_spent(share):
+                    return _mean(sample)
             steps -= len(sample[-1])
             if steps <= 0:
                 break
@@ -68,11 +75,15 @@ class PerplexityMeter:
 
     def branching(self, sentence: Sentence) -> Iterator[int]:
         """Yield the number of phonemes predicted at each step through a sentence."""
-        productions = self._predictor.productions
+        self._predictor = self._predictor.bounded()
+        return self._branching(self._predictor, sentence)
+
+    def _branching(self, predictor: Predictor, sentence: Sentence) -> Iterator[int]:
+        productions = predictor.productions
         free_pause = None if productions.has_pause else self._units.number(PAUSE)
-        place, may_be_empty = self._predictor.start(), START in productions.empty
+        place, may_be_empty = predictor.start(), START in productions.empty
         for phoneme in (*self._phonemes(sentence), None):
-            outlook = self._predictor.follow(place)
+            outlook = predictor.follow(place)
             units = outlook.units.tolist()
             may_end = may_be_empty or bool(outlook.final > -math.inf)
             yield len(units) - (free_pause in units) + may_end

@@ -7,16 +7,17 @@ the states that it needs expanded. `follow` merges them into one branch for each
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.productions import Productions, WordClass, quantise
-from recognizer.predictor.stacks import StackGraph
+from recognizer.predictor.productions import PAUSE_CLASS, Productions, quantise
+from recognizer.predictor.recursion import is_self_embedding
+from recognizer.predictor.stacks import StackGraph, State
 from recognizer.predictor.table import Table
-from recognizer.predictor.trees import ClassTree, Entry, Trees, grow_tree
+from recognizer.predictor.trees import Entry, Trees
 from recognizer.pronunciation import Phonemes
 
 PAUSE = "<pause>"  # the pause, as a phoneme
@@ -51,6 +52,29 @@ class Arcs(NamedTuple):
     weight: np.ndarray
 
 
+class ArcStore:
+    """Arcs that grow. Its owner holds a lock while it adds to them."""
+
+    def __init__(self) -> None:
+        self.arcs = _allocate(states=256, arcs=4096)
+        self.size = 0
+
+    def put(
+        self, state: int, columns: Sequence[Any], states: int, final: float = -math.inf
+    ) -> None:
+        """Give a state its word classes, targets and weights, with room for so many `states`."""
+        arcs, first, last = self.arcs, self.size, self.size + len(columns[0])
+        if last > len(arcs.target) or states > len(arcs.first):
+            # Everything is copied, so that a kernel on another thread keeps a consistent view.
+            arcs = _allocate(max(2 * states, len(arcs.first)), max(2 * last, len(arcs.target)))
+            for old, larger in zip(self.arcs, arcs, strict=True):
+                larger[: len(old)] = old
+        arcs.word_class[first:last], arcs.target[first:last], arcs.weight[first:last] = columns
+        arcs.final[state], arcs.last[state] = final, last
+        arcs.first[state] = first
+        self.arcs, self.size = arcs, last
+
+
 class Outlook(NamedTuple):
     """What may follow a place: a branch for each HMM, and the end of the sentence."""
 
@@ -75,12 +99,13 @@ class Predictor:
         self.productions, self.trees, self.costs = productions, trees, costs
         self.gap_class = len(productions.classes)
         self._stacks = StackGraph(Table(productions))
-        self._nests = nests or _self_embedding(productions)
+        self.budget = self._stacks.table.budget
+        self._nests = nests or is_self_embedding(productions)
         self._lock = threading.RLock()
         self._steps: dict[tuple[tuple[int, float], ...], list[tuple[int, int, float]]] = {}
         self._outlooks: dict[Place, Outlook] = {}
-        self._arc_count = self._branch_count = 0
-        self.arcs = _allocate(states=256, arcs=4096)
+        self._branch_count = 0
+        self._store = ArcStore()
 
     @classmethod
     def build(
@@ -90,44 +115,50 @@ class Predictor:
         units: Callable[[Phonemes], Sequence[int]],
         costs: Costs,
         nests: bool = False,
-        grown: MutableMapping[WordClass, ClassTree] | None = None,
     ) -> "Predictor":
-        """Make the trees: one for each word class, and a last one for gaps between words.
-
-        `grown` keeps trees, for another grammar with some of the same classes to use.
-        """
-        grown = {} if grown is None else grown
-        grown[()] = grow_tree([Entry(None, (PAUSE,), 0.0)], units)
-        for words in productions.classes:
-            if words not in grown:
-                cost = quantise(costs.word)
-                entries = [Entry(w, p, x - cost) for w, x in words for p in pronunciations[w]]
-                grown[words] = grow_tree(entries, units)
-        gaps = [
-            Entry(None, filler + rest, -costs.filler)
-            for filler in costs.fillers
-            for rest in ((), (PAUSE,))
+        """Make the trees: one for each word class, and a last one for gaps between words."""
+        cost = quantise(costs.word)
+        classes = [
+            [
+                Entry(word, sound, weight - cost)
+                for word, weight in words
+                for sound in pronunciations[word]
+            ]
+            for words in productions.classes
         ]
-        if not productions.has_pause:
-            gaps.append(Entry(None, (PAUSE,), -costs.pause))
-        elif not costs.strict_pauses:
-            gaps.append(Entry(None, (PAUSE,), -costs.stray_pause))
-        trees = Trees([*(grown[words] for words in productions.classes), grow_tree(gaps, units)])
-        return cls(productions, trees, costs, nests)
+        classes[PAUSE_CLASS] = [Entry(None, (PAUSE,), 0.0)]
+        return cls(productions, Trees([*classes, _gaps(productions, costs)], units), costs, nests)
 
     def bounded(self) -> "Predictor":
         """Return this predictor, or a fresh one if its cache is full. Running searches go on."""
-        if self._arc_count + self._branch_count + len(self._stacks.nodes) < CACHE_LIMIT:
-            return self
+        held = self._store.size + self._branch_count + len(self._stacks.nodes)
+        return self.fresh() if held >= CACHE_LIMIT or self.budget.has_spent() else self
+
+    def fresh(self) -> "Predictor":
+        """Return a predictor like this one, with nothing expanded."""
         return Predictor(self.productions, self.trees, self.costs, self._nests)
+
+    @property
+    def arcs(self) -> Arcs:
+        return self._store.arcs
 
     def expand(self, states: Iterable[int]) -> Arcs:
         """Return arcs in which these states are expanded."""
         with self._lock:
             for state in states:
                 if self.arcs.first[state] == UNEXPANDED:
-                    self._store(state, self._arcs_from(state))
+                    columns = list(zip(*self._arcs_from(state), strict=True)) or [(), (), ()]
+                    final = self._stacks.states[state // 2].final
+                    self._store.put(state, columns, 2 * len(self._stacks.states), final)
             return self.arcs
+
+    def dead_end(self) -> int:
+        """Return a new state that nothing leads to or from."""
+        with self._lock:
+            state = 2 * len(self._stacks.states)
+            self._stacks.states.append(State((), -math.inf))
+            self._store.put(state, [(), (), ()], state + 2)
+            return state
 
     def start(self) -> Place:
         """Return the place before the first phoneme."""
@@ -188,24 +219,18 @@ class Predictor:
             self._steps[tops] = [(c, 2 * state, weight) for c, state, weight in after]
         return self._steps[tops]
 
-    def _store(self, state: int, new: list[tuple[int, int, float]]) -> None:
-        first, last = self._arc_count, self._arc_count + len(new)
-        state_count = 2 * len(self._stacks.states)
-        if last > len(self.arcs.target) or state_count > len(self.arcs.first):
-            # Everything is copied, so that a kernel on another thread keeps a consistent view.
-            grown = _allocate(
-                max(2 * state_count, len(self.arcs.first)), max(2 * last, len(self.arcs.target))
-            )
-            for old, larger in zip(self.arcs, grown, strict=True):
-                larger[: len(old)] = old
-            self.arcs = grown
-        arcs = self.arcs
-        if new:
-            columns = zip(*new, strict=True)
-            arcs.word_class[first:last], arcs.target[first:last], arcs.weight[first:last] = columns
-        arcs.final[state], arcs.last[state] = self._stacks.states[state // 2].final, last
-        arcs.first[state] = first
-        self._arc_count = last
+
+def _gaps(productions: Productions, costs: Costs) -> list[Entry]:
+    gaps = [
+        Entry(None, filler + rest, -costs.filler)
+        for filler in costs.fillers
+        for rest in ((), (PAUSE,))
+    ]
+    if not productions.has_pause:
+        gaps.append(Entry(None, (PAUSE,), -costs.pause))
+    elif not costs.strict_pauses:
+        gaps.append(Entry(None, (PAUSE,), -costs.stray_pause))
+    return gaps
 
 
 def _allocate(states: int, arcs: int) -> Arcs:
@@ -217,20 +242,3 @@ def _allocate(states: int, arcs: int) -> Arcs:
         target=np.zeros(arcs, np.int32),
         weight=np.zeros(arcs),
     )
-
-
-def _self_embedding(productions: Productions) -> bool:
-    """Tell whether some group of rules recurses with symbols both to its left and its right."""
-    import networkx as nx  # slow to load, and `check` has a second
-
-    calls = nx.DiGraph((p.lhs, symbol) for p in productions.all for symbol in p.rhs if symbol >= 0)
-    group = {a: n for n, rules in enumerate(nx.strongly_connected_components(calls)) for a in rules}
-    left, right = set(), set()
-    for lhs, rhs, _ in productions.all:
-        for index, symbol in enumerate(rhs):
-            if symbol >= 0 and group[symbol] == group[lhs]:
-                if index > 0:
-                    left.add(group[lhs])
-                if index < len(rhs) - 1:
-                    right.add(group[lhs])
-    return bool(left & right)

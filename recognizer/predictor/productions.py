@@ -3,14 +3,17 @@
 import heapq
 import math
 from collections import defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
+from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import trim
 from recognizer.grammar.model import Grammar, Pause, Rule, Symbol, Word
 
 # Nonterminals count up from 0. The terminal for word class `c` is `~c`, a negative number.
 START = 0
 PAUSE_CLASS = 0
+MOST_EMPTY_PARTS = 10_000
 
 WordClass = tuple[tuple[str, float], ...]
 
@@ -34,8 +37,11 @@ class Productions:
     nothing, and the production that does it.
     """
 
+    source = ""  # the file, as it stands before a message
+
     def __init__(self, grammar: Grammar) -> None:
         grammar = trim(grammar)
+        self.source = f"{grammar.files[0]}: " if grammar.files else ""
         self.rules = [Rule("", (), helper=True), *grammar.rules.values()]
         self._nonterminals = {name: number for number, name in enumerate(grammar.rules, 1)}
         self._classes: dict[WordClass, int] = {(): PAUSE_CLASS}
@@ -48,17 +54,46 @@ class Productions:
         self.classes = list(self._classes)
         self.empty = _empty_derivations(self.all)
         self.has_pause = any(~PAUSE_CLASS in production.rhs for production in self.all)
+        self._check_empty_trees()
+
+    @cached_property
+    def audible(self) -> set[int]:
+        """The nonterminals that can derive a terminal. The others, marks say, make no sound."""
+        users = defaultdict(set)
+        for lhs, rhs, _ in self.all:
+            for symbol in rhs:
+                users[-1 if symbol < 0 else symbol].add(lhs)
+        audible: set[int] = set()
+        pending = list(users[-1])
+        while pending:
+            if (symbol := pending.pop()) not in audible:
+                audible.add(symbol)
+                pending += users[symbol]
+        return audible
+
+    def _check_empty_trees(self) -> None:
+        """A rule that matches no words still has a tree, and that may double with each level."""
+        sizes: dict[int, int] = {}
+        for lhs, (_, production) in self.empty.items():
+            sizes[lhs] = 1 + sum(sizes[symbol] for symbol in production.rhs)
+            if sizes[lhs] > MOST_EMPTY_PARTS:
+                rule = self.rules[lhs]
+                place = f"{rule.position}: " if rule.position else self.source
+                raise GrammarError(
+                    f"{place}with its repeats and rules spelled out, this has over "
+                    f"{MOST_EMPTY_PARTS:,} optional parts in a row"
+                )
 
     def _add_rule(self, lhs: int, rule: Rule) -> None:
         total = sum(alternative.weight for alternative in rule.alternatives)
         words: dict[str, float] = {}
         for alternative in rule.alternatives:
             weight = quantise(math.log(alternative.weight) - math.log(total))
-            match alternative.symbols:
-                case (Word(text),):
-                    words[text] = max(weight, words.get(text, weight))
-                case symbols:
-                    self.all.append(Production(lhs, tuple(map(self._number, symbols)), weight))
+            symbols = alternative.symbols
+            if len(symbols) == 1 and isinstance(word := symbols[0], Word):
+                words[word.text] = max(weight, words.get(word.text, weight))
+            else:
+                self.all.append(Production(lhs, tuple(map(self._number, symbols)), weight))
         if words:
             best = max(words.values())
             terminal = self._terminal(tuple((text, w - best) for text, w in words.items()))

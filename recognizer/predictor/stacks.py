@@ -10,7 +10,7 @@ derivation.
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 from recognizer.predictor.productions import START
@@ -78,7 +78,7 @@ class StackGraph:
         """Return the tops after a word of this class."""
         after: Weights = {}
         for node, weight in tops:
-            keep_best(after, self._read_one(node, ~word_class).items(), weight)
+            self._keep(after, self._read_one(node, ~word_class).items(), weight)
         return after
 
     def settle(self, tops: Weights) -> tuple[int, float]:
@@ -102,7 +102,7 @@ class StackGraph:
             tops = {} if move.target is None else dict([self._shift(node, terminal)])
             gotos: Weights = {}
             for source, weight in move.reductions:
-                keep_best(gotos, self._links(node, source), weight)
+                self._keep(gotos, self._links(node, source), weight)
             for goto, weight in gotos.items():
                 if goto not in self._resumed:
                     self._resumed[goto] = self._shift(*self._gotos[goto])
@@ -115,10 +115,10 @@ class StackGraph:
         assert move.target is not None
         links: list[Weights] = [{} for _ in self.table.kernels[move.target]]
         for source, index, weight in move.shifts:
-            keep_best(links[index], self._links(node, source), weight)
+            self._keep(links[index], self._links(node, source), weight)
         return self._node(move.target, links)
 
-    def _links(self, node: int, source: int) -> Iterable[tuple[int, float]]:
+    def _links(self, node: int, source: int) -> Collection[tuple[int, float]]:
         if source >= 0:
             return self.nodes[node].links[source]
         if (node, ~source) not in self._reached:
@@ -144,7 +144,7 @@ class StackGraph:
                 gotos[self._gotos.number((node, symbol))] = -cost
             for source, weight in move.reductions:
                 if source >= 0:
-                    keep_best(gotos, links[source], weight - cost)
+                    self._keep(gotos, links[source], weight - cost)
                 else:
                     heapq.heappush(agenda, (cost - weight, ~source))
         return gotos
@@ -155,10 +155,14 @@ class StackGraph:
         links: list[Weights] = [{} for _ in self.table.kernels[lr_state]]
         for node, weight in tops:
             for merged, own in zip(links, self.nodes[node].links, strict=True):
-                keep_best(merged, own, weight)
+                self._keep(merged, own, weight)
         return self._node(lr_state, links)
 
     def _node(self, lr_state: int, links: list[Weights]) -> tuple[int, float]:
         best = max(max(item.values()) for item in links)
         relative = tuple(frozenset((goto, w - best) for goto, w in item.items()) for item in links)
         return self.nodes.number(Node(lr_state, relative)), best
+
+    def _keep(self, best: Weights, offers: Collection[tuple[int, float]], weight: float) -> None:
+        self.table.budget.spend(len(offers))
+        keep_best(best, offers, weight)

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from recognizer.predictor.budget import Budget
 from recognizer.predictor.productions import START, Production, Productions
 
 END = 0  # the remainder with nothing left to read
@@ -37,7 +38,7 @@ class Table:
 
     def __init__(self, productions: Productions) -> None:
         self.productions = productions
-        self._audible = _audible_nonterminals(productions.all)
+        self.budget = Budget(productions)
         # Remainders are shared linked lists: a symbol, and the remainder after it.
         self._cells: list[tuple[int, int]] = [(START, END)]
         self._cell_numbers: dict[tuple[int, int], int] = {}
@@ -68,7 +69,7 @@ class Table:
     def _add_production(self, production: Production) -> None:
         remainder, weight = END, production.weight
         for symbol in reversed(production.rhs):
-            if symbol < 0 or symbol in self._audible:
+            if symbol < 0 or symbol in self.productions.audible:
                 remainder = self._prepend(symbol, remainder)
             else:
                 weight += self.productions.empty[symbol][0]
@@ -89,6 +90,7 @@ class Table:
         while pending:
             source, (lhs, remainder), weight = pending.pop()
             while remainder != END:
+                self.budget.spend(1)
                 symbol, remainder = self._cells[remainder]
                 yield symbol, source, Item(lhs, remainder), weight
                 if symbol >= 0 and symbol not in predicted:
@@ -114,18 +116,3 @@ class Table:
         if state == len(self.kernels):
             self.kernels.append(kernel)
         return state
-
-
-def _audible_nonterminals(productions: list[Production]) -> set[int]:
-    """Return the nonterminals that can derive a terminal. The others, marks say, are skipped."""
-    users = defaultdict(list)
-    for production in productions:
-        for symbol in production.rhs:
-            users[max(symbol, -1)].append(production.lhs)
-    audible: set[int] = set()
-    pending = list(users[-1])
-    while pending:
-        if (symbol := pending.pop()) not in audible:
-            audible.add(symbol)
-            pending += users[symbol]
-    return audible

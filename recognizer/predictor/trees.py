@@ -1,8 +1,7 @@
 """A pronunciation tree for each word class, as flat arrays."""
 
-import math
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +15,6 @@ class Entry(NamedTuple):
     word: str | None
     phonemes: Phonemes
     weight: float
-
-
-class ClassTree(NamedTuple):
-    """One class's nodes, the root first, and the entries that end at each, best first."""
-
-    nodes: list[tuple[int, int, int, float, float]]  # as the first five arrays of `Nodes`
-    entries: list[list[Entry]]
 
 
 class Nodes(NamedTuple):
@@ -40,37 +32,66 @@ class Nodes(NamedTuple):
     root: np.ndarray  # of each class
 
 
-def grow_tree(entries: Sequence[Entry], units: Callable[[Phonemes], Sequence[int]]) -> ClassTree:
-    """Make a tree breadth first, so that siblings are neighbours."""
-    tree = ClassTree([], [])
-    queue = deque([(0, 0, 0.0, 0.0, [(units(entry.phonemes), entry) for entry in entries])])
-    while queue:
-        unit, depth, above, pushed, below = queue.popleft()
-        here = sorted((e for path, e in below if len(path) == depth), key=lambda e: -e.weight)
-        branches = defaultdict(list)
-        for path, entry in below:
-            if len(path) > depth:
-                branches[path[depth]].append((path, entry))
-        first_child = len(tree.nodes) + 1 + len(queue)
-        ending = here[0].weight - pushed if here else -math.inf
-        tree.nodes.append((unit, first_child, first_child + len(branches), pushed - above, ending))
-        tree.entries.append(here)
-        for child, branch in branches.items():
-            queue.append((child, depth + 1, pushed, max(e.weight for _, e in branch), branch))
-    return tree
+class Endings:
+    """The entries that end at each node, best first."""
+
+    def __init__(self, entries: list[Entry], first: np.ndarray) -> None:
+        self._entries, self._first = entries, first
+
+    def __getitem__(self, node: int) -> list[Entry]:
+        return self._entries[self._first[node] : self._first[node + 1]]
 
 
 class Trees:
-    """All classes' trees together: arrays for the kernels, and each node's class and entries."""
+    """All classes' trees together: arrays for the kernels, and each node's class and entries.
 
-    def __init__(self, trees: Sequence[ClassTree]) -> None:
-        self.entries = [entries for tree in trees for entries in tree.entries]
-        sizes = [len(tree.nodes) for tree in trees]
-        self.word_class = np.repeat(np.arange(len(trees)), sizes)
-        root = np.cumsum([0, *sizes[:-1]])
-        unit, first, last, gain, ending = np.array(
-            [n for tree in trees for n in tree.nodes]
-        ).T.copy()
-        first, last = first + root[self.word_class], last + root[self.word_class]
-        unit, first, last, root = (array.astype(np.int32) for array in (unit, first, last, root))
-        self.nodes = Nodes(unit, first, last, gain, ending, root)
+    The roots come first and then a level at a time, so that siblings are neighbours.
+    """
+
+    def __init__(
+        self, classes: Sequence[Sequence[Entry]], units: Callable[[Phonemes], Sequence[int]]
+    ) -> None:
+        entries = [entry for members in classes for entry in members]
+        weights = np.array([entry.weight for entry in entries])
+        root = np.arange(len(classes), dtype=np.int32)
+        leaves = root.repeat([len(members) for members in classes])
+        levels = [_Level(root, np.zeros_like(root), np.zeros(len(root)), root)]
+        levels += _descend(leaves, [units(entry.phonemes) for entry in entries], weights, len(root))
+        parent, unit, pushed, self.word_class = map(np.concatenate, zip(*levels, strict=True))
+        bounds = np.arange(len(parent) + 1)
+        children = (len(root) + parent[len(root) :].searchsorted(bounds)).astype(np.int32)
+        ending = np.full(len(parent), -np.inf)
+        np.maximum.at(ending, leaves, weights - pushed[leaves])
+        self.nodes = Nodes(unit, children[:-1], children[1:], pushed - pushed[parent], ending, root)
+        order = np.lexsort((-weights, leaves))
+        self.entries = Endings(
+            [entries[n] for n in order.tolist()], leaves[order].searchsorted(bounds)
+        )
+
+
+class _Level(NamedTuple):
+    parent: np.ndarray
+    unit: np.ndarray
+    pushed: np.ndarray  # the weight of the best entry below
+    word_class: np.ndarray
+
+
+def _descend(
+    places: np.ndarray, paths: list[Sequence[int]], weights: np.ndarray, size: int
+) -> Iterator[_Level]:
+    """Move each entry in `places` down from its root to its leaf, and yield the nodes made."""
+    classes = places.copy()
+    lengths = np.array([len(path) for path in paths])
+    steps = np.fromiter(itertools.chain.from_iterable(paths), np.int32)
+    starts = lengths.cumsum() - lengths
+    moving = np.arange(len(paths))
+    for depth in range(lengths.max()):
+        moving = moving[lengths[moving] > depth]
+        parents, units = places[moving], steps[starts[moving] + depth]
+        keys = parents.astype(np.int64) << 32 | units
+        _, first, node = np.unique(keys, return_index=True, return_inverse=True)
+        pushed = np.full(len(first), -np.inf)
+        np.maximum.at(pushed, node, weights[moving])
+        yield _Level(parents[first], units[first], pushed, classes[moving[first]])
+        places[moving] = size + node
+        size += len(first)

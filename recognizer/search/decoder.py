@@ -1,8 +1,7 @@
 """From emission scores to a result: search, read off the list, time, parse and judge each entry."""
 
-import itertools
+import functools
 import math
-from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -11,10 +10,11 @@ import numpy as np
 from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar, Pause, Word
 from recognizer.grammar.slots import slots
-from recognizer.predictor.language import Language
+from recognizer.predictor.budget import ExplosionError
+from recognizer.predictor.language import size_if_small
 from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
-from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass, quantise
-from recognizer.predictor.trees import ClassTree
+from recognizer.predictor.productions import PAUSE_CLASS, Productions, quantise
+from recognizer.predictor.sharing import with_shared_beginnings
 from recognizer.pronunciation import Phonemes
 from recognizer.search.alignment import Slot, align
 from recognizer.search.confidence import RIVALS, Listener, shares, word_share
@@ -45,10 +45,7 @@ _WIDENINGS = (1, 2, 4, 16)
 
 
 class Decoder:
-    """A grammar compiled for one model. Several threads may share one.
-
-    A decoder for a variant of its `parent`'s grammar uses the parent's pronunciation trees.
-    """
+    """A grammar compiled for one model. Several threads may share one."""
 
     def __init__(
         self,
@@ -56,7 +53,6 @@ class Decoder:
         pronunciations: Mapping[str, Sequence[Phonemes]],
         model: Model,
         options: Options,
-        parent: "Decoder | None" = None,
     ) -> None:
         self.model, self.options, self._pronunciations = model, options, pronunciations
         self.hmms = model.hmms
@@ -64,18 +60,15 @@ class Decoder:
             frames = round(LONGEST_PAUSE_SECONDS / model.scorer.frame_seconds)
             self.hmms = self.hmms._replace(longest_pause=frames)
         productions = Productions(grammar)
-        self._trees: ChainMap[WordClass, ClassTree] = (
-            parent._trees.new_child() if parent else ChainMap()
-        )
-        self.predictor = Predictor.build(
-            productions, pronunciations, model.units, _costs(model, options), grown=self._trees
-        )
+        costs = _costs(model, options)
+        self.predictor = Predictor.build(productions, pronunciations, model.units, costs)
+        self._shared = functools.lru_cache(1)(with_shared_beginnings)
         self.derivations = Derivations(productions)
         weighted = applicable(options.weights, self.derivations).used()
         self.needs_prosody = bool(weighted or hard_marks(options, self.derivations))
         self._count = max(options.n_best, RIVALS)
         drawn = self._count + MORE_DRAWN * self.needs_prosody
-        self._size = _size_if_small(grammar, productions, MOST_SPELLINGS * drawn)
+        self._size = size_if_small(productions, MOST_SPELLINGS * drawn)
 
     def decode(
         self, emissions: np.ndarray, start: float = 0.0, rescorer: Rescorer | None = None
@@ -167,7 +160,11 @@ class Decoder:
         sentences: list[Sentence] = []
         for widening in _WIDENINGS:
             beam = widening * (self.options.beam or self.model.tuning.beam)
-            lattice = self.search(predictor, emissions, beam)
+            try:
+                lattice = self.search(predictor, emissions, beam)
+            except ExplosionError:  # what earlier searches spent must not count against this one
+                predictor = self.predictor = predictor.fresh()
+                lattice = self.search(predictor, emissions, beam)
             evidence = self.hmms, emissions
             paths = BackwardSearch(predictor, lattice, evidence, self.model.units, beam)
             found, full = best_sentences(admitted(iter(paths)), count, self._size)
@@ -179,7 +176,8 @@ class Decoder:
     def search(self, predictor: Predictor, emissions: np.ndarray, beam: float) -> Lattice:
         options = self.options
         if options.search == "frame":
-            return search_by_frame(predictor, self.hmms, emissions, beam, options.most_tokens)
+            shared = self._shared(predictor)
+            return search_by_frame(shared, self.hmms, emissions, beam, options.most_tokens)
         beams = Beams(options.global_beam, options.local_beam, beam)
         return search_by_phoneme(predictor, self.hmms, emissions, beams)
 
@@ -218,17 +216,6 @@ def _leaves(sentence: Sentence) -> Leaves:
         for word_class, entry in sentence.steps
         if entry.word or word_class == PAUSE_CLASS
     ]
-
-
-def _size_if_small(grammar: Grammar, productions: Productions, limit: int) -> float:
-    """Count a small grammar's sentences, to spare the search for more. Any other's are infinite."""
-    if (
-        max(map(len, productions.classes)) > limit
-        or not (language := Language(grammar)).is_finite()
-    ):
-        return math.inf
-    size = len(list(itertools.islice(language.sentences(), limit + 1)))
-    return size if size <= limit else math.inf
 
 
 def _costs(model: Model, options: Options) -> Costs:

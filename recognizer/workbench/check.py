@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from recognizer.collector import collector_paused
 from recognizer.grammar import Fault, Grammar, Severity, trim
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.loading import draft_grammar
@@ -77,6 +78,7 @@ class Report:
         return len(self.faults) - self.errors + len(self.same_sound)
 
 
+@collector_paused()
 def check(
     source: str | Path,
     sentences: Path | None = None,

@@ -1,7 +1,10 @@
+import math
+
 import pytest
 
 from recognizer.errors import GrammarError
-from recognizer.predictor.language import Language
+from recognizer.predictor.language import Language, size_if_small
+from recognizer.predictor.productions import Productions
 from tests.references import grammar_of, prefixes, random_grammar, sentences
 
 
@@ -30,3 +33,16 @@ def test_counting_does_not_list():
 def test_an_infinite_language_is_not_listed():
     with pytest.raises(GrammarError, match="infinitely many"):
         next(Language(grammar_of(S="a S | b")).sentences())
+
+
+@pytest.mark.parametrize(
+    ("rules", "size"),
+    [
+        ({"S": "go X | GO <pause> on", "X": "on | off | "}, 3),
+        ({"S": "X X X", "X": "a | "}, 4),
+        ({"S": "X X X", "X": "a | b"}, math.inf),
+        ({"S": "a S | a"}, math.inf),
+    ],
+)
+def test_only_a_small_language_is_sized(rules, size):
+    assert size_if_small(Productions(grammar_of(**rules)), 5) == size
