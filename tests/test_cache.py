@@ -1,0 +1,119 @@
+import os
+import random
+
+import pytest
+
+from eval.fuzz import EXAMPLES
+from recognizer import cache, load_grammar
+from recognizer.grammar import check_grammar, notations
+from recognizer.predictor.voicing import lexicon_of, pronunciations_of
+from recognizer.pronunciation import pronounce_all, stored
+
+
+@pytest.fixture
+def entries(tmp_path, monkeypatch):
+    """List what is in an empty cache of the test's own."""
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
+    return lambda: sorted((tmp_path / "cache").rglob("*.gz"))
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text, "utf-8")
+        return tmp_path / next(iter(files))
+
+    return write
+
+
+@pytest.fixture
+def everything_is_large(monkeypatch):
+    monkeypatch.setattr(notations, "FEWEST_CACHED_CHARACTERS", 0)
+    monkeypatch.setattr(stored, "FEWEST_CACHED_WORDS", 0)
+
+
+def compiled(path):
+    """All that a grammar's files say, with the positions, which equality leaves out."""
+    grammar, faults = check_grammar(path)
+    return repr((grammar, faults, pronunciations_of(grammar)))
+
+
+@pytest.mark.parametrize("files", EXAMPLES)
+def test_only_large_grammars_are_cached_and_they_come_back_whole(entries, write, files, request):
+    plain = compiled(main := write(files))
+    assert not entries()
+    request.getfixturevalue("everything_is_large")
+    assert compiled(main) == plain
+    assert entries()
+    assert compiled(main) == plain
+
+
+def test_a_second_run_neither_parses_nor_looks_up(entries, write, everything_is_large, monkeypatch):
+    first = compiled(main := write({"main.gram": "public <s> = call (ann | zorbing) {who};"}))
+    monkeypatch.delattr(notations, "_read")
+    monkeypatch.delattr(stored, "_look_up")
+    assert compiled(main) == first
+
+
+def test_every_file_is_followed(entries, write, everything_is_large):
+    files = {
+        "main.rules": "(:include a) (:lexicon my.dict) (<s> <--> (<t>))",
+        "a.gram": "import <names.*>; public <t> = <names>;",
+        "names.txt": "ann",
+        "my.dict": "ann AE N",
+    }
+    main = write(files)
+    for change, sounds in [
+        ({"my.dict": "ann AE N"}, {"ann": "AE N"}),
+        ({"my.dict": "ann AA N"}, {"ann": "AA N"}),
+        ({"names.txt": "bob"}, {"bob": "B AA B"}),
+        ({"a.gram": "public <t> = tea;"}, {"tea": "T IY"}),
+        ({"a.rules": "(<t> <--> (go))"}, {"go": "G OW"}),  # it hides a.gram
+    ]:
+        write(change)
+        found = pronunciations_of(load_grammar(main))
+        assert {word: " ".join(variants[0]) for word, variants in found.items()} == sounds
+
+
+def test_the_models_phonemes_are_followed(entries, write, everything_is_large):
+    grammar = load_grammar(write({"main.gram": "public <s> = a;"}))
+    for phoneme in ("AH", "EY"):
+        assert pronounce_all(grammar.words(), lexicon_of(grammar), [phoneme]) == {
+            "a": ((phoneme,),)
+        }
+
+
+def test_another_release_has_its_own_entries(entries, monkeypatch):
+    cache.Compiled("a").store("old")
+    assert cache.Compiled("a").load() == "old"
+    monkeypatch.setattr(cache, "_release", lambda: "next")
+    assert cache.Compiled("a").load() is None
+
+
+def test_a_damaged_entry_is_never_trusted(entries):
+    entry, text = cache.Compiled("a"), str(random.Random(0).random()) * 3
+    entry.store(text)
+    (path,) = entries()
+    whole = path.read_bytes()
+    for at in range(len(whole)):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            assert entry.load() in (None, text)
+
+
+def test_the_entries_unused_for_longest_go_first(entries, monkeypatch):
+    a, b, c = map(cache.Compiled, "abc")
+    a.store("text")
+    b.store("text")
+    for path in entries():
+        os.utime(path, (0, 0))
+    monkeypatch.setattr(cache, "MOST_COMPILED_BYTES", 2 * path.stat().st_size)
+    a.load()
+    c.store("text")
+    assert [each.load() for each in (a, b, c)] == ["text", None, "text"]
+
+
+def test_an_unwritable_cache_changes_nothing(entries, write, everything_is_large):
+    write({"cache": "a file, where the folder should be"})
+    assert "latte" in compiled(write({"main.gram": "public <s> = latte;"}))
