@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Model
-from recognizer.audio import RATE, conform, read_audio
+from recognizer.audio import RATE, Stream, conform, read_audio, stream_audio
 from recognizer.collector import collector_paused
 from recognizer.errors import AudioError, GrammarError, RecognizerError
 from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
@@ -25,7 +26,7 @@ from recognizer.search.rescoring import Rescorer
 from recognizer.search.results import Result, Timing
 from recognizer.search.timing import timing
 from recognizer.search.transcript import Part, align_transcript, labels
-from recognizer.turns import turn_bounds
+from recognizer.turns import split_turns
 from recognizer.words import words_of
 
 if TYPE_CHECKING:  # prosody is loaded only where it is used, to start quickly
@@ -74,6 +75,7 @@ class Recognizer:
         self.lexicon = Lexicon(self.model.language, files, grammar.pronunciations)
         self.guesses: list[Guess] = []
         self._pronunciations: dict[str, tuple[Phonemes, ...]] = {}
+        self._pronouncing = threading.Lock()
         self._pronounce(words)
         self.decoder = Decoder(grammar, self._pronunciations, self.model, options)
         self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
@@ -117,8 +119,11 @@ class Recognizer:
         return self._decode(decoder, self.hear(audio, rate), 0)
 
     def decode_turns(self, audio: Audio, rate: int = RATE) -> Iterator[Result]:
-        """Like `decode`, but cut a recording of over a minute into turns at its long silences."""
-        for first, hearing in self._turns(_samples(audio, rate)):
+        """Like `decode`, but cut a recording of over a minute into turns at its long silences.
+
+        A file is read a turn at a time.
+        """
+        for first, hearing in self._turns(_stream(audio, rate)):
             yield self._decode(self.decoder, hearing, first)
 
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
@@ -175,7 +180,7 @@ class Recognizer:
         samples = _samples(audio, rate)
         turns = (
             (first, first + len(hearing.samples), self._decode(self.decoder, hearing, 0).best)
-            for first, hearing in self._turns(samples)
+            for first, hearing in self._turns(lambda: [samples])
         )
         return analyse(self.model, samples, turns)
 
@@ -190,11 +195,11 @@ class Recognizer:
         return TextParser(self.grammar, self._lexicons)
 
     def _pronounce(self, words: Iterable[Word]) -> None:
-        new = [word for word in words if word.text not in self._pronunciations]
-        phonemes = self.model.topologies
-        self._pronunciations |= pronounce_all(
-            new, self.lexicon, phonemes, on_guess=self.guesses.append
-        )
+        with self._pronouncing:
+            new = [word for word in words if word.text not in self._pronunciations]
+            self._pronunciations |= pronounce_all(
+                new, self.lexicon, self.model.topologies, on_guess=self.guesses.append
+            )
 
     def _compile_variant(
         self, start: str | None, lists: tuple[tuple[str, Iterable[str]], ...], options: Options
@@ -211,9 +216,9 @@ class Recognizer:
         self._pronounce(used.words())
         return Decoder(grammar, self._pronunciations, self.model, options)
 
-    def _turns(self, samples: np.ndarray) -> Iterator[tuple[int, Hearing]]:
-        for first, end in turn_bounds(samples):
-            yield first, Hearing.of(samples[first:end], self.model)
+    def _turns(self, stream: Stream) -> Iterator[tuple[int, Hearing]]:
+        for first, samples in split_turns(stream):
+            yield first, Hearing.of(samples, self.model)
 
     def _rescorer(self, decoder: Decoder, hearing: Hearing, start: float) -> Rescorer | None:
         if not decoder.needs_prosody:
@@ -330,6 +335,13 @@ def _hearing(audio: Audio, rate: int, model: Model) -> Hearing:
     if isinstance(audio, Hearing):
         return audio
     return Hearing.of(_samples(audio, rate), model, _name(audio))
+
+
+def _stream(audio: Audio, rate: int) -> Stream:
+    if isinstance(audio, str | os.PathLike):
+        return stream_audio(Path(audio))
+    samples = _samples(audio, rate)
+    return lambda: [samples]
 
 
 def _samples(audio: Audio, rate: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Recordings of any format, rate and channel count, as one channel at 16 kHz."""
 
+import contextlib
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -18,9 +19,12 @@ MAX_RATE = 768_000
 MAX_CHANNELS = 64
 MAX_HOURS = 4
 
+Stream = Callable[[], Iterable[np.ndarray]]  # each call gives a recording's blocks from the start
+
 _BLOCK_SAMPLES = 1 << 20
-_HELD_SAMPLES = 1 << 22  # A longer file is decoded twice, to save memory.
+_HELD_SAMPLES = 1 << 22  # A longer file is decoded anew for each pass, to save memory.
 _SILENT_POWER = 1e-3  # of the loudest channel's
+_FAINTEST_POWER = 1e-12  # Floats may be so much fainter that their squares vanish.
 _LARGEST_SAMPLE = 2.0**31
 _OVERSHOOT = 2.0  # Lossy codecs and resampling pass full scale, though not by this much.
 _UNKNOWN_FRAMES = 2**63 - 1
@@ -35,7 +39,7 @@ _MP3_TAG_BYTES = 1 << 20
 _CUT_SHORT = "the file is cut short; copy or export it again"
 
 
-class _Stream(soundfile.SoundFile):
+class _Unseekable(soundfile.SoundFile):
     """A file read front to back. SoundFile seeks after each read, which upsets the MP3 decoder."""
 
     def seekable(self) -> bool:
@@ -44,21 +48,23 @@ class _Stream(soundfile.SoundFile):
 
 def read_audio(path: Path) -> np.ndarray:
     """Return a recording as mono float32 samples at `RATE`, with full scale 1."""
-    try:
+    return join(stream_audio(path)())
+
+
+def stream_audio(path: Path) -> Stream:
+    """Check a whole file, and return its sound as blocks that `join` makes into samples."""
+    with _naming(path):
         _check_file(path)
-        with _Stream(path) as file:
+        with _Unseekable(path) as file:
             _check_header(file, path)
-        if file.frames * file.channels > _HELD_SAMPLES:
-            return _convert(lambda: _read_blocks(path), file.channels, file.samplerate)
-        held = list(_read_blocks(path))
-        return _convert(lambda: held, file.channels, file.samplerate)
-    except soundfile.LibsndfileError as error:
-        cause = error.error_string.removeprefix("Error : ").rstrip(".")
-        raise AudioError(
-            f"{path}: the file is damaged, or is not WAV, FLAC, MP3 or Ogg audio ({cause})"
-        ) from None
-    except AudioError as error:
-        raise AudioError(f"{path}: {error}") from None
+        held = list(_read_blocks(path)) if file.frames * file.channels <= _HELD_SAMPLES else []
+        converted = _convert(lambda: held or _read_blocks(path), file.channels, file.samplerate)
+
+    def blocks() -> Iterator[np.ndarray]:
+        with _naming(path):
+            yield from converted()
+
+    return blocks
 
 
 def conform(samples: ArrayLike, rate: float) -> np.ndarray:
@@ -79,7 +85,29 @@ def conform(samples: ArrayLike, rate: float) -> np.ndarray:
         for start in range(0, length, step):
             yield frames[start : start + step].astype(np.float64) / scale
 
-    return _convert(blocks, channels, rate)
+    return join(_convert(blocks, channels, rate)())
+
+
+def join(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """Return a stream's blocks as one array, with full scale 1."""
+    samples = np.concatenate(list(blocks))
+    # Some programs save floats on the scale of 16-bit integers.
+    if (peak := max(samples.max(), -samples.min())) > _OVERSHOOT:
+        samples /= peak
+    return samples
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except soundfile.LibsndfileError as error:
+        cause = error.error_string.removeprefix("Error : ").rstrip(".")
+        raise AudioError(
+            f"{path}: the file is damaged, or is not WAV, FLAC, MP3 or Ogg audio ({cause})"
+        ) from None
+    except AudioError as error:
+        raise AudioError(f"{path}: {error}") from None
 
 
 def _full_scale(dtype: np.dtype) -> float:
@@ -142,7 +170,7 @@ def _check_limits(frames: int, channels: int, rate: float) -> None:
 
 
 def _read_blocks(path: Path) -> Iterator[np.ndarray]:
-    with _Stream(path) as file:
+    with _Unseekable(path) as file:
         step, frames = min(_BLOCK_SAMPLES // file.channels, file.frames), 0
         while len(block := file.read(step, always_2d=True)):
             frames += len(block)
@@ -160,22 +188,24 @@ def _states_its_length(file: soundfile.SoundFile, path: Path) -> bool:
         return bool(_MP3_LENGTH_TAG.search(content.read(_MP3_TAG_BYTES)))
 
 
-def _convert(blocks: Callable[[], Iterable[np.ndarray]], channels: int, rate: float) -> np.ndarray:
-    """Mix and resample in two passes over the blocks, so that only the result is held whole."""
-    offsets, covariance = _moments(blocks(), channels)
-    weights = _mixing_weights(covariance)
-    mixed = (np.einsum("fc,c", block - offsets, weights).astype(np.float32) for block in blocks())
-    samples = np.concatenate(list(mixed if rate == RATE else _resample(mixed, rate)))
-    if len(samples) == 0:
+def _convert(source: Stream, channels: int, rate: float) -> Stream:
+    """Measure the channels in one pass, and return a stream that mixes and resamples them."""
+    frames, offsets, covariance = _moments(source(), channels)
+    if frames * RATE < rate:
         raise AudioError("the recording is too short to hold any sound")
-    # Some programs save floats on the scale of 16-bit integers.
-    if (peak := max(samples.max(), -samples.min())) > _OVERSHOOT:
-        samples /= peak
-    return samples
+    weights = _mixing_weights(covariance)
+    if 0 < (power := (covariance.diagonal() + offsets**2).max()) < _FAINTEST_POWER:
+        weights *= np.sqrt(_FAINTEST_POWER / power)
+
+    def blocks() -> Iterator[np.ndarray]:
+        mixed = (np.einsum("fc,c", b - offsets, weights).astype(np.float32) for b in source())
+        return mixed if rate == RATE else _resample(mixed, rate)
+
+    return blocks
 
 
-def _moments(blocks: Iterable[np.ndarray], channels: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the channels' means and covariance."""
+def _moments(blocks: Iterable[np.ndarray], channels: int) -> tuple[int, np.ndarray, np.ndarray]:
+    """Return the number of frames, and the channels' means and covariance."""
     frames, sums, products = 0, np.zeros(channels), np.zeros((channels, channels))
     for block in blocks:
         if not np.abs(block).max() <= _LARGEST_SAMPLE:
@@ -187,7 +217,7 @@ def _moments(blocks: Iterable[np.ndarray], channels: int) -> tuple[np.ndarray, n
     if frames == 0:
         raise AudioError("the recording has no samples")
     means = sums / frames
-    return means, products / frames - np.outer(means, means)
+    return frames, means, products / frames - np.outer(means, means)
 
 
 def _mixing_weights(covariance: np.ndarray) -> np.ndarray:

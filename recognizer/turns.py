@@ -1,10 +1,12 @@
 """What a recording's level tells: where its turns are, and when it holds no speech at all."""
 
 import itertools
+import sys
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from recognizer.audio import RATE
+from recognizer.audio import RATE, Stream, join
 
 LONGEST_UNCUT_SECONDS = 60
 LONGEST_TURN_SECONDS = 120
@@ -14,18 +16,19 @@ _FRAME = RATE // 20
 _STEADY_DECIBELS = 3
 
 
-def turn_bounds(samples: np.ndarray) -> list[tuple[int, int]]:
-    """Return each turn's first sample and its end. Together they cover the recording."""
-    if len(samples) <= LONGEST_UNCUT_SECONDS * RATE:
-        return [(0, len(samples))]
-    level = _levels(samples)
-    peak = np.percentile(level, 99.5)
-    floor = max(np.percentile(level, 10), peak - 60)
-    loud = np.flatnonzero(level > floor + max(5, 0.4 * (peak - floor)))
-    long_gap = np.diff(loud) > TURN_SILENCE_SECONDS * RATE / _FRAME
-    cuts = [0, *((loud[:-1] + loud[1:])[long_gap] // 2).tolist(), len(level)]
-    starts = [s * _FRAME for a, b in itertools.pairwise(cuts) for s in _shorten(level, a, b)]
-    return list(itertools.pairwise([*starts, len(samples)]))
+def split_turns(stream: Stream) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each turn's place in the recording and its samples. Together they cover it.
+
+    One pass over the stream finds the silences and another cuts, so only a turn is held.
+    """
+    pieces = _cut(stream(), itertools.repeat(LONGEST_UNCUT_SECONDS * RATE))
+    opening = list(itertools.islice(pieces, 2))
+    if len(opening) == 1:
+        yield 0, join(opening)
+        return
+    starts = _turn_starts(np.concatenate([*map(_levels, itertools.chain(opening, pieces))]))
+    for first, samples in zip(starts, _cut(stream(), np.diff(starts)), strict=False):
+        yield first, join([samples])
 
 
 def is_steady(samples: np.ndarray) -> bool:
@@ -41,6 +44,27 @@ def is_steady(samples: np.ndarray) -> bool:
 def _levels(samples: np.ndarray) -> np.ndarray:
     frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
     return 10 * np.log10(np.einsum("ij,ij->i", frames, frames) + 1e-30)
+
+
+def _cut(blocks: Iterable[np.ndarray], lengths: Iterable[int]) -> Iterator[np.ndarray]:
+    """Regroup blocks into pieces of these lengths, and a last one of whatever remains."""
+    sizes = itertools.chain(lengths, [sys.maxsize])
+    size, held = next(sizes), np.empty(0, np.float32)
+    for block in blocks:
+        held = np.concatenate([held, block]) if len(held) else block
+        while len(held) > size:
+            yield held[:size]
+            size, held = next(sizes), held[size:]
+    yield held
+
+
+def _turn_starts(level: np.ndarray) -> list[int]:
+    peak = np.percentile(level, 99.5)
+    floor = max(np.percentile(level, 10), peak - 60)
+    loud = np.flatnonzero(level > floor + max(5, 0.4 * (peak - floor)))
+    long_gap = np.diff(loud) > TURN_SILENCE_SECONDS * RATE / _FRAME
+    cuts = [0, *((loud[:-1] + loud[1:])[long_gap] // 2).tolist(), len(level)]
+    return [s * _FRAME for a, b in itertools.pairwise(cuts) for s in _shorten(level, a, b)]
 
 
 def _shorten(level: np.ndarray, first: int, end: int) -> list[int]:

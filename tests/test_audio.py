@@ -1,3 +1,4 @@
+import random
 import struct
 
 import numpy as np
@@ -6,6 +7,7 @@ import soundfile
 
 from recognizer.audio import RATE, conform, read_audio
 from recognizer.errors import AudioError
+from tests.damage import ROUNDS
 
 LOSSY = [("mp3", None), ("ogg", "VORBIS"), ("ogg", "OPUS")]
 
@@ -148,3 +150,35 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, make, cause):
 def test_a_bad_array_is_refused(samples, cause):
     with pytest.raises(AudioError, match=cause):
         conform(samples, RATE)
+
+
+def damage_bytes(content, rng):
+    """Most of what a reader trusts is in the header."""
+    content = bytearray(content)
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(min(len(content), rng.choice([48, 100, 10**6])) or 1)
+        piece = rng.choice([b"", b"\0" * 4, b"\xff" * 4, b"\x7f", rng.randbytes(rng.randint(1, 4))])
+        content[at : at + rng.choice([len(piece)] * 8 + [0, 10**6])] = piece
+    return content
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("suffix", "subtype"),
+    [
+        *(("wav", subtype) for subtype in ("PCM_16", "FLOAT", "DOUBLE", "ULAW", "IMA_ADPCM")),
+        *((suffix, None) for suffix in ("flac", "aiff", "nist")),
+        *LOSSY,
+    ],
+)
+def test_a_damaged_file_gives_usable_samples_or_a_message(tmp_path, suffix, subtype):
+    path = saved(tmp_path, np.outer(tone(8000)[:2400], (1, 0.5)), 8000, suffix, subtype)
+    content = path.read_bytes()
+    for seed in range(ROUNDS):
+        path.write_bytes(damage_bytes(content, random.Random(seed)))
+        try:
+            samples = read_audio(path)
+        except AudioError as error:
+            assert str(error).startswith(f"{path}: ")
+        else:
+            assert samples.dtype == np.float32 and np.abs(samples).max() <= 2

@@ -1,5 +1,7 @@
 """`recognizer decode`."""
 
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import typer
@@ -14,7 +16,7 @@ from recognizer.cli.options import (
     Start,
     with_search_options,
 )
-from recognizer.cli.output import UNUSABLE_INPUT, print_json, report, to_json
+from recognizer.cli.output import UNUSABLE_INPUT, report, to_json
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.search.options import Options
 from recognizer.search.results import Result
@@ -47,25 +49,35 @@ def decode(
     if romaji and recognizer.model.language != "ja":
         raise RecognizerError("--romaji needs a Japanese model")
 
-    def turns(file: str) -> list[Result] | AudioError:
+    def entries(file: str) -> Iterator[str | AudioError]:
         try:
-            return [r.in_romaji() if romaji else r for r in recognizer.decode_turns(file)]
+            results = (r.in_romaji() if romaji else r for r in recognizer.decode_turns(file))
+            yield from _entries(file, results, json)
         except AudioError as error:
-            return error
+            yield error
+
+    def work(file: str) -> Iterable[str | AudioError]:
+        # Files that are decoded side by side must wait to be printed. Otherwise no turn does.
+        return entries(file) if jobs == 1 or len(audio) == 1 else list(entries(file))
 
     failed = False
-    for file, results in zip(audio, in_parallel(turns, audio, jobs), strict=True):
-        if isinstance(results, AudioError):
-            report(results)
+    for entry in itertools.chain.from_iterable(in_parallel(work, audio, jobs)):
+        if isinstance(entry, AudioError):
+            report(entry)
             failed = True
-            continue
-        for result in results:
-            if json:
-                print_json({"audio": file, **result.to_json()})
-            else:
-                times = f" ({result.start:.1f}–{result.end:.1f} s)" if len(results) > 1 else ""
-                print(file + times, *_describe(result), sep="\n", flush=True)
+        else:
+            print(entry, flush=True)
     raise typer.Exit(UNUSABLE_INPUT if failed else 0)
+
+
+def _entries(file: str, results: Iterator[Result], json: bool) -> Iterator[str]:
+    opening = list(itertools.islice(results, 2))
+    for result in itertools.chain(opening, results):
+        if json:
+            yield to_json({"audio": file, **result.to_json()})
+        else:
+            times = f" ({result.start:.1f}–{result.end:.1f} s)" if len(opening) > 1 else ""
+            yield "\n".join([file + times, *_describe(result)])
 
 
 def _describe(result: Result) -> list[str]:
