@@ -11,6 +11,8 @@ import pytest
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 COMMAND = [sys.executable, "-m", "recognizer"]
+BATCH = [*COMMAND, "decode", "-g", SAMPLES / "coffee.gram", "-m", "en-gmm", "--jobs", "2"]
+BATCH += [SAMPLES / "coffee.flac"] * 500
 STUBBORN = """
 import time
 from recognizer.cli import endings
@@ -40,11 +42,7 @@ def interrupt(command):
 
 
 def test_ctrl_c_ends_a_batch_on_several_threads():
-    decode = ["decode", "-g", SAMPLES / "coffee.gram", "-m", "en-gmm", "--jobs", "2"]
-    assert interrupt([*COMMAND, *decode, *[SAMPLES / "coffee.flac"] * 500]) == (
-        130,
-        ["Interrupted."],
-    )
+    assert interrupt(BATCH) == (130, ["Interrupted."])
 
 
 @pytest.mark.parametrize("reaction", ["time.sleep(60)", "raise ImportError"])
@@ -52,14 +50,19 @@ def test_ctrl_c_ends_a_library_that_mistakes_it(reaction):
     assert interrupt([sys.executable, "-c", STUBBORN.format(reaction)]) == (130, ["Interrupted."])
 
 
+def test_a_reader_may_leave_a_batch_early():
+    with subprocess.Popen(BATCH, stdout=PIPE, stderr=PIPE) as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert b"Warning" not in child.stderr.read()
+    assert child.returncode == 141
+
+
 # A short output fails only when it is flushed.
-@pytest.mark.parametrize("count", ["1", "3000"])
-def test_a_closed_pipe_ends_a_command_in_silence(count):
+def test_a_closed_pipe_ends_a_command_in_silence():
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run(
-        [*COMMAND, "generate", "en/digits", "-n", count], stdout=writer, stderr=PIPE
-    )
+    done = subprocess.run([*COMMAND, "generate", "en/digits"], stdout=writer, stderr=PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
 
