@@ -14,7 +14,9 @@ from recognizer.cache import Compiled
 from recognizer.grammar.document import Definition, Document, Expression, Link
 from recognizer.grammar.model import Position, Tag
 
-_TYPES = {each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag)}
+_TYPES: dict[str, Any] = {
+    each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag)
+}
 _FIELDS = {each: [field.name for field in fields(each)] for each in _TYPES.values()}
 _PLAIN = ("name", "is_open", "language", "root", "is_dtmf", "starts", "links", "lexicons")
 
