@@ -9,7 +9,7 @@ import python_speech_features as psf
 import safetensors.numpy
 import soundfile
 
-from recognizer.acoustic.folder import load_model
+from recognizer.acoustic.encoder import Encoder
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.grammar import Word
@@ -35,7 +35,7 @@ KIND_OF = {
 }
 NEAR = 15  # rows of a word beside a gap that a detector can hear; other encoder rows aren't kept
 
-# Breaths and clicks are noted ten times as often for these callers as for the others.
+# Breaths and clicks are noted far more often for these callers than for the others.
 _NOTED_IN_FULL = (*range(39), *range(98, 146))
 _FILLERS = ("[uh]", "[um]")
 _LONGEST = 16  # seconds that the encoder hears at once; six recordings are longer
@@ -50,7 +50,8 @@ class Call:
     """One recording. Times are in rows.
 
     `plain` times the words from the text alone, as `align` does. `verbatim` times the words and
-    the fillers. `encoded` holds the encoder's rows where `kept` is true.
+    the fillers. `encoded` holds the encoder's rows where `kept` is true. `part` is train, dev or
+    test.
     """
 
     speaker: str
@@ -61,7 +62,7 @@ class Call:
     mfcc: np.ndarray
     kept: np.ndarray
     encoded: np.ndarray
-    seen_by_aligner: bool
+    part: str
     synthetic: bool = False
 
     @property
@@ -85,25 +86,30 @@ class Call:
             yield first, end, noted
 
 
-def load_calls(data: Path, fillers: Path, cache: Path) -> list[Call]:
-    model = load_model("en")
+def plain_encoder(model: Model) -> Encoder:
+    """The model's adapters learnt from these calls, and change whenever it is retrained."""
+    return replace(model.scorer.encoder, adapters={})
+
+
+def load_calls(data: Path, fillers: Path, cache: Path, model: Model) -> list[Call]:
+    synthetic = read_manifest(fillers)
     cache.mkdir(parents=True, exist_ok=True)
     rows = [
-        (row, "train" in manifest.stem)
+        (row, manifest.stem.rpartition("-")[2])
         for manifest in sorted((data / "calls").glob("*.tsv"))
         for row in read_manifest(manifest)
         if soundfile.info(row.audio).duration <= _LONGEST
     ]
     calls = []
-    for row, seen in track(rows, "Reading calls", len(rows)):
+    for row, part in track(rows, "Reading calls", len(rows)):
         tokens, samples = row.columns["verbatim"].split(), telephone_band(row.samples())
         path = cache / f"{row.audio.stem}.safetensors"
         if not path.exists():
             times = _align(model, samples, tokens)
             safetensors.numpy.save_file(times | _encode(model, samples, times, tokens), path)
-        calls.append(_call(row, tokens, samples, safetensors.numpy.load_file(path), seen))
-    hosts = [(row, call) for (row, _), call in zip(rows, calls, strict=True)]
-    return calls + list(_with_fillers(hosts, read_manifest(fillers), model, cache))
+        calls.append(_call(row, tokens, samples, safetensors.numpy.load_file(path), part))
+    hosts = [(row, call) for (row, _), call in zip(rows, calls, strict=True) if call.part != "test"]
+    return calls + list(_with_fillers(hosts, synthetic, model, cache))
 
 
 def _align(model: Model, samples: np.ndarray, tokens: list[str]) -> Arrays:
@@ -128,7 +134,7 @@ def aligned(tokens: list[str]) -> list[str]:
 
 
 def _encode(model: Model, samples: np.ndarray, times: Arrays, tokens: list[str]) -> Arrays:
-    rows = encoder_rows(samples, replace(model.scorer.encoder, adapters={}))
+    rows = encoder_rows(samples, plain_encoder(model))
     in_gap = np.ones(len(rows))
     for token, (first, end) in zip(aligned(tokens), _in_rows(times["verbatim"]), strict=True):
         in_gap[first:end] = token in _FILLERS
@@ -137,13 +143,13 @@ def _encode(model: Model, samples: np.ndarray, times: Arrays, tokens: list[str])
 
 
 def _call(
-    row: Utterance, tokens: list[str], samples: np.ndarray, stored: Arrays, seen: bool
+    row: Utterance, tokens: list[str], samples: np.ndarray, stored: Arrays, part: str
 ) -> Call:
     spectral = spectral_rows(samples)
     plain, verbatim = (_in_rows(stored[n]).clip(0, len(spectral)) for n in ("plain", "verbatim"))
     mfcc = _mfcc(samples, len(spectral))
     return Call(
-        row.speaker, tokens, plain, verbatim, spectral, mfcc, stored["kept"], stored["rows"], seen
+        row.speaker, tokens, plain, verbatim, spectral, mfcc, stored["kept"], stored["rows"], part
     )
 
 
@@ -187,4 +193,4 @@ def _with_fillers(
             times = {"plain": host.plain * ROW_SECONDS, "verbatim": verbatim}
             safetensors.numpy.save_file(times | _encode(model, samples, times, tokens), path)
         stored = safetensors.numpy.load_file(path)
-        yield replace(_call(row, tokens, samples, stored, host.seen_by_aligner), synthetic=True)
+        yield replace(_call(row, tokens, samples, stored, host.part), synthetic=True)

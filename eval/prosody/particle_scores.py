@@ -1,6 +1,6 @@
 """Scoring particle detectors. A hit is the same kind, or family, in the same gap between words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,79 +9,96 @@ from eval.prosody.particle_calls import Call
 from recognizer.prosody.particles import FAMILIES, kinds_of_rows, stretches
 
 _THRESHOLDS = np.arange(-3, 4.1, 0.25).tolist()
-_LEAST_PRECISION = {"filler": 0.6, "click": 0.42, "breath": 0.42}
+_AIMS = {"filler": (0.6, 0.6), "click": (0.3, 0.4), "breath": (0.7, 0.4)}  # recall and precision
 
 
 class Heard(NamedTuple):
     """A call, and the logits of a network that never heard its caller."""
 
     call: Call
-    fold: int
     logits: np.ndarray
 
 
-class _Gap(NamedTuple):
+class Gap(NamedTuple):
     call: Call
+    at_edge: bool
     noted: set[str]
     found: set[str]
 
 
 def best_thresholds(heard: Sequence[Heard]) -> dict[str, float]:
-    return _choose(_sweep(heard).sum(axis=0))
+    return _choose(_sweep(heard))
 
 
-def figures(heard: Sequence[Heard]) -> Iterator[str]:
-    """Give recall and precision. Each fold is scored at the thresholds that suit the others."""
-    sweep = _sweep(heard)
-    thresholds = [_choose(sweep.sum(axis=0) - own) for own in sweep]
-    gaps = [
-        _Gap(call, set(noted), set(kinds_of_rows(logits[first:end], thresholds[fold])))
-        for call, fold, logits in heard
+def judge(heard: Sequence[Heard], thresholds: Mapping[str, float]) -> list[Gap]:
+    return [
+        Gap(
+            call,
+            first == 0 or end == len(logits),
+            set(noted),
+            set(kinds_of_rows(logits[first:end], thresholds)),
+        )
+        for call, logits in heard
         for first, end, noted in call.gaps()
     ]
-    callers = {
+
+
+def judge_folds(folds: Sequence[Sequence[Heard]]) -> list[Gap]:
+    """Judge each fold at the thresholds that suit the others."""
+    sweeps = [_sweep(fold) for fold in folds]
+    return [
+        gap
+        for fold, own in zip(folds, sweeps, strict=True)
+        for gap in judge(fold, _choose(np.sum(sweeps, axis=0) - own))
+    ]
+
+
+def figures(gaps: Sequence[Gap]) -> Iterator[str]:
+    """Give recall / precision (hits, notes, finds) for groups of callers and of gaps."""
+    full = [gap for gap in gaps if gap.call.noted_in_full]
+    groups = {
         "all callers": gaps,
-        "callers noted in full": [gap for gap in gaps if gap.call.noted_in_full],
-        "dev and test callers": [gap for gap in gaps if not gap.call.seen_by_aligner],
+        "callers noted in full": full,
+        "the same, at a recording's edges": [gap for gap in full if gap.at_edge],
+        "the same, between words": [gap for gap in full if not gap.at_edge],
+        "other callers": [gap for gap in gaps if not gap.call.noted_in_full],
+        "callers new to the aligner": [gap for gap in gaps if gap.call.part != "train"],
     }
-    for name, own in callers.items():
-        yield name
+    for name, own in groups.items():
+        yield f"{name}: {len({id(gap.call) for gap in own})} recordings"
         for family, kinds in FAMILIES.items():
             rates = {family: [set(kinds)]}
             if len(kinds) > 1:
                 rates |= {"same kind": [{kind} for kind in kinds]} | {k: [{k}] for k in kinds}
-            yield "  " + "; ".join(f"{n} {_rates(own, groups)}" for n, groups in rates.items())
+            yield "  " + "; ".join(f"{n} {_rates(own, alike)}" for n, alike in rates.items())
 
 
-def _rates(gaps: Sequence[_Gap], groups: Sequence[set[str]]) -> str:
-    """The kinds of one group count as the same."""
-    noted, found = np.array(
-        [(bool(gap.noted & kinds), bool(gap.found & kinds)) for gap in gaps for kinds in groups]
-    ).T
-    hits = (noted & found).sum()
-    return f"{hits / noted.sum():.0%} / {hits / max(1, found.sum()):.0%} of {noted.sum()}"
+def _rates(gaps: Sequence[Gap], alike: Sequence[set[str]]) -> str:
+    """The kinds of one set count as the same."""
+    cases = [(bool(gap.noted & kinds), bool(gap.found & kinds)) for gap in gaps for kinds in alike]
+    hits = cases.count((True, True))
+    notes, finds = hits + cases.count((True, False)), hits + cases.count((False, True))
+    return f"{hits / max(1, notes):.0%} / {hits / max(1, finds):.0%} ({hits}, {notes}, {finds})"
 
 
 def _sweep(heard: Sequence[Heard]) -> np.ndarray:
-    """Count hits, notes and finds, for each fold, family and threshold."""
-    counts = np.zeros((1 + max(each.fold for each in heard), len(FAMILIES), len(_THRESHOLDS), 3))
-    for call, fold, logits in heard:
+    """Count hits of the same kind, notes and finds, for each family and threshold."""
+    counts = np.zeros((len(FAMILIES), len(_THRESHOLDS), 3))
+    for call, logits in heard:
         for number, (family, kinds) in enumerate(FAMILIES.items()):
             for first, end, noted in call.gaps() if call.is_trusted(family) else ():
-                is_noted = bool(set(noted) & set(kinds))
-                counts[fold, number, :, 1] += is_noted
+                counts[number, :, 1] += len(set(noted) & set(kinds))
                 for step, threshold in enumerate(_THRESHOLDS if end > first else ()):
-                    if not any(stretches(logits[first:end], family, threshold)):
+                    found = {kind for *_, kind in stretches(logits[first:end], family, threshold)}
+                    if not found:
                         break
-                    counts[fold, number, step] += is_noted, 0, 1
+                    counts[number, step] += len(found & set(noted)), 0, len(found)
     return counts
 
 
 def _choose(counts: np.ndarray) -> dict[str, float]:
-    """Take the most hits at the least precision, or the best F if that gives more."""
-    hits, noted, found = np.moveaxis(counts, -1, 0)
-    least = np.array([[_LEAST_PRECISION[family]] for family in FAMILIES])
-    f = hits / (noted + found)
-    allowed = (hits >= least * found) | (f == f.max(axis=1, keepdims=True))
-    best = (hits * allowed + f).argmax(axis=1)
+    """Take the threshold at which the worse of recall and precision, against its aim, is best."""
+    rates = counts[..., :1] / counts[..., 1:].clip(1)
+    aims = np.array([[_AIMS[family]] for family in FAMILIES])
+    best = (rates / aims).min(axis=2).argmax(axis=1)
     return {family: _THRESHOLDS[step] for family, step in zip(FAMILIES, best, strict=True)}

@@ -14,9 +14,10 @@ from torch import nn
 
 from eval.corpora import DATA
 from eval.prosody import particle_networks as networks
-from eval.prosody.particle_calls import NEAR, Call, load_calls
+from eval.prosody.particle_calls import NEAR, Call, load_calls, plain_encoder
 from eval.prosody.particle_labels import UNKNOWN, row_labels
-from eval.prosody.particle_scores import Heard, best_thresholds, figures
+from eval.prosody.particle_scores import Heard, best_thresholds, figures, judge, judge_folds
+from recognizer.acoustic.encoder import Encoder
 from recognizer.acoustic.folder import load_model
 from recognizer.prosody.particles import FAMILIES, FORMAT
 
@@ -41,7 +42,7 @@ SYSTEMS = {
 
 
 class Inputs(NamedTuple):
-    """Standardises a detector's rows. It is fitted without labels, on all callers."""
+    """Standardises a detector's rows. It is fitted without labels, and without the test part."""
 
     name: str
     mean: np.ndarray
@@ -50,7 +51,8 @@ class Inputs(NamedTuple):
 
     @classmethod
     def fit(cls, name: str, calls: Sequence[Call]) -> "Inputs":
-        rows = np.vstack([_rows(call, name)[call.kept][::4] for call in calls[::4]])
+        sample = [call for call in calls if call.part != "test"][::4]
+        rows = np.vstack([_rows(call, name)[call.kept][::4] for call in sample])
         mean, own = rows.mean(axis=0), calls[0].spectral.shape[1] if name == "encoder" else None
         projection = np.diag(1 / rows.std(axis=0))[:, :own]
         noise = [_NOISE] * projection.shape[1]
@@ -68,39 +70,84 @@ class Inputs(NamedTuple):
         return np.pad(rows, ((NEAR, NEAR), (0, 0)))
 
 
+class Prepared(NamedTuple):
+    """A call as one system hears it."""
+
+    call: Call
+    rows: np.ndarray
+    examples: list[networks.Example]
+
+    @property
+    def fold(self) -> int:
+        return zlib.crc32(self.call.speaker.encode()) % _FOLDS
+
+
 def main(
     cache: Annotated[Path, typer.Argument(help="A folder for the aligned and encoded calls.")],
     synthetic: Annotated[Path, typer.Option(help="The folder that holds en-fillers.")],
     out: Annotated[Path | None, typer.Option(help="A folder to write the detectors to.")] = None,
+    encoder: Annotated[Path | None, typer.Option(help="A folder that holds the encoder.")] = None,
     data: Path = DATA,
 ) -> None:
     torch.set_num_threads(1)
-    calls = load_calls(data, synthetic / "en-fillers/all.tsv", cache)
-    for name in SYSTEMS:
-        run(name, calls, out)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    model = load_model("en", encoder)
+    calls = load_calls(data, synthetic / "en-fillers/all.tsv", cache, model)
+    print(f"{sum(call.synthetic for call in calls)} synthetic fillers")
+    print("Figures are recall / precision (hits, notes, finds).")
+    for name, system in SYSTEMS.items():
+        inputs = Inputs.fit(system.inputs, calls)
+        prepared = [_prepare(call, inputs) for call in calls]
+        gaps = judge_folds(_cross_validate(system, inputs, prepared))
+        print(f"{name}, cross-validated", *figures(gaps), sep="\n  ", flush=True)
+        if system.inputs == "mfcc":
+            continue
+        network, thresholds = _final(system, inputs, prepared)
+        test = _hear(network, [each for each in prepared if each.call.part == "test"])
+        title = f"{name}, as shipped, on the test part, at {thresholds}"
+        print(title, *figures(judge(test, thresholds)), sep="\n  ", flush=True)
+        if out:
+            path = out / f"particles-{name}.safetensors"
+            _save(network, inputs, thresholds, plain_encoder(model), path)
 
 
-def run(name: str, calls: Sequence[Call], out: Path | None) -> None:
-    system = SYSTEMS[name]
-    inputs = Inputs.fit(system.inputs, calls)
-    rows = [inputs.of(call) for call in calls]
-    examples = [list(_examples(*each, inputs.name)) for each in zip(calls, rows, strict=True)]
-    folds = [zlib.crc32(call.speaker.encode()) % _FOLDS for call in calls]
+def _final(
+    system: System, inputs: Inputs, calls: Sequence[Prepared]
+) -> tuple[nn.Module, dict[str, float]]:
+    """Train the network to ship. Its thresholds need a cross-validation without the test part."""
+    allowed = [each for each in calls if each.call.part != "test"]
+    heard = [each for fold in _cross_validate(system, inputs, allowed) for each in fold]
+    return _train(system, inputs, allowed), best_thresholds(heard)
 
-    def trained(left_out: int | None) -> nn.Module:
-        chosen = (own for own, fold in zip(examples, folds, strict=True) if fold != left_out)
-        return networks.train(system.build, [each for own in chosen for each in own], inputs.noise)
 
-    heard = []
-    for fold in range(_FOLDS):
-        network = trained(fold)
-        for call, own, its_fold in zip(calls, rows, folds, strict=True):
-            if its_fold == fold and not call.synthetic:
-                with torch.no_grad():
-                    heard.append(Heard(call, fold, network(torch.tensor(own))[NEAR:-NEAR].numpy()))
-    print(name, *figures(heard), sep="\n  ", flush=True)
-    if out and system.inputs != "mfcc":
-        _save(trained(None), inputs, best_thresholds(heard), out / f"particles-{name}.safetensors")
+def _cross_validate(system: System, inputs: Inputs, calls: Sequence[Prepared]) -> list[list[Heard]]:
+    return [
+        _hear(
+            _train(system, inputs, [each for each in calls if each.fold != fold]),
+            [each for each in calls if each.fold == fold],
+        )
+        for fold in range(_FOLDS)
+    ]
+
+
+def _train(system: System, inputs: Inputs, calls: Sequence[Prepared]) -> nn.Module:
+    examples = [example for each in calls for example in each.examples]
+    return networks.train(system.build, examples, inputs.noise)
+
+
+@torch.no_grad()
+def _hear(network: nn.Module, calls: Sequence[Prepared]) -> list[Heard]:
+    return [
+        Heard(call, network(torch.tensor(rows))[NEAR:-NEAR].numpy())
+        for call, rows, _ in calls
+        if not call.synthetic
+    ]
+
+
+def _prepare(call: Call, inputs: Inputs) -> Prepared:
+    rows = inputs.of(call)
+    return Prepared(call, rows, list(_examples(call, rows, inputs.name)))
 
 
 def _rows(call: Call, inputs: str) -> np.ndarray:
@@ -130,14 +177,15 @@ def _examples(call: Call, rows: np.ndarray, inputs: str) -> Iterator[networks.Ex
             )
 
 
-def _save(network: nn.Module, inputs: Inputs, thresholds: dict[str, float], path: Path) -> None:
+def _save(
+    network: nn.Module, inputs: Inputs, thresholds: dict[str, float], encoder: Encoder, path: Path
+) -> None:
     """Fold the standardisation into the first layer."""
     weights = {name: value.numpy() for name, value in network.state_dict().items()}
     first = (weights["input.weight"] @ inputs.projection.T).astype(np.float16)
     weights |= {"input.weight": first, "input.bias": -first @ inputs.mean}
     about = {"format": FORMAT, "thresholds": thresholds, "encoder": None}
     if inputs.name == "encoder":
-        encoder = load_model("en").scorer.encoder
         about |= {"encoder": [encoder.repository, encoder.checksum], "taps": encoder.taps}
     safetensors.numpy.save_file(weights, path, {"detector": json.dumps(about)})
 

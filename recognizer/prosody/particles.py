@@ -75,6 +75,7 @@ class Detector:
         if isinstance(model.scorer, HybridScorer):
             own, better = model.scorer.encoder, Detector.shipped("encoder")
             if better.encoder and better.encoder.checksum == own.checksum:
+                # It learnt from the pretrained layers, so it must not hear the model's adapters.
                 return replace(better, encoder=replace(better.encoder, folder=own.folder))
         return Detector.shipped("spectral")
 

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -55,6 +56,13 @@ def test_only_a_model_with_the_same_encoder_gets_the_encoder_detector(classic):
     assert [encoder is not None for encoder in chosen] == [False, False, True]
 
 
+def test_the_detector_takes_a_models_encoder_folder_but_not_its_adapters(tmp_path):
+    model = load_model("en", tmp_path)
+    adapted = replace(model.scorer.encoder, adapters={"conv1.up": np.ones((1, 1))})
+    heard = Detector.for_model(replace(model, scorer=replace(model.scorer, encoder=adapted)))
+    assert (heard.encoder.folder, heard.encoder.adapters) == (tmp_path, {})
+
+
 def test_evidence_tells_words_from_pauses(data, classic):
     samples = read_audio(data / "an4/audio/cen3-fcaw-b.flac")
     odds = pause_evidence(samples, 0.009)
@@ -66,7 +74,7 @@ def test_evidence_tells_words_from_pauses(data, classic):
 
 
 def test_a_filler_is_found(data, encoder):
-    """The detector trained on this call, so this checks the path to it and not its accuracy."""
+    """One clear filler checks the path to the encoder detector, and not its accuracy."""
     model, samples = load_model("en"), read_audio(data / "calls/audio/00006-009.opus")
     timing = api.align(samples, "there's a wildfire in the box factory", model)
     [filler] = [each for each in detect(samples, timing, model) if each.kind in ("uh", "um")]
