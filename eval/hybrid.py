@@ -51,6 +51,7 @@ class Stage(NamedTuple):
 class Recipe(NamedTuple):
     encoder: Encoder
     tuning: Tuning
+    prior_weight: float
     stages: list[Stage]
     timed: bool = False  # takes the phonemes' durations from the classic model
 
@@ -60,7 +61,8 @@ SMALL = "5f90bee99b77c6edc46b4e8d5961b2339244b3a104d07fed2cf63a94df8581b5"
 RECIPES = {
     "en": Recipe(
         Encoder("openai/whisper-base", BASE, (2, 4, 5)),
-        Tuning(0.3, 0.0, 18.0),
+        Tuning(0.3, -0.5, 18.0),
+        0.6,
         [
             Stage(range(812), 40, {"en": 1, "ja": 1}, epochs=3, rate=2e-3),
             Stage(range(2000, 3400), 20, {"en": 1}, epochs=2, rate=1e-3),
@@ -70,6 +72,7 @@ RECIPES = {
     "ja": Recipe(
         Encoder("openai/whisper-small", SMALL, (6, 9, 11)),
         Tuning(0.38, -1.0, 20.0, least_gain=1.05),
+        0.4,
         [
             Stage(range(725), 20, {"en": 0.15, "ja": 1}, epochs=4, rate=2e-3, dropout=0.3),
             Stage(range(1000, 1600), 20, {"ja": 1}, epochs=2, rate=1e-3, dropout=0.3, sequence=3),
@@ -123,7 +126,8 @@ def main(
     model = hybrid_model(encoder, head, counts, Inventory.of(aligners[language]))
     if recipe.timed:
         model = _with_durations(model, aligners[language])
-    save_model(replace(model, tuning=recipe.tuning), out)
+    scorer = replace(model.scorer, prior_weight=recipe.prior_weight)
+    save_model(replace(model, scorer=scorer, tuning=recipe.tuning), out)
 
 
 def _with_durations(model: Model, classic: Model) -> Model:
