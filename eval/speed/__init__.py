@@ -1,0 +1,1 @@
+"""Benchmarks of CPU time and memory."""

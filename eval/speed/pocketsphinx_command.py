@@ -1,0 +1,24 @@
+"""PocketSphinx as a command. It takes a JSGF grammar and recordings, and prints a line for each."""
+
+import sys
+
+import soundfile
+from pocketsphinx import Decoder
+
+# Its default lattice pass is far slower, and its default beams lose many sentences.
+SETTINGS = {"bestpath": False, "beam": 1e-80, "wbeam": 1e-60, "pbeam": 1e-80, "silprob": 0.1}
+
+
+def main(grammar: str, *files: str) -> None:
+    decoder = Decoder(jsgf=grammar, loglevel="FATAL", **SETTINGS)
+    for file in files:
+        samples, rate = soundfile.read(file, dtype="int16")
+        assert rate == decoder.config["samprate"]
+        decoder.start_utt()
+        decoder.process_raw(samples.tobytes(), full_utt=True)
+        decoder.end_utt()
+        print(best.hypstr if (best := decoder.hyp()) else "")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
