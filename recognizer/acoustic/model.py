@@ -80,7 +80,10 @@ class Model:
     def emissions(self, scores: np.ndarray) -> np.ndarray:
         """Scale the scorer's output, and add the pause's column as the last."""
         pause = scores[:, self.pause_columns].max(axis=1)
-        return np.column_stack([scores, pause]) * np.float32(self.tuning.scale)
+        # The kernels read a frame at a time, and would be compiled anew for another layout.
+        return np.multiply(
+            np.column_stack([scores, pause]), np.float32(self.tuning.scale), order="C"
+        )
 
     @cached_property
     def _unit_of(self) -> dict[str, int]:

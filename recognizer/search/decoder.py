@@ -42,6 +42,7 @@ FILLERS: dict[str | None, tuple[str, ...]] = {
     "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
 }
 _WIDENINGS = (1, 2, 4, 16)
+_LARGEST_OPEN_ALIGNMENT = 5e5  # frames times words
 
 
 class Decoder:
@@ -146,7 +147,11 @@ class Decoder:
         silence = Slot([self.model.units((PAUSE,)), ()])
         entries = [step.entry for step in sentence.steps]
         steps = [Slot([self.model.units(entry.phonemes)], bounded=True) for entry in entries]
-        alignment = align(self.hmms, emissions, [silence, *steps, silence], math.inf)
+        path = functools.partial(align, self.hmms, emissions, [silence, *steps, silence])
+        # An open beam keeps a pointer for every frame and state: a gigabyte for five minutes.
+        is_long = len(emissions) * len(steps) > _LARGEST_OPEN_ALIGNMENT
+        widest = _WIDENINGS[-1] * (self.options.beam or self.model.tuning.beam)
+        alignment = (is_long and path(widest)) or path(math.inf)
         assert alignment is not None, "the search found this path"
         words = [None, *(entry.word for entry in entries), None]
         timed = timing(alignment, words, self.model, start)
