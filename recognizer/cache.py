@@ -5,13 +5,13 @@ import functools
 import gzip
 import hashlib
 import os
-import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 
+from recognizer.drafts import draft_of
 from recognizer.shipped import LEXICON
 
 MOST_COMPILED_BYTES = 200_000_000
@@ -33,10 +33,8 @@ def cached(name: str, make: Callable[[], bytes]) -> Path | bytes:
 
 def replace_file(path: Path, content: bytes) -> None:
     """Write a file so that an interruption leaves the old one as it was."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
+    with draft_of(path) as draft:
         draft.write_bytes(content)
-        draft.replace(path)
 
 
 class Compiled:

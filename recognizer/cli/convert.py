@@ -7,6 +7,7 @@ import typer
 
 from recognizer.cli.options import GRAMMAR_HELP, Start
 from recognizer.cli.output import report
+from recognizer.drafts import draft_of
 from recognizer.errors import GrammarError
 
 
@@ -43,9 +44,9 @@ def convert(
 
 def _save(text: str, path: Path, force: bool) -> None:
     try:
-        with path.open("w" if force else "x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-    except FileExistsError:
-        raise GrammarError(f"{path}: this file exists; add --force to replace it") from None
+        if path.exists() and not force:
+            raise GrammarError(f"{path}: this file exists; add --force to replace it")
+        with draft_of(path) as draft:
+            draft.write_text(text, encoding="utf-8", newline="\n")
     except OSError as cause:
         raise GrammarError(f"{path}: {cause.strerror}") from None

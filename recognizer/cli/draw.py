@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from recognizer.cli.options import GRAMMAR_HELP, Start
+from recognizer.drafts import draft_of
 from recognizer.errors import RecognizerError
 
 
@@ -28,6 +29,7 @@ def draw(
     try:
         if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
             raise RecognizerError(f"{output}: this would replace a file that is not an .html page")
-        output.write_text(page, encoding="utf-8")
+        with draft_of(output) as draft:
+            draft.write_text(page, encoding="utf-8")
     except OSError as cause:
         raise RecognizerError(f"{output}: can't write the page: {cause.strerror}") from None

@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
+from recognizer.drafts import draft_of
 from recognizer.errors import RecognizerError
 from recognizer.prosody.analysis import Prosody
 from recognizer.prosody.contour import REFERENCE_HERTZ
@@ -47,7 +48,8 @@ def write_plot(path: Path, prosody: Prosody, title: str) -> None:
         energy_range=_ENERGY_RANGE,
     )
     try:
-        path.write_text(drawing, encoding="utf-8")
+        with draft_of(path) as draft:
+            draft.write_text(drawing, encoding="utf-8")
     except OSError as cause:
         raise RecognizerError(f"{path}: can't write the plot: {cause.strerror}") from None
 

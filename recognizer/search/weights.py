@@ -5,6 +5,7 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from recognizer.drafts import draft_of
 from recognizer.errors import RecognizerError
 from recognizer.text import read_text
 
@@ -40,7 +41,8 @@ class Weights:
     def save(self, path: Path) -> None:
         stored = json.dumps({"format": FORMAT, "weights": asdict(self)}, indent=2)
         try:
-            path.write_text(stored + "\n", encoding="utf-8")
+            with draft_of(path) as draft:
+                draft.write_text(stored + "\n", encoding="utf-8")
         except OSError as cause:
             raise RecognizerError(f"{path}: can't write the weights: {cause.strerror}") from None
 
