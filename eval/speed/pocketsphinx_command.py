@@ -12,10 +12,10 @@ SETTINGS = {"bestpath": False, "beam": 1e-80, "wbeam": 1e-60, "pbeam": 1e-80, "s
 def main(grammar: str, *files: str) -> None:
     decoder = Decoder(jsgf=grammar, loglevel="FATAL", **SETTINGS)
     for file in files:
-        samples, rate = soundfile.read(file, dtype="int16")
+        samples, rate = soundfile.read(file, dtype="float32")
         assert rate == decoder.config["samprate"]
         decoder.start_utt()
-        decoder.process_raw(samples.tobytes(), full_utt=True)
+        decoder.process_raw((32767 * samples.clip(-1, 1)).astype("int16").tobytes(), full_utt=True)
         decoder.end_utt()
         print(best.hypstr if (best := decoder.hyp()) else "")
 

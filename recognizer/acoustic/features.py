@@ -12,6 +12,7 @@ from recognizer.audio import RATE
 _WINDOW = RATE * 25 // 1000
 _FFT = 512
 _BLOCK = 2048  # frames analysed at a time, to bound memory
+_DITHERED = 60 * RATE  # samples, before the dither repeats
 _PEAK = 16384  # recordings are scaled to this, so that dither is as faint in all of them
 _SPEECH_RANGE = 7.0  # in log energy: 30 dB
 
@@ -61,8 +62,8 @@ class FrontEnd:
         hop = round(self.frame_seconds * RATE)
         margin = (_WINDOW - hop) // 2
         signal = np.pad(samples / (np.abs(samples).max() or 1) * _PEAK, (margin, _WINDOW), "edge")
-        # Digital silence has no logarithm. The seed keeps a file's result the same every time.
-        signal += np.random.default_rng(0).standard_normal(len(signal), np.float32)
+        for first in range(0, len(signal), _DITHERED):
+            signal[first : first + _DITHERED] += _dither()[: len(signal) - first]
         emphasised = psf.sigproc.preemphasis(signal, 0.97)
         frames = np.lib.stride_tricks.sliding_window_view(emphasised, _WINDOW)[::hop]
         frames = frames[: max(1, len(samples) // hop)]
@@ -78,6 +79,12 @@ class FrontEnd:
 def _least_speech(energy: np.ndarray) -> float:
     """Speech is near the loudest frame, at 0, and nearer to that than to the background."""
     return max(-_SPEECH_RANGE, 0.6 * float(np.percentile(energy, 10)))
+
+
+@functools.cache
+def _dither() -> np.ndarray:
+    """Digital silence has no logarithm. The seed keeps a file's result the same every time."""
+    return np.random.default_rng(0).standard_normal(_DITHERED, np.float32)
 
 
 @functools.cache

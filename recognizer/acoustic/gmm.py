@@ -10,7 +10,7 @@ import numpy as np
 from recognizer.acoustic.features import FrontEnd
 from recognizer.kernel import inner_kernel, kernel
 
-_BLOCK = 64  # frames scored at a time, so that their densities stay in the processor's cache
+_BLOCK = 128  # frames scored at a time, so that their densities stay in the processor's cache
 _NEGLIGIBLE = np.float32(-20)  # a component this far below its mixture's best adds nothing
 _SERIES = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
 

@@ -1,5 +1,7 @@
 """The `recognizer` command. Each command imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -74,6 +76,9 @@ def _root(
 
 
 def main() -> None:
+    # The libraries load many objects that stay. Scanning them is a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

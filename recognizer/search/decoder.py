@@ -42,7 +42,7 @@ FILLERS: dict[str | None, tuple[str, ...]] = {
     "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
 }
 _WIDENINGS = (1, 2, 4, 16)
-_LARGEST_OPEN_ALIGNMENT = 5e5  # frames times words
+_ROUNDING = 1e-3
 
 
 class Decoder:
@@ -100,8 +100,9 @@ class Decoder:
             aligned = (self._aligned(s, emissions, listener, start) for s in sentences)
             return sorted(aligned, key=lambda candidate: -round(candidate.score, 6))
 
-        def judge(steps: tuple[Step, ...], weight: float) -> Candidate | None:
-            aligned = self._aligned(Sentence(steps, weight, []), emissions, listener, start)
+        def judge(steps: tuple[Step, ...], weight: float, acoustic: float) -> Candidate | None:
+            sentence = Sentence(steps, weight, acoustic, [])
+            aligned = self._aligned(sentence, emissions, listener, start)
             return self.rescored(aligned, rescorer)
 
         draw = Draw(judge, self._count)
@@ -136,7 +137,7 @@ class Decoder:
         )
         if path is None:
             return None
-        sentence = Sentence(path.steps, path.weight, [])
+        sentence = Sentence(path.steps, path.weight, path.acoustic, [])
         aligned = self._aligned(sentence, emissions, Listener(self.model, emissions), 0)
         candidate = self.rescored(aligned, rescorer) if rescorer else aligned
         return candidate.score if candidate else None
@@ -147,11 +148,12 @@ class Decoder:
         silence = Slot([self.model.units((PAUSE,)), ()])
         entries = [step.entry for step in sentence.steps]
         steps = [Slot([self.model.units(entry.phonemes)], bounded=True) for entry in entries]
-        path = functools.partial(align, self.hmms, emissions, [silence, *steps, silence])
-        # An open beam keeps a pointer for every frame and state: a gigabyte for five minutes.
-        is_long = len(emissions) * len(steps) > _LARGEST_OPEN_ALIGNMENT
-        widest = _WIDENINGS[-1] * (self.options.beam or self.model.tuning.beam)
-        alignment = (is_long and path(widest)) or path(math.inf)
+        # A narrow beam saves time and memory, and will do if it scores as well as the search did.
+        for widening in (*_WIDENINGS[1:], math.inf):
+            beam = widening * self.model.tuning.beam
+            alignment = align(self.hmms, emissions, [silence, *steps, silence], beam)
+            if alignment and alignment.score > sentence.acoustic - _ROUNDING:
+                break
         assert alignment is not None, "the search found this path"
         words = [None, *(entry.word for entry in entries), None]
         timed = timing(alignment, words, self.model, start)

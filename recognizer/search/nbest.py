@@ -35,10 +35,11 @@ class Step(NamedTuple):
 
 
 class Sentence(NamedTuple):
-    """A whole path, its weight without the acoustics, and other spellings of the same sound."""
+    """A whole path, the two parts of its score, and other spellings of the same sound."""
 
     steps: tuple[Step, ...]
     weight: float
+    acoustic: float
     also: list[tuple[str, ...]]
 
 
@@ -50,6 +51,7 @@ class _Tail(NamedTuple):
     sound: Phonemes
     weight: float
     span: Span
+    acoustic: float = 0.0  # once it is a whole sentence
 
 
 def best_sentences(paths: Iterator[_Tail], count: int, size: float) -> tuple[list[Sentence], bool]:
@@ -66,7 +68,7 @@ def best_sentences(paths: Iterator[_Tail], count: int, size: float) -> tuple[lis
         if path.sound not in sentences:
             if len(sentences) == count:
                 break
-            sentences[path.sound] = Sentence(path.steps, path.weight, [])
+            sentences[path.sound] = Sentence(path.steps, path.weight, path.acoustic, [])
         elif len(also := sentences[path.sound].also) < MOST_SPELLINGS - 1:
             also.append(tuple(step.entry.word for step in path.steps if step.entry.word))
         if len(seen) == size:
@@ -103,7 +105,8 @@ class BackwardSearch:
             if choice == 0:
                 self._push(before, row + 1, 0, tail)
             if node == SENTENCE_START:
-                yield tail._replace(weight=tail.weight + weight)
+                weight += tail.weight
+                yield tail._replace(weight=weight, acoustic=-cost - weight)
                 continue
             entries = self._trees.entries[node]
             if choice + 1 < len(entries):

@@ -51,7 +51,7 @@ class Draw:
     """The sentences drawn for one recording. `judge` rescores a path, or refuses it with None."""
 
     def __init__(
-        self, judge: Callable[[tuple[Step, ...], float], Candidate | None], wanted: int
+        self, judge: Callable[[tuple[Step, ...], float, float], Candidate | None], wanted: int
     ) -> None:
         self._judge, self._wanted = functools.cache(judge), wanted
         self._drawn: dict[tuple[str, ...], tuple[Candidate, Any]] = {}
@@ -66,7 +66,7 @@ class Draw:
             if path.words in seen:
                 continue
             seen.add(path.words)
-            if candidate := self._judge(path.steps, path.weight):
+            if candidate := self._judge(path.steps, path.weight, path.acoustic):
                 self._drawn[path.words] = candidate, path
                 yield path
             elif (refused := refused + 1) > _REFUSALS * self._wanted:
