@@ -1,4 +1,6 @@
-"""Writing a file so that an interruption or a full disk leaves the old one as it was."""
+"""Writing files so that a slip, an interruption or a full disk leaves the old ones as they were."""
+
+# ruff: noqa: PTH110, PTH112, PTH113 (Path's tests raise for a name that is too long)
 
 import contextlib
 import os
@@ -6,12 +8,37 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
+
+from recognizer.errors import RecognizerError
+
+HTML = (".html", ".htm")
+
+
+def check_replaceable(path: Path | None, *suffixes: str) -> None:
+    """Keep a slip on the command line from replacing a recording, a manifest or a rule file."""
+    if path is None:
+        return
+    if os.path.isdir(path):
+        raise RecognizerError(f"{path}: this is a folder; name a file that ends in {suffixes[0]}")
+    if os.path.isfile(path) and path.suffix.lower() not in map(str.lower, suffixes):
+        raise RecognizerError(
+            f"{path}: this would replace a file that doesn't end in {suffixes[0]}"
+        )
+
+
+def check_folder_of(path: Path) -> None:
+    """Fail before a long run whose result could not be saved."""
+    if not os.path.isdir(path.parent):
+        raise RecognizerError(f"{path}: there is no folder {path.parent}")
+    if not os.access(path.parent, os.W_OK):
+        raise RecognizerError(f"{path}: its folder can't be written to")
 
 
 @contextlib.contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """Yield a file to write, which takes the place of `path` if all goes well."""
-    if path.exists() and not path.is_file():  # such as /dev/stdout
+    if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout
         yield path
         return
     target = Path(os.path.realpath(path))
@@ -22,3 +49,38 @@ def draft_of(path: Path) -> Iterator[Path]:
             shutil.copymode(target, draft)
         yield draft
         draft.replace(target)
+
+
+@contextlib.contextmanager
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder, whose files move into `folder` if all goes well."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
+        yield Path(scratch)
+        for draft in sorted(Path(scratch).rglob("*")):
+            target = folder / draft.relative_to(scratch)
+            if draft.is_dir():
+                target.mkdir(exist_ok=True)
+            else:
+                draft.replace(target)
+
+
+@contextlib.contextmanager
+def writing(
+    path: Path, what: str, error: type[RecognizerError] = RecognizerError
+) -> Iterator[None]:
+    """Turn the system's refusal into a message about `path`, and not about its draft."""
+    try:
+        yield
+    except OSError as cause:
+        raise error(f"{path}: can't write {what}: {cause.strerror}") from None
+
+
+def create(path: Path, encoding: str = "utf-8") -> TextIO:
+    # A file name that is not UTF-8 holds lone surrogates.
+    return path.open("w", encoding=encoding, errors="backslashreplace", newline="")
+
+
+def save_text(path: Path, text: str, what: str) -> None:
+    with writing(path, what), draft_of(path) as draft, create(draft) as file:
+        file.write(text)

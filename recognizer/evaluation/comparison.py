@@ -5,14 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from recognizer.evaluation.edits import Errors
 from recognizer.evaluation.matching import spoken
 from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.significance import SIGNIFICANCE, sign_flip_test
 from recognizer.evaluation.stored import Run, RunError
-
-SIGNIFICANCE = 0.05
 
 
 class Side(NamedTuple):
@@ -135,19 +132,6 @@ def compare(a: Run, b: Run, rank: int = 1) -> Comparison:
     return Comparison(rank, pairs, len(a) + len(b) - 2 * len(pairs))
 
 
-def sign_flip_test(differences: Iterable[int]) -> float:
-    """Return the exact chance of a sum so far from 0, if each difference took its sign by a toss.
-
-    This is Fisher's paired randomisation test. On differences of 1 and -1 it is McNemar's.
-    """
-    nonzero = list(filter(None, differences))
-    chances = np.ones(1)  # of each total of the differences that come out positive
-    for size in map(abs, nonzero):
-        chances = (np.pad(chances, (0, size)) + np.pad(chances, (size, 0))) / 2
-    lesser = (len(chances) - 1 - abs(sum(nonzero))) // 2
-    return min(1.0, 2 * float(chances[: lesser + 1].sum()))
-
-
 def _keyed(run: Run) -> Iterable[tuple[tuple[str, int], Outcome]]:
     """A manifest may name a recording more than once, so count its turns."""
     seen: Counter[str] = Counter()
@@ -164,5 +148,4 @@ def _reference(outcome: Outcome) -> tuple[Any, ...]:
 
 def _side(outcome: Outcome, rank: int) -> Side:
     right = outcome.accepted and outcome.rank is not None and outcome.rank <= rank
-    words = Errors.of(outcome.alignment())
-    return Side(outcome.answer, right, words, outcome.cause, outcome.checksum)
+    return Side(outcome.answer, right, outcome.word_errors(), outcome.cause, outcome.checksum)

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from recognizer.api import Recognizer
 from recognizer.evaluation.edits import Errors, aligned
-from recognizer.evaluation.matching import is_right, spoken
+from recognizer.evaluation.matching import is_right, sound_of, spoken
 from recognizer.evaluation.outcome import Cause, Outcome
 from recognizer.manifest import PAUSE_MARKS
-from recognizer.pronunciation import Lexicon, Phonemes, heard
-from recognizer.pronunciation.cmu import plain_arpabet
+from recognizer.pronunciation import Lexicon, Phonemes
 from recognizer.search.hearing import Hearing
 from recognizer.search.options import Options
 from recognizer.text import fold
@@ -68,10 +67,10 @@ def _widened(recognizer: Recognizer) -> Options:
 
 
 def _phone_errors(outcome: Outcome, lexicon: Lexicon) -> Errors | None:
-    plain = plain_arpabet if lexicon.language == "en" else heard
-    reference = _reference_phones(outcome, lexicon)
+    if not (reference := _reference_phones(outcome, lexicon)):
+        return None
     answer = outcome.hypotheses[0].phones if outcome.accepted else ()
-    return Errors.of(aligned(plain(reference), plain(answer))) if reference else None
+    return Errors.of(aligned(sound_of(reference, lexicon), sound_of(answer, lexicon)))
 
 
 def _reference_phones(outcome: Outcome, lexicon: Lexicon) -> Phonemes:

@@ -51,10 +51,10 @@ def is_right(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) -> 
     if any(written & _spellings(text) for text in (hypothesis.text, *hypothesis.also)):
         return True
     said = [hypothesis.phones] if hypothesis.phones else concatenate(_say(hypothesis.text, lexicon))
-    sounds = [_sound(phones, lexicon) for phones in said]
+    sounds = [sound_of(phones, lexicon) for phones in said]
     if reference.phones:
-        return _sound([p for p in reference.phones if p not in PAUSE_MARKS], lexicon) in sounds
-    words = [[_sound(v, lexicon) for v in word] for word in _say(reference.text or "", lexicon)]
+        return sound_of([p for p in reference.phones if p not in PAUSE_MARKS], lexicon) in sounds
+    words = [[sound_of(v, lexicon) for v in word] for word in _say(reference.text or "", lexicon)]
     return any(_may_sound_like(words, sound) for sound in sounds)
 
 
@@ -69,7 +69,8 @@ def _say(text: str, lexicon: Lexicon) -> list[Variants]:
     return [lexicon.pronounce(word) or lexicon.guess(word) for word in words_of(_visible(text))]
 
 
-def _sound(phonemes: Sequence[str], lexicon: Lexicon) -> Phonemes:
+def sound_of(phonemes: Sequence[str], lexicon: Lexicon) -> Phonemes:
+    """Return the form under which phonemes are compared."""
     if lexicon.language == "en":
         return plain_arpabet(tuple(phonemes))
     return heard(phonemes)

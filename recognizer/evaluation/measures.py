@@ -32,7 +32,7 @@ class Tally:
         self.recordings += 1
         self.failed += outcome.result is None
         self.rejected += outcome.result is not None and not outcome.accepted
-        self.words = self.words.plus(Errors.of(outcome.alignment()))
+        self.words = self.words.plus(outcome.word_errors())
         self.phones = self.phones.plus(outcome.phone_errors or Errors())
         self.oracle_errors += outcome.oracle_errors()
         self.causes[outcome.cause] += 1

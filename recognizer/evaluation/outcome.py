@@ -69,8 +69,8 @@ class Outcome:
             aligned(reference, spoken(self.answer if text is None else text)) if reference else []
         )
 
-    def word_errors(self) -> int:
-        return Errors.of(self.alignment()).total
+    def word_errors(self) -> Errors:
+        return Errors.of(self.alignment())
 
     def oracle_errors(self) -> int:
         """Count the word errors of the list's closest entry, rejected or not."""

@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import bdtr
 
 from recognizer.evaluation.rivals import Rival, is_within
+from recognizer.evaluation.significance import SIGNIFICANCE, chance_of_gain
 from recognizer.search.weights import Weights
 
-SIGNIFICANCE = 0.05
 _GRID = (0.0, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0)
 _TEMPERATURES = 2.0 ** np.arange(-1, 4.5, 0.5)
 
@@ -39,8 +38,7 @@ def tune(recordings: Recordings, weights: Weights) -> tuple[Weights, list[Trial]
         weight = fitted_weight(recordings, weights, module)
         changed = replace(weights, **{module: weight})
         gains = [is_within(1, r, changed) - is_within(1, r, weights) for r in recordings]
-        fixed, broken = gains.count(1), gains.count(-1)
-        chance = float(bdtr(broken, fixed + broken, 0.5))
+        fixed, broken, chance = gains.count(1), gains.count(-1), chance_of_gain(gains)
         trials.append(Trial(module, weight, fixed, broken, chance, chance < SIGNIFICANCE))
         if trials[-1].kept:
             weights = changed

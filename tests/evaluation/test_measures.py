@@ -11,10 +11,11 @@ from scipy import stats
 
 from recognizer.cli.compare import compare as compare_command
 from recognizer.errors import AudioError, RecognizerError
-from recognizer.evaluation.comparison import compare, sign_flip_test
+from recognizer.evaluation.comparison import compare
 from recognizer.evaluation.journal import write_run
 from recognizer.evaluation.judging import judge, judge_texts
 from recognizer.evaluation.measures import Summary, wilson_interval
+from recognizer.evaluation.significance import chance_of_gain, sign_flip_test
 from recognizer.evaluation.stored import Settings, open_run
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
@@ -64,8 +65,10 @@ def test_intervals_are_scipys(count, total):
 
 @pytest.mark.parametrize(("fixed", "broken"), [(1, 0), (5, 5), (2, 10), (640, 560)])
 def test_on_right_and_wrong_the_test_is_mcnemars(fixed, broken):
-    expected = stats.binomtest(fixed, fixed + broken).pvalue
-    assert sign_flip_test([1] * fixed + [0] * 7 + [-1] * broken) == pytest.approx(expected)
+    gains = [1] * fixed + [0] * 7 + [-1] * broken
+    for test, sides in ((sign_flip_test, "two-sided"), (chance_of_gain, "greater")):
+        expected = stats.binomtest(fixed, fixed + broken, alternative=sides).pvalue
+        assert test(gains) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from recognizer.evaluation.edits import Errors
-from recognizer.evaluation.exports.files import create
+from recognizer.drafts import create
 from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
@@ -36,7 +35,7 @@ def write_json_lines(run: Run, folder: Path) -> None:
 
 
 def _recording(run: Run, name: str, outcome: Outcome) -> dict[str, Any]:
-    utterance, errors = outcome.utterance, Errors.of(outcome.alignment())
+    utterance, errors = outcome.utterance, outcome.word_errors()
     decoded = outcome.result if run.settings.decoding else None
     return {
         "id": name,
