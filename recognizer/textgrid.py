@@ -5,8 +5,7 @@ from pathlib import Path
 
 from praatio import textgrid
 
-from recognizer.drafts import draft_of
-from recognizer.errors import RecognizerError
+from recognizer.drafts import draft_of, writing
 
 Tiers = Mapping[str, Sequence[tuple[float, float, str]]]
 
@@ -18,8 +17,5 @@ def write_textgrid(path: Path, end: float, tiers: Tiers) -> None:
         # A last frame may reach past the last sample.
         clipped = [(a, min(b, end), label) for a, b, label in intervals if a < min(b, end)]
         grid.addTier(textgrid.IntervalTier(name, clipped, 0, end))
-    try:
-        with draft_of(path) as draft:
-            grid.save(str(draft), "long_textgrid", includeBlankSpaces=True)
-    except OSError as cause:
-        raise RecognizerError(f"{path}: can't write the TextGrid: {cause.strerror}") from None
+    with writing(path, "the TextGrid"), draft_of(path) as draft:
+        grid.save(str(draft), "long_textgrid", includeBlankSpaces=True)

@@ -5,15 +5,9 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import (
-    EncoderFolder,
-    Json,
-    Lexicons,
-    ModelName,
-    TextGridFile,
-    check_suffix,
-)
+from recognizer.cli.options import EncoderFolder, Json, Lexicons, ModelName, TextGridFile
 from recognizer.cli.output import print_json, report
+from recognizer.drafts import check_replaceable
 
 
 def align(
@@ -34,7 +28,7 @@ def align(
     from recognizer.audio import RATE, read_audio
     from recognizer.textgrid import write_textgrid
 
-    check_suffix(textgrid, ".TextGrid")
+    check_replaceable(textgrid, ".TextGrid")
     if grammar is None:
         timing = api.align(
             audio, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report

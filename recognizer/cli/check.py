@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recognizer.cli.options import GRAMMAR_HELP, Json, Lexicons, Start
+from recognizer.cli.options import GrammarArgument, Json, Lexicons, Start
 from recognizer.cli.output import ANSWER_IS_NO, print_json, report
 from recognizer.errors import RecognizerError
 
@@ -18,7 +18,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def check(
-    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    grammar: GrammarArgument,
     sentences: Annotated[
         Path | None, typer.Argument(help="A manifest, or a text file with a sentence on each line.")
     ] = None,

@@ -1,18 +1,19 @@
 """`recognizer convert`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import GRAMMAR_HELP, Start
+from recognizer.cli.options import GrammarArgument, Start
 from recognizer.cli.output import report
-from recognizer.drafts import draft_of
+from recognizer.drafts import save_text
 from recognizer.errors import GrammarError
 
 
 def convert(
-    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    grammar: GrammarArgument,
     to: Annotated[str, typer.Option(metavar="rules|jsgf", help="The notation to write.")],
     output: Annotated[
         Path | None,
@@ -33,20 +34,12 @@ def convert(
         raise FaultyGrammarError(faults)
     text = write_grammar(loaded, notation, output)
     if output:
-        _save(text, output, force)
+        if os.path.lexists(output) and not force:
+            raise GrammarError(f"{output}: this file exists; add --force to replace it")
+        save_text(output, text, "the grammar")
     else:
         print(text, end="")
     for warning in faults:
         report(warning)
     if notation is Notation.JSGF and (extensions := jsgf_extensions(loaded)):
         report(f"note: other programs won't understand this JSGF's {', '.join(extensions)}")
-
-
-def _save(text: str, path: Path, force: bool) -> None:
-    try:
-        if path.exists() and not force:
-            raise GrammarError(f"{path}: this file exists; add --force to replace it")
-        with draft_of(path) as draft:
-            draft.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as cause:
-        raise GrammarError(f"{path}: {cause.strerror}") from None

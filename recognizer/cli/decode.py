@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from recognizer.cli.options import (
-    GRAMMAR_HELP,
     EncoderFolder,
+    GrammarOption,
     Jobs,
     Json,
     Lexicons,
@@ -16,7 +16,7 @@ from recognizer.cli.options import (
     Start,
     with_search_options,
 )
-from recognizer.cli.output import UNUSABLE_INPUT, report, to_json
+from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses, to_json
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.search.options import Options
 from recognizer.search.results import Result
@@ -26,7 +26,7 @@ from recognizer.search.results import Result
 def decode(
     options: Options,
     audio: Annotated[list[str], typer.Argument(help="WAV, FLAC, MP3 or Ogg files.")],
-    grammar: Annotated[str, typer.Option("--grammar", "-g", help=GRAMMAR_HELP)],
+    grammar: GrammarOption,
     model: ModelName = None,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
@@ -44,8 +44,7 @@ def decode(
     recognizer = Recognizer(
         grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
     )
-    for guess in recognizer.guesses:
-        report(guess)
+    report_guesses(recognizer.guesses)
     if romaji and recognizer.model.language != "ja":
         raise RecognizerError("--romaji needs a Japanese model")
 

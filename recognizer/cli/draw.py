@@ -5,13 +5,12 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import GRAMMAR_HELP, Start
-from recognizer.drafts import draft_of
-from recognizer.errors import RecognizerError
+from recognizer.cli.options import GrammarArgument, Start
+from recognizer.drafts import HTML, check_replaceable, save_text
 
 
 def draw(
-    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    grammar: GrammarArgument,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="An HTML file.", show_default="standard output"),
@@ -22,14 +21,9 @@ def draw(
     from recognizer.grammar import load_grammar
     from recognizer.report.railroad import railroad_page
 
+    check_replaceable(output, *HTML)
     page = railroad_page(load_grammar(grammar, start), grammar)
     if output is None:
         print(page)
-        return
-    try:
-        if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
-            raise RecognizerError(f"{output}: this would replace a file that is not an .html page")
-        with draft_of(output) as draft:
-            draft.write_text(page, encoding="utf-8")
-    except OSError as cause:
-        raise RecognizerError(f"{output}: can't write the page: {cause.strerror}") from None
+    else:
+        save_text(output, page, "the page")

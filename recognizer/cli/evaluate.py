@@ -6,27 +6,21 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.experiments import (
-    Manifest,
-    Measures,
-    Overwrite,
-    Plan,
-    Report,
-    RunFolder,
-    Scheduler,
-)
+from recognizer.cli.experiments import BySpeaker, Overwrite, Plan, Report, RunFolder
 from recognizer.cli.options import (
     GRAMMAR_HELP,
     EncoderFolder,
     Jobs,
     Json,
     Lexicons,
+    Manifest,
     ModelName,
+    Scheduler,
     Start,
     with_search_options,
 )
 from recognizer.cli.output import print_json, report
-from recognizer.cli.tables import print_columns, print_rows
+from recognizer.cli.tables import Measures, chosen, print_columns, print_rows
 from recognizer.search.options import Options
 
 
@@ -41,9 +35,7 @@ def evaluate(
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
-    by_speaker: Annotated[
-        bool, typer.Option("--by-speaker", help="Give each speaker's measures too.")
-    ] = False,
+    by_speaker: BySpeaker = False,
     speed: Annotated[
         bool, typer.Option("--speed", help="List speed too, which differs from run to run.")
     ] = False,
@@ -70,7 +62,7 @@ def evaluate(
     ]
 
     def show(summaries: list[Measures]) -> None:
-        shown = [_chosen(summary, by_speaker, speed) for summary in summaries]
+        shown = [chosen(summary, by_speaker, speed) for summary in summaries]
         if json:
             for grammar, measures in zip(grammars, shown, strict=True):
                 print_json({"grammar": grammar, **measures})
@@ -82,14 +74,6 @@ def evaluate(
             report(f"{manifest}: no speakers are named; add a `speaker` column")
 
     plan.carry_out(setups, subfolders if len(grammars) > 1 else ["."], manifest, show)
-
-
-def _chosen(summary: Measures, by_speaker: bool, speed: bool) -> Measures:
-    measures = {k: v for k, v in summary.items() if k != "speakers" and (speed or k != "speed")}
-    if by_speaker:
-        speakers = summary["speakers"].items()
-        measures["speakers"] = {name: _chosen(each, False, speed) for name, each in speakers}
-    return measures
 
 
 def _print_tables(names: list[str], columns: list[Measures]) -> None:

@@ -1,25 +1,22 @@
 """What `eval` and `sweep` have in common: options, and how an experiment is run."""
 
 import contextlib
-import os
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recognizer.cli.options import check_suffix
-from recognizer.cli.output import UNUSABLE_INPUT, report
-from recognizer.errors import RecognizerError
+from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses
+from recognizer.cli.tables import Measures
+from recognizer.drafts import HTML, check_folder_of, check_replaceable
 
 if TYPE_CHECKING:
     from recognizer.evaluation.setups import Setup
 
-Measures = dict[str, Any]
-
-Manifest = Annotated[Path, typer.Argument(help="A table of audio, and text, phones or slots.")]
+BySpeaker = Annotated[bool, typer.Option("--by-speaker", help="Give each speaker's measures too.")]
 RunFolder = Annotated[
     Path | None, typer.Option("--run", help="Save the results in this folder, or resume there.")
 ]
@@ -27,10 +24,6 @@ Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace the run that --run's folder holds.")
 ]
 Report = Annotated[Path | None, typer.Option("--report", help="Also write this .html page.")]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Use a Dask cluster, such as tcp://127.0.0.1:8786."),
-]
 
 
 @dataclass(frozen=True)
@@ -46,9 +39,9 @@ class Plan:
     def __post_init__(self) -> None:
         if self.overwrite and not self.run:
             raise typer.BadParameter("only --run has a run to replace", param_hint="--overwrite")
-        check_suffix(self.page, ".html")
-        if self.page and (self.page.is_dir() or not self._may_write_in(self.page.parent)):
-            raise RecognizerError(f"{self.page}: the report can't be written there")
+        check_replaceable(self.page, *HTML)
+        if self.page and self.page.parent != self.run:
+            check_folder_of(self.page)
 
     def carry_out(
         self,
@@ -61,8 +54,7 @@ class Plan:
         from recognizer.evaluation.experiment import Experiment
 
         experiment = Experiment(setups, manifest, self.jobs, self.scheduler)
-        for guess in experiment.guesses:
-            report(guess)
+        report_guesses(experiment.guesses)
         with contextlib.ExitStack() as stack:
             if self.run or self.page:
                 root = self.run or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -77,6 +69,3 @@ class Plan:
 
                 write_report(folders, self.page)
         raise typer.Exit(UNUSABLE_INPUT if experiment.failures else 0)
-
-    def _may_write_in(self, folder: Path) -> bool:
-        return folder == self.run or (folder.is_dir() and os.access(folder, os.W_OK))

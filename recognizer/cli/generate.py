@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recognizer.cli.options import GRAMMAR_HELP, Lexicons, Start
+from recognizer.cli.options import GrammarArgument, Lexicons, Start
 from recognizer.errors import GrammarError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _DEFAULT_NUMBER = 10
 
 
 def generate(
-    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    grammar: GrammarArgument,
     number: Annotated[
         int | None,
         typer.Option("--number", "-n", min=0, help="How many sentences.", show_default="10"),

@@ -2,20 +2,25 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from recognizer.errors import RecognizerError
 from recognizer.search.options import PAPER, Options
 from recognizer.search.weights import NO_WEIGHTS, Weights
 
 GRAMMAR_HELP = "A rule file, or the name of a shipped rule set such as en/an4."
+CORES = os.cpu_count() or 1
 
+GrammarArgument = Annotated[str, Argument(help=GRAMMAR_HELP)]
+GrammarOption = Annotated[str, Option("--grammar", "-g", help=GRAMMAR_HELP)]
+Manifest = Annotated[Path, Argument(help="A table of audio, and text, phones or slots.")]
 ModelName = Annotated[
     str | None,
     Option(
@@ -39,6 +44,9 @@ EncoderFolder = Annotated[
 Start = Annotated[str | None, Option(help="The rule that sentences start from.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cores to use.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Use a Dask cluster, such as tcp://127.0.0.1:8786.")
+]
 TextGridFile = Annotated[Path | None, Option(help="Also write this .TextGrid file, for Praat.")]
 
 
@@ -49,12 +57,6 @@ class Search(StrEnum):
 
 class Preset(StrEnum):
     PAPER = "paper"
-
-
-def check_suffix(output: Path | None, suffix: str) -> None:
-    """Keep a slip on the command line from replacing a recording or a rule file."""
-    if output and output.is_file() and output.suffix.lower() != suffix.lower():
-        raise RecognizerError(f"{output}: this would replace a file that doesn't end in {suffix}")
 
 
 def _prosody(text: str, *names: str) -> Any:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from recognizer.cli.options import GRAMMAR_HELP, Json, Lexicons, Start
+from recognizer.cli.options import GrammarArgument, Json, Lexicons, Start
 from recognizer.cli.output import ANSWER_IS_NO, print_json, to_json
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ _MOST_LISTED = 12
 
 
 def parse(
-    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    grammar: GrammarArgument,
     text: Annotated[list[str], typer.Argument(help="A sentence. Pauses may be left out.")],
     lexicon: Lexicons = None,
     start: Start = None,
@@ -43,7 +43,7 @@ def parse(
 
 
 def predict(
-    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    grammar: GrammarArgument,
     prefix: Annotated[
         list[str] | None, typer.Argument(help="The first words of a sentence, if any.")
     ] = None,

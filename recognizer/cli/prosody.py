@@ -12,10 +12,10 @@ from recognizer.cli.options import (
     ModelName,
     Start,
     TextGridFile,
-    check_suffix,
     with_search_options,
 )
-from recognizer.cli.output import print_json, report
+from recognizer.cli.output import print_json, report, report_guesses
+from recognizer.drafts import check_replaceable
 from recognizer.errors import RecognizerError
 from recognizer.search.options import Options
 
@@ -45,14 +45,16 @@ def prosody(
     from recognizer.report.prosody import write_plot
     from recognizer.textgrid import write_textgrid
 
-    check_suffix(textgrid, ".TextGrid")
-    check_suffix(plot, ".svg")
+    check_replaceable(textgrid, ".TextGrid")
+    check_replaceable(plot, ".svg")
+    if plot and plot.suffix.lower() not in (".svg", ""):
+        raise RecognizerError(f"{plot}: the plot is SVG; name a file that ends in .svg")
     if grammar is not None:
         recognizer = api.Recognizer(
             grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
         )
-        for guess in recognizer.guesses:
-            report(guess)
+        if text is None:
+            report_guesses(recognizer.guesses)
         found = recognizer.prosody(audio, text, on_guess=report)
     elif text is not None:
         found = api.analyse_prosody(

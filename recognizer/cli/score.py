@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.experiments import Manifest, Overwrite, Report
-from recognizer.cli.options import Json, Lexicons, Start, check_suffix
+from recognizer.cli.experiments import BySpeaker, Overwrite, Report
+from recognizer.cli.options import Json, Lexicons, Manifest, Start
 from recognizer.cli.output import print_json
-from recognizer.cli.tables import print_columns, print_rows
+from recognizer.cli.tables import chosen, print_columns, print_rows
+from recognizer.drafts import HTML, check_replaceable
 
 
 def score(
@@ -26,9 +27,7 @@ def score(
     allow_missing: Annotated[
         bool, typer.Option("--allow-missing", help="Count a recording with no list as rejected.")
     ] = False,
-    by_speaker: Annotated[
-        bool, typer.Option("--by-speaker", help="Give each speaker's measures too.")
-    ] = False,
+    by_speaker: BySpeaker = False,
     run: Annotated[Path | None, typer.Option(help="Save the results in this folder.")] = None,
     overwrite: Overwrite = False,
     page: Report = None,
@@ -38,7 +37,7 @@ def score(
     from recognizer.evaluation.foreign.scoring import score_lists
     from recognizer.grammar import load_grammar
 
-    check_suffix(page, ".html")
+    check_replaceable(page, *HTML)
     with tempfile.TemporaryDirectory() as scratch:
         scored = score_lists(
             lists,
@@ -49,19 +48,12 @@ def score(
             allow_missing=allow_missing,
             overwrite=overwrite,
         )
-        measures = {k: v for k, v in scored.summary.items() if k not in ("speakers", "speed")}
-        speakers = {
-            name: {key: own[key] for key in measures}
-            for name, own in scored.summary["speakers"].items()
-            if by_speaker
-        }
+        measures = chosen(dict(scored.summary), by_speaker, speed=False)
         if json:
-            print_json(
-                {"lists": str(lists), **measures} | ({"speakers": speakers} if by_speaker else {})
-            )
+            print_json({"lists": str(lists), **measures})
         else:
             print_columns([scored.settings.name], [measures])
-            if speakers:
+            if speakers := measures.get("speakers"):
                 print()
                 print_rows("Speaker", speakers, counts="utterances")
         if page:

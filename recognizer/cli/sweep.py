@@ -5,27 +5,21 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.experiments import (
-    Manifest,
-    Measures,
-    Overwrite,
-    Plan,
-    Report,
-    RunFolder,
-    Scheduler,
-)
+from recognizer.cli.experiments import Overwrite, Plan, Report, RunFolder
 from recognizer.cli.options import (
-    GRAMMAR_HELP,
     EncoderFolder,
+    GrammarOption,
     Jobs,
     Json,
     Lexicons,
+    Manifest,
     ModelName,
+    Scheduler,
     Start,
     with_search_options,
 )
 from recognizer.cli.output import print_json
-from recognizer.cli.tables import print_rows
+from recognizer.cli.tables import Measures, print_rows
 from recognizer.search.options import Options
 
 _VARY_HELP = (
@@ -38,7 +32,7 @@ _VARY_HELP = (
 def sweep(
     options: Options,
     manifest: Manifest,
-    grammar: Annotated[str, typer.Option("--grammar", "-g", help=GRAMMAR_HELP)],
+    grammar: GrammarOption,
     vary: Annotated[list[str], typer.Option(metavar="NAME=VALUES", help=_VARY_HELP)],
     model: ModelName = None,
     lexicon: Lexicons = None,

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import GRAMMAR_HELP, Start
+from recognizer.cli.options import GrammarArgument, Start
 
 
 def table(
-    grammar: Annotated[str, typer.Argument(help=GRAMMAR_HELP)],
+    grammar: GrammarArgument,
     conflicts: Annotated[bool, typer.Option("--conflicts", help="Print only those.")] = False,
     limit: Annotated[
         int, typer.Option(min=1, help="Stop at the state that brings this many actions.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 Row = Sequence[str]
+Measures = dict[str, Any]
 
 _RATES = {
     "wer": "Word error rate",
@@ -20,6 +21,15 @@ _SHORT_RATES = {
     "slot_accuracy": "Slots",
     "coverage": "Coverage",
 }
+
+
+def chosen(summary: Measures, by_speaker: bool, speed: bool) -> Measures:
+    """Leave out of a summary what was not asked for."""
+    measures = {k: v for k, v in summary.items() if k != "speakers" and (speed or k != "speed")}
+    if by_speaker:
+        speakers = summary["speakers"].items()
+        measures["speakers"] = {name: chosen(each, False, speed) for name, each in speakers}
+    return measures
 
 
 def print_table(header: Row, *sections: Iterable[Row]) -> None:
@@ -40,7 +50,7 @@ def print_table(header: Row, *sections: Iterable[Row]) -> None:
     Console(markup=False, highlight=False, emoji=False, width=sys.maxsize).print(table)
 
 
-def print_columns(names: Sequence[str], columns: Sequence[Mapping[str, Any]]) -> None:
+def print_columns(names: Sequence[str], columns: Sequence[Measures]) -> None:
     """Print every measure, with a column for each name."""
     curves = list(enumerate(zip(*(column["curve"] for column in columns), strict=False), 1))
     size = columns[0]["utterances"]
@@ -68,11 +78,11 @@ def print_columns(names: Sequence[str], columns: Sequence[Mapping[str, Any]]) ->
     print_table(["Rank", *names], ranks, rates, intervals, causes)
 
 
-def print_rows(title: str, rows: Mapping[str, Mapping[str, Any]], counts: str) -> None:
+def print_rows(title: str, rows: Mapping[str, Measures], counts: str) -> None:
     """Print the main measures with a row for each name. `counts` is `utterances` or a cause."""
     rates = [key for key in _SHORT_RATES if any(row[key] is not None for row in rows.values())]
 
-    def cells(row: Mapping[str, Any]) -> dict[str, str]:
+    def cells(row: Measures) -> dict[str, str]:
         first, last = row["curve"][0], row["curve"][-1]
         counted = {"utterances": row["utterances"], **row["causes"]}[counts]
         return {
@@ -98,5 +108,5 @@ def _interval(point: Mapping[str, Any]) -> str:
     return "–".join(map(percent, point["interval"]))
 
 
-def _speed(measures: Mapping[str, Any]) -> str:
+def _speed(measures: Measures) -> str:
     return "" if measures["speed"] is None else f"{measures['speed']:.4f}"

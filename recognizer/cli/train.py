@@ -1,16 +1,12 @@
 """`recognizer train`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recognizer.cli.experiments import Scheduler
-from recognizer.cli.options import EncoderFolder, Jobs, Lexicons
+from recognizer.cli.options import CORES, EncoderFolder, Jobs, Lexicons, Scheduler
 from recognizer.cli.output import UNUSABLE_INPUT, report
-
-_CORES = os.cpu_count() or 1
 
 
 def train(
@@ -36,7 +32,7 @@ def train(
     passes: Annotated[
         int, typer.Option(min=1, max=1000, help="How often --hybrid goes through the recordings.")
     ] = 3,
-    jobs: Jobs = _CORES,
+    jobs: Jobs = CORES,
     scheduler: Scheduler = None,
 ) -> None:
     """Train GMM-HMMs, or a hybrid model's head, on a manifest's recordings."""

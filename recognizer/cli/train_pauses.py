@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import EncoderFolder, Jobs, Lexicons, ModelName
+from recognizer.cli.options import CORES, EncoderFolder, Jobs, Lexicons, ModelName
 from recognizer.cli.output import UNUSABLE_INPUT, report
+from recognizer.drafts import check_folder_of, save_text
 from recognizer.errors import ModelError
-
-_CORES = os.cpu_count() or 1
 
 
 def train_pauses(
@@ -25,17 +24,15 @@ def train_pauses(
     model: ModelName = None,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
-    jobs: Jobs = _CORES,
+    jobs: Jobs = CORES,
 ) -> None:
     """Learn where your speakers pause and for how long, for --pause-model."""
-    from recognizer.cache import replace_file
     from recognizer.prosody.word_classes import language_code
     from recognizer.training import pause_data, pauses
 
     if os.path.lexists(output):
         raise ModelError(f"{output}: this exists already; name a new file")
-    if not os.access(output.parent, os.W_OK) or not output.parent.is_dir():
-        raise ModelError(f"{output}: its folder is missing, or can't be written to")
+    check_folder_of(output)
     aligner = pause_data.Aligner(model, lexicon or (), encoder, jobs)
     sentences, failures = pause_data.read_sentences(alignments, aligner)
     for failure in failures:
@@ -43,11 +40,9 @@ def train_pauses(
     language = language_code(language) or pause_data.spoken_language(sentences)
     try:
         trained = pauses.train_pauses(sentences, language)
-        replace_file(output, trained.to_json().encode())
     except ModelError as error:
         raise ModelError(f"{alignments}: {error}") from None
-    except OSError as cause:
-        raise ModelError(f"{output}: {cause.strerror}") from None
+    save_text(output, trained.to_json(), "the model")
     print(
         f"{output}: trained on {len(sentences)} sentences; language {language or 'unknown'}; "
         f"marks {', '.join(trained.marks) or 'none'}"

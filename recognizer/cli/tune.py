@@ -1,5 +1,6 @@
 """`recognizer tune`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,15 +8,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from recognizer.cli.options import (
-    GRAMMAR_HELP,
     EncoderFolder,
+    GrammarOption,
     Jobs,
     Lexicons,
+    Manifest,
     ModelName,
     Start,
     with_search_options,
 )
-from recognizer.cli.output import UNUSABLE_INPUT, report
+from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses
+from recognizer.cli.tables import print_table
+from recognizer.drafts import check_folder_of
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.search.options import Options
 from recognizer.search.weights import Weights
@@ -27,8 +31,8 @@ if TYPE_CHECKING:
 @with_search_options
 def tune(
     options: Options,
-    manifest: Annotated[Path, typer.Argument(help="A table of audio, and text, phones or slots.")],
-    grammar: Annotated[str, typer.Option("--grammar", "-g", help=GRAMMAR_HELP)],
+    manifest: Manifest,
+    grammar: GrammarOption,
     output: Annotated[Path, typer.Option("--output", "-o", help="A JSON file, for --weights.")],
     model: ModelName = None,
     lexicon: Lexicons = None,
@@ -50,8 +54,7 @@ def tune(
     recognizer = Recognizer(
         grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
     )
-    for guess in recognizer.guesses:
-        report(guess)
+    report_guesses(recognizer.guesses)
 
     def attempt(utterance: Utterance) -> list[Rival] | None:
         try:
@@ -68,11 +71,8 @@ def tune(
     initial = replace(options.weights, pauses=0.0) if options.pause_model else options.weights
     weights, trials = tuning.tune(recordings, initial)
     weights.save(output)
-    print(
-        f"{'Module':12} Weight  Fixed  Broken  Chance",
-        *(_row(t, weights) for t in trials),
-        sep="\n",
-    )
+    header = ["Module", "Weight", "Fixed", "Broken", "Chance", "Verdict"]
+    print_table(header, (_row(trial, weights) for trial in trials))
     before, after = (sum(is_within(1, r, w) for r in recordings) for w in (initial, weights))
     print(f"Right at rank 1, of {len(recordings)}: {before} before, {after} with {output}")
     raise typer.Exit(UNUSABLE_INPUT if None in attempts else 0)
@@ -80,16 +80,15 @@ def tune(
 
 def _check_output(path: Path) -> None:
     """Fail before the long run, and replace nothing but weights."""
-    if not path.parent.is_dir():
-        raise RecognizerError(f"{path}: there is no folder {path.parent}")
+    check_folder_of(path)
     try:
-        if path.exists():
+        if os.path.lexists(path):
             Weights.load(path)
     except RecognizerError:
         raise RecognizerError(f"{path}: this would replace something other than weights") from None
 
 
-def _row(trial: "Trial", weights: Weights) -> str:
+def _row(trial: "Trial", weights: Weights) -> list[str]:
     verdict = "kept" if trial.kept else f"stays at {getattr(weights, trial.module):g}"
-    counts = f"{trial.weight:6g} {trial.fixed:6} {trial.broken:7} {trial.chance:7.3f}"
-    return f"{trial.module:12} {counts}  {verdict}"
+    counts = f"{trial.weight:g}", str(trial.fixed), str(trial.broken), f"{trial.chance:.3f}"
+    return [trial.module, *counts, verdict]

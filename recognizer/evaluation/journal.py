@@ -9,10 +9,10 @@ from typing import Any
 
 import filelock
 
+from recognizer.drafts import writing
 from recognizer.evaluation.measures import Summary
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import (
-    DAMAGE,
     RESULTS,
     SETTINGS,
     SUMMARY,
@@ -22,6 +22,7 @@ from recognizer.evaluation.stored import (
     parse_record,
     read_settings,
 )
+from recognizer.versioned import DAMAGE
 
 _LOCK, _DRAFT = ".lock", ".draft"
 OTHERWISE = "name another folder, or replace that run with --overwrite"
@@ -42,7 +43,7 @@ class Journal:
 
     def recover(self) -> Iterator[tuple[int, Outcome]]:
         """Yield the saved outcomes with their numbers, but for damaged ones and failures."""
-        with _writing(self.folder), self._results.open("a+b") as file:
+        with self._writing(), self._results.open("a+b") as file:
             offset = file.seek(0)
             for line in file:
                 if not line.endswith(b"\n"):
@@ -58,7 +59,7 @@ class Journal:
 
     def begin(self, afresh: bool) -> None:
         """Mark the run as unfinished. Old results go before new settings come."""
-        with _writing(self.folder):
+        with self._writing():
             (self.folder / SUMMARY).unlink(missing_ok=True)
             if afresh:
                 self._results.unlink(missing_ok=True)
@@ -66,13 +67,13 @@ class Journal:
 
     def add(self, number: int, outcome: Outcome) -> None:
         line = _encode({"number": number, **outcome.to_json(self.settings.root)})
-        with _writing(self.folder), self._results.open("ab") as file:
+        with self._writing(), self._results.open("ab") as file:
             self._count(number, outcome, file.tell())
             self._lines += 1
             file.write(line)
 
     def finish(self) -> Run:
-        with _writing(self.folder):
+        with self._writing():
             offsets = [self._offsets[number] for number in sorted(self._offsets)]
             if self._lines != len(offsets) or offsets != sorted(offsets):
                 self._replace(RESULTS, self._lines_at(offsets))
@@ -85,6 +86,9 @@ class Journal:
     def __contains__(self, number: int) -> bool:
         return number in self._offsets
 
+    def _writing(self) -> contextlib.AbstractContextManager[None]:
+        return writing(self.folder, "the run", RunError)
+
     def _count(self, number: int, outcome: Outcome, offset: int) -> None:
         self._summary.add(outcome)
         self._offsets[number] = offset
@@ -96,6 +100,7 @@ class Journal:
                 yield file.readline()
 
     def _replace(self, name: str, lines: Iterable[bytes]) -> None:
+        """Under the lock, one name will do for every draft, so kills leave no more than one."""
         draft = self.folder / _DRAFT
         try:
             with draft.open("wb") as file:
@@ -111,7 +116,7 @@ class Journal:
 def open_journal(folder: Path, settings: Settings) -> Iterator[Journal]:
     """Lock a folder that is new, empty or a run's. The lock ends with its process."""
     lock = filelock.FileLock(folder / _LOCK, blocking=False)
-    with _writing(folder):
+    with writing(folder, "the run", RunError):
         if folder.is_file():
             raise RunError(f"{folder}: this is a file, and a run needs a folder")
         folder.mkdir(parents=True, exist_ok=True)
@@ -140,14 +145,6 @@ def write_run(
         for number, outcome in enumerate(outcomes):
             journal.add(number, outcome)
         return journal.finish()
-
-
-@contextlib.contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as cause:
-        raise RunError(f"{folder}: can't write the run: {cause.strerror}") from None
 
 
 def _encode(value: Any, indent: int | None = None) -> bytes:

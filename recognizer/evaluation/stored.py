@@ -4,6 +4,7 @@
 `summary.json` has the measures. It is written last, so it marks a finished run.
 """
 
+import contextlib
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -14,10 +15,10 @@ from typing import Any
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.outcome import Outcome
 from recognizer.text import read_text
+from recognizer.versioned import DAMAGE, stored_fields
 
 FORMAT = 1
 SETTINGS, RESULTS, SUMMARY = "run.json", "results.jsonl", "summary.json"
-DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
 
 
 class RunError(RecognizerError):
@@ -102,10 +103,7 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
     if not (folder / SUMMARY).exists():
         advice = "repeat its command, without --overwrite, to resume it"
         raise RunError(f"{folder}: this run is not finished; {advice}")
-    summary = _read_object(folder / SUMMARY)
-    if not {"utterances", "curve", "speakers"} <= summary.keys():
-        raise RunError(f"{folder / SUMMARY}: this file is damaged; repeat the run's command")
-    return Run(folder, settings, summary)
+    return Run(folder, settings, _read_summary(folder / SUMMARY))
 
 
 def read_settings(folder: Path) -> Settings:
@@ -114,13 +112,8 @@ def read_settings(folder: Path) -> Settings:
         inner = ", ".join(sorted(str(each.parent) for each in folder.glob(f"*/{SETTINGS}")))
         hint = f"name one of {inner}" if inner else "`recognizer eval --run FOLDER` makes one"
         raise RunError(f"{folder}: this is not a run folder; {hint}")
-    stored = _read_object(path)
-    try:
-        if (version := stored.pop("format")) > FORMAT:
-            raise RunError(f"{path}: format {version} needs a later release")
+    with stored_fields(path, FORMAT, RunError, "damaged, or not the settings of a run") as stored:
         return Settings(manifest=Path(stored.pop("manifest")), **stored)
-    except DAMAGE:
-        raise RunError(f"{path}: these are not the settings of a run") from None
 
 
 def parse_record(line: bytes, root: Path) -> tuple[int, Outcome]:
@@ -129,8 +122,9 @@ def parse_record(line: bytes, root: Path) -> tuple[int, Outcome]:
     return stored.pop("number"), Outcome.from_json(stored, root)
 
 
-def _read_object(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(read_text(path, RunError)))
-    except DAMAGE:
-        raise RunError(f"{path}: this file is damaged: it is not a JSON object") from None
+def _read_summary(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(*DAMAGE):
+        summary = json.loads(read_text(path, RunError))
+        if {"utterances", "curve", "speakers"} <= summary.keys():
+            return summary
+    raise RunError(f"{path}: this file is damaged; repeat the run's command")

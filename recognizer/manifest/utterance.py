@@ -1,5 +1,6 @@
 """One entry of a manifest."""
 
+import os
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,14 +56,7 @@ def locate(written: str, *folders: Path) -> Path:
     # Files that came from a Mac often have their accents decomposed.
     forms = dict.fromkeys([name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))])
     places = [folder / form for folder in folders for form in forms]
-    return next(filter(_exists, places), places[0]) if len(places) > 1 else places[0]
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # such as a name that is too long
-        return False
+    return next(filter(os.path.exists, places), places[0]) if len(places) > 1 else places[0]
 
 
 def seconds(written: str) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.errors import ModelError
-from recognizer.text import read_text
+from recognizer.versioned import stored_fields
 
 FORMAT = 1
 _FURTHEST = 4  # deviations; what is unlike all the training data must not outvote the rest
@@ -46,17 +46,13 @@ class Logistic:
 
     @classmethod
     def load(cls, path: str | Path) -> "Logistic":
-        try:
-            stored = json.loads(read_text(Path(path), ModelError))
-            if stored["format"] != FORMAT:
-                raise ModelError(f"{path}: this release reads format {FORMAT}; upgrade the package")
+        complaint = "this is no prosody model, or it is damaged"
+        with stored_fields(Path(path), FORMAT, ModelError, complaint) as stored:
             table = np.array([*stored["features"].values()], float)
             biases, priors = np.array([stored["biases"], stored["priors"]], float)
             return cls(
                 [*stored["features"]], table[:, 0], table[:, 1], table[:, 2:], biases, priors
             )
-        except (KeyError, TypeError, ValueError, IndexError, AttributeError):
-            raise ModelError(f"{path}: this is no prosody model, or it is damaged") from None
 
 
 def standardised(rows: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ import itertools
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import safetensors
@@ -15,6 +14,7 @@ from recognizer.acoustic.encoder import Encoder, Weights
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
+from recognizer.prosody.durations import MODELS
 from recognizer.prosody.particle_features import (
     ROW,
     ROW_SECONDS,
@@ -31,7 +31,6 @@ FAMILIES = {"filler": ("uh", "um"), "click": ("click",), "breath": ("inhalation"
 DILATIONS = (1, 2, 4, 8)
 FORMAT = 1
 
-_SHIPPED = Path(__file__).with_name("models")
 _SHORTEST = {"filler": 4, "click": 1, "breath": 4}  # rows
 _EDGE = 2.0  # a particle lasts until its log odds fall this far below the threshold
 _SUREST = 5.0  # log odds, for the search
@@ -60,7 +59,7 @@ class Detector:
     @staticmethod
     @functools.cache
     def shipped(name: str) -> "Detector":
-        with safetensors.safe_open(_SHIPPED / f"particles-{name}.safetensors", "numpy") as file:
+        with safetensors.safe_open(MODELS / f"particles-{name}.safetensors", "numpy") as file:
             weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
             about = json.loads(file.metadata()["detector"])
         if not about["encoder"]:
@@ -120,18 +119,15 @@ def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
     ]
 
 
-def pause_evidence(samples: np.ndarray, frame_seconds: float = ROW_SECONDS) -> np.ndarray:
-    """Return each frame's log odds of being a particle (silence too) and not part of a word.
+def pause_evidence(samples: np.ndarray) -> np.ndarray:
+    """Return each row's log odds of being a particle (silence too) and not part of a word.
 
-    There is a value, within 5 of zero, for each whole frame of the 16 kHz samples, and for one
-    frame at least. It comes from the spectrum alone, so it is cheap and suits any model.
+    There is a value, within 5 of zero, for each whole 20 ms of the 16 kHz samples, and for one
+    row at least. It comes from the spectrum alone, so it is cheap and suits any model.
     """
     logits = Detector.shipped("spectral").hear(samples)
     odds = logsumexp(logits[:, 1:], axis=1) - logits[:, 0]
-    centres = (np.arange(max(1, len(samples) // round(frame_seconds * RATE))) + 0.5) * frame_seconds
-    return np.interp(centres / ROW_SECONDS - 0.5, np.arange(len(odds)), odds).clip(
-        -_SUREST, _SUREST
-    )
+    return odds[: max(1, len(samples) // ROW)].clip(-_SUREST, _SUREST)
 
 
 def kinds_of_rows(logits: np.ndarray, thresholds: Mapping[str, float]) -> list[str]:

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.errors import ModelError
+from recognizer.prosody.durations import MODELS
 from recognizer.prosody.gaps import Gap, gaps
 from recognizer.prosody.word_classes import language_code
 from recognizer.search.results import TimedWord
-from recognizer.text import read_text
+from recognizer.versioned import stored_fields
 
 FORMAT = 1
 LINEAR_SCORE = "linear score"
 
-_SHIPPED = Path(__file__).with_name("models")
 # The readers that a model learns from are more regular than people who talk to a recogniser.
 _LEAST_CHANCE, _LEAST_AT_CANDIDATE, _GREATEST_CHANCE = 0.01, 0.03, 0.97
 _LEAST_SPREAD = 0.35
@@ -85,26 +85,17 @@ class PauseModel:
     @functools.cache
     def shipped(language: str | None) -> "PauseModel | None":
         """Return the model that ships for a language, if one does."""
-        path = _SHIPPED / f"pauses-{language_code(language)}.json"
+        path = MODELS / f"pauses-{language_code(language)}.json"
         return PauseModel.load(path) if path.is_file() else None
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "PauseModel":
-        text = read_text(Path(path), ModelError)
-        try:
-            fields = json.loads(text)
-            if (version := fields.pop("format")) != FORMAT:
-                raise ModelError(
-                    f"{path}: this release can't read a pause model of format {version}"
-                )
+        complaint = "this is not a pause model; `recognizer train-pauses` makes one"
+        with stored_fields(Path(path), FORMAT, ModelError, complaint) as fields:
             trees = {name: _checked(Cart(**fields[name])) for name in ("occurrence", "length")}
             numbers = {name: _finite(fields[name]) for name in ("elsewhere", "spread")}
             model = PauseModel(**fields | trees | numbers)
             model.log_likelihood([TimedWord("a", 0, 1, ()), TimedWord("b", 2, 3, ())], ["B2"])
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise ModelError(
-                f"{path}: this is not a pause model; `recognizer train-pauses` makes one"
-            ) from None
         return model
 
     def to_json(self) -> str:

@@ -29,7 +29,6 @@ CLASSES = (
     "particle",  # to, not; Japanese topic and final particles
     "interjection",
 )
-CONTENT_CLASSES = frozenset(CLASSES[:5])
 
 _LISTS = Path(__file__).with_name("word_lists")
 _NUMERAL = re.compile(r"[-+$€£¥]?\d.*|[〇一二三四五六七八九十百千万億]+[年月日時分円人名個回番]?")

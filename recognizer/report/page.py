@@ -3,12 +3,12 @@
 import math
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
 
-from recognizer.errors import RecognizerError
-from recognizer.evaluation.exports.files import create, drafting
+from recognizer.drafts import HTML, check_replaceable, create, draft_of, writing
 from recognizer.evaluation.stored import Run, open_run
 from recognizer.report.clips import AUDIO_MEGABYTES, Clips
 from recognizer.report.listing import Listing
@@ -33,8 +33,8 @@ def write_report(
     It holds the failures' audio, and others' until there are `audio_megabytes`; with None, none.
     """
     path = Path(path)
-    _check_path(path)
-    runs = list(map(open_run, folders))
+    check_replaceable(path, *HTML)
+    runs = _told_apart(list(map(open_run, folders)))
     clips = Clips()
     listings = [Listing(run, clips) for run in runs]
     templates = jinja2.Environment(
@@ -46,16 +46,23 @@ def write_report(
         lowest=_lowest_rate(runs),
         clips=() if audio_megabytes is None else clips.encoded(audio_megabytes),
     )
-    with drafting(path.parent) as scratch, create(scratch / path.name) as file:
-        file.writelines(page)
+    with writing(path, "the report"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft_of(path) as draft, create(draft) as file:
+            file.writelines(page)
 
 
-def _check_path(path: Path) -> None:
-    """Refuse a slip that would cost a manifest or a grammar."""
-    if os.path.isdir(path):  # noqa: PTH112 (never raises)
-        raise RecognizerError(f"{path}: this is a folder; name an .html file for the report")
-    if os.path.lexists(path) and path.suffix.lower() not in (".html", ".htm"):
-        raise RecognizerError(f"{path}: this would replace a file that is not an .html page")
+def _told_apart(runs: list[Run]) -> list[Run]:
+    """Runs are named after their grammars, so add the folders where that is not enough."""
+    if len({run.settings.name for run in runs}) == len(runs):
+        return runs
+    shared = os.path.commonpath([run.folder.resolve() for run in runs])
+
+    def renamed(run: Run) -> Run:
+        name = f"{run.settings.name} in {run.folder.resolve().relative_to(shared)}"
+        return replace(run, settings=replace(run.settings, name=name))
+
+    return list(map(renamed, runs))
 
 
 def _lowest_rate(runs: list[Run]) -> int:

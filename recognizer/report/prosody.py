@@ -6,8 +6,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from recognizer.drafts import draft_of
-from recognizer.errors import RecognizerError
+from recognizer.drafts import save_text
 from recognizer.prosody.analysis import Prosody
 from recognizer.prosody.contour import REFERENCE_HERTZ
 
@@ -47,11 +46,7 @@ def write_plot(path: Path, prosody: Prosody, title: str) -> None:
         energy_height=_ENERGY_HEIGHT,
         energy_range=_ENERGY_RANGE,
     )
-    try:
-        with draft_of(path) as draft:
-            draft.write_text(drawing, encoding="utf-8")
-    except OSError as cause:
-        raise RecognizerError(f"{path}: can't write the plot: {cause.strerror}") from None
+    save_text(path, drawing, "the plot")
 
 
 def _path(xs: np.ndarray, ys: np.ndarray) -> str:

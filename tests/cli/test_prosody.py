@@ -45,6 +45,11 @@ def test_rejected_sound_has_no_words_and_can_still_be_drawn(tmp_path):
     assert "nan" not in (tmp_path / "a.svg").read_text()
 
 
+def test_the_plot_is_not_passed_off_as_another_kind_of_image(tmp_path):
+    with pytest.raises(RecognizerError, match="the plot is SVG"):
+        run("prosody", *STAMPS, "--plot", tmp_path / "a.png", LATE)
+
+
 def test_align_prints_marks():
     rows = run("align", *STAMPS, "--text", "twenty two dollar stamps", EARLY).splitlines()
     assert rows[0].split()[2:] == ["twenty", "B2"]

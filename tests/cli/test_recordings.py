@@ -57,6 +57,15 @@ def test_decode_lists_five_sentences_with_times_and_slots(run, coffee, options):
     assert following["start"] - latte["end"] == pytest.approx(0.5, abs=0.2)
 
 
+def test_decode_shows_a_few_guesses_and_check_shows_them_all(run, tmp_path):
+    names = " | ".join(f"zorb{vowel}{end}" for vowel in "aeiou" for end in ("x", "lt", "mp"))
+    (grammar := tmp_path / "a.gram").write_text(f"#JSGF V1.0; grammar a; public <a> = {names};")
+    _, _, messages = run("decode", "-g", grammar, "-m", "en-gmm", COFFEE)
+    assert messages.count("guessed as") == 5
+    assert "5 of 15 guessed words; `recognizer check GRAMMAR`" in messages
+    assert run("check", grammar)[1].count("guessed as") == 15
+
+
 def test_decode_prints_the_papers_notation(run):
     _, output, _ = run("decode", "-g", "ja/pause", "-m", "ja-gmm", "--romaji", KAIGI)
     assert "\n1: kaigi-no-P-aNnaisyo-wa-P-omochi-desu-ka\n" in output

@@ -72,7 +72,7 @@ def test_a_saved_model_takes_the_place_of_the_shipped_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("{", "damaged"), ("[1]", "damaged"), ('{"format": 2}', "upgrade")]
+    ("text", "message"), [("{", "damaged"), ("[1]", "damaged"), ('{"format": 2}', "later release")]
 )
 def test_another_file_is_refused_as_a_model(tmp_path, text, message):
     (tmp_path / "own.json").write_text(text)

@@ -65,11 +65,11 @@ def test_the_detector_takes_a_models_encoder_folder_but_not_its_adapters(tmp_pat
 
 def test_evidence_tells_words_from_pauses(data, classic):
     samples = read_audio(data / "an4/audio/cen3-fcaw-b.flac")
-    odds = pause_evidence(samples, 0.009)
-    assert len(odds) == len(classic.scorer.score(samples))
+    odds = pause_evidence(samples)
+    assert len(odds) == len(samples) * 50 // RATE
     in_word = np.zeros(len(odds), bool)
     for word in api.align(samples, "one three seven", classic).words:
-        in_word[round(word.start / 0.009) : round(word.end / 0.009)] = True
+        in_word[round(word.start * 50) : round(word.end * 50)] = True
     assert ((odds < 0) == in_word).mean() > 0.85
 
 

@@ -167,5 +167,13 @@ def test_right_recordings_are_embedded_while_there_is_room(folder):
 
 
 def test_only_a_page_is_replaced(folder):
-    with pytest.raises(RecognizerError, match=r"not an \.html page"):
+    with pytest.raises(RecognizerError, match=r"doesn't end in \.html"):
         write_report([folder / "second"], folder / "audio/right.wav")
+
+
+def test_runs_of_one_grammar_are_told_apart_by_their_folders(tmp_path):
+    lists = [outcome(tmp_path / "a.wav", "go", ["go"])]
+    folders = [store(tmp_path / model / "an4", lists).folder for model in ("old", "new")]
+    write_report(folders, tmp_path / "page.html", None)
+    labels = re.findall("</i>(.*?)</label>", (tmp_path / "page.html").read_text("utf-8"))
+    assert labels == ["an4 in old/an4", "an4 in new/an4"]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from recognizer.evaluation.exports.files import drafting
+from recognizer.drafts import drafts_in, writing
 from recognizer.evaluation.exports.nist import write_ctm, write_trn
 from recognizer.evaluation.exports.tables import write_csv, write_json_lines
 from recognizer.evaluation.exports.textgrids import write_textgrids
@@ -49,7 +49,7 @@ def export(
     paths = [folder / file for name in formats for file in FILES[name]]
     if not overwrite and (taken := next(filter(os.path.lexists, paths), None)):
         raise RunError(f"{taken}: this exists already; name another folder, or use --overwrite")
-    with drafting(folder) as scratch:
+    with writing(folder, "the export"), drafts_in(folder) as scratch:
         for name in formats:
             if name == "lattice":
                 # This alone needs the model and the search.

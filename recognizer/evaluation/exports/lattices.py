@@ -8,7 +8,7 @@ from typing import Any
 
 from recognizer.acoustic.model import Tuning
 from recognizer.api import Recognizer
-from recognizer.evaluation.exports.files import create
+from recognizer.drafts import create
 from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.fingerprints import file_checksum
 from recognizer.evaluation.outcome import Outcome

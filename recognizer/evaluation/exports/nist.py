@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
-from recognizer.evaluation.exports.files import create
+from recognizer.drafts import create
 from recognizer.evaluation.exports.names import Names, identified
 from recognizer.evaluation.matching import spoken
 from recognizer.evaluation.outcome import Outcome
