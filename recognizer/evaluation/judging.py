@@ -1,7 +1,8 @@
 """Compare an N-best list with its reference, and find the cause of a failure."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from recognizer.errors import AudioError
 from recognizer.evaluation.matching import is_right
@@ -27,12 +28,20 @@ def judge(utterance: Utterance, result: Result | AudioError, lexicon: Lexicon) -
     return Outcome(utterance, result, None, rank, right, cause, slots_right)
 
 
-def judge_texts(utterance: Utterance, texts: Sequence[str], lexicon: Lexicon) -> Outcome:
+def judge_texts(
+    utterance: Utterance,
+    texts: Sequence[str],
+    lexicon: Lexicon,
+    accepted: bool = True,
+    slots_of: Callable[[str], dict[str, Any]] | None = None,
+) -> Outcome:
     """Judge a list that has texts only. Its times and scores are 0, and no list is a rejection."""
 
     def hypothesis(text: str) -> Hypothesis:
         words = tuple(TimedWord(word, 0.0, 0.0, ()) for word in text.split())
-        return Hypothesis(words, (), Scores(0.0, 0.0, 0.0), 0.0, 0.0, None, {}, ())
+        slots = slots_of(text) if slots_of else {}
+        return Hypothesis(words, (), Scores(0.0, 0.0, 0.0), 0.0, 0.0, None, slots, ())
 
-    result = Result(0.0, 0.0, bool(texts), tuple(map(hypothesis, texts)), ())
-    return replace(judge(utterance, result, lexicon), slots_right=None)
+    result = Result(0.0, 0.0, accepted and bool(texts), tuple(map(hypothesis, texts)), ())
+    outcome = judge(utterance, result, lexicon)
+    return outcome if slots_of else replace(outcome, slots_right=None)

@@ -16,6 +16,7 @@ LISTS = {
     "whole.jsonl": '{"audio": "x/a.wav", "hypotheses": ["go to nine", {"text": "go two one"}]}\n'
     '{"audio": "x/a-1.wav", "text": " Stop."}\n{"audio": "y/c.wav", "hypotheses": []}\n',
     "nist.trn": ";; made up\ngo to nine (a)\ngo two one (a -812)\n<s> stop </s> (all-a-1)\n(c)\n",
+    "sphinx.hyp": "go to nine (a -799)\ngo two one (a -812)\nstop (a-1 -90)\n(c -5)\n",
     "kaldi.txt": "a-2 go two one\na-1 go to nine\na-1-1 stop [noise]\nc-1\n",
 }
 
@@ -58,6 +59,8 @@ def test_a_grammar_fills_the_slots(tmp_path):
         ("a.csv", "audio,rank,text\na,1,yes\na,,no", ":3: give a rank for every entry"),
         ("a.csv", "audio,rank,text\na,first,yes", "a whole number, not 'first'"),
         ("a.tsv", "a\t1\tyes", "a table needs a header"),
+        ("a.csv", "audio,text,Hypothesis\na,yes,no", "both a 'text' and a 'hypothesis'"),
+        ("a.ctm", "a 1 0.10 0.30 go\na 1 0.40 0.20 to", "a CTM file has a word a line"),
         ("a.trn", "yes a", "ends with its recording's id"),
         ("a.jsonl", '{"audio": "a", "hypotheses": [1]}', "must be a list of texts"),
         (

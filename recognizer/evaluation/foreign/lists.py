@@ -14,8 +14,10 @@ from recognizer.manifest.rows import convert_all, has_header, parse_json, read_l
 from recognizer.search.options import MOST_HYPOTHESES
 
 _COLUMNS = ("audio", "text", "rank", "hypotheses", "accepted")
+# Beside one of these, `text` is probably the reference, and would score 100%.
+_OTHER_ANSWERS = ("hypothesis", "hyp", "prediction", "pred_text", "answer")
 _RANKED = re.compile(r"(.+)-(\d{1,4})")  # as Kaldi's lattice-to-nbest names entries
-_TRN_SCORE = re.compile(r" -?\d+$")  # which PocketSphinx puts after the id
+_TRN = re.compile(r"(.*)\(([^(]*?)(?: -?\d++)?\)")  # PocketSphinx puts a score after the id
 
 
 class NBest(NamedTuple):
@@ -68,10 +70,13 @@ def _joined(rows: list[_Row]) -> NBest:
 
 
 def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
+    if path.suffix.lower() == ".ctm":
+        raise ManifestError(f"{path}: a CTM file has a word a line; give whole texts, as in .trn")
     lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1)]
-    lines = [(number, line) for number, line in lines if line]
-    if path.suffix.lower() == ".trn":
-        return convert_all(path, (each for each in lines if not each[1].startswith(";;")), _trn_row)
+    lines = [(number, line) for number, line in lines if line and not line.startswith(";;")]
+    ids = (match[2].strip() for _, line in lines if (match := _TRN.fullmatch(line)))
+    if path.suffix.lower() == ".trn" or _known(ids, recordings) > len(lines) / 2:
+        return convert_all(path, lines, _trn_row)
     names = [line.split()[0] for _, line in lines]
     unranked = [match[1] if (match := _RANKED.fullmatch(name)) else "" for name in names]
     plain, ranked = _known(names, recordings), _known(unranked, recordings)
@@ -86,10 +91,9 @@ def _known(names: Iterable[str], recordings: Recordings) -> int:
 
 
 def _trn_row(line: int, text: str) -> _Row:
-    words, opening, name = text.rpartition("(")
-    if not opening or not name.endswith(")"):
+    if not (match := _TRN.fullmatch(text)):
         raise ManifestError("a line of a trn file ends with its recording's id, in parentheses")
-    return _Row(line, _TRN_SCORE.sub("", name[:-1].strip()), [words])
+    return _Row(line, match[2].strip(), [match[1]])
 
 
 def _kaldi_row(ranked: bool, line: int, text: str) -> _Row:
@@ -109,6 +113,10 @@ def _table_row(line: int, cells: dict[str, str]) -> _Row:
         return _Row(line, name, _texts(cells["hypotheses"]), None, accepted, whole=True)
     if "text" not in cells:
         raise ManifestError("there is neither a 'text' nor a list of 'hypotheses'")
+    if other := next((column for column in _OTHER_ANSWERS if column in cells), None):
+        raise ManifestError(
+            f"there is both a 'text' and a '{other}'; keep only what was recognised, as 'text'"
+        )
     rank = _rank(cells["rank"]) if cells.get("rank") else None
     return _Row(line, name, [cells["text"]], rank, accepted)
 

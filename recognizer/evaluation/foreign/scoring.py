@@ -1,17 +1,17 @@
 """From a file of lists and a manifest to a stored run."""
 
+import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from recognizer.errors import ManifestError
 from recognizer.evaluation.foreign.lists import NBest, read_lists
 from recognizer.evaluation.foreign.recordings import Recordings
 from recognizer.evaluation.journal import write_run
-from recognizer.evaluation.judging import judge, judge_texts
+from recognizer.evaluation.judging import judge_texts
 from recognizer.evaluation.matching import spoken
 from recognizer.evaluation.measures import RANKS
-from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run, Settings
 from recognizer.grammar import Grammar
 from recognizer.manifest import Utterance, read_manifest
@@ -19,7 +19,6 @@ from recognizer.predictor.parser import TextParser
 from recognizer.predictor.voicing import lexicon_of
 from recognizer.progress import messages, track
 from recognizer.pronunciation import Lexicon, language_of
-from recognizer.search.results import Hypothesis
 
 
 def score_lists(
@@ -37,13 +36,17 @@ def score_lists(
     _check_references(manifest, utterances, grammar)
     listed = _paired(lists, utterances, allow_missing)
     if grammar:
-        judging = _Judge(lexicon_of(grammar, lexicons), TextParser(grammar, lexicons))
+        lexicon = lexicon_of(grammar, lexicons)
+        slots_of = functools.partial(_slots, TextParser(grammar, lexicons))
     else:
         words = (word for each in listed for text in each.texts[:1] for word in text.split())
-        judging = _Judge(Lexicon(language_of(words), lexicons), None)
+        lexicon, slots_of = Lexicon(language_of(words), lexicons), None
     depth = max(RANKS, *(len(each.texts) for each in listed))
-    settings = Settings(lists.stem, manifest.absolute(), depth, judging.lexicon.language)
-    outcomes = map(judging.outcome, utterances, listed)
+    settings = Settings(lists.stem, manifest.absolute(), depth, lexicon.language)
+    outcomes = (
+        judge_texts(utterance, texts, lexicon, accepted, slots_of)
+        for utterance, (texts, accepted) in zip(utterances, listed, strict=True)
+    )
     return write_run(folder, settings, track(outcomes, "Scoring", len(listed)), overwrite)
 
 
@@ -78,24 +81,7 @@ def _paired(path: Path, utterances: list[Utterance], allow_missing: bool) -> lis
     return [lists.get(number, NBest((), False)) for number in recordings.numbers]
 
 
-@dataclass(frozen=True)
-class _Judge:
-    lexicon: Lexicon
-    parser: TextParser | None
-
-    def outcome(self, utterance: Utterance, listed: NBest) -> Outcome:
-        plain = judge_texts(utterance, listed.texts, self.lexicon)
-        if plain.result is None or (self.parser is None and listed.accepted):
-            return plain
-        hypotheses = tuple(map(self._parsed, plain.hypotheses))
-        result = replace(plain.result, accepted=listed.accepted, hypotheses=hypotheses)
-        outcome = judge(utterance, result, self.lexicon)
-        return outcome if self.parser else replace(outcome, slots_right=None)
-
-    def _parsed(self, hypothesis: Hypothesis) -> Hypothesis:
-        """Parse the text as it is written, or else without its marks and punctuation."""
-        if self.parser:
-            for text in (hypothesis.text, " ".join(spoken(hypothesis.text))):
-                if (parse := self.parser.parse(text)).tree:
-                    return replace(hypothesis, slots=parse.slots)
-        return hypothesis
+def _slots(parser: TextParser, text: str) -> dict[str, Any]:
+    """Parse the text as it is written, or else without its marks and punctuation."""
+    parses = map(parser.parse, (text, " ".join(spoken(text))))
+    return next((parse.slots for parse in parses if parse.tree), {})
