@@ -52,8 +52,8 @@ class GmmScorer:
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
         coefficients, first = self._packed
         rows = moments(features)
-        blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
-        return np.vstack([_sum_components(coefficients @ block.T, first).T for block in blocks])
+        blocks = (rows[start : start + _BLOCK].T.copy() for start in range(0, len(rows), _BLOCK))
+        return np.vstack([_sum_components(coefficients @ block, first).T for block in blocks])
 
     @cached_property
     def _packed(self) -> tuple[np.ndarray, np.ndarray]:
