@@ -72,12 +72,15 @@ def convert_all(
         try:
             items.append(convert(line, entry))
         except ManifestError as fault:
-            faults.append(f"{path}:{line}: {fault}")
-    if len(faults) > MOST_FAULTS:
-        faults[MOST_FAULTS:] = [f"{path}: and {len(faults) - MOST_FAULTS} more faults"]
-    if faults:
-        raise ManifestError("\n".join(faults))
-    return items
+            faults.append((line, str(fault)))
+    if not faults:
+        return items
+    listed = [f"{path}:{line}: {fault}" for line, fault in faults[:MOST_FAULTS]]
+    if not items and len(faults) > 1 and len({fault for _, fault in faults}) == 1:
+        listed[1:] = [f"{path}: all the rows after it have the same fault"]
+    elif len(faults) > MOST_FAULTS:
+        listed.append(f"{path}: and {len(faults) - MOST_FAULTS} more faults")
+    raise ManifestError("\n".join(listed))
 
 
 def parse_json(text: str) -> Any:

@@ -60,7 +60,8 @@ def test_a_grammar_fills_the_slots(tmp_path):
         ("a.csv", "audio,rank,text\na,first,yes", "a whole number, not 'first'"),
         ("a.tsv", "a\t1\tyes", "a table needs a header"),
         ("a.csv", "audio,text,Hypothesis\na,yes,no", "both a 'text' and a 'hypothesis'"),
-        ("a.ctm", "a 1 0.10 0.30 go\na 1 0.40 0.20 to", "a CTM file has a word a line"),
+        ("a.csv", "audio,said\na,yes\nc,no\na-1,go", "^.*:2: there is neither.*\n.*same fault$"),
+        ("a.ctm", "a 1 0.10 0.30 go\na 1 0.40 0.20 to", "timed transcripts are not read"),
         ("a.trn", "yes a", "ends with its recording's id"),
         ("a.jsonl", '{"audio": "a", "hypotheses": [1]}', "must be a list of texts"),
         (

@@ -135,7 +135,7 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
         ('{"audio": "a.wav"}\n{"audio": \n[1]\n{}', "(?s):2: each.*:3: each.*:4: .* is missing"),
         ('{"audio": "a.wav", "text": "\\ud83d"}', "half of a character"),
         pytest.param('{"audio": ' + "[" * 100_000, "nested too deeply", id="nesting"),
-        pytest.param("audio,text\n" + ",yes\n" * 60, "and 10 more faults$", id="many"),
+        pytest.param("audio,text\na.wav,no\n" + ",yes\n" * 60, "and 10 more faults$", id="many"),
         ('{"audio_filepath": "a.wav", "offset": "nan"}', "not a time in seconds"),
         ('audio\tslots\na.wav\t{"n": 1e999}', "'slots' must be a JSON object"),
     ],

@@ -70,8 +70,8 @@ def _joined(rows: list[_Row]) -> NBest:
 
 
 def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
-    if path.suffix.lower() == ".ctm":
-        raise ManifestError(f"{path}: a CTM file has a word a line; give whole texts, as in .trn")
+    if path.suffix.lower() in (".ctm", ".stm"):
+        raise ManifestError(f"{path}: timed transcripts are not read; give whole texts, as in .trn")
     lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1)]
     lines = [(number, line) for number, line in lines if line and not line.startswith(";;")]
     ids = (match[2].strip() for _, line in lines if (match := _TRN.fullmatch(line)))
