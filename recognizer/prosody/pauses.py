@@ -94,7 +94,8 @@ class PauseModel:
         with stored_fields(Path(path), FORMAT, ModelError, complaint) as fields:
             trees = {name: _checked(Cart(**fields[name])) for name in ("occurrence", "length")}
             numbers = {name: _finite(fields[name]) for name in ("elsewhere", "spread")}
-            model = PauseModel(**fields | trees | numbers)
+            fields |= trees | numbers
+            model = PauseModel(**fields)
             model.log_likelihood([TimedWord("a", 0, 1, ()), TimedWord("b", 2, 3, ())], ["B2"])
         return model
 
