@@ -61,7 +61,7 @@ SMALL = "5f90bee99b77c6edc46b4e8d5961b2339244b3a104d07fed2cf63a94df8581b5"
 RECIPES = {
     "en": Recipe(
         Encoder("openai/whisper-base", BASE, (2, 4, 5)),
-        Tuning(0.3, -0.5, 18.0),
+        Tuning(0.3, -0.5, 18.0, least_gain=0.4),
         0.6,
         [
             Stage(range(812), 40, {"en": 1, "ja": 1}, epochs=3, rate=2e-3),
