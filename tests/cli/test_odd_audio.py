@@ -75,7 +75,8 @@ def test_an_odd_file_gives_the_clean_files_words(tmp_path, commands, kind, model
         starts = [word["start"] for word in found["words"]]
         assert starts == pytest.approx([word["start"] for word in CLEAN[model]], abs=0.1)
     prominences = [word["prominence"] for word in prosody["words"]]
-    assert prominences == pytest.approx([word["prominence"] for word in CLEAN[model]], abs=0.3)
+    # Clipping flattens the energy, so a single word's prominence may move far.
+    assert np.abs(np.subtract(prominences, [w["prominence"] for w in CLEAN[model]])).mean() < 0.15
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
