@@ -18,7 +18,7 @@ from recognizer.errors import AudioError, GrammarError, RecognizerError
 from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
 from recognizer.grammar.marks import markings
 from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
-from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
+from recognizer.pronunciation import Guess, Lexicon, Phonemes, kanji, language_of, pronounce_all
 from recognizer.search.decoder import Decoder
 from recognizer.search.hearing import Hearing
 from recognizer.search.options import Options
@@ -150,7 +150,7 @@ class Recognizer:
         """
         parse = self.parse(text)
         words = parse.tree.words() if parse.tree else _spoken_words(text)
-        parts = _parts(words, self.lexicon, self.model, on_guess)
+        parts = _parts(words, self.lexicon, self.model, on_guess, divided=parse.accepted)
         hearing = _hearing(audio, rate, self.model)
         timed = _align(self.model, parts, hearing)
         if parse.tree is None or not self.decoder.derivations.marks:
@@ -278,9 +278,13 @@ def _load_pause_model(path: str | None) -> "PauseModel | None":
     return PauseModel.load(path)
 
 
-def _parts(words: list[str], lexicon: Lexicon, model: Model, on_guess: OnGuess) -> list[Part]:
+def _parts(
+    words: list[str], lexicon: Lexicon, model: Model, on_guess: OnGuess, divided: bool = False
+) -> list[Part]:
     if not words:
         raise RecognizerError("the text has no words to align")
+    if lexicon.language == "ja" and not divided:
+        words = [p for w in words for p in ([w] if lexicon.pronounce(w) else kanji.phrases(w))]
     pronunciations = pronounce_all(map(Word, words), lexicon, model.topologies, on_guess=on_guess)
     return [Part(word, pronunciations[word]) for word in words]
 

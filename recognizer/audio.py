@@ -1,6 +1,7 @@
 """Recordings of any format, rate and channel count, as one channel at 16 kHz."""
 
 import contextlib
+import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -46,6 +47,11 @@ class _Unseekable(soundfile.SoundFile):
         return False
 
 
+def library_name(path: Path) -> bytes | Path:
+    """Name a file for soundfile, which can't encode a POSIX name that is not UTF-8."""
+    return os.fsencode(path) if os.name == "posix" else path
+
+
 def read_audio(path: Path) -> np.ndarray:
     """Return a recording as mono float32 samples at `RATE`, with full scale 1."""
     return join(stream_audio(path)())
@@ -55,7 +61,7 @@ def stream_audio(path: Path) -> Stream:
     """Check a whole file, and return its sound as blocks that `join` makes into samples."""
     with _naming(path):
         _check_file(path)
-        with _Unseekable(path) as file:
+        with _Unseekable(library_name(path)) as file:
             _check_header(file, path)
         held = list(_read_blocks(path)) if file.frames * file.channels <= _HELD_SAMPLES else []
         converted = _convert(lambda: held or _read_blocks(path), file.channels, file.samplerate)
@@ -170,7 +176,7 @@ def _check_limits(frames: int, channels: int, rate: float) -> None:
 
 
 def _read_blocks(path: Path) -> Iterator[np.ndarray]:
-    with _Unseekable(path) as file:
+    with _Unseekable(library_name(path)) as file:
         step, frames = min(_BLOCK_SAMPLES // file.channels, file.frames), 0
         while len(block := file.read(step, always_2d=True)):
             frames += len(block)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from recognizer.drafts import draft_of
+from recognizer.drafts import replace_file
 from recognizer.shipped import LEXICON
 
 MOST_COMPILED_BYTES = 200_000_000
@@ -29,12 +29,6 @@ def cached(name: str, make: Callable[[], bytes]) -> Path | bytes:
     except OSError:
         return content
     return path
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a file so that an interruption leaves the old one as it was."""
-    with draft_of(path) as draft:
-        draft.write_bytes(content)
 
 
 class Compiled:

@@ -81,6 +81,11 @@ def create(path: Path, encoding: str = "utf-8") -> TextIO:
     return path.open("w", encoding=encoding, errors="backslashreplace", newline="")
 
 
+def replace_file(path: Path, content: bytes) -> None:
+    with draft_of(path) as draft:
+        draft.write_bytes(content)
+
+
 def save_text(path: Path, text: str, what: str) -> None:
     with writing(path, what), draft_of(path) as draft, create(draft) as file:
         file.write(text)

@@ -1,5 +1,7 @@
+import os
 import random
 import struct
+import sys
 
 import numpy as np
 import pytest
@@ -182,3 +184,10 @@ def test_a_damaged_file_gives_usable_samples_or_a_message(tmp_path, suffix, subt
             assert str(error).startswith(f"{path}: ")
         else:
             assert samples.dtype == np.float32 and np.abs(samples).max() <= 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are any bytes")
+def test_a_name_need_not_be_utf_8(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.sin(np.arange(1600)) / 2, 16000)
+    path = (tmp_path / "a.wav").rename(tmp_path / os.fsdecode("会議.wav".encode("shift_jis")))
+    assert len(read_audio(path)) == 1600

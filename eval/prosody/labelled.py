@@ -16,7 +16,7 @@ import platformdirs
 from eval.conditions import Condition, clean
 from recognizer import align
 from recognizer.acoustic.folder import load_model
-from recognizer.cache import replace_file
+from recognizer.drafts import replace_file
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.progress import track
 from recognizer.prosody.contour import Contour

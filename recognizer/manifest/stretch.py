@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from recognizer.audio import RATE, conform, read_audio
+from recognizer.audio import RATE, conform, library_name, read_audio
 from recognizer.errors import AudioError
 
 _OVERSHOOT_SECONDS = 0.5  # that a stretch may reach past the end, as in Kaldi's extract-segments
@@ -34,7 +34,7 @@ def _seek_and_read(path: Path, start: float, end: float | None) -> np.ndarray | 
     """Return None where only reading the whole file will do."""
     if not path.is_file():
         return None
-    with soundfile.SoundFile(path) as file:
+    with soundfile.SoundFile(library_name(path)) as file:
         first = round(start * file.samplerate)
         frames = (file.frames if end is None else round(end * file.samplerate)) - first
         within = frames > 0 and first + frames <= file.frames

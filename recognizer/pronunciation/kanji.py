@@ -11,6 +11,7 @@ from recognizer.pronunciation.phonemes import Variants
 
 _UNSPOKEN = {"、", "？", "！"}  # what Open JTalk gives for punctuation, and for what it can't read
 _DEVOICED = "’"
+_PARTICLE, _AUXILIARY = "助詞", "助動詞"
 
 
 def guess(word: str) -> Variants:
@@ -25,6 +26,20 @@ def guess(word: str) -> Variants:
         elif not japanese.is_punctuation(morpheme["string"]):
             return ()
     return japanese.read(" ".join(readings))
+
+
+def phrases(text: str) -> list[str]:
+    """Divide text after its particles, where speakers pause. Without the extra it stays whole."""
+    if not text.isprintable() or not (jtalk := open_jtalk()):
+        return [text]
+    pieces, after_particle = [""], False
+    for morpheme in jtalk.run_frontend(text):
+        if after_particle and morpheme["pos"] not in (_PARTICLE, _AUXILIARY):
+            pieces.append("")
+        pieces[-1] += morpheme["string"]
+        after_particle = morpheme["pos"] == _PARTICLE
+    # Open JTalk respells numbers and Latin letters.
+    return pieces if "".join(pieces) == text else [text]
 
 
 @cache

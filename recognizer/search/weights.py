@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from recognizer.drafts import draft_of
+from recognizer.drafts import save_text
 from recognizer.errors import RecognizerError
 from recognizer.text import read_text
 
@@ -40,11 +40,7 @@ class Weights:
 
     def save(self, path: Path) -> None:
         stored = json.dumps({"format": FORMAT, "weights": asdict(self)}, indent=2)
-        try:
-            with draft_of(path) as draft:
-                draft.write_text(stored + "\n", encoding="utf-8")
-        except OSError as cause:
-            raise RecognizerError(f"{path}: can't write the weights: {cause.strerror}") from None
+        save_text(path, stored + "\n", "the weights")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Weights":
@@ -69,7 +65,7 @@ class Weights:
                         f"there is no weight '{min(unknown)}'; use {', '.join(known)}"
                     )
                 return cls(**weights)
-        raise RecognizerError("these are not weights from `recognizer tune`")
+        raise RecognizerError("these are not weights: the file needs `format` and `weights`")
 
 
 NO_WEIGHTS = Weights.all(0.0)

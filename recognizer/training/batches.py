@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from recognizer.acoustic.encoder import Encoder, Weights
 from recognizer.acoustic.hybrid import LONGEST_WINDOW
-from recognizer.cache import replace_file
+from recognizer.drafts import replace_file
 from recognizer.parallel import in_parallel
 from recognizer.progress import track
 from recognizer.training.augment import Source, scene

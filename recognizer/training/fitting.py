@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from recognizer.acoustic.encoder import Encoder, Weights
-from recognizer.cache import replace_file
+from recognizer.drafts import replace_file
 from recognizer.progress import track
 from recognizer.training import sequence
 from recognizer.training.adapters import AdaptedEncoder

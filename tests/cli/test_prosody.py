@@ -10,7 +10,7 @@ import soundfile
 from praatio import textgrid
 from typer.testing import CliRunner
 
-from recognizer import RecognizerError, Weights
+from recognizer import RecognizerError, Weights, align
 from recognizer.cli import app
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -75,3 +75,9 @@ def test_no_other_kind_of_file_is_replaced(tmp_path, line):
     (tmp_path / "notes.json").write_text("{}")
     with pytest.raises(RecognizerError, match="would replace"):
         run(*line, tmp_path / "notes.json", *STAMPS, EARLY)
+
+
+def test_a_pause_can_fall_after_a_particle_of_undivided_japanese():
+    pytest.importorskip("pyopenjtalk", reason="needs the extra `ja`")
+    timing = align(SAMPLES / "kaigi.flac", "会議の案内書はお持ちですか。", "ja-gmm")
+    assert timing.notation() == "会議の-P-案内書は-P-お持ちですか"
