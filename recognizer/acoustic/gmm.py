@@ -12,7 +12,6 @@ from recognizer.kernel import inner_kernel, kernel
 
 _BLOCK = 128  # frames scored at a time, so that their densities stay in the processor's cache
 _NEGLIGIBLE = np.float32(-20)  # a component this far below its mixture's best adds nothing
-_SERIES = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
 
 
 class Mixture(NamedTuple):
@@ -81,11 +80,10 @@ def _sum_components(densities: np.ndarray, first: np.ndarray) -> np.ndarray:
 
 @inner_kernel
 def _exp(power: np.float32) -> np.float32:
-    """Return e to a power of zero or less, as a series to the 32nd. The library's is no vector."""
+    """Return e to a power of zero or less, within 1e-5. Unlike the library's, this vectorises."""
     small = max(power, _NEGLIGIBLE) * np.float32(1 / 32)
-    value = np.float32(0)
-    for coefficient in _SERIES:
-        value = value * small + coefficient
+    one = np.float32(1)
+    value = one + small * (one + small * (np.float32(1 / 2) + small * np.float32(1 / 6)))
     for _ in range(5):
         value *= value
     return value
