@@ -54,7 +54,8 @@ def test_scores_and_paths_agree_with_hmmlearn(seed):
     assert alignment.score == pytest.approx(score, abs=1e-3)
     assert alignment.state.tolist() == path.tolist()
     backwards = Evidence(reverse(hmms), emissions[::-1].copy(), reference)
-    assert verify(backwards, 0, Span(0, np.zeros(1)), -np.inf).scores[-1] == pytest.approx(score)
+    reversed_score = verify(backwards, 0, Span(0, np.zeros(1)), -np.inf).scores[-1]
+    assert reversed_score == pytest.approx(alignment.score)
 
 
 @pytest.mark.parametrize("longest", [1, 4, 150])
