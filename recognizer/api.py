@@ -107,7 +107,7 @@ class Recognizer:
 
         For this call, `start` names another start rule, `words` maps rules to the words or
         phrases that they match instead of their own, and `options` replaces the recognizer's.
-        Only what differs is compiled, and once.
+        Each such variant is compiled once.
         """
         decoder = self.decoder
         if start or words or options not in (None, self.options):

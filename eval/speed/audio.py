@@ -6,9 +6,6 @@ they are one sentence of a grammar that takes any number of orders. With long ga
 
 import json
 import math
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 import typer
+
+from eval.speed.process import measure
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "coffee.flac"
 SAID = "can i have a large latte with oat milk please"
@@ -52,13 +51,15 @@ def main(model: str = "en-gmm") -> None:
         rules = SAMPLE.with_suffix(".gram").read_text("utf-8").replace("public ", "")
         grammar.write_text(f"{rules}public <orders> = <order>+;\n", "utf-8")
         names = {"model": model, "grammar": grammar, "audio": audio}
-        _run([part.format(**names | {"audio": SAMPLE}) for part in COMMAND])  # fills the caches
+        measure([part.format(**names | {"audio": SAMPLE}) for part in COMMAND])  # fills the caches
         for case in CASES:
             orders = _record(audio, case)
-            seconds, megabytes, right = _run([part.format(**names) for part in case.arguments])
+            cost = measure([part.format(**names) for part in case.arguments])
+            results = map(json.loads, cost.lines)
+            right = sum(r["hypotheses"][0]["text"].count(SAID) for r in results if r["accepted"])
             print(
-                f"| {case.name} | {soundfile.info(audio).duration:,.0f} | {seconds:.1f} "
-                f"| {megabytes:.0f} | {right} of {orders} |",
+                f"| {case.name} | {soundfile.info(audio).duration:,.0f} | {cost.cpu_seconds:.1f} "
+                f"| {cost.megabytes:.0f} | {right} of {orders} |",
                 flush=True,
             )
 
@@ -73,16 +74,6 @@ def _record(path: Path, case: Case) -> int:
         for _ in range(orders):
             file.write(order + random.normal(0, 2e-4, len(order)))
     return orders
-
-
-def _run(arguments: list[str]) -> tuple[float, float, int]:
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as child:
-        results = map(json.loads, child.stdout)
-        right = sum(r["hypotheses"][0]["text"].count(SAID) for r in results if r["accepted"])
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit("decoding failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, right
 
 
 if __name__ == "__main__":

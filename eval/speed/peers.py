@@ -5,9 +5,6 @@ Each command first runs on one file, to warm the caches, and then again, which t
 
 import json
 import os
-import subprocess
-import sys
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +12,7 @@ from typing import NamedTuple
 import typer
 
 from eval.corpora import DATA
+from eval.speed.process import measure
 from recognizer.audio import RATE
 from recognizer.grammar import load_grammar
 from recognizer.manifest import Utterance, read_manifest
@@ -23,13 +21,6 @@ from recognizer.pronunciation import heard
 
 DECODE = ["-m", "recognizer", "decode", "--json"]
 SHORT_SECONDS = 3
-
-
-class Cost(NamedTuple):
-    cpu_seconds: float
-    seconds: float
-    megabytes: float
-    lines: list[str]
 
 
 class Entrant(NamedTuple):
@@ -50,8 +41,8 @@ def main(data: Path = DATA, part: str = "test") -> None:
         utterances = read_manifest(manifest)
         lengths = [len(utterance.samples()) / RATE for utterance in utterances]
         short = min(range(len(lengths)), key=lambda n: abs(lengths[n] - SHORT_SECONDS))
-        _, one = (_run([*arguments, utterances[short].audio]) for _ in range(2))
-        whole = _run([*arguments, *(utterance.audio for utterance in utterances)])
+        _, one = (measure([*arguments, utterances[short].audio]) for _ in range(2))
+        whole = measure([*arguments, *(utterance.audio for utterance in utterances)])
         right = sum(is_right(*pair) for pair in zip(whole.lines, utterances, strict=True))
         rate = whole.cpu_seconds / sum(lengths)
         running = (whole.cpu_seconds - one.cpu_seconds) / (sum(lengths) - lengths[short])
@@ -94,17 +85,6 @@ def _has_slots(line: str, utterance: Utterance) -> bool:
 def _has_phones(line: str, utterance: Utterance) -> bool:
     result, said = json.loads(line), heard(utterance.phones)
     return result["accepted"] and heard(result["hypotheses"][0]["phones"].split()) == said
-
-
-def _run(arguments: Sequence[str | Path]) -> Cost:
-    began = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as child:
-        lines = child.stdout.read().splitlines()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments[1]} failed")
-    cpu_seconds = usage.ru_utime + usage.ru_stime
-    return Cost(cpu_seconds, time.perf_counter() - began, usage.ru_maxrss / 1024, lines)
 
 
 if __name__ == "__main__":

@@ -16,12 +16,11 @@ from recognizer.acoustic.model import Calibration, Model, Tuning
 from recognizer.acoustic.scorers import build_scorer, describe_scorer
 from recognizer.errors import ModelError
 from recognizer.text import read_text
+from recognizer.versioned import DAMAGE
 
 FORMAT = 2  # Format 1 is the same, but never has adapters.
 SHIPPED = Path(__file__).parent / "models"
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
-
-_DAMAGE = LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
 
 
 def load_model(source: str | Path, encoder: Path | None = None) -> Model:
@@ -43,7 +42,7 @@ def load_model(source: str | Path, encoder: Path | None = None) -> Model:
         return read_htk(path / "hmmdefs")
     try:
         return _read_folder(path, encoder)
-    except _DAMAGE as cause:
+    except (*DAMAGE, OverflowError) as cause:
         problem = f"{cause} is missing" if isinstance(cause, KeyError) else cause
         raise ModelError(f"{path}: the model is damaged: {problem}") from None
 

@@ -74,9 +74,11 @@ def test_an_odd_file_gives_the_clean_files_words(tmp_path, commands, kind, model
         assert found["text"] == SAID
         starts = [word["start"] for word in found["words"]]
         assert starts == pytest.approx([word["start"] for word in CLEAN[model]], abs=0.1)
-    prominences = [word["prominence"] for word in prosody["words"]]
-    # Clipping flattens the energy, so a single word's prominence may move far.
-    assert np.abs(np.subtract(prominences, [w["prominence"] for w in CLEAN[model]])).mean() < 0.15
+    pairs = zip(prosody["words"], CLEAN[model], strict=True)
+    moved = np.abs([odd["prominence"] - clean["prominence"] for odd, clean in pairs])
+    assert moved.mean() < 0.15
+    # Clipping flattens the energy, and with `en` that moves one word's prominence further.
+    assert moved.max() <= (0.4 if (kind, model) == ("clipped", "en") else 0.3)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
