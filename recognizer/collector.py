@@ -1,8 +1,15 @@
 """Keeping Python's garbage collector out of the way."""
 
+import atexit
 import contextlib
 import gc
 from collections.abc import Iterator
+
+
+def collect_rarely() -> None:
+    """For a process of our own. The libraries load many objects that stay, and scans are slow."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 @contextlib.contextmanager

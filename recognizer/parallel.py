@@ -6,6 +6,7 @@ on the number of jobs.
 
 import contextlib
 import functools
+import itertools
 import os
 import signal
 import threading
@@ -21,6 +22,7 @@ import joblib
 import threadpoolctl
 from joblib.externals import loky
 
+from recognizer.collector import collect_rarely
 from recognizer.errors import RecognizerError
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _AHEAD = 16  # items in hand for each worker, so that one slow item doesn't idle the others
+_LARGEST_BATCH = 8
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
 
@@ -51,10 +54,11 @@ def in_processes(
         yield from in_parallel(function, items, jobs)
         return
     pickled = cloudpickle.dumps(function)
-    pool = loky.ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(jobs, initializer=_start_job, initargs=(os.getpid(),))
     try:
-        futures = (pool.submit(_call, pickled, item) for item in items)
-        yield from _in_order(futures, lambda: _AHEAD * jobs)
+        futures = (pool.submit(_call_each, pickled, batch) for batch in _batches(items))
+        for results in _in_order(futures, lambda: _AHEAD * jobs):
+            yield from results
     except BrokenExecutor:
         raise RecognizerError("a job was killed; if memory ran out, use fewer --jobs") from None
     finally:
@@ -98,6 +102,19 @@ def _in_order(futures: Iterator[Any], room: Callable[[], int]) -> Iterator[Any]:
         yield pending.popleft().result()
 
 
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    """Sending items one by one is costly. Batches grow slowly, so that short runs stay even."""
+    rest = iter(items)
+    for count in itertools.count():
+        if not (batch := list(itertools.islice(rest, min(1 + count // 32, _LARGEST_BATCH)))):
+            return
+        yield batch
+
+
+def _call_each(function: bytes, items: list[Any]) -> list[Any]:
+    return [_call(function, item) for item in items]
+
+
 def _call(function: bytes, item: Any) -> Any:
     return _unpickled(function)(item)
 
@@ -113,9 +130,10 @@ def _unpickled(pickled: bytes) -> Callable[[Any], Any]:
     return function
 
 
-def _end_with(parent: int) -> None:
+def _start_job(parent: int) -> None:
     """Leave Ctrl-C to the parent, and don't outlive a parent that is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
 
     def watch() -> None:
         while os.getppid() == parent:

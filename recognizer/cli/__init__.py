@@ -1,7 +1,5 @@
 """The `recognizer` command. Each command imports what it needs when it runs, to start quickly."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import Annotated
@@ -29,6 +27,7 @@ from recognizer.cli import (
 )
 from recognizer.cli.endings import ending_cleanly
 from recognizer.cli.output import UNUSABLE_INPUT, report
+from recognizer.collector import collect_rarely
 from recognizer.errors import RecognizerError
 
 app = typer.Typer(
@@ -76,9 +75,7 @@ def _root(
 
 
 def main() -> None:
-    # The libraries load many objects that stay. Scanning them is a quarter of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
