@@ -25,7 +25,7 @@ from recognizer.evaluation.matching import is_right, spoken
 from recognizer.evaluation.run import outcomes
 from recognizer.grammar import load_grammar, replace_words
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.parallel import in_parallel
+from recognizer.runtime.workers import in_parallel
 from recognizer.search.confidence import Listener, Misfit, shares
 
 JOBS = os.cpu_count() or 1

@@ -17,8 +17,8 @@ from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.folder import check_vacant, save_model
 from recognizer.acoustic.model import Tuning
 from recognizer.audio import RATE
-from recognizer.parallel import in_parallel
-from recognizer.progress import track
+from recognizer.runtime.progress import track
+from recognizer.runtime.workers import in_parallel
 from recognizer.training.corpus import Example
 from recognizer.training.gmm import GmmTraining, Recording, train_gmm
 from recognizer.training.run import read_corpus

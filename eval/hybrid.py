@@ -20,9 +20,9 @@ from recognizer.acoustic.encoder import Encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.model import Model, Tuning
 from recognizer.manifest import read_manifest
-from recognizer.parallel import in_parallel
-from recognizer.progress import track
 from recognizer.pronunciation import Lexicon
+from recognizer.runtime.progress import track
+from recognizer.runtime.workers import in_parallel
 from recognizer.search.transcript import Part
 from recognizer.training.augment import Clip, Source
 from recognizer.training.batches import Batches

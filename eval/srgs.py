@@ -16,7 +16,7 @@ import typer
 from recognizer.errors import GrammarError
 from recognizer.grammar import FaultyGrammarError, Tree, Word, load_grammar
 from recognizer.predictor.parser import TextParser
-from recognizer.text import read_text
+from recognizer.runtime.text import read_text
 
 # The metadata is read apart from the product, since many of the files are malformed on purpose.
 _META = re.compile(

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from recognizer.api import Recognizer, align, analyse_prosody
     from recognizer.evaluation.run import evaluate
     from recognizer.grammar import load_grammar
+    from recognizer.options import PAPER, Options
     from recognizer.predictor.parser import TextParser
-    from recognizer.search.options import PAPER, Options
-    from recognizer.search.results import Hypothesis, Result
+    from recognizer.results import Hypothesis, Result
     from recognizer.search.weights import Weights
     from recognizer.training.run import HybridTraining, train
 
@@ -34,12 +34,12 @@ __all__ = [
 
 # Imported on first use, so that work on text alone loads neither numba nor a model.
 _HOMES = {
-    "PAPER": "search.options",
+    "PAPER": "options",
     "HybridTraining": "training.run",
-    "Hypothesis": "search.results",
-    "Options": "search.options",
+    "Hypothesis": "results",
+    "Options": "options",
     "Recognizer": "api",
-    "Result": "search.results",
+    "Result": "results",
     "TextParser": "predictor.parser",
     "Weights": "search.weights",
     "align": "api",

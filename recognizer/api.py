@@ -13,21 +13,21 @@ import numpy as np
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE, Stream, conform, read_audio, stream_audio
-from recognizer.collector import collector_paused
+from recognizer.decoding.turns import split_turns
 from recognizer.errors import AudioError, GrammarError, RecognizerError
 from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
 from recognizer.grammar.marks import markings
+from recognizer.options import Options
 from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
 from recognizer.pronunciation import Guess, Lexicon, Phonemes, kanji, language_of, pronounce_all
+from recognizer.results import Result, Timing
+from recognizer.runtime.collector import collector_paused
+from recognizer.runtime.words import words_of
 from recognizer.search.decoder import Decoder
 from recognizer.search.hearing import Hearing
-from recognizer.search.options import Options
 from recognizer.search.rescoring import Rescorer
-from recognizer.search.results import Result, Timing
 from recognizer.search.timing import timing
 from recognizer.search.transcript import Part, align_transcript, labels
-from recognizer.turns import split_turns
-from recognizer.words import words_of
 
 if TYPE_CHECKING:  # prosody is loaded only where it is used, to start quickly
     from recognizer.prosody.analysis import Prosody

@@ -9,7 +9,7 @@ from recognizer.evaluation.judging import judge
 from recognizer.evaluation.stored import Settings
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
-from recognizer.search.results import Hypothesis, Interval, Result, Scores, TimedWord
+from recognizer.results import Hypothesis, Interval, Result, Scores, TimedWord
 
 SECONDS = 2.0
 

@@ -7,7 +7,7 @@ from recognizer import Recognizer
 from recognizer.grammar import Reference, check_grammar, load_grammar
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.voicing import lexicon_of
-from recognizer.shipped import GRAMMARS, LEXICON
+from recognizer.runtime.shipped import GRAMMARS, LEXICON
 
 RULE_SETS = {"pause", "emphasis", "turn", "bunsetsu", "spontaneous"}
 EMPHATIC = {"emphasis", "spontaneous"}

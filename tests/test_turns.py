@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 from recognizer.audio import RATE, read_audio, stream_audio
+from recognizer.decoding.turns import split_turns
 from recognizer.errors import AudioError
-from recognizer.turns import split_turns
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 10 * RATE).astype(np.float32)
 TURN = NOISE * np.repeat(np.float32([0.01, 1, 1, 1, 0.01]), 2 * RATE)

@@ -15,7 +15,7 @@ from recognizer.cli.options import Jobs, ModelName, with_search_options
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.run import Evaluation
 from recognizer.grammar import load_grammar
-from recognizer.search.options import PAPER, Options
+from recognizer.options import PAPER, Options
 
 _EXTENSIONS = Path(__file__).with_name("real")
 # The folder that the extensions include their rules from.

@@ -11,8 +11,8 @@ from recognizer.acoustic.model import Model, Scorer
 from recognizer.api import Recognizer
 from recognizer.evaluation.matching import is_right
 from recognizer.evaluation.run import Evaluation, Outcome, outcomes, read_references
-from recognizer.progress import track
-from recognizer.search.options import Options
+from recognizer.options import Options
+from recognizer.runtime.progress import track
 
 # ja/spontaneous has these as words, and the references leave them out.
 _FILLERS = frozenset({"あのー", "えーと"})

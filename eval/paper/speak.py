@@ -13,7 +13,7 @@ from eval.synthesis.kokoro import TEST_VOICES, KokoroVoice
 from eval.synthesis.reading import count_moras, read
 from eval.synthesis.sound import Samples, in_faint_noise, silence, write
 from eval.synthesis.symbols import japanese_symbols
-from recognizer.progress import track
+from recognizer.runtime.progress import track
 
 _PAUSE_CHANCE = 0.5
 _PAUSE_SECONDS = (0.12, 1.0)

@@ -32,12 +32,12 @@ from eval.prosody.phone_durations import aligned_durations, japanese_durations
 from eval.prosody.regression import Table, fit_logistic
 from recognizer import Recognizer
 from recognizer.errors import ManifestError, RecognizerError
-from recognizer.progress import messages
 from recognizer.prosody import boundaries
 from recognizer.prosody.durations import Durations, save_durations, shipped_durations
 from recognizer.prosody.logistic import Logistic
 from recognizer.prosody.measures import batliner_features
 from recognizer.prosody.speech import Speech
+from recognizer.runtime.progress import messages
 
 NAMES = ("B0+B1", "B2", "B3")
 _RIDGES = (30, 300, 3000)

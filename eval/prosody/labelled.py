@@ -16,11 +16,11 @@ import platformdirs
 from eval.conditions import Condition, clean
 from recognizer import align
 from recognizer.acoustic.folder import load_model
-from recognizer.drafts import replace_file
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.progress import track
 from recognizer.prosody.contour import Contour
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
+from recognizer.runtime.files import replace_file
+from recognizer.runtime.progress import track
 
 CACHE = platformdirs.user_cache_path("recognizer") / "alignments"
 UNLABELLED = -1

@@ -14,7 +14,6 @@ from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.grammar import Word
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.progress import track
 from recognizer.pronunciation import Lexicon, pronounce_all
 from recognizer.prosody.particle_features import (
     ROW_SECONDS,
@@ -22,6 +21,7 @@ from recognizer.prosody.particle_features import (
     spectral_rows,
     telephone_band,
 )
+from recognizer.runtime.progress import track
 from recognizer.search.timing import timing
 from recognizer.search.transcript import Part, align_transcript, labels
 from recognizer.training.noise import loudest_power

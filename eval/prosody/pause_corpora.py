@@ -11,7 +11,7 @@ import kaldialign
 
 from recognizer.pronunciation import Lexicon, kana
 from recognizer.prosody.word_classes import is_bound
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 from recognizer.training.pause_data import Sentence, mark_of
 
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}

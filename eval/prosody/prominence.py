@@ -18,13 +18,13 @@ from eval.prosody.labelled import CACHE, UNLABELLED, Aligner, Labelled, helsinki
 from eval.prosody.phone_durations import aligned_durations
 from eval.prosody.regression import Table, fit_logistic
 from recognizer.manifest import read_manifest
-from recognizer.progress import track
 from recognizer.prosody import prominence
 from recognizer.prosody.durations import Durations
 from recognizer.prosody.logistic import Logistic
 from recognizer.prosody.measures import nenkova_features
 from recognizer.prosody.speech import Speech
-from recognizer.text import fold
+from recognizer.runtime.progress import track
+from recognizer.runtime.text import fold
 
 CONTRASTIVE = 2  # the highest level of prominence stands in for contrast
 LEAST_ACCENT_RATIO = 0.38  # of a word that the first stage takes to be accented

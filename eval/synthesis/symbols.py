@@ -6,7 +6,7 @@ from functools import cache
 
 from eval.synthesis.reading import PAUSE, VOWELS
 from recognizer.errors import PronunciationError
-from recognizer.shipped import LEXICON
+from recognizer.runtime.shipped import LEXICON
 
 _CONSONANTS = {
     **{"g": "ɡ", "r": "ɾ", "w": "β", "y": "j", "f": "ɸ", "q": "ʔ", "z": "ʣ", "ts": "ʦ"},

@@ -15,9 +15,9 @@ import numpy as np
 import safetensors
 
 from recognizer.acoustic.mel import BANDS
-from recognizer.cache import cached
 from recognizer.errors import ModelError
-from recognizer.progress import messages
+from recognizer.runtime.cache import cached
+from recognizer.runtime.progress import messages
 
 Weights = dict[str, np.ndarray]
 

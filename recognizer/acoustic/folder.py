@@ -15,8 +15,8 @@ from recognizer.acoustic.htk import read_htk
 from recognizer.acoustic.model import Calibration, Model, Tuning
 from recognizer.acoustic.scorers import build_scorer, describe_scorer
 from recognizer.errors import ModelError
-from recognizer.text import read_text
-from recognizer.versioned import DAMAGE
+from recognizer.runtime.records import DAMAGE
+from recognizer.runtime.text import read_text
 
 FORMAT = 2  # Format 1 is the same, but never has adapters.
 SHIPPED = Path(__file__).parent / "models"

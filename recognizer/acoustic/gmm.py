@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.features import FrontEnd
-from recognizer.kernel import inner_kernel, kernel
+from recognizer.runtime.kernels import inner_kernel, kernel
 
 _BLOCK = 128  # frames scored at a time, so that their densities stay in the processor's cache
 _NEGLIGIBLE = np.float32(-20)  # a component this far below its mixture's best adds nothing

@@ -13,7 +13,7 @@ from recognizer.acoustic.gmm import GmmScorer, Mixture
 from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.model import Calibration, Model, Tuning
 from recognizer.errors import ModelError
-from recognizer.text import read_text
+from recognizer.runtime.text import read_text
 
 T = TypeVar("T")
 

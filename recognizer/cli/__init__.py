@@ -27,8 +27,8 @@ from recognizer.cli import (
 )
 from recognizer.cli.endings import ending_cleanly
 from recognizer.cli.output import UNUSABLE_INPUT, report
-from recognizer.collector import collect_rarely
 from recognizer.errors import RecognizerError
+from recognizer.runtime.collector import collect_rarely
 
 app = typer.Typer(
     no_args_is_help=True,

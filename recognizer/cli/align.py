@@ -7,7 +7,7 @@ import typer
 
 from recognizer.cli.options import EncoderFolder, Json, Lexicons, ModelName, TextGridFile
 from recognizer.cli.output import print_json, report
-from recognizer.drafts import check_replaceable
+from recognizer.runtime.files import check_replaceable
 
 
 def align(
@@ -26,7 +26,7 @@ def align(
     """Print when each word of a known text is spoken, and the pauses."""
     from recognizer import api
     from recognizer.audio import RATE, read_audio
-    from recognizer.textgrid import write_textgrid
+    from recognizer.runtime.textgrid import write_textgrid
 
     check_replaceable(textgrid, ".TextGrid")
     if grammar is None:

@@ -8,8 +8,8 @@ import typer
 
 from recognizer.cli.options import GrammarArgument, Start
 from recognizer.cli.output import report
-from recognizer.drafts import save_text
 from recognizer.errors import GrammarError
+from recognizer.runtime.files import save_text
 
 
 def convert(

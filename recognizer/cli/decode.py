@@ -18,8 +18,8 @@ from recognizer.cli.options import (
 )
 from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses, to_json
 from recognizer.errors import AudioError, RecognizerError
-from recognizer.search.options import Options
-from recognizer.search.results import Result
+from recognizer.options import Options
+from recognizer.results import Result
 
 
 @with_search_options
@@ -39,7 +39,7 @@ def decode(
 ) -> None:
     """Print each recording's N-best list."""
     from recognizer.api import Recognizer
-    from recognizer.parallel import in_parallel
+    from recognizer.runtime.workers import in_parallel
 
     recognizer = Recognizer(
         grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from recognizer.cli.options import GrammarArgument, Start
-from recognizer.drafts import HTML, check_replaceable, save_text
+from recognizer.runtime.files import HTML, check_replaceable, save_text
 
 
 def draw(

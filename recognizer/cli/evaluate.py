@@ -21,7 +21,7 @@ from recognizer.cli.options import (
 )
 from recognizer.cli.output import print_json, report
 from recognizer.cli.tables import Measures, chosen, print_columns, print_rows
-from recognizer.search.options import Options
+from recognizer.options import Options
 
 
 @with_search_options

@@ -11,7 +11,7 @@ import typer
 
 from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses
 from recognizer.cli.tables import Measures
-from recognizer.drafts import HTML, check_folder_of, check_replaceable
+from recognizer.runtime.files import HTML, check_folder_of, check_replaceable
 
 if TYPE_CHECKING:
     from recognizer.evaluation.setups import Setup

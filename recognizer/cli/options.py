@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from recognizer.errors import RecognizerError
-from recognizer.search.options import PAPER, Options
+from recognizer.options import PAPER, Options
 from recognizer.search.weights import NO_WEIGHTS, Weights
 
 GRAMMAR_HELP = "A rule file, or the name of a shipped rule set such as en/an4."

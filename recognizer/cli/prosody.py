@@ -15,9 +15,9 @@ from recognizer.cli.options import (
     with_search_options,
 )
 from recognizer.cli.output import print_json, report, report_guesses
-from recognizer.drafts import check_replaceable
 from recognizer.errors import RecognizerError
-from recognizer.search.options import Options
+from recognizer.options import Options
+from recognizer.runtime.files import check_replaceable
 
 if TYPE_CHECKING:
     from recognizer.prosody.analysis import Prosody
@@ -43,7 +43,7 @@ def prosody(
     """Print each word's boundary and prominence, and the breaths, fillers and clicks."""
     from recognizer import api
     from recognizer.report.prosody import write_plot
-    from recognizer.textgrid import write_textgrid
+    from recognizer.runtime.textgrid import write_textgrid
 
     check_replaceable(textgrid, ".TextGrid")
     check_replaceable(plot, ".svg")

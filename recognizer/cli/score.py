@@ -10,7 +10,7 @@ from recognizer.cli.experiments import BySpeaker, Overwrite, Report
 from recognizer.cli.options import Json, Lexicons, Manifest, Start
 from recognizer.cli.output import print_json
 from recognizer.cli.tables import chosen, print_columns, print_rows
-from recognizer.drafts import HTML, check_replaceable
+from recognizer.runtime.files import HTML, check_replaceable
 
 
 def score(
@@ -34,7 +34,7 @@ def score(
     json: Json = False,
 ) -> None:
     """Score another recogniser's N-best lists, as eval scores its own."""
-    from recognizer.evaluation.foreign.scoring import score_lists
+    from recognizer.evaluation.external.scoring import score_lists
     from recognizer.grammar import load_grammar
 
     check_replaceable(page, *HTML)

@@ -20,7 +20,7 @@ from recognizer.cli.options import (
 )
 from recognizer.cli.output import print_json
 from recognizer.cli.tables import Measures, print_rows
-from recognizer.search.options import Options
+from recognizer.options import Options
 
 _VARY_HELP = (
     "A setting and its values, as in beam=10,15,20: a beam, cost or prosodic weight, threshold, "

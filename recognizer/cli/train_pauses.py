@@ -8,8 +8,8 @@ import typer
 
 from recognizer.cli.options import CORES, EncoderFolder, Jobs, Lexicons, ModelName
 from recognizer.cli.output import UNUSABLE_INPUT, report
-from recognizer.drafts import check_folder_of, save_text
 from recognizer.errors import ModelError
+from recognizer.runtime.files import check_folder_of, save_text
 
 
 def train_pauses(

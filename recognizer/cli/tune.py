@@ -19,9 +19,9 @@ from recognizer.cli.options import (
 )
 from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses
 from recognizer.cli.tables import print_table
-from recognizer.drafts import check_folder_of
 from recognizer.errors import AudioError, RecognizerError
-from recognizer.search.options import Options
+from recognizer.options import Options
+from recognizer.runtime.files import check_folder_of
 from recognizer.search.weights import Weights
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ def tune(
     from recognizer.evaluation.rivals import Rival, is_within, rivals
     from recognizer.evaluation.run import read_references
     from recognizer.manifest import Utterance
-    from recognizer.parallel import in_parallel
-    from recognizer.progress import track
+    from recognizer.runtime.progress import track
+    from recognizer.runtime.workers import in_parallel
 
     _check_output(output)
     utterances = read_references(manifest)

@@ -7,11 +7,11 @@ from recognizer.evaluation.edits import Errors, aligned
 from recognizer.evaluation.matching import is_right, sound_of, spoken
 from recognizer.evaluation.outcome import Cause, Outcome
 from recognizer.manifest import PAUSE_MARKS
+from recognizer.options import Options
 from recognizer.pronunciation import Lexicon, Phonemes
+from recognizer.runtime.text import fold
+from recognizer.runtime.words import words_of
 from recognizer.search.hearing import Hearing
-from recognizer.search.options import Options
-from recognizer.text import fold
-from recognizer.words import words_of
 
 _TIE = 1e-3  # Scores that are this close differ by rounding alone.
 _WIDER, _LONGER = 2, 20  # the beam and the list with which to look for a reference without text

@@ -14,8 +14,8 @@ from recognizer.evaluation.panel import Panel
 from recognizer.evaluation.run import read_references
 from recognizer.evaluation.setups import Setup
 from recognizer.evaluation.stored import Run, RunError, read_settings
-from recognizer.parallel import in_processes, on_cluster
-from recognizer.progress import messages, track
+from recognizer.runtime.progress import messages, track
+from recognizer.runtime.workers import in_processes, on_cluster
 
 
 class Experiment:

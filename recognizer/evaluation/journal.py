@@ -9,7 +9,6 @@ from typing import Any
 
 import filelock
 
-from recognizer.drafts import writing
 from recognizer.evaluation.measures import Summary
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import (
@@ -22,7 +21,8 @@ from recognizer.evaluation.stored import (
     parse_record,
     read_settings,
 )
-from recognizer.versioned import DAMAGE
+from recognizer.runtime.files import writing
+from recognizer.runtime.records import DAMAGE
 
 _LOCK, _DRAFT = ".lock", ".draft"
 OTHERWISE = "name another folder, or replace that run with --overwrite"

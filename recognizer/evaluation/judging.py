@@ -9,7 +9,7 @@ from recognizer.evaluation.matching import is_right
 from recognizer.evaluation.outcome import Cause, Outcome
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
-from recognizer.search.results import Hypothesis, Result, Scores, TimedWord
+from recognizer.results import Hypothesis, Result, Scores, TimedWord
 
 
 def judge(utterance: Utterance, result: Result | AudioError, lexicon: Lexicon) -> Outcome:

@@ -11,9 +11,9 @@ from recognizer.manifest import PAUSE_MARKS, Utterance
 from recognizer.pronunciation import Lexicon, Phonemes, heard
 from recognizer.pronunciation.cmu import plain_arpabet
 from recognizer.pronunciation.phonemes import Variants, concatenate
-from recognizer.search.results import Hypothesis
-from recognizer.text import fold
-from recognizer.words import bare, words_of
+from recognizer.results import Hypothesis
+from recognizer.runtime.text import fold
+from recognizer.runtime.words import bare, words_of
 
 # What transcribers and recognisers write for sounds that are not words.
 _NO_WORD = re.compile(r"\[[^\[\]\s]*\]|<(?:pause|/?s|sil|(?:spoken_)?noise)>", re.IGNORECASE)

@@ -10,7 +10,7 @@ from recognizer.errors import AudioError
 from recognizer.evaluation.edits import Errors, Pair, aligned
 from recognizer.evaluation.matching import spoken
 from recognizer.manifest import Utterance
-from recognizer.search.results import Hypothesis, Result
+from recognizer.results import Hypothesis, Result
 
 
 class Cause(StrEnum):

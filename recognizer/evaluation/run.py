@@ -15,7 +15,7 @@ from recognizer.evaluation.judging import judge
 from recognizer.evaluation.measures import RANKS, Summary, Tally
 from recognizer.evaluation.outcome import Outcome
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.parallel import in_parallel
+from recognizer.runtime.workers import in_parallel
 from recognizer.search.hearing import Hearing
 
 

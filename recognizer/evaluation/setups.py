@@ -15,7 +15,7 @@ from recognizer.evaluation.fingerprints import (
     versions,
 )
 from recognizer.evaluation.stored import Settings
-from recognizer.search.options import Options
+from recognizer.options import Options
 
 
 @dataclass(frozen=True)

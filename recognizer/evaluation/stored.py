@@ -14,8 +14,8 @@ from typing import Any
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.outcome import Outcome
-from recognizer.text import read_text
-from recognizer.versioned import DAMAGE, stored_fields
+from recognizer.runtime.records import DAMAGE, stored_fields
+from recognizer.runtime.text import read_text
 
 FORMAT = 1
 SETTINGS, RESULTS, SUMMARY = "run.json", "results.jsonl", "summary.json"

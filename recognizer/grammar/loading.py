@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from recognizer.collector import collector_paused
 from recognizer.errors import GrammarError
 from recognizer.grammar.checks import check_productive, check_repeated, check_used
 from recognizer.grammar.document import Document, Include
@@ -11,7 +10,8 @@ from recognizer.grammar.files import find_lexicon, read_documents
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.lowering import lower
 from recognizer.grammar.model import Grammar, Pause, Position, Reference
-from recognizer.text import fold
+from recognizer.runtime.collector import collector_paused
+from recognizer.runtime.text import fold
 
 
 def load_grammar(source: str | Path, start: str | None = None) -> Grammar:

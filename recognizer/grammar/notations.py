@@ -8,7 +8,7 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document
 from recognizer.grammar.faults import Faults
-from recognizer.text import read_text
+from recognizer.runtime.text import read_text
 
 WORD_LIST_SUFFIX = ".txt"
 MOST_MEGABYTES = 32

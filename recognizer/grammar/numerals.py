@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum
 
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,9 +10,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
-from recognizer.cache import Compiled
 from recognizer.grammar.document import Definition, Document, Expression, Link
 from recognizer.grammar.model import Position, Tag
+from recognizer.runtime.cache import Compiled
 
 _TYPES: dict[str, Any] = {
     each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag)

@@ -9,7 +9,7 @@ from recognizer.grammar.analysis import reachable
 from recognizer.grammar.document import Choice, Definition, Document, Name, Phrase
 from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.model import Alternative, Grammar, Position, Reference, Rule, Word
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 # A spreadsheet may quote a cell, and put separators round it for the empty cells of its row.
 _ENTRY = re.compile(r'[\s,;]*+(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t,;"][^\t,;]*+))?[\s,;]*+')

@@ -7,10 +7,10 @@ from enum import StrEnum
 from itertools import count
 from pathlib import Path
 
-from recognizer import shipped
 from recognizer.grammar.analysis import reachable
 from recognizer.grammar.model import Alternative, Grammar, Pause, Reference, Rule, Symbol, Word
 from recognizer.grammar.spellings import Items, JsgfSpelling, Options, RulesSpelling, Spelling
+from recognizer.runtime import shipped
 
 Symbols = tuple[Symbol, ...]
 

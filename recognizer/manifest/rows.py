@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from recognizer.errors import ManifestError
-from recognizer.text import fold, read_text
+from recognizer.runtime.text import fold, read_text
 
 MOST_MEGABYTES = 256
 MOST_FAULTS = 50  # that one message lists

@@ -11,7 +11,7 @@ from recognizer.grammar import Grammar
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.stacks import StackGraph, Weights
 from recognizer.predictor.table import Table
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 
 class UnweightedProductions(Productions):

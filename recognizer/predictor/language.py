@@ -13,7 +13,7 @@ from recognizer.grammar import Grammar
 from recognizer.predictor.automaton import WordAutomaton
 from recognizer.predictor.productions import START, Productions
 from recognizer.predictor.recursion import is_finite
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 MOST_STATES = 50_000
 MOST_WORDS = 10_000

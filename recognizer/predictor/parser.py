@@ -18,8 +18,8 @@ from recognizer.predictor.sounds import SoundIndex
 from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
 from recognizer.predictor.voicing import language_of_grammar, lexicon_of
-from recognizer.text import fold
-from recognizer.words import bare, words_of
+from recognizer.runtime.text import fold
+from recognizer.runtime.words import bare, words_of
 
 PAUSE_TEXT = "<pause>"
 _PRINTED_PAUSE = "P"

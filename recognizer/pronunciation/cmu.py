@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
-from recognizer.shipped import LEXICON
+from recognizer.runtime.shipped import LEXICON
 
 _VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"

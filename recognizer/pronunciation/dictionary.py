@@ -9,7 +9,7 @@ from pathlib import Path
 from recognizer.errors import PronunciationError
 from recognizer.pronunciation import cmu, japanese
 from recognizer.pronunciation.dictionary_rows import Row, read_rows
-from recognizer.text import fold, read_text
+from recognizer.runtime.text import fold, read_text
 
 MOST_MEGABYTES = 32
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 _COMMENT = re.compile(r"^\s*(?:#|;|//|```).*|\s(?:#|;|//)\s.*")
 _HTK_OUTPUT = re.compile(r"(?<=\s)\[[^\[\]]*\](?!\S)")

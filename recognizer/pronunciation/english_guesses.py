@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from recognizer.pronunciation import cmu, english
 from recognizer.pronunciation.phonemes import Variants, concatenate, distinct
-from recognizer.shipped import LEXICON
-from recognizer.text import fold
+from recognizer.runtime.shipped import LEXICON
+from recognizer.runtime.text import fold
 
 if TYPE_CHECKING:
     from recognizer.pronunciation.graphones.model import GraphoneModel

@@ -9,7 +9,7 @@ from recognizer.errors import PronunciationError
 from recognizer.pronunciation import cmu, english, english_guesses, japanese, kanji
 from recognizer.pronunciation.dictionary import Entry, read_dictionaries
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 MAX_WORD_LENGTH = 200
 MAX_ENTRY_LENGTH = 1_000

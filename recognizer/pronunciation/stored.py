@@ -21,7 +21,7 @@ class Found(NamedTuple):
 def look_up_all(words: Sequence[str], lexicon: Lexicon) -> Found:
     if len(words) < FEWEST_CACHED_WORDS:
         return _look_up(words, lexicon)
-    from recognizer.cache import Compiled
+    from recognizer.runtime.cache import Compiled
 
     entry = Compiled("pronunciations", lexicon.identity(), json.dumps(words))
     if text := entry.load():

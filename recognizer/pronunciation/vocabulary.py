@@ -12,7 +12,7 @@ from recognizer.pronunciation import cmu, japanese, kanji
 from recognizer.pronunciation.lexicon import Lexicon
 from recognizer.pronunciation.phonemes import Variants
 from recognizer.pronunciation.stored import look_up_all
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 _JAPANESE_SCRIPT = re.compile("[ぁ-ヿ一-鿿ｦ-ﾟ]")
 _NEARLY_ALL = 0.9

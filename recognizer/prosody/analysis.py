@@ -12,7 +12,7 @@ from recognizer.prosody.boundaries import boundary_classes
 from recognizer.prosody.contour import Contour
 from recognizer.prosody.particles import Particle, detect
 from recognizer.prosody.prominence import prominences
-from recognizer.search.results import Interval, Timing
+from recognizer.results import Interval, Timing
 
 Span = TypeVar("Span", Interval, Particle)
 

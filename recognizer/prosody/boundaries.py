@@ -11,7 +11,7 @@ from recognizer.prosody.logistic import Logistic
 from recognizer.prosody.measures import Columns, batliner_features, in_context, word_features
 from recognizer.prosody.speech import Speech
 from recognizer.prosody.wavelets import wavelet_features
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 
 CLASSES = ("B0", "B2", "B3")  # B1 is not heard, and counts as B0
 FILE = "boundaries.json"

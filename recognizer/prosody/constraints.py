@@ -7,11 +7,11 @@ import numpy as np
 
 from recognizer.grammar import Pause, Word
 from recognizer.grammar.marks import NO_BOUNDARY, Marking, markings
+from recognizer.options import Options
 from recognizer.prosody.fits import Fits, Words
+from recognizer.results import TimedWord
 from recognizer.search.derivations import Derivations, Leaves, MarkEvidence
-from recognizer.search.options import Options
 from recognizer.search.rescoring import Reading, applicable, hard_marks
-from recognizer.search.results import TimedWord
 
 Table = Mapping[Marking, np.ndarray]  # what each marking would score, on each word
 

@@ -23,8 +23,8 @@ from recognizer.prosody.particles import pause_evidence
 from recognizer.prosody.pauses import PauseModel
 from recognizer.prosody.prominence import prominences
 from recognizer.prosody.speech import Speech
+from recognizer.results import TimedWord
 from recognizer.search.hearing import Hearing
-from recognizer.search.results import TimedWord
 
 Words = tuple[TimedWord, ...]
 Module = Callable[[Contour, Words, str], Any]

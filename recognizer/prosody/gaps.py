@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from recognizer.pronunciation import heard
 from recognizer.prosody.word_classes import is_bound, last_form, word_classes
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 
 SHORTEST_PAUSE = 0.1
 MARKS = (None, "B1", "B2", "B3")

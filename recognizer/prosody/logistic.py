@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.errors import ModelError
-from recognizer.versioned import stored_fields
+from recognizer.runtime.records import stored_fields
 
 FORMAT = 1
 _FURTHEST = 4  # deviations; what is unlike all the training data must not outvote the rest

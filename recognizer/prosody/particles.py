@@ -23,7 +23,7 @@ from recognizer.prosody.particle_features import (
     telephone_band,
     whole_rows,
 )
-from recognizer.search.results import Timing
+from recognizer.results import Timing
 
 CLASSES = ("speech", "silence", "inhalation", "exhalation", "uh", "um", "click")
 # A family is detected as one, and then its likelier member is named.

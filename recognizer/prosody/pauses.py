@@ -15,8 +15,8 @@ from recognizer.errors import ModelError
 from recognizer.prosody.durations import MODELS
 from recognizer.prosody.gaps import Gap, gaps
 from recognizer.prosody.word_classes import language_code
-from recognizer.search.results import TimedWord
-from recognizer.versioned import stored_fields
+from recognizer.results import TimedWord
+from recognizer.runtime.records import stored_fields
 
 FORMAT = 1
 LINEAR_SCORE = "linear score"

@@ -14,8 +14,8 @@ from recognizer.prosody.measures import Columns, in_context, word_features
 from recognizer.prosody.speech import Speech
 from recognizer.prosody.wavelets import wavelet_features
 from recognizer.prosody.word_classes import word_classes
-from recognizer.search.results import TimedWord
-from recognizer.text import fold
+from recognizer.results import TimedWord
+from recognizer.runtime.text import fold
 
 FILE = "prominence.json"
 RATIOS_FILE = "accent-ratios.json"

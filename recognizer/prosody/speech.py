@@ -11,7 +11,7 @@ import numpy as np
 from recognizer.prosody.contour import FRAME_SECONDS, Contour
 from recognizer.prosody.durations import Durations, usual_durations
 from recognizer.prosody.syllables import syllables
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 
 _LONGEST_PAUSE = 1.0  # a longer one says no more
 _ENERGY_RANGE = 40  # decibels; anything fainter depends on the room

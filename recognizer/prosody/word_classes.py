@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recognizer.pronunciation import kana, romaji
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 CLASSES = (
     "noun",

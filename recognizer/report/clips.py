@@ -17,7 +17,7 @@ from recognizer.errors import AudioError
 from recognizer.evaluation.fingerprints import file_checksum
 from recognizer.evaluation.outcome import Outcome
 from recognizer.manifest import Utterance
-from recognizer.progress import track
+from recognizer.runtime.progress import track
 
 AUDIO_MEGABYTES = 12  # which leaves a page small enough to mail
 MOST_FAILURE_MEGABYTES = 150  # past which a browser is slow to open it

@@ -16,7 +16,7 @@ from recognizer.evaluation.matching import slot_errors
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
 from recognizer.report.clips import Clips
-from recognizer.search.results import Hypothesis
+from recognizer.results import Hypothesis
 
 BATCH = 100
 CONFUSIONS = 30

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jinja2
 
-from recognizer.drafts import HTML, check_replaceable, create, draft_of, writing
 from recognizer.evaluation.stored import Run, open_run
 from recognizer.report.clips import AUDIO_MEGABYTES, Clips
 from recognizer.report.listing import Listing
+from recognizer.runtime.files import HTML, check_replaceable, create, draft_of, writing
 
 CAUSES = {
     "grammar": ("Grammar", "The reference is not in the grammar."),

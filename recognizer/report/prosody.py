@@ -6,9 +6,9 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from recognizer.drafts import save_text
 from recognizer.prosody.analysis import Prosody
 from recognizer.prosody.contour import REFERENCE_HERTZ
+from recognizer.runtime.files import save_text
 
 _PIXELS_A_SECOND = 260
 _PITCH_HEIGHT, _ENERGY_HEIGHT = 150, 70

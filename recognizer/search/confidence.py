@@ -13,10 +13,10 @@ from scipy.special import expit
 
 from recognizer.acoustic.model import Calibration, Model
 from recognizer.pronunciation import Phonemes
+from recognizer.results import TimedWord
+from recognizer.runtime.text import fold
 from recognizer.search.alignment import Alignment
 from recognizer.search.loop import phoneme_loop
-from recognizer.search.results import TimedWord
-from recognizer.text import fold
 
 RIVALS = 5  # the sentences that share the likelihood, however long the list is
 _LOOP_COST = 1.0

@@ -10,12 +10,14 @@ import numpy as np
 from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar, Pause, Word
 from recognizer.grammar.slots import slots
+from recognizer.options import LONGEST_PAUSE_SECONDS, Options
 from recognizer.predictor.budget import ExplosionError
 from recognizer.predictor.language import size_if_small
 from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
 from recognizer.predictor.productions import PAUSE_CLASS, Productions, quantise
 from recognizer.predictor.sharing import with_shared_beginnings
 from recognizer.pronunciation import Phonemes
+from recognizer.results import Hypothesis, Result, Scores
 from recognizer.search.alignment import Slot, align
 from recognizer.search.confidence import RIVALS, Listener, shares, word_share
 from recognizer.search.derivations import Derivations, Leaves
@@ -23,7 +25,6 @@ from recognizer.search.forced import SentenceProductions
 from recognizer.search.frame import search_by_frame
 from recognizer.search.lattice import Lattice
 from recognizer.search.nbest import MOST_SPELLINGS, BackwardSearch, Sentence, Step, best_sentences
-from recognizer.search.options import LONGEST_PAUSE_SECONDS, Options
 from recognizer.search.phoneme import Beams, search_by_phoneme
 from recognizer.search.rescoring import (
     MORE_DRAWN,
@@ -34,7 +35,6 @@ from recognizer.search.rescoring import (
     applicable,
     hard_marks,
 )
-from recognizer.search.results import Hypothesis, Result, Scores
 from recognizer.search.timing import timing
 
 FILLERS: dict[str | None, tuple[str, ...]] = {

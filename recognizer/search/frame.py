@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, Hmms
-from recognizer.kernel import inner_kernel
 from recognizer.predictor.phonemes import UNEXPANDED, Arcs, Predictor
 from recognizer.predictor.trees import Nodes
+from recognizer.runtime.kernels import inner_kernel
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.verifier import advance, exit_score, silence_before
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.acoustic.model import Model
-from recognizer.turns import is_steady
+from recognizer.decoding.turns import is_steady
 
 
 @dataclass(frozen=True, eq=False)

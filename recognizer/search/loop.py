@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
-from recognizer.kernel import kernel
+from recognizer.runtime.kernels import kernel
 from recognizer.search.verifier import advance, exit_score
 
 

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms, reverse
-from recognizer.kernel import inner_kernel, kernel
 from recognizer.predictor.phonemes import Arcs, Predictor
 from recognizer.predictor.trees import Entry
 from recognizer.pronunciation import Phonemes, heard
+from recognizer.runtime.kernels import inner_kernel, kernel
+from recognizer.runtime.text import fold
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.verifier import Evidence, Span, Visited, silence_before, verify_all
-from recognizer.text import fold
 
 MOST_SPELLINGS = 4  # of one sound, that are followed up
 _SENTENCE_END = -1  # in place of a word class

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
-from recognizer.kernel import kernel
 from recognizer.predictor.phonemes import Outlook, Place, Predictor
+from recognizer.runtime.kernels import kernel
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.loop import phoneme_loop
 from recognizer.search.verifier import Evidence, Span, Visited, silence_before, verify

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from recognizer.grammar import Tree
 from recognizer.grammar.marks import HARD
+from recognizer.options import Options
+from recognizer.results import TimedWord, Timing
 from recognizer.search.alignment import Alignment
 from recognizer.search.confidence import Fit
 from recognizer.search.derivations import Derivation, Derivations, Leaves
 from recognizer.search.nbest import Sentence, Step, best_sentences
-from recognizer.search.options import Options
-from recognizer.search.results import TimedWord, Timing
 from recognizer.search.weights import Weights
 
 MORE_DRAWN = 15

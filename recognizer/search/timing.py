@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from recognizer.acoustic.model import Model
+from recognizer.results import Interval, TimedWord, Timing
 from recognizer.search.alignment import Alignment
-from recognizer.search.results import Interval, TimedWord, Timing
 
 
 def timing(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
-from recognizer.kernel import inner_kernel, kernel
+from recognizer.runtime.kernels import inner_kernel, kernel
 
 
 class Span(NamedTuple):

@@ -5,9 +5,9 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from recognizer.drafts import save_text
 from recognizer.errors import RecognizerError
-from recognizer.text import read_text
+from recognizer.runtime.files import save_text
+from recognizer.runtime.text import read_text
 
 FORMAT = 1
 HEAVIEST = 100

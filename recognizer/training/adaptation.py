@@ -11,8 +11,8 @@ import torch
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.errors import ModelError
-from recognizer.parallel import in_parallel
-from recognizer.progress import track
+from recognizer.runtime.progress import track
+from recognizer.runtime.workers import in_parallel
 from recognizer.training.augment import Source
 from recognizer.training.batches import Batches
 from recognizer.training.corpus import Example

@@ -10,9 +10,9 @@ import safetensors.numpy
 
 from recognizer.acoustic.encoder import Encoder, Weights
 from recognizer.acoustic.hybrid import LONGEST_WINDOW
-from recognizer.drafts import replace_file
-from recognizer.parallel import in_parallel
-from recognizer.progress import track
+from recognizer.runtime.files import replace_file
+from recognizer.runtime.progress import track
+from recognizer.runtime.workers import in_parallel
 from recognizer.training.augment import Source, scene
 
 Batch = Callable[[], Weights]  # gives `inputs`, `labels` and `languages`

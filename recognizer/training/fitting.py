@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from recognizer.acoustic.encoder import Encoder, Weights
-from recognizer.drafts import replace_file
-from recognizer.progress import track
+from recognizer.runtime.files import replace_file
+from recognizer.runtime.progress import track
 from recognizer.training import sequence
 from recognizer.training.adapters import AdaptedEncoder
 from recognizer.training.batches import Batch

@@ -14,9 +14,9 @@ from recognizer.acoustic.hmms import left_to_right
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.errors import ModelError
-from recognizer.parallel import in_parallel
 from recognizer.predictor.phonemes import PAUSE
-from recognizer.progress import track
+from recognizer.runtime.progress import track
+from recognizer.runtime.workers import in_parallel
 from recognizer.search.transcript import Part, align_transcript
 from recognizer.training.noise import background
 from recognizer.training.phone import Phone, reestimate, split

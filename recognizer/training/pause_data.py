@@ -11,14 +11,14 @@ from recognizer import api
 from recognizer.acoustic.folder import load_model
 from recognizer.errors import AudioError, ManifestError, PronunciationError
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.parallel import in_parallel
-from recognizer.progress import track
 from recognizer.pronunciation import heard, kana, language_of
 from recognizer.pronunciation.phonemes import SHORT_VOWELS
 from recognizer.prosody.gaps import MARKS
-from recognizer.search.results import TimedWord
-from recognizer.text import fold
-from recognizer.words import words_of
+from recognizer.results import TimedWord
+from recognizer.runtime.progress import track
+from recognizer.runtime.text import fold
+from recognizer.runtime.words import words_of
+from recognizer.runtime.workers import in_parallel
 
 _PUNCTUATION = {"B3": ".;:?!。？！…", "B2": ",、，–—()", "B1": '"“”„«»「」'}
 _JAPANESE_PHONES = kana.CONSONANTS | SHORT_VOWELS | {"N", "q"}

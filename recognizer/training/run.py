@@ -14,12 +14,12 @@ from recognizer.acoustic.model import Model
 from recognizer.api import Source, as_paths
 from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.parallel import in_parallel, on_cluster
-from recognizer.progress import track
 from recognizer.pronunciation import Lexicon, language_of
+from recognizer.runtime.progress import track
+from recognizer.runtime.words import words_of
+from recognizer.runtime.workers import in_parallel, on_cluster
 from recognizer.training.corpus import Corpus, Example, build_corpus
 from recognizer.training.gmm import GmmTraining, Recording, train_gmm
-from recognizer.words import words_of
 
 _MOST_UNKNOWN = 0.5  # of the words, for a manifest to count as English
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.kernel import kernel
+from recognizer.runtime.kernels import kernel
 from recognizer.training.labels import PAUSE_COLUMNS, SILENCE, STATES
 
 SCALE = 0.3  # of the scores beside the phoneme bigram, as in decoding

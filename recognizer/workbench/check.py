@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from recognizer.collector import collector_paused
 from recognizer.grammar import Fault, Grammar, Severity, trim
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.loading import draft_grammar
@@ -16,7 +15,8 @@ from recognizer.predictor.perplexity import SAMPLE_STEPS, Perplexity, Perplexity
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.voicing import lexicon_of
 from recognizer.pronunciation import Lexicon
-from recognizer.text import fold
+from recognizer.runtime.collector import collector_paused
+from recognizer.runtime.text import fold
 from recognizer.workbench.coverage import Coverage, measure_coverage, read_sentences
 from recognizer.workbench.vocabulary import PHONEMES, Vocabulary
 

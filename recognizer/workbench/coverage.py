@@ -8,7 +8,7 @@ from recognizer.errors import ManifestError
 from recognizer.grammar.generation import Sentence
 from recognizer.manifest import read_manifest
 from recognizer.predictor.parser import Parse, TextParser
-from recognizer.text import fold, read_text
+from recognizer.runtime.text import fold, read_text
 
 _COLUMNS = {"audio", "text", "phones", "slots", "speaker"}
 

@@ -12,7 +12,7 @@ from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.marks import NO_BOUNDARY, Marking, markings
 from recognizer.predictor.automaton import WordAutomaton
 from recognizer.predictor.parser import TextParser
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 CLITIC_WORDS = 2  # a constituent as short as this leans on its neighbour
 MOST_REPEATS = 200

@@ -1,8 +1,8 @@
 import pytest
 
-from recognizer import shipped
 from recognizer.errors import GrammarError
 from recognizer.grammar import load_grammar
+from recognizer.runtime import shipped
 
 COLOURS = "grammar com.acme.colours; public <colour> = <x>; public <shade> = dark; <x> = red;"
 

@@ -5,9 +5,9 @@ import random
 import numpy as np
 import pytest
 
+from recognizer.options import Options
 from recognizer.predictor import sharing
 from recognizer.search.decoder import Decoder
-from recognizer.search.options import Options
 from tests.references import grammar_of, toy_model
 
 MODEL = toy_model("abc")

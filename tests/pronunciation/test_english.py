@@ -5,7 +5,7 @@ import pytest
 
 from recognizer.pronunciation import Lexicon
 from recognizer.pronunciation.english_numerals import readings
-from recognizer.shipped import LEXICON
+from recognizer.runtime.shipped import LEXICON
 
 ENGLISH = Lexicon("en-US")
 

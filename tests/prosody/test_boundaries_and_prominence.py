@@ -9,7 +9,7 @@ from recognizer.prosody.contour import Contour
 from recognizer.prosody.durations import MODELS
 from recognizer.prosody.logistic import Logistic
 from recognizer.prosody.prominence import prominences
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 
 PHONE_SETS = [("en", ("N", "AA")), ("ja", ("n", "a")), ("de", ("ʃ", "ə")), ("en", ("p1", "p2"))]
 

@@ -7,7 +7,7 @@ from recognizer.prosody.measures import batliner_features, nenkova_features
 from recognizer.prosody.spans import Spans
 from recognizer.prosody.speech import Speech
 from recognizer.prosody.syllables import syllables
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 
 
 @pytest.mark.parametrize(

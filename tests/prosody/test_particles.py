@@ -9,8 +9,8 @@ from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
 from recognizer.prosody import particles
 from recognizer.prosody.particles import CLASSES, Detector, detect, kinds_of_rows, pause_evidence
-from recognizer.search.results import Timing
-from recognizer.shipped import GRAMMARS
+from recognizer.results import Timing
+from recognizer.runtime.shipped import GRAMMARS
 
 THRESHOLDS = dict.fromkeys(particles.FAMILIES, 0.0)
 

@@ -10,7 +10,7 @@ from recognizer.cli import app
 from recognizer.errors import ManifestError, ModelError
 from recognizer.prosody.gaps import gaps
 from recognizer.prosody.pauses import PauseModel
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 from recognizer.training.pause_data import Aligner, read_sentences
 
 ENGLISH = "we called the office on monday but the line was busy"

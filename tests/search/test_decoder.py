@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from recognizer.grammar import Pause, trim
+from recognizer.options import PAPER, Options
 from recognizer.search.decoder import Decoder
-from recognizer.search.options import PAPER, Options
 from tests.references import PAUSE, grammar_of, plant, random_grammar, sentences, toy_model
 
 OPEN = Options(

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from recognizer.errors import RecognizerError
+from recognizer.options import Options
+from recognizer.results import Result
 from recognizer.search.decoder import Decoder
-from recognizer.search.options import Options
 from recognizer.search.rescoring import Reading
-from recognizer.search.results import Result
 from recognizer.search.weights import Weights
 from tests.references import grammar_of, plant, toy_model
 

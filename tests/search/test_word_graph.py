@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from recognizer.evaluation.exports.lattices import slf_lines
+from recognizer.options import Options
 from recognizer.predictor.parser import TextParser
 from recognizer.search.decoder import Decoder
-from recognizer.search.options import Options
 from recognizer.search.word_graph import Link, WordGraph, word_graph
 from tests.lattices import best_texts, read_slf
 from tests.references import grammar_of, random_grammar, toy_model

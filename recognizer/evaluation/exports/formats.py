@@ -4,11 +4,11 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from recognizer.drafts import drafts_in, writing
 from recognizer.evaluation.exports.nist import write_ctm, write_trn
 from recognizer.evaluation.exports.tables import write_csv, write_json_lines
 from recognizer.evaluation.exports.textgrids import write_textgrids
 from recognizer.evaluation.stored import Run, RunError
+from recognizer.runtime.files import drafts_in, writing
 
 FILES = {
     "trn": ("ref.trn", "hyp.trn"),

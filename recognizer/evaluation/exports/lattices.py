@@ -8,16 +8,16 @@ from typing import Any
 
 from recognizer.acoustic.model import Tuning
 from recognizer.api import Recognizer
-from recognizer.drafts import create
 from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.fingerprints import file_checksum
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.setups import Setup, build
 from recognizer.evaluation.stored import Run, RunError
-from recognizer.parallel import in_parallel
-from recognizer.progress import track
-from recognizer.search.options import Options
-from recognizer.search.results import Hypothesis
+from recognizer.options import Options
+from recognizer.results import Hypothesis
+from recognizer.runtime.files import create
+from recognizer.runtime.progress import track
+from recognizer.runtime.workers import in_parallel
 from recognizer.search.weights import Weights
 from recognizer.search.word_graph import WordGraph, word_graph
 

@@ -4,11 +4,11 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
-from recognizer.drafts import create
 from recognizer.evaluation.exports.names import Names, identified
 from recognizer.evaluation.matching import spoken
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
+from recognizer.runtime.files import create
 
 _NO_WORD = "@"
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from recognizer.drafts import create
 from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
+from recognizer.runtime.files import create
 
 _ENTRY_COLUMNS = ("id", "audio", "accepted", "rank", "text", "right")
 _SCORE_COLUMNS = ("score", "acoustic", "grammar", "pause", "prosody", "confidence", "match")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.stored import Run
-from recognizer.search.results import Timing
-from recognizer.textgrid import write_textgrid
+from recognizer.results import Timing
+from recognizer.runtime.textgrid import write_textgrid
 
 
 def write_textgrids(run: Run, folder: Path) -> None:

@@ -9,8 +9,8 @@ from eval.paper.tables import markdown
 from recognizer.acoustic.folder import load_model
 from recognizer.errors import AudioError
 from recognizer.grammar import load_grammar
+from recognizer.options import Options
 from recognizer.predictor.parser import TextParser
-from recognizer.search.options import Options
 
 ROOT = Path(__file__).parents[3]
 

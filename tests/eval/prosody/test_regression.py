@@ -5,7 +5,7 @@ from scipy import stats
 from eval.prosody.labelled import UNLABELLED, Labelled
 from eval.prosody.prominence import accent_ratios
 from eval.prosody.regression import Table, fit_logistic
-from recognizer.search.results import TimedWord
+from recognizer.results import TimedWord
 
 
 @pytest.mark.parametrize("sizes", [(9000, 1000), (8000, 1000, 3000)])

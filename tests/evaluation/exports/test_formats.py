@@ -11,7 +11,7 @@ from praatio import textgrid
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.exports.formats import export
-from recognizer.search.results import Hypothesis
+from recognizer.results import Hypothesis
 from tests.runs import outcome, store
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1+1", "＝1+1"]

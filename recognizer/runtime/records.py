@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from recognizer.errors import RecognizerError
-from recognizer.text import read_text
+from recognizer.runtime.text import read_text
 
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from recognizer.errors import ManifestError
-from recognizer.evaluation.foreign.lists import NBest, read_lists
-from recognizer.evaluation.foreign.recordings import Recordings
+from recognizer.evaluation.external.lists import NBest, read_lists
+from recognizer.evaluation.external.recordings import Recordings
 from recognizer.evaluation.journal import write_run
 from recognizer.evaluation.judging import judge_texts
 from recognizer.evaluation.matching import spoken
@@ -17,8 +17,8 @@ from recognizer.grammar import Grammar
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.voicing import lexicon_of
-from recognizer.progress import messages, track
 from recognizer.pronunciation import Lexicon, language_of
+from recognizer.runtime.progress import messages, track
 
 
 def score_lists(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from recognizer.errors import ManifestError
 from recognizer.manifest import Utterance
-from recognizer.text import fold
+from recognizer.runtime.text import fold
 
 _DEEPEST = 12  # folders that a name is compared over
 

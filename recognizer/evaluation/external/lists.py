@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.errors import ManifestError
-from recognizer.evaluation.foreign.recordings import Recordings
+from recognizer.evaluation.external.recordings import Recordings
 from recognizer.manifest.rows import convert_all, has_header, parse_json, read_lines, read_rows
-from recognizer.search.options import MOST_HYPOTHESES
+from recognizer.options import MOST_HYPOTHESES
 
 _COLUMNS = ("audio", "text", "rank", "hypotheses", "accepted")
 # Beside one of these, `text` is probably the reference, and would score 100%.

@@ -22,11 +22,11 @@ import joblib
 import threadpoolctl
 from joblib.externals import loky
 
-from recognizer.collector import collect_rarely
 from recognizer.errors import RecognizerError
+from recognizer.runtime.collector import collect_rarely
 
 if TYPE_CHECKING:
-    from recognizer.cluster import Cluster
+    from recognizer.runtime.cluster import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -71,7 +71,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    from recognizer.cluster import connect
+    from recognizer.runtime.cluster import connect
 
     with connect(address) as cluster:
         token = _cluster.set(cluster)

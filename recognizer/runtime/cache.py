@@ -11,8 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
-from recognizer.drafts import replace_file
-from recognizer.shipped import LEXICON
+from recognizer.runtime.files import replace_file
+from recognizer.runtime.shipped import LEXICON
 
 MOST_COMPILED_BYTES = 200_000_000
 
@@ -78,9 +78,11 @@ def _folder() -> Path:
 @functools.cache
 def _release() -> str:
     """Identify the installed code and dictionaries. A version number would miss a git update."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     code = (
-        path for part in ("grammar", "pronunciation") for path in (package / part).rglob("*.py")
+        path
+        for part in ("grammar", "pronunciation", "runtime")
+        for path in (package / part).rglob("*.py")
     )
     files = {path: path.stat() for path in (*code, *package.glob("*.py"), *LEXICON.iterdir())}
     return repr(sorted((path.name, s.st_size, s.st_mtime_ns) for path, s in files.items()))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from praatio import textgrid
 
-from recognizer.drafts import draft_of, writing
+from recognizer.runtime.files import draft_of, writing
 
 Tiers = Mapping[str, Sequence[tuple[float, float, str]]]
 

@@ -4,10 +4,11 @@ import random
 import pytest
 
 from eval.fuzz import EXAMPLES
-from recognizer import cache, load_grammar
+from recognizer import load_grammar
 from recognizer.grammar import check_grammar, notations
 from recognizer.predictor.voicing import lexicon_of, pronunciations_of
 from recognizer.pronunciation import pronounce_all, stored
+from recognizer.runtime import cache
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ import pytest
 
 from recognizer import RecognizerError, Weights
 from recognizer.cli import main
-from recognizer.drafts import draft_of
+from recognizer.runtime.files import draft_of
 from tests.disk import full_disk
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "coffee.flac"
+SAMPLE = Path(__file__).parents[2] / "samples" / "coffee.flac"
 HEARD = ["-m", "en-gmm", "--text", "a large latte", str(SAMPLE)]
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recognizer.errors import RecognizerError
-from recognizer.progress import messages
+from recognizer.runtime.progress import messages
 
 _CONNECT_SECONDS = 10
 

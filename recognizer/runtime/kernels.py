@@ -13,7 +13,7 @@ import numba
 from numba.core import caching, event
 from numba.core.dispatcher import Dispatcher
 
-from recognizer.progress import messages
+from recognizer.runtime.progress import messages
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -103,7 +103,7 @@ class _Announcer(event.Listener):
         dispatcher = compiling.data["dispatcher"]
         timer = threading.Timer(_PATIENCE_SECONDS, self._announce, [dispatcher])
         self._timers.append(timer)
-        if str(dispatcher.py_func.__module__).startswith(f"{__package__}."):
+        if str(dispatcher.py_func.__module__).startswith("recognizer."):
             timer.start()
 
     def on_end(self, _: event.Event) -> None:

@@ -6,11 +6,11 @@ import numba
 import pytest
 from numba.core import event
 
-from recognizer import kernel
+from recognizer.runtime import kernels as kernel
 from recognizer.search.verifier import trim
 from tests.disk import full_disk
 
-HEAD = "from recognizer.kernel import kernel\n"
+HEAD = "from recognizer.runtime.kernels import kernel\n"
 
 
 @pytest.fixture

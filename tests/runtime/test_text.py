@@ -1,7 +1,7 @@
 import pytest
 
 from recognizer.errors import GrammarError
-from recognizer.text import fold, read_text
+from recognizer.runtime.text import fold, read_text
 
 JAPANESE = "(<駅> <--> (東京 まで))\n(<駅> <--> (京都))"
 ENGLISH = "public <drink> = café au lait | “flat white”;\n// don’t"

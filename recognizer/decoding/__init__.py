@@ -1,0 +1,1 @@
+"""From audio to results: phrases, turns, N-best lists, rescoring and the verdict."""

@@ -1,0 +1,1 @@
+"""Plumbing that every stage uses: files, stored records, caches, workers and kernels."""
