@@ -15,6 +15,7 @@ from recognizer.acoustic.htk import read_htk
 from recognizer.acoustic.model import Calibration, Model, Tuning
 from recognizer.acoustic.scorers import build_scorer, describe_scorer
 from recognizer.errors import ModelError
+from recognizer.runtime.files import drafts_in, writing
 from recognizer.runtime.records import DAMAGE
 from recognizer.runtime.text import read_text
 
@@ -47,20 +48,22 @@ def load_model(source: str | Path, encoder: Path | None = None) -> Model:
         raise ModelError(f"{path}: the model is damaged: {problem}") from None
 
 
-def check_vacant(folder: Path) -> None:
+def check_vacant(folder: Path, overwrite: bool = False) -> None:
     """Refuse a place where saving a model would lose something, or fail."""
     try:
-        if folder.exists() and any(folder.iterdir()):
-            raise ModelError(f"{folder}: this folder is not empty; name a new one, or remove it")
+        if folder.exists() and any(folder.iterdir()) and not overwrite:
+            raise ModelError(
+                f"{folder}: this folder is not empty; name a new one, or use --overwrite"
+            )
         folder.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryDirectory(dir=folder.parent).cleanup()
     except OSError as cause:
         raise ModelError(f"{folder}: can't write a model here: {cause.strerror}") from None
 
 
-def save_model(model: Model, folder: Path) -> None:
-    """Write a new model folder. It appears whole, or not at all."""
-    check_vacant(folder)
+def save_model(model: Model, folder: Path, overwrite: bool = False) -> None:
+    """Write a model folder. `overwrite` replaces the model's two files, and leaves any others."""
+    check_vacant(folder, overwrite)
     scorer, weights = describe_scorer(model.scorer)
     description = {
         "format": FORMAT,
@@ -75,17 +78,9 @@ def save_model(model: Model, folder: Path) -> None:
         },
     }
     entries = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in description.items())
-    try:
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            draft = Path(scratch, "model")
-            draft.mkdir()
-            (draft / DESCRIPTION).write_text("{\n" + ",\n".join(entries) + "\n}\n")
-            (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights))
-            if folder.exists():
-                folder.rmdir()
-            draft.rename(folder)
-    except OSError as cause:
-        raise ModelError(f"{folder}: can't write the model: {cause.strerror}") from None
+    with writing(folder, "the model", ModelError), drafts_in(folder) as draft:
+        (draft / DESCRIPTION).write_text("{\n" + ",\n".join(entries) + "\n}\n")
+        (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights))
 
 
 def _read_folder(folder: Path, encoder: Path | None) -> Model:

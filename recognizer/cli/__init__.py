@@ -1,10 +1,12 @@
 """The `recognizer` command. Each command imports what it needs when it runs, to start quickly."""
 
+import functools
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from recognizer.cli import (
     align,
@@ -30,31 +32,52 @@ from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
 from recognizer.runtime.collector import collect_rarely
 
+
+class _Command(TyperCommand):
+    """Refuses a second input where one is taken. The parser alone would drop the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            is_input = option.name in (
+                "model",
+                "grammar",
+                "lists",
+                "text",
+                "weights",
+                "pause_model",
+            )
+            if is_input and not option.multiple and given.count(option) > 1:
+                raise typer.BadParameter("this command takes only one", ctx, option)
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(decode.decode)
-app.command("eval")(evaluate.evaluate)
-app.command()(compare.compare)
-app.command()(sweep.sweep)
-app.command()(score.score)
-app.command()(export.report)
-app.command()(export.export)
-app.command()(align.align)
-app.command()(prosody.prosody)
-app.command()(tune.tune)
-app.command()(train.train)
-app.command()(train_pauses.train_pauses)
-app.command()(check.check)
-app.command()(parse.parse)
-app.command("next")(parse.predict)
-app.command()(generate.generate)
-app.command()(table.table)
-app.command()(draw.draw)
-app.command()(convert.convert)
+_command = functools.partial(app.command, cls=_Command)
+_command()(decode.decode)
+_command("eval")(evaluate.evaluate)
+_command()(compare.compare)
+_command()(sweep.sweep)
+_command()(score.score)
+_command()(export.report)
+_command()(export.export)
+_command()(align.align)
+_command()(prosody.prosody)
+_command()(tune.tune)
+_command()(train.train)
+_command()(train_pauses.train_pauses)
+_command()(check.check)
+_command()(parse.parse)
+_command("next")(parse.predict)
+_command()(generate.generate)
+_command()(table.table)
+_command()(draw.draw)
+_command()(convert.convert)
 
 
 def _print_version(asked: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import EncoderFolder, Json, Lexicons, ModelName, TextGridFile
+from recognizer.cli.options import EncoderFolder, Json, Lexicons, ModelName, Overwrite, TextGridFile
 from recognizer.cli.output import print_json, report
 from recognizer.runtime.files import check_replaceable
 
@@ -22,13 +22,14 @@ def align(
     encoder: EncoderFolder = None,
     json: Json = False,
     textgrid: TextGridFile = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Print when each word of a known text is spoken, and the pauses."""
     from recognizer import api
     from recognizer.audio import RATE, read_audio
     from recognizer.runtime.textgrid import write_textgrid
 
-    check_replaceable(textgrid, ".TextGrid")
+    check_replaceable(textgrid, overwrite, ".TextGrid")
     if grammar is None:
         timing = api.align(
             audio, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report

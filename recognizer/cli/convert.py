@@ -1,15 +1,13 @@
 """`recognizer convert`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import GrammarArgument, Start
+from recognizer.cli.options import GrammarArgument, Overwrite, Start
 from recognizer.cli.output import report
-from recognizer.errors import GrammarError
-from recognizer.runtime.files import save_text
+from recognizer.runtime.files import check_replaceable, save_text
 
 
 def convert(
@@ -19,7 +17,7 @@ def convert(
         Path | None,
         typer.Option("--output", "-o", help="The file to write.", show_default="standard output"),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    overwrite: Overwrite = False,
     start: Start = None,
 ) -> None:
     """Write a grammar, with all that it includes, as one file of .rules or JSGF."""
@@ -34,8 +32,7 @@ def convert(
         raise FaultyGrammarError(faults)
     text = write_grammar(loaded, notation, output)
     if output:
-        if os.path.lexists(output) and not force:
-            raise GrammarError(f"{output}: this file exists; add --force to replace it")
+        check_replaceable(output, overwrite)
         save_text(output, text, "the grammar")
     else:
         print(text, end="")

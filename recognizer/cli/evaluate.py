@@ -1,20 +1,22 @@
 """`recognizer eval`."""
 
+import itertools
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recognizer.cli.experiments import BySpeaker, Overwrite, Plan, Report, RunFolder
+from recognizer.cli.experiments import BySpeaker, Plan, Report, RunFolder
 from recognizer.cli.options import (
     GRAMMAR_HELP,
+    MODEL_HELP,
     EncoderFolder,
     Jobs,
     Json,
     Lexicons,
     Manifest,
-    ModelName,
+    Overwrite,
     Scheduler,
     Start,
     with_search_options,
@@ -31,7 +33,12 @@ def evaluate(
     grammars: Annotated[
         list[str], typer.Option("--grammar", "-g", help=f"{GRAMMAR_HELP} May be repeated.")
     ],
-    model: ModelName = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model", "-m", help=f"{MODEL_HELP} May be repeated.", show_default="by language"
+        ),
+    ] = None,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
@@ -46,26 +53,28 @@ def evaluate(
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Print accuracy at each rank, error rates and the causes of failures, for each grammar."""
+    """Print accuracy at each rank, error rates and the causes of failures, by grammar and model."""
     from recognizer.evaluation.measures import RANKS
     from recognizer.evaluation.setups import Setup
 
     plan = Plan(jobs, scheduler, run, overwrite, page)
     options = replace(options, n_best=max(options.n_best, RANKS))
-    stems = [Path(grammar).stem for grammar in grammars]
-    distinct = len({stem.casefold() for stem in stems}) == len(stems)
-    names = stems if distinct else grammars
-    subfolders = stems if distinct else [f"{n}-{stem}" for n, stem in enumerate(stems, 1)]
+    axes = [axis for axis in (grammars, models or []) if len(axis) > 1] or [grammars]
+    labels = list(itertools.product(*map(_labels, axes)))
+    names = [", ".join(name for name, _ in parts) for parts in labels]
+    subfolders = [",".join(folder for _, folder in parts) for parts in labels]
+    columns = itertools.product(grammars, models or [None])
     setups = [
-        Setup(name, grammar, model, tuple(lexicon or ()), start, options, encoder)
-        for name, grammar in zip(names, grammars, strict=True)
+        Setup(name, grammar, model, tuple(lexicon or ()), tuple(start or ()), options, encoder)
+        for name, (grammar, model) in zip(names, columns, strict=True)
     ]
 
     def show(summaries: list[Measures]) -> None:
         shown = [chosen(summary, by_speaker, speed) for summary in summaries]
         if json:
-            for grammar, measures in zip(grammars, shown, strict=True):
-                print_json({"grammar": grammar, **measures})
+            for setup, measures in zip(setups, shown, strict=True):
+                model = {"model": setup.model} if len(models or ()) > 1 else {}
+                print_json({"grammar": setup.grammar, **model, **measures})
         else:
             _print_tables(names, shown)
         if not speed and (speeds := [str(s["speed"]) for s in summaries if s["speed"]]):
@@ -73,7 +82,15 @@ def evaluate(
         if by_speaker and not summaries[0]["speakers"]:
             report(f"{manifest}: no speakers are named; add a `speaker` column")
 
-    plan.carry_out(setups, subfolders if len(grammars) > 1 else ["."], manifest, show)
+    plan.carry_out(setups, subfolders if len(setups) > 1 else ["."], manifest, show)
+
+
+def _labels(sources: list[str]) -> list[tuple[str, str]]:
+    """Return a column heading and a folder name for each grammar or model."""
+    stems = [Path(source).stem for source in sources]
+    if len({stem.casefold() for stem in stems}) == len(stems):
+        return list(zip(stems, stems, strict=True))
+    return [(source, f"{n}-{Path(source).stem}") for n, source in enumerate(sources, 1)]
 
 
 def _print_tables(names: list[str], columns: list[Measures]) -> None:

@@ -20,9 +20,6 @@ BySpeaker = Annotated[bool, typer.Option("--by-speaker", help="Give each speaker
 RunFolder = Annotated[
     Path | None, typer.Option("--run", help="Save the results in this folder, or resume there.")
 ]
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace the run that --run's folder holds.")
-]
 Report = Annotated[Path | None, typer.Option("--report", help="Also write this .html page.")]
 
 
@@ -37,9 +34,7 @@ class Plan:
     page: Path | None
 
     def __post_init__(self) -> None:
-        if self.overwrite and not self.run:
-            raise typer.BadParameter("only --run has a run to replace", param_hint="--overwrite")
-        check_replaceable(self.page, *HTML)
+        check_replaceable(self.page, self.overwrite, *HTML)
         if self.page and self.page.parent != self.run:
             check_folder_of(self.page)
 
@@ -67,5 +62,5 @@ class Plan:
             if self.page:
                 from recognizer.report.page import write_report
 
-                write_report(folders, self.page)
+                write_report(folders, self.page, overwrite=self.overwrite)
         raise typer.Exit(UNUSABLE_INPUT if experiment.failures else 0)

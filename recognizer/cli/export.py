@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import Jobs
+from recognizer.cli.options import Jobs, Overwrite
 
 
 class Format(StrEnum):
@@ -34,7 +34,7 @@ def export(
         Path | None,
         typer.Option("--output", "-o", help="The folder to write in.", show_default="RUN/export"),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier files.")] = False,
+    overwrite: Overwrite = False,
     lattice_beam: Annotated[
         float | None,
         typer.Option(
@@ -71,9 +71,10 @@ def report(
             show_default="12",
         ),
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the HTML page for stored runs."""
     from recognizer.report.page import AUDIO_MEGABYTES, write_report
 
     megabytes = AUDIO_MEGABYTES if audio_mb is None else audio_mb
-    write_report(runs, output, megabytes if audio else None)
+    write_report(runs, output, megabytes if audio else None, overwrite)

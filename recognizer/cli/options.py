@@ -16,19 +16,14 @@ from recognizer.options import PAPER, Options
 from recognizer.search.weights import NO_WEIGHTS, Weights
 
 GRAMMAR_HELP = "A rule file, or the name of a shipped rule set such as en/an4."
+MODEL_HELP = "A shipped model (en, ja, en-gmm, ja-gmm), a model folder, or an HTK hmmdefs file."
 CORES = os.cpu_count() or 1
 
 GrammarArgument = Annotated[str, Argument(help=GRAMMAR_HELP)]
 GrammarOption = Annotated[str, Option("--grammar", "-g", help=GRAMMAR_HELP)]
 Manifest = Annotated[Path, Argument(help="A table of audio, and text, phones or slots.")]
 ModelName = Annotated[
-    str | None,
-    Option(
-        "--model",
-        "-m",
-        help="A shipped model (en, ja, en-gmm, ja-gmm), a model folder, or an HTK hmmdefs file.",
-        show_default="by language",
-    ),
+    str | None, Option("--model", "-m", help=MODEL_HELP, show_default="by language")
 ]
 Lexicons = Annotated[
     list[Path] | None, Option("--lexicon", help="A pronunciation dictionary. May be repeated.")
@@ -41,7 +36,12 @@ EncoderFolder = Annotated[
         help="A folder with a hybrid model's encoder, in place of downloading it.",
     ),
 ]
-Start = Annotated[str | None, Option(help="The rule that sentences start from.")]
+Start = Annotated[
+    list[str] | None, Option(help="A rule that sentences start from. May be repeated.")
+]
+Overwrite = Annotated[
+    bool, Option("--overwrite", "--force", help="Replace the files that this would write.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cores to use.")]
 Scheduler = Annotated[

@@ -10,6 +10,7 @@ from recognizer.cli.options import (
     Json,
     Lexicons,
     ModelName,
+    Overwrite,
     Start,
     TextGridFile,
     with_search_options,
@@ -39,14 +40,15 @@ def prosody(
     json: Json = False,
     textgrid: TextGridFile = None,
     plot: Annotated[Path | None, typer.Option(help="Also draw it all, in this .svg file.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Print each word's boundary and prominence, and the breaths, fillers and clicks."""
     from recognizer import api
     from recognizer.report.prosody import write_plot
     from recognizer.runtime.textgrid import write_textgrid
 
-    check_replaceable(textgrid, ".TextGrid")
-    check_replaceable(plot, ".svg")
+    check_replaceable(textgrid, overwrite, ".TextGrid")
+    check_replaceable(plot, overwrite, ".svg")
     if plot and plot.suffix.lower() not in (".svg", ""):
         raise RecognizerError(f"{plot}: the plot is SVG; name a file that ends in .svg")
     if grammar is not None:

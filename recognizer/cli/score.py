@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.experiments import BySpeaker, Overwrite, Report
-from recognizer.cli.options import Json, Lexicons, Manifest, Start
+from recognizer.cli.experiments import BySpeaker, Report
+from recognizer.cli.options import Json, Lexicons, Manifest, Overwrite, Start
 from recognizer.cli.output import print_json
 from recognizer.cli.tables import chosen, print_columns, print_rows
 from recognizer.runtime.files import HTML, check_replaceable
@@ -37,7 +37,7 @@ def score(
     from recognizer.evaluation.external.scoring import score_lists
     from recognizer.grammar import load_grammar
 
-    check_replaceable(page, *HTML)
+    check_replaceable(page, overwrite, *HTML)
     with tempfile.TemporaryDirectory() as scratch:
         scored = score_lists(
             lists,
@@ -59,4 +59,4 @@ def score(
         if page:
             from recognizer.report.page import write_report
 
-            write_report([scored.folder], page)
+            write_report([scored.folder], page, overwrite=overwrite)

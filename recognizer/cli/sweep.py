@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.experiments import Overwrite, Plan, Report, RunFolder
+from recognizer.cli.experiments import Plan, Report, RunFolder
 from recognizer.cli.options import (
     EncoderFolder,
     GrammarOption,
@@ -14,6 +14,7 @@ from recognizer.cli.options import (
     Lexicons,
     Manifest,
     ModelName,
+    Overwrite,
     Scheduler,
     Start,
     with_search_options,
@@ -52,7 +53,7 @@ def sweep(
 
     plan = Plan(jobs, scheduler, run, overwrite, page)
     options = replace(options, n_best=max(options.n_best, RANKS))
-    base = Setup("", grammar, model, tuple(lexicon or ()), start, options, encoder)
+    base = Setup("", grammar, model, tuple(lexicon or ()), tuple(start or ()), options, encoder)
     points = read_grid(vary)
     setups = [varied(base, point) for point in points]
     names = [setup.name for setup in setups]

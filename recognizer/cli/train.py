@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import CORES, EncoderFolder, Jobs, Lexicons, Scheduler
+from recognizer.cli.options import CORES, EncoderFolder, Jobs, Lexicons, Overwrite, Scheduler
 from recognizer.cli.output import UNUSABLE_INPUT, report
 
 
 def train(
     manifest: Annotated[Path, typer.Argument(help="A table of audio, and text or phones.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A new folder for the model.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for the model.")],
     lexicon: Lexicons = None,
     language: Annotated[
         str | None, typer.Option(help="en, ja or another code.", show_default="by the text")
@@ -32,6 +32,7 @@ def train(
     passes: Annotated[
         int, typer.Option(min=1, max=1000, help="How often --hybrid goes through the recordings.")
     ] = 3,
+    overwrite: Overwrite = False,
     jobs: Jobs = CORES,
     scheduler: Scheduler = None,
 ) -> None:
@@ -49,6 +50,7 @@ def train(
         hybrid=run.HybridTraining(model, encoder, passes) if hybrid else None,
         jobs=jobs,
         scheduler=scheduler,
+        overwrite=overwrite,
     )
     corpus = trained.corpus
     for failure in trained.failures:

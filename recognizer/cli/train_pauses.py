@@ -1,22 +1,21 @@
 """`recognizer train-pauses`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recognizer.cli.options import CORES, EncoderFolder, Jobs, Lexicons, ModelName
+from recognizer.cli.options import CORES, EncoderFolder, Jobs, Lexicons, ModelName, Overwrite
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import ModelError
-from recognizer.runtime.files import check_folder_of, save_text
+from recognizer.runtime.files import check_folder_of, check_replaceable, save_text
 
 
 def train_pauses(
     alignments: Annotated[
         Path, typer.Argument(help="The lines of `align --json`, or a manifest to align.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A new file for the model.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A JSON file for the model.")],
     language: Annotated[
         str | None,
         typer.Option(help="en, ja or de, for word classes.", show_default="by the phones"),
@@ -24,14 +23,14 @@ def train_pauses(
     model: ModelName = None,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
+    overwrite: Overwrite = False,
     jobs: Jobs = CORES,
 ) -> None:
     """Learn where your speakers pause and for how long, for --pause-model."""
     from recognizer.prosody.word_classes import language_code
     from recognizer.training import pause_data, pauses
 
-    if os.path.lexists(output):
-        raise ModelError(f"{output}: this exists already; name a new file")
+    check_replaceable(output, overwrite)
     check_folder_of(output)
     aligner = pause_data.Aligner(model, lexicon or (), encoder, jobs)
     sentences, failures = pause_data.read_sentences(alignments, aligner)

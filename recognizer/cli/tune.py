@@ -1,6 +1,5 @@
 """`recognizer tune`."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +13,7 @@ from recognizer.cli.options import (
     Lexicons,
     Manifest,
     ModelName,
+    Overwrite,
     Start,
     with_search_options,
 )
@@ -21,7 +21,7 @@ from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses
 from recognizer.cli.tables import print_table
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.options import Options
-from recognizer.runtime.files import check_folder_of
+from recognizer.runtime.files import check_folder_of, check_replaceable
 from recognizer.search.weights import Weights
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def tune(
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
+    overwrite: Overwrite = False,
     jobs: Jobs = 1,
 ) -> None:
     """Tune the weights of prosody on your own recordings."""
@@ -49,7 +50,8 @@ def tune(
     from recognizer.runtime.progress import track
     from recognizer.runtime.workers import in_parallel
 
-    _check_output(output)
+    check_replaceable(output, overwrite)
+    check_folder_of(output)
     utterances = read_references(manifest)
     recognizer = Recognizer(
         grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
@@ -76,16 +78,6 @@ def tune(
     before, after = (sum(is_within(1, r, w) for r in recordings) for w in (initial, weights))
     print(f"Right at rank 1, of {len(recordings)}: {before} before, {after} with {output}")
     raise typer.Exit(UNUSABLE_INPUT if None in attempts else 0)
-
-
-def _check_output(path: Path) -> None:
-    """Fail before the long run, and replace nothing but weights."""
-    check_folder_of(path)
-    try:
-        if os.path.lexists(path):
-            Weights.load(path)
-    except RecognizerError:
-        raise RecognizerError(f"{path}: this would replace something other than weights") from None
 
 
 def _row(trial: "Trial", weights: Weights) -> list[str]:

@@ -26,7 +26,7 @@ class Setup:
     grammar: str
     model: str | None = None
     lexicon: tuple[Path, ...] = ()
-    start: str | None = None
+    start: str | tuple[str, ...] | None = None
     options: Options = field(default_factory=Options)
     encoder: Path | None = None
     tuning: dict[str, float] = field(default_factory=dict)

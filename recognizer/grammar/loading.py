@@ -1,5 +1,6 @@
 """From a rule file to a checked Grammar: read, link, lower, check."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from recognizer.errors import GrammarError
@@ -13,12 +14,14 @@ from recognizer.grammar.model import Grammar, Pause, Position, Reference
 from recognizer.runtime.collector import collector_paused
 from recognizer.runtime.text import fold
 
+Starts = str | Sequence[str] | None
 
-def load_grammar(source: str | Path, start: str | None = None) -> Grammar:
+
+def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     """Read a rule file, or a shipped grammar such as `ja/pause`, with all that it includes.
 
-    `start` names the rule to start from, in place of the file's own choice. All the errors in
-    the files are raised together, as a FaultyGrammarError. Warnings pass in silence.
+    `start` names the rule or rules to start from, in place of the file's own choice. All the errors
+    in the files are raised together, as a FaultyGrammarError. Warnings pass in silence.
     """
     grammar, faults = check_grammar(source, start)
     if grammar is None:
@@ -26,9 +29,7 @@ def load_grammar(source: str | Path, start: str | None = None) -> Grammar:
     return grammar
 
 
-def check_grammar(
-    source: str | Path, start: str | None = None
-) -> tuple[Grammar | None, list[Fault]]:
+def check_grammar(source: str | Path, start: Starts = None) -> tuple[Grammar | None, list[Fault]]:
     """Return the grammar, or None if it has errors, with all of its errors and warnings.
 
     A main file that can't be read at all, or a `start` that it lacks, raises a GrammarError.
@@ -39,7 +40,7 @@ def check_grammar(
 
 
 @collector_paused()
-def draft_grammar(source: str | Path, start: str | None, faults: Faults) -> Grammar:
+def draft_grammar(source: str | Path, start: Starts, faults: Faults) -> Grammar:
     """Return all that can be read of a grammar, even one with errors."""
     documents = read_documents(source, faults)
     main = documents[0]
@@ -47,7 +48,9 @@ def draft_grammar(source: str | Path, start: str | None, faults: Faults) -> Gram
     rules = lower(linker, faults)
     own_starts = _own_starts(main, linker, faults)
     lexicons = [find_lexicon(name, faults) for each in documents for name in each.lexicons]
-    starts = own_starts if start is None else _named_start(start, main, linker, faults)
+    named = [start] if isinstance(start, str) else start or []
+    starts = [key for name in named for key in _named_start(name, main, linker, faults)]
+    starts = starts if named else own_starts
     if not starts and not faults.has_errors():
         _report_no_start(main, faults)
     grammar = Grammar(

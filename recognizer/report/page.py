@@ -11,7 +11,7 @@ import jinja2
 from recognizer.evaluation.stored import Run, open_run
 from recognizer.report.clips import AUDIO_MEGABYTES, Clips
 from recognizer.report.listing import Listing
-from recognizer.runtime.files import HTML, check_replaceable, create, draft_of, writing
+from recognizer.runtime.files import GENERATOR, HTML, check_replaceable, create, draft_of, writing
 
 CAUSES = {
     "grammar": ("Grammar", "The reference is not in the grammar."),
@@ -27,13 +27,15 @@ def write_report(
     folders: Iterable[str | os.PathLike[str]],
     path: str | os.PathLike[str],
     audio_megabytes: float | None = AUDIO_MEGABYTES,
+    overwrite: bool = False,
 ) -> None:
     """Write the page for some finished runs.
 
     It holds the failures' audio, and others' until there are `audio_megabytes`; with None, none.
+    Without `overwrite`, it replaces no file but an earlier page.
     """
     path = Path(path)
-    check_replaceable(path, *HTML)
+    check_replaceable(path, overwrite, *HTML)
     runs = _told_apart(list(map(open_run, folders)))
     clips = Clips()
     listings = [Listing(run, clips) for run in runs]
@@ -41,6 +43,7 @@ def write_report(
         loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
     )
     page = templates.get_template("page.html").generate(
+        generator=GENERATOR,
         listings=listings,
         causes=CAUSES,
         lowest=_lowest_rate(runs),

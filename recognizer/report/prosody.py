@@ -8,7 +8,7 @@ import numpy as np
 
 from recognizer.prosody.analysis import Prosody
 from recognizer.prosody.contour import REFERENCE_HERTZ
-from recognizer.runtime.files import save_text
+from recognizer.runtime.files import GENERATOR, save_text
 
 _PIXELS_A_SECOND = 260
 _PITCH_HEIGHT, _ENERGY_HEIGHT = 150, 70
@@ -31,6 +31,7 @@ def write_plot(path: Path, prosody: Prosody, title: str) -> None:
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )
     drawing = templates.get_template("prosody.svg").render(
+        generator=GENERATOR,
         title=title,
         prosody=prosody,
         x=lambda seconds: round(seconds * _PIXELS_A_SECOND, 1),

@@ -7,6 +7,7 @@ import jinja2
 from recognizer.grammar import Grammar
 from recognizer.predictor.voicing import language_of_grammar
 from recognizer.report.diagrams import Drawing, anchor
+from recognizer.runtime.files import GENERATOR
 
 
 def railroad_page(grammar: Grammar, title: str) -> str:
@@ -22,6 +23,7 @@ def railroad_page(grammar: Grammar, title: str) -> str:
                 users[reference].append(name)
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     return templates.get_template("railroad.html").render(
+        generator=GENERATOR,
         title=title,
         language=language_of_grammar(grammar),
         grammar=grammar,

@@ -13,18 +13,34 @@ from typing import TextIO
 from recognizer.errors import RecognizerError
 
 HTML = (".html", ".htm")
+# Pages and plots carry this near their start. They hold nothing that can't be made again.
+GENERATOR = "Made by interpausal-recognizer, which may replace this file."
+_DRAFT = ".draft-"
 
 
-def check_replaceable(path: Path | None, *suffixes: str) -> None:
-    """Keep a slip on the command line from replacing a recording, a manifest or a rule file."""
+def check_replaceable(path: Path | None, overwrite: bool, *suffixes: str) -> None:
+    """Refuse to replace a file, unless `overwrite` is set or it is one of this program's pages.
+
+    If there are `suffixes`, a file with another is never replaced: that is a slip on the command
+    line, which would cost a recording, a manifest or a rule file.
+    """
     if path is None:
         return
     if os.path.isdir(path):
-        raise RecognizerError(f"{path}: this is a folder; name a file that ends in {suffixes[0]}")
-    if os.path.isfile(path) and path.suffix.lower() not in map(str.lower, suffixes):
+        raise RecognizerError(f"{path}: this is a folder; name a file")
+    if not os.path.isfile(path):
+        return
+    if suffixes and path.suffix.lower() not in map(str.lower, suffixes):
         raise RecognizerError(
             f"{path}: this would replace a file that doesn't end in {suffixes[0]}"
         )
+    if not overwrite and not (suffixes and _is_generated(path)):
+        raise RecognizerError(f"{path}: this file exists; add --overwrite to replace it")
+
+
+def _is_generated(path: Path) -> bool:
+    with writing(path, "over it"), path.open("rb") as file:
+        return GENERATOR.encode() in file.read(256)
 
 
 def check_folder_of(path: Path) -> None:
@@ -42,7 +58,7 @@ def draft_of(path: Path) -> Iterator[Path]:
         yield path
         return
     target = Path(os.path.realpath(path))
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
         if target.exists():
             draft.touch()
@@ -53,9 +69,17 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def drafts_in(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder, whose files move into `folder` if all goes well."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
+    """Yield a scratch folder, whose files move into `folder` if all goes well.
+
+    A folder that is new appears whole, or not at all.
+    """
+    if not os.path.exists(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with draft_of(folder) as draft:
+            draft.mkdir()
+            yield draft
+        return
+    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=folder) as scratch:
         yield Path(scratch)
         for draft in sorted(Path(scratch).rglob("*")):
             target = folder / draft.relative_to(scratch)
@@ -63,6 +87,11 @@ def drafts_in(folder: Path) -> Iterator[Path]:
                 target.mkdir(exist_ok=True)
             else:
                 draft.replace(target)
+
+
+def is_draft(path: Path) -> bool:
+    """Tell whether this is a scratch folder, such as a killed process leaves behind."""
+    return path.name.startswith(_DRAFT) and path.is_dir()
 
 
 @contextlib.contextmanager

@@ -52,6 +52,7 @@ def train(
     hybrid: HybridTraining | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
+    overwrite: bool = False,
 ) -> Trained:
     """Train GMM-HMMs or a hybrid model's head, and save the model in a new or empty folder.
 
@@ -59,7 +60,7 @@ def train(
     """
     if hybrid and not importlib.util.find_spec("torch"):
         raise ModelError("training a hybrid model needs torch: install the package's `train` extra")
-    check_vacant(Path(folder))
+    check_vacant(Path(folder), overwrite)
     corpus = read_corpus(Path(manifest), as_paths(lexicon), language)
     settings = GmmTraining(components, jobs)
     base = _load_base(hybrid, corpus) if hybrid else None
@@ -71,7 +72,7 @@ def train(
         else:
             features = [Recording(frames, example.parts) for example, frames in recordings]
             model = train_gmm(features, corpus.language, settings)
-    save_model(model, Path(folder))
+    save_model(model, Path(folder), overwrite)
     return Trained(model, corpus, failures)
 
 

@@ -83,7 +83,7 @@ def check(
     source: str | Path,
     sentences: Path | None = None,
     *,
-    start: str | None = None,
+    start: str | Sequence[str] | None = None,
     lexicons: Sequence[Path] = (),
     model: "Model | None" = None,
     effort: Effort = QUICK,

@@ -73,7 +73,7 @@ def test_tune_finds_that_marks_help_and_decode_takes_its_file(tmp_path):
 )
 def test_no_other_kind_of_file_is_replaced(tmp_path, line):
     (tmp_path / "notes.json").write_text("{}")
-    with pytest.raises(RecognizerError, match="would replace"):
+    with pytest.raises(RecognizerError, match=r"would replace|add --overwrite"):
         run(*line, tmp_path / "notes.json", *STAMPS, EARLY)
 
 

@@ -58,7 +58,7 @@ def test_lattices_are_refused_after_a_change(evaluated, file, old, new, message)
     Path(file).write_bytes(Path(file).read_bytes().replace(old, new))
     with pytest.raises(RecognizerError, match=message):
         run("export run -f lattice -f trn")
-    assert not list(Path("run/export").iterdir())
+    assert not Path("run/export").exists()
 
 
 def test_exported_lists_score_as_the_run_did(evaluated, capsys):

@@ -16,7 +16,7 @@ HEARD = ["-m", "en-gmm", "--text", "a large latte", str(SAMPLE)]
 @pytest.mark.parametrize(
     ("arguments", "name"),
     [
-        (["convert", "en/digits", "--to", "jsgf", "--force", "-o"], "a.gram"),
+        (["convert", "en/digits", "--to", "jsgf", "-o"], "a.gram"),
         (["draw", "en/digits", "-o"], "a.html"),
         (["align", *HEARD, "--textgrid"], "a.TextGrid"),
         (["prosody", *HEARD, "--plot"], "a.svg"),
@@ -24,7 +24,7 @@ HEARD = ["-m", "en-gmm", "--text", "a large latte", str(SAMPLE)]
 )
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch, capsys, arguments, name):
     (path := tmp_path / name).write_text("old")
-    monkeypatch.setattr(sys, "argv", ["recognizer", *arguments, str(path)])
+    monkeypatch.setattr(sys, "argv", ["recognizer", *arguments, str(path), "--overwrite"])
     with full_disk(20), pytest.raises(SystemExit) as stop:
         main()
     assert stop.value.code == 2 and f"{path}: " in capsys.readouterr().err
