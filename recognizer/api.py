@@ -21,7 +21,6 @@ from recognizer.options import Options
 from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
 from recognizer.pronunciation import Guess, Lexicon, Phonemes, kanji, language_of, pronounce_all
 from recognizer.results import Result, Timing
-from recognizer.runtime.collector import collector_paused
 from recognizer.runtime.words import words_of
 from recognizer.search.decoder import Decoder
 from recognizer.search.hearing import Hearing
@@ -52,7 +51,6 @@ class Recognizer:
     are taken to sound.
     """
 
-    @collector_paused()
     def __init__(
         self,
         grammar: Source | Grammar,

@@ -1,6 +1,5 @@
 """`recognizer check`."""
 
-import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,8 +12,6 @@ from recognizer.errors import RecognizerError
 
 if TYPE_CHECKING:
     from recognizer.workbench.check import Report
-
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def check(
@@ -35,8 +32,6 @@ def check(
     json: Json = False,
 ) -> None:
     """Report every fault of a grammar, its size and perplexity, and the sentences it misses."""
-    # Imports and grammars are many small objects that stay. Collecting often only rescans them.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from recognizer.workbench import check as checks
     from recognizer.workbench.summary import report_lines, report_to_json
 

@@ -11,7 +11,6 @@ from recognizer.grammar.files import find_lexicon, read_documents
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.lowering import lower
 from recognizer.grammar.model import Grammar, Pause, Position, Reference
-from recognizer.runtime.collector import collector_paused
 from recognizer.runtime.text import fold
 
 Starts = str | Sequence[str] | None
@@ -39,7 +38,6 @@ def check_grammar(source: str | Path, start: Starts = None) -> tuple[Grammar | N
     return None if faults.has_errors() else grammar, faults.in_order()
 
 
-@collector_paused()
 def draft_grammar(source: str | Path, start: Starts, faults: Faults) -> Grammar:
     """Return all that can be read of a grammar, even one with errors."""
     documents = read_documents(source, faults)

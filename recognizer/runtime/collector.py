@@ -1,28 +1,10 @@
-"""Keeping Python's garbage collector out of the way."""
+"""Tuning of Python's garbage collector, for the command's own process and its workers only."""
 
 import atexit
-import contextlib
 import gc
-from collections.abc import Iterator
 
 
 def collect_rarely() -> None:
-    """For a process of our own. The libraries load many objects that stay, and scans are slow."""
-    gc.set_threshold(200_000)
+    """Libraries and grammars are many small objects that stay, so collecting only rescans them."""
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-
-
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """For work that makes many small objects that stay. Collecting would only rescan them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():
-            # This puts them in the oldest generation, without a scan for each younger one.
-            gc.freeze()
-            gc.unfreeze()
-        if was_enabled:
-            gc.enable()

@@ -15,7 +15,6 @@ from recognizer.predictor.perplexity import SAMPLE_STEPS, Perplexity, Perplexity
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.voicing import lexicon_of
 from recognizer.pronunciation import Lexicon
-from recognizer.runtime.collector import collector_paused
 from recognizer.runtime.text import fold
 from recognizer.workbench.coverage import Coverage, measure_coverage, read_sentences
 from recognizer.workbench.vocabulary import PHONEMES, Vocabulary
@@ -78,7 +77,6 @@ class Report:
         return len(self.faults) - self.errors + len(self.same_sound)
 
 
-@collector_paused()
 def check(
     source: str | Path,
     sentences: Path | None = None,

@@ -7,7 +7,6 @@ import pytest
 from numba.core import event
 
 from recognizer.runtime import kernels as kernel
-from recognizer.search.verifier import trim
 from tests.disk import full_disk
 
 HEAD = "from recognizer.runtime.kernels import kernel\n"
@@ -27,7 +26,7 @@ def start(tmp_path, monkeypatch):
         )
         for name in ("lower", "upper"):
             sys.modules.pop(name, None)
-        kernel._fingerprint.cache_clear()
+            kernel._fingerprints.pop(name, None)
         importlib.invalidate_caches()
         return importlib.import_module("upper").up
 
@@ -35,7 +34,8 @@ def start(tmp_path, monkeypatch):
 
 
 def outcome(up):
-    return up(), "loaded" if up.stats.cache_hits else "compiled"
+    with event.install_recorder("numba:compile") as compilations:
+        return up(), "compiled" if compilations.buffer else "loaded"
 
 
 def test_a_kernel_is_kept_until_one_that_it_calls_changes(start):
@@ -71,13 +71,20 @@ def test_the_home_folder_stands_in_for_the_install_and_neither_is_needed(
 
 
 @pytest.mark.parametrize(("patience", "lines"), [(0, 1), (60, 0)])
-def test_only_a_real_wait_is_announced_and_once(monkeypatch, capsys, patience, lines):
+def test_only_a_real_wait_is_announced_and_once(start, monkeypatch, capsys, patience, lines):
+    dispatcher = numba.njit(start().__wrapped__)
     monkeypatch.setattr(kernel, "_PATIENCE_SECONDS", patience)
     announcer, running = kernel._Announcer(), set(threading.enumerate())
-    compiling = event.Event("numba:compile", event.EventStatus.START, {"dispatcher": trim})
+    compiling = event.Event("numba:compile", event.EventStatus.START, {"dispatcher": dispatcher})
     for _ in range(2):
         announcer.on_start(compiling)
         for timer in set(threading.enumerate()) - running:
             timer.join(0 if patience else None)
         announcer.on_end(compiling)
     assert capsys.readouterr().err.count("Compiling the search") == lines
+
+
+def test_kernels_leave_the_settings_of_numba_alone(start):
+    before = dict(vars(numba.config))
+    assert start()() == 1
+    assert vars(numba.config) == before
