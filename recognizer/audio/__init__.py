@@ -1,13 +1,28 @@
-"""Recordings of any format, rate and channel count, as one channel at 16 kHz."""
+"""Recordings of any format, rate and channel count, as mono tracks at 16 kHz."""
 
 from recognizer.audio.reading import (
-    RATE,
+    Recording,
     Stream,
+    Track,
     conform,
     join,
-    library_name,
+    open_tracks,
     read_audio,
+    read_stretch,
     stream_audio,
 )
+from recognizer.audio.resampling import RATE, Resampler
 
-__all__ = ["RATE", "Stream", "conform", "join", "library_name", "read_audio", "stream_audio"]
+__all__ = [
+    "RATE",
+    "Recording",
+    "Resampler",
+    "Stream",
+    "Track",
+    "conform",
+    "join",
+    "open_tracks",
+    "read_audio",
+    "read_stretch",
+    "stream_audio",
+]

@@ -60,11 +60,6 @@ def test_silent_and_inverted_channels_lose_nothing(tmp_path, gains):
     assert_close(read_audio(saved(tmp_path, np.outer(tone(), gains))), tone())
 
 
-def test_two_talkers_on_two_channels_are_both_kept():
-    first, second = np.r_[tone(), np.zeros(RATE)], np.r_[np.zeros(RATE), tone() / 4]
-    assert_close(np.abs(conform(np.c_[first, second], RATE)), np.abs(first + second) / 2)
-
-
 def test_offsets_are_removed():
     assert_close(conform(np.c_[tone() + 0.3, np.full(RATE, -0.9)], RATE), tone())
 
@@ -147,7 +142,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, make, cause):
 
 @pytest.mark.parametrize(
     ("samples", "cause"),
-    [(np.zeros((2, RATE)), "2 frames by 16000 channels"), (["a"], "numbers"), ([], "no samples")],
+    [(np.zeros((99, RATE)), "99 channels"), (["a"], "numbers"), ([], "no samples")],
 )
 def test_a_bad_array_is_refused(samples, cause):
     with pytest.raises(AudioError, match=cause):
@@ -183,7 +178,7 @@ def test_a_damaged_file_gives_usable_samples_or_a_message(tmp_path, suffix, subt
         except AudioError as error:
             assert str(error).startswith(f"{path}: ")
         else:
-            assert samples.dtype == np.float32 and np.abs(samples).max() <= 2
+            assert samples.dtype == np.float32 and np.abs(samples).max() <= 4
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are any bytes")

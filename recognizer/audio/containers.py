@@ -1,0 +1,149 @@
+"""Audio and video files, decoded by FFmpeg through PyAV."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+
+from recognizer.audio.framing import CUT_SHORT, Part, split_parts
+from recognizer.audio.limits import BLOCK_SAMPLES, Block, check_channels, check_length
+from recognizer.audio.resampling import check_rate
+from recognizer.errors import AudioError
+
+# These state their length and can seek. The length of the others is a guess from the bit rate.
+_INDEXED = {"aiff", "au", "caf", "flac", "matroska", "mov", "nistsphere", "ogg", "w64", "wav"}
+# These are bare frames, between which joined files have their tags.
+_FRAMED = {"aac", "mp3"}
+_OTHERS = "ac3 amr ape asf avi avr dss eac3 flv iff ircam mpeg mpegts mxf pvf shn sox tta voc wv"
+# Playlists and scripts name other files and addresses, so neither they nor any protocol is allowed.
+_OPTIONS = {
+    "format_whitelist": ",".join([*_INDEXED, *_FRAMED, *_OTHERS.split()]),
+    "protocol_whitelist": "none",
+}
+_OPUS_RATE = 48000
+_LONGEST_VORBIS_FRAME = 8192
+_RUN_UP_SECONDS = 0.5  # in which a decoder settles after a seek
+
+
+def decode_file(file: BinaryIO, most_seconds: float, start: float = 0) -> Iterator[Block]:
+    """Yield a file's sound. Where the file can seek, it may begin just before `start`."""
+    parts, time = list(split_parts(file)), 0.0
+    if not parts:
+        raise AudioError("the file is empty")
+    try:
+        for part in parts:
+            with _open(part) as container:
+                check_length(time + _stated_seconds(container), most_seconds)
+                for block in _decode(container, time, start if len(parts) == 1 else 0):
+                    time = block.end
+                    yield block
+    except av.FFmpegError as error:
+        raise AudioError(
+            f"the file is damaged, or is not WAV, MP3, MP4 or other audio ({error.strerror})"
+        ) from None
+
+
+def _open(part: Part) -> InputContainer:
+    container = av.open(part, "r", container_options=_OPTIONS, metadata_errors="replace")
+    if not container.streams.audio:
+        raise AudioError("the file has no sound track")
+    if container.streams.audio[0].codec_context is None:
+        raise AudioError("the file is damaged, or its sound is in an unknown encoding")
+    check_rate(container.streams.audio[0].rate)
+    if _is_ogg_vorbis(container):
+        container.streams.audio[0].codec_context.options = {"flags2": "+skip_manual"}
+    return container
+
+
+def _format(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
+
+
+def _stated_seconds(container: InputContainer) -> float:
+    stream = container.streams.audio[0]
+    if _format(container) not in _INDEXED:
+        return 0
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return (container.duration or 0) / av.time_base
+
+
+def _decode(container: InputContainer, origin: float, start: float) -> Iterator[Block]:
+    step, stated = _oversampling(container.streams.audio[0]), _stated_seconds(container)
+    time, frames = _frames_from(container, min(start, stated or start) - _RUN_UP_SECONDS)
+    for frame in _gather(frames):
+        samples = frame.to_ndarray()
+        if not frame.format.is_planar:
+            samples = samples.reshape(frame.samples, -1).T
+        padding = frame.samples - round((stated - time) * frame.rate)
+        if _is_ogg_vorbis(container) and 0 < padding < _LONGEST_VORBIS_FRAME:
+            samples = samples[:, :-padding]
+        skipped = -round(time * frame.rate) % step
+        begins = origin + time + skipped / frame.rate
+        yield Block(samples[:, skipped::step], frame.rate // step, begins)
+        time += frame.samples / frame.rate
+    if _format(container) == "flac" and time < stated - 1e-3:
+        raise AudioError(CUT_SHORT)
+
+
+def _frames_from(container: InputContainer, start: float) -> tuple[float, Iterator[av.AudioFrame]]:
+    """Seek to `start` or before. Return the time since the first sample, and the frames."""
+    frames = _frames(container)
+    opening = list(itertools.islice(frames, 1))
+    zero = opening[0].time if opening else None
+    if zero is None or start < _RUN_UP_SECONDS or _format(container) not in {*_INDEXED, "mp3"}:
+        return 0, itertools.chain(opening, frames)
+    container.seek(round((zero + start) * av.time_base))
+    frames = _frames(container)
+    if (first := next(frames, None)) is None or first.time is None:
+        raise AudioError(f"it has no sound at {start + _RUN_UP_SECONDS:g} s")
+    return first.time - zero, itertools.chain([first], frames)
+
+
+def _is_ogg_vorbis(container: InputContainer) -> bool:
+    """FFmpeg misplaces the end of such a file if it has one page of sound, so it is cut here."""
+    return _format(container) == "ogg" and container.streams.audio[0].name == "vorbis"
+
+
+def _oversampling(stream: av.AudioStream) -> int:
+    """FFmpeg interpolates all Opus to 48 kHz. Every n-th sample is the sound at the rate that the
+    encoder was given, which the header states (RFC 7845), with none of a second filter's loss."""
+    if stream.codec_context.name != "opus":
+        return 1
+    rate = int.from_bytes((stream.codec_context.extradata or b"")[12:16], "little")
+    return _OPUS_RATE // rate if rate in (8000, 12000, 16000, 24000) else 1
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    stream = container.streams.audio[0]
+    decode, packets = stream.codec_context.decode, container.demux(stream)
+    if _is_ogg_vorbis(container):
+        decode(next(packets))  # The first packet only primes the decoder.
+    for packet in packets:
+        try:
+            yield from decode(packet)
+        except av.InvalidDataError:
+            if _format(container) not in _FRAMED:
+                raise
+
+
+def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Join short frames into long ones, as making an array of each costs more than decoding it."""
+    queue, most = av.AudioFifo(), 0
+    for frame in frames:
+        frame.pts = None
+        try:
+            queue.write(frame)
+        except ValueError:  # The rate, the channels or the sample type changed.
+            yield from filter(None, [queue.read()])
+            queue, most = av.AudioFifo(), 0
+            queue.write(frame)
+        if not most:
+            check_rate(frame.rate)
+            check_channels(frame.layout.nb_channels)
+            most = min(BLOCK_SAMPLES // frame.layout.nb_channels, 5 * frame.rate)
+        if queue.samples >= most:
+            yield from filter(None, [queue.read()])
+    yield from filter(None, [queue.read()])

@@ -1,0 +1,69 @@
+"""Samples of any type and rate, converted to float32 at 16 kHz a chunk at a time."""
+
+import numbers
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from recognizer.errors import AudioError
+
+RATE = 16000
+MIN_RATE = 4000
+MAX_RATE = 768_000
+
+_LARGEST_SAMPLE = 2.0**31
+
+
+class Resampler:
+    """Converts one channel. The output, joined, doesn't depend on how the input was cut."""
+
+    def __init__(self, rate: float) -> None:
+        check_rate(rate)
+        self._stream = None if rate == RATE else soxr.ResampleStream(rate, RATE, num_channels=1)
+
+    def feed(self, chunk: ArrayLike) -> np.ndarray:
+        """Return the samples that this chunk completes, which may be none."""
+        array = as_array(chunk)
+        if array.shape[1:] not in ((), (1,)):
+            raise AudioError(f"a chunk must be one channel, not an array of shape {array.shape}")
+        samples = as_floats(array.reshape(-1))
+        return self._stream.resample_chunk(samples) if self._stream else samples
+
+    def finish(self) -> np.ndarray:
+        """Return the samples that the filter still holds."""
+        nothing = np.empty(0, np.float32)
+        return self._stream.resample_chunk(nothing, last=True) if self._stream else nothing
+
+
+def check_rate(rate: float) -> None:
+    if not (isinstance(rate, numbers.Real) and MIN_RATE <= float(rate) <= MAX_RATE):
+        raise AudioError(f"the sample rate is {rate} Hz; it must be {MIN_RATE} to {MAX_RATE} Hz")
+
+
+def as_array(samples: ArrayLike) -> np.ndarray:
+    """Return samples as an array of numbers, of one or two dimensions."""
+    if isinstance(samples, bytes | bytearray):
+        raise AudioError("samples must be numbers, not bytes; use numpy.frombuffer(bytes, 'int16')")
+    try:
+        array = np.asarray(samples)
+    except ValueError:
+        raise AudioError("samples must be numbers, in rows of one length") from None
+    if array.dtype.kind not in "iuf" or array.ndim not in (1, 2):
+        raise AudioError(
+            "samples must be numbers, in one row or in a row or column for each channel, "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    return array
+
+
+def as_floats(samples: np.ndarray) -> np.ndarray:
+    """Return a float32 copy, in which an integer type's full scale is 1."""
+    kind, size = samples.dtype.kind, samples.dtype.itemsize
+    # No audio has 64-bit integers: those are Python's, and tell nothing about the scale.
+    if kind == "f" or size == 8:
+        if not float(np.abs(samples).max(initial=0)) <= _LARGEST_SAMPLE:
+            raise AudioError("some samples are NaN, infinite or far past full scale")
+        return samples.astype(np.float32, order="C")
+    floats = samples.astype(np.float32, order="C") / 2.0 ** (8 * size - 1)
+    return floats - 1 if kind == "u" else floats
