@@ -1,17 +1,17 @@
 """Writing a run folder, so that whatever interrupts it loses no result that was saved."""
 
 import contextlib
-import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from recognizer.evaluation.measures import Summary
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import (
+    FORMAT,
     RESULTS,
     SETTINGS,
     SUMMARY,
@@ -21,10 +21,10 @@ from recognizer.evaluation.stored import (
     parse_record,
     read_settings,
 )
-from recognizer.runtime.files import writing
-from recognizer.runtime.records import DAMAGE
+from recognizer.runtime.files import is_draft, save_durably, writing
+from recognizer.runtime.records import DAMAGE, json_text, record_text
 
-_LOCK, _DRAFT = ".lock", ".draft"
+_LOCK = ".lock"
 OTHERWISE = "name another folder, or replace that run with --overwrite"
 
 
@@ -61,12 +61,15 @@ class Journal:
         """Mark the run as unfinished. Old results go before new settings come."""
         with self._writing():
             (self.folder / SUMMARY).unlink(missing_ok=True)
+            for draft in filter(is_draft, self.folder.iterdir()):
+                shutil.rmtree(draft)
             if afresh:
                 self._results.unlink(missing_ok=True)
-            self._replace(SETTINGS, [_encode(self.settings.to_json(), indent=2)])
+            settings = record_text(vars(self.settings), FORMAT, indent=2)
+            save_durably(self.folder / SETTINGS, [_encode(settings)])
 
     def add(self, number: int, outcome: Outcome) -> None:
-        line = _encode({"number": number, **outcome.to_json(self.settings.root)})
+        line = _encode(json_text({"number": number, **outcome.to_json(self.settings.root)}))
         with self._writing(), self._results.open("ab") as file:
             self._count(number, outcome, file.tell())
             self._lines += 1
@@ -76,11 +79,11 @@ class Journal:
         with self._writing():
             offsets = [self._offsets[number] for number in sorted(self._offsets)]
             if self._lines != len(offsets) or offsets != sorted(offsets):
-                self._replace(RESULTS, self._lines_at(offsets))
+                save_durably(self._results, self._lines_at(offsets))
             with self._results.open("ab") as file:
                 os.fsync(file.fileno())
             summary = self._summary.to_json(self.settings.n_best)
-            self._replace(SUMMARY, [_encode(summary, indent=2)])
+            save_durably(self.folder / SUMMARY, [_encode(json_text(summary, indent=2))])
         return Run(self.folder, self.settings, summary)
 
     def __contains__(self, number: int) -> bool:
@@ -99,18 +102,6 @@ class Journal:
                 file.seek(offset)
                 yield file.readline()
 
-    def _replace(self, name: str, lines: Iterable[bytes]) -> None:
-        """Under the lock, one name will do for every draft, so kills leave no more than one."""
-        draft = self.folder / _DRAFT
-        try:
-            with draft.open("wb") as file:
-                file.writelines(lines)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.folder / name)
-        finally:
-            draft.unlink(missing_ok=True)
-
 
 @contextlib.contextmanager
 def open_journal(folder: Path, settings: Settings) -> Iterator[Journal]:
@@ -122,7 +113,7 @@ def open_journal(folder: Path, settings: Settings) -> Iterator[Journal]:
         folder.mkdir(parents=True, exist_ok=True)
         if (folder / SETTINGS).exists():
             read_settings(folder)
-        elif {path.name for path in folder.iterdir()} - {_LOCK, _DRAFT}:
+        elif any(path.name != _LOCK and not is_draft(path) for path in folder.iterdir()):
             raise RunError(f"{folder}: this folder is not a run's, nor empty; name a new one")
         try:
             lock.acquire()
@@ -147,7 +138,6 @@ def write_run(
         return journal.finish()
 
 
-def _encode(value: Any, indent: int | None = None) -> bytes:
+def _encode(text: str) -> bytes:
     # A file name that is not UTF-8 holds lone surrogates, which this leaves as JSON's escapes.
-    text = json.dumps(value, ensure_ascii=False, indent=indent) + "\n"
     return text.encode("utf-8", "backslashreplace")

@@ -11,6 +11,9 @@ from recognizer.evaluation.edits import Errors, Pair, aligned
 from recognizer.evaluation.matching import spoken
 from recognizer.manifest import Utterance
 from recognizer.results import Hypothesis, Result
+from recognizer.runtime.records import checked
+
+_NESTED = ("utterance", "result", "failure", "phone_errors")
 
 
 class Cause(StrEnum):
@@ -88,18 +91,16 @@ class Outcome:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], root: Path) -> "Outcome":
-        row = stored["utterance"]
-        tuples = {name: tuple(row[name]) for name in ("phones", "stretch") if row[name]}
-        values: dict[str, Any] = {
-            **stored,
-            "utterance": Utterance(**(row | tuples | {"audio": root / row["audio"]})),
-            "result": stored["result"] and Result.from_json(stored["result"]),
-            "failure": stored["failure"] and AudioError(stored["failure"]),
-            "right": tuple(stored["right"]),
-            "cause": stored["cause"] and Cause(stored["cause"]),
-            "phone_errors": stored["phone_errors"] and Errors(**stored["phone_errors"]),
-        }
-        return cls(**values)
+        """Read what `to_json` wrote, or raise one of DAMAGE."""
+        row, result, failure, phones = (stored[name] for name in _NESTED)
+        plain: Any = {f.name: f.type for f in fields(cls) if f.name not in _NESTED}
+        return cls(
+            utterance=checked(row | {"audio": root / row["audio"]}, Utterance),
+            result=result and Result.from_json(result),
+            failure=failure and AudioError(failure),
+            phone_errors=phones and Errors(**checked(phones, dict[str, int])),
+            **{name: checked(stored[name], kind) for name, kind in plain.items()},
+        )
 
 
 def utterance_to_json(utterance: Utterance, root: Path) -> dict[str, Any]:

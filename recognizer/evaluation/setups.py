@@ -64,7 +64,7 @@ class Setup:
         checksums = {kind: files_checksum(paths) for kind, paths in files.items() if paths}
         return Settings(
             self.name,
-            manifest,
+            manifest.absolute(),
             self.options.n_best,
             recognizer.model.language,
             decoding,

@@ -14,7 +14,7 @@ from typing import Any
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.outcome import Outcome
-from recognizer.runtime.records import DAMAGE, stored_fields
+from recognizer.runtime.records import DAMAGE, checked, read_record
 from recognizer.runtime.text import read_text
 
 FORMAT = 1
@@ -46,9 +46,6 @@ class Settings:
     def root(self) -> Path:
         """The folder from which the results name their audio."""
         return self.manifest.absolute().parent
-
-    def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **vars(self), "manifest": str(self.manifest.absolute())}
 
     def differences(self, other: "Settings") -> list[str]:
         """Name what could make the other's results differ from these."""
@@ -112,14 +109,13 @@ def read_settings(folder: Path) -> Settings:
         inner = ", ".join(sorted(str(each.parent) for each in folder.glob(f"*/{SETTINGS}")))
         hint = f"name one of {inner}" if inner else "`recognizer eval --run FOLDER` makes one"
         raise RunError(f"{folder}: this is not a run folder; {hint}")
-    with stored_fields(path, FORMAT, RunError, "damaged, or not the settings of a run") as stored:
-        return Settings(manifest=Path(stored.pop("manifest")), **stored)
+    return read_record(path, Settings, FORMAT, RunError, "damaged, or not the settings of a run")
 
 
 def parse_record(line: bytes, root: Path) -> tuple[int, Outcome]:
     """Return a line's place in the manifest, from 0, and its outcome; or raise one of DAMAGE."""
     stored = json.loads(line)
-    return stored.pop("number"), Outcome.from_json(stored, root)
+    return checked(stored["number"], int), Outcome.from_json(stored, root)
 
 
 def _read_summary(path: Path) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.errors import ModelError
-from recognizer.runtime.records import stored_fields
+from recognizer.runtime.records import read_record
 
 FORMAT = 1
 _FURTHEST = 4  # deviations; what is unlike all the training data must not outvote the rest
@@ -47,12 +47,20 @@ class Logistic:
     @classmethod
     def load(cls, path: str | Path) -> "Logistic":
         complaint = "this is no prosody model, or it is damaged"
-        with stored_fields(Path(path), FORMAT, ModelError, complaint) as stored:
-            table = np.array([*stored["features"].values()], float)
-            biases, priors = np.array([stored["biases"], stored["priors"]], float)
-            return cls(
-                [*stored["features"]], table[:, 0], table[:, 1], table[:, 2:], biases, priors
-            )
+        return read_record(Path(path), _LogisticFile, FORMAT, ModelError, complaint).model
+
+
+@dataclass
+class _LogisticFile:
+    features: dict[str, list[float]]
+    biases: list[float]
+    priors: list[float]
+
+    def __post_init__(self) -> None:
+        table = np.array([*self.features.values()])
+        biases, priors = np.array([self.biases, self.priors])
+        means, deviations, weights = table[:, 0], table[:, 1], table[:, 2:]
+        self.model = Logistic([*self.features], means, deviations, weights, biases, priors)
 
 
 def standardised(rows: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:

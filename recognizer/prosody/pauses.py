@@ -1,7 +1,6 @@
 """Pause prediction after Apel et al.: candidates by rule, then trees for occurrence and length."""
 
 import functools
-import json
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -16,7 +15,7 @@ from recognizer.prosody.durations import MODELS
 from recognizer.prosody.gaps import Gap, gaps
 from recognizer.prosody.word_classes import language_code
 from recognizer.results import TimedWord
-from recognizer.runtime.records import stored_fields
+from recognizer.runtime.records import read_record, record_text
 
 FORMAT = 1
 LINEAR_SCORE = "linear score"
@@ -46,6 +45,10 @@ class Cart:
 
     weights: dict[str, float]
     root: Any
+
+    def __post_init__(self) -> None:
+        _check_finite(*self.weights.values())
+        _check_node(self.root)
 
     def __call__(self, gap: Gap) -> float:
         score = sum(self.weights.get(name, 0) * x for name, x in terms(gap.features).items())
@@ -81,6 +84,9 @@ class PauseModel:
     length: Cart
     spread: float
 
+    def __post_init__(self) -> None:
+        _check_finite(self.elsewhere, self.spread)
+
     @staticmethod
     @functools.cache
     def shipped(language: str | None) -> "PauseModel | None":
@@ -91,16 +97,10 @@ class PauseModel:
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "PauseModel":
         complaint = "this is not a pause model; `recognizer train-pauses` makes one"
-        with stored_fields(Path(path), FORMAT, ModelError, complaint) as fields:
-            trees = {name: _checked(Cart(**fields[name])) for name in ("occurrence", "length")}
-            numbers = {name: _finite(fields[name]) for name in ("elsewhere", "spread")}
-            fields |= trees | numbers
-            model = PauseModel(**fields)
-            model.log_likelihood([TimedWord("a", 0, 1, ()), TimedWord("b", 2, 3, ())], ["B2"])
-        return model
+        return read_record(Path(path), PauseModel, FORMAT, ModelError, complaint)
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False) + "\n"
+        return record_text(asdict(self), FORMAT)
 
     def predict(self, gap: Gap) -> Prediction:
         if gap.mark in _AT_MARKS and gap.mark not in self.marks:
@@ -132,23 +132,25 @@ class PauseModel:
         return math.log(chance / spread) - distance - 2 * math.log1p(math.exp(-distance))
 
 
-def _checked(tree: Cart) -> Cart:
+def _check_node(node: Any) -> None:
     """Raise for a damaged tree now, and not when some sentence reaches the damage."""
+    if not isinstance(node, list):
+        _check_finite(node, most=100)
+        return
+    feature, threshold, low, high = node
+    if feature not in _numeric_features():
+        raise ValueError(f"there is no feature {feature!r}")
+    _check_finite(threshold)
+    _check_node(low)
+    _check_node(high)
+
+
+@functools.cache
+def _numeric_features() -> set[str]:
     [gap] = gaps([TimedWord("a", 0, 1, ())] * 2, [], None)
-    known = {LINEAR_SCORE, *(name for name, x in gap.features.items() if not isinstance(x, str))}
-
-    def node(stored: Any) -> Any:
-        if not isinstance(stored, list):
-            return _finite(stored, most=100)
-        feature, threshold, low, high = stored
-        if feature not in known:
-            raise KeyError(feature)
-        return [feature, _finite(threshold), node(low), node(high)]
-
-    return Cart({name: _finite(weight) for name, weight in tree.weights.items()}, node(tree.root))
+    return {LINEAR_SCORE, *(name for name, x in gap.features.items() if not isinstance(x, str))}
 
 
-def _finite(number: Any, most: float = math.inf) -> float:
-    if not abs(number) < most:
-        raise ValueError(number)
-    return float(number)
+def _check_finite(*numbers: float, most: float = math.inf) -> None:
+    if not all(abs(number) < most for number in numbers):
+        raise ValueError("a number is out of range")

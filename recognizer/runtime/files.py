@@ -6,7 +6,7 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -113,6 +113,14 @@ def create(path: Path, encoding: str = "utf-8") -> TextIO:
 def replace_file(path: Path, content: bytes) -> None:
     with draft_of(path) as draft:
         draft.write_bytes(content)
+
+
+def save_durably(path: Path, pieces: Iterable[bytes]) -> None:
+    """Replace a file with one that has reached the disk, and so outlasts a loss of power."""
+    with draft_of(path) as draft, draft.open("wb") as file:
+        file.writelines(pieces)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def save_text(path: Path, text: str, what: str) -> None:

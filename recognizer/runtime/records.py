@@ -1,27 +1,55 @@
-"""Stored JSON files, which state their format so that every later release can open them."""
+"""Stored JSON records, which state their format so that every later release can open them.
 
-import contextlib
+msgspec checks a record against its dataclass. The text is read and written by `json`, which can
+keep the lone surrogates of a file name that is not UTF-8.
+"""
+
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from recognizer.errors import RecognizerError
 from recognizer.runtime.text import read_text
 
-DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+T = TypeVar("T")
+
+# What reading a damaged record may raise.
+DAMAGE = (msgspec.MsgspecError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-@contextlib.contextmanager
-def stored_fields(
-    path: Path, newest: int, error: type[RecognizerError], if_damaged: str
-) -> Iterator[dict[str, Any]]:
-    """Yield the fields other than `format`. If the block trips over them, the file is damaged."""
+def read_record(
+    path: Path, kind: type[T], newest: int, error: type[RecognizerError], if_damaged: str
+) -> T:
+    """Read a file whose `format` is at most `newest`, or raise `error` with the cause."""
     text = read_text(path, error)
     try:
-        fields = json.loads(text)
-        if (version := fields.pop("format")) > newest:
-            raise error(f"{path}: format {version} needs a later release")
-        yield fields
-    except DAMAGE:
-        raise error(f"{path}: {if_damaged}") from None
+        stored = json.loads(text)
+        if (version := checked(stored, _Versioned).format) > newest:
+            raise error(f"format {version} needs a later release")
+        return checked(stored, kind)
+    except json.JSONDecodeError as cause:
+        raise error(f"{path}:{cause.lineno}: {if_damaged} (not JSON: {cause.msg})") from None
+    except DAMAGE as cause:
+        raise error(f"{path}: {if_damaged} ({cause})") from None
+    except RecognizerError as cause:
+        raise error(f"{path}: {cause}") from None
+
+
+def record_text(fields: dict[str, Any], version: int, indent: int | None = None) -> str:
+    """Return the content of a file for `read_record`."""
+    return json_text({"format": version, **fields}, indent)
+
+
+def json_text(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=Path.__fspath__) + "\n"
+
+
+def checked(value: Any, kind: type[T]) -> T:
+    """Convert parsed JSON to a type, or raise one of DAMAGE."""
+    return msgspec.convert(value, kind, dec_hook=lambda custom, stored: custom(stored))
+
+
+class _Versioned(msgspec.Struct):
+    format: int

@@ -1,13 +1,12 @@
 """The weights of the prosodic modules in the score, and the file that keeps them."""
 
-import json
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from recognizer.errors import RecognizerError
 from recognizer.runtime.files import save_text
-from recognizer.runtime.text import read_text
+from recognizer.runtime.records import read_record, record_text
 
 FORMAT = 1
 HEAVIEST = 100
@@ -39,33 +38,24 @@ class Weights:
         return {name: weight for name, weight in vars(self).items() if weight}
 
     def save(self, path: Path) -> None:
-        stored = json.dumps({"format": FORMAT, "weights": asdict(self)}, indent=2)
-        save_text(path, stored + "\n", "the weights")
+        save_text(path, record_text({"weights": asdict(self)}, FORMAT, indent=2), "the weights")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Weights":
         """Read a file of `recognizer tune`. A weight that it leaves out keeps its default."""
-        text = read_text(Path(path), RecognizerError)
-        try:
-            return cls._from_json(json.loads(text))
-        except json.JSONDecodeError as cause:
-            raise RecognizerError(f"{path}:{cause.lineno}: this is not JSON: {cause.msg}") from None
-        except RecognizerError as cause:
-            raise RecognizerError(f"{path}: {cause}") from None
+        complaint = "these are not weights, as `recognizer tune` writes them"
+        return read_record(Path(path), _WeightsFile, FORMAT, RecognizerError, complaint).checked
 
-    @classmethod
-    def _from_json(cls, stored: object) -> "Weights":
-        match stored:
-            case {"format": version} if version != FORMAT:
-                raise RecognizerError(f"this release reads format {FORMAT}, not {version!r}")
-            case {"format": _, "weights": dict(weights)}:
-                known = vars(cls())
-                if unknown := weights.keys() - known.keys():
-                    raise RecognizerError(
-                        f"there is no weight '{min(unknown)}'; use {', '.join(known)}"
-                    )
-                return cls(**weights)
-        raise RecognizerError("these are not weights: the file needs `format` and `weights`")
+
+@dataclass
+class _WeightsFile:
+    weights: dict[str, float]
+
+    def __post_init__(self) -> None:
+        known = vars(Weights())
+        if unknown := self.weights.keys() - known.keys():
+            raise RecognizerError(f"there is no weight '{min(unknown)}'; use {', '.join(known)}")
+        self.checked = Weights(**self.weights)
 
 
 NO_WEIGHTS = Weights.all(0.0)

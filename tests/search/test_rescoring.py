@@ -91,11 +91,11 @@ def test_weights_read_back(tmp_path):
     [
         ("pauses: 1", "not JSON"),
         ("[1]", "not weights"),
-        ('{"format": 2}', "format 1, not 2"),
+        ('{"format": 2}', "format 2 needs a later release"),
         ('{"format": 1, "weights": {"pause": 1}}', "no weight 'pause'"),
         ('{"format": 1, "weights": {"pauses": -1}}', "from 0 to"),
         ('{"format": 1, "weights": {"pauses": NaN}}', "from 0 to"),
-        ('{"format": 1, "weights": {"pauses": "1"}}', "a number"),
+        ('{"format": 1, "weights": {"pauses": "1"}}', "Expected `float`, got `str`"),
     ],
 )
 def test_bad_weights_are_named(tmp_path, text, cause):
