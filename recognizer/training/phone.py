@@ -25,7 +25,7 @@ def reestimate(
 ) -> Phone:
     """Fit the HMM to segments that each pass through it once. Variances keep above `floor`."""
     frames = moments(np.concatenate(segments))
-    sequence = np.insert(frames, np.cumsum([len(segment) for segment in segments]), 0, axis=0)
+    sequence = np.insert(frames, np.cumsum([0, *map(len, segments)]), 0, axis=0)
     hmm = _SegmentHmm(phone, floor, rounds).fit(sequence)
     return Phone(hmm.mixtures, np.clip(np.diag(hmm.transmat_)[:-1], 0.05, 0.98))
 
@@ -48,8 +48,8 @@ def split(mixture: Mixture, size: int) -> Mixture:
 class _SegmentHmm(BaseHMM):
     """A phoneme's HMM for hmmlearn, which has no exit state and is slow on many short sequences.
 
-    All segments are one sequence of `moments`, with a row of zeros after each. Only an extra last
-    state emits that row, so every segment leaves through the exit and the next enters afresh.
+    All segments are one sequence of `moments`, with a row of zeros before and after each. Only an
+    extra last state emits that row, so every segment enters from that state and leaves through it.
     """
 
     def __init__(self, phone: Phone, floor: np.ndarray, rounds: int) -> None:
@@ -58,7 +58,7 @@ class _SegmentHmm(BaseHMM):
             size, n_iter=rounds, tol=0, params="t", init_params="", implementation="scaling"
         )
         self.mixtures, self._floor = list(phone.mixtures), floor
-        self.startprob_ = np.eye(size)[0]
+        self.startprob_ = np.eye(size)[-1]
         self.transmat_ = left_to_right([], phone.stay).transitions[1:, 1:]
         self.transmat_[-1, 0] = 1
         # The likelihoods below are relative to each frame's best, so their total says nothing.
