@@ -195,9 +195,10 @@ class Recognizer:
     def _pronounce(self, words: Iterable[Word]) -> None:
         with self._pronouncing:
             new = [word for word in words if word.text not in self._pronunciations]
-            self._pronunciations |= pronounce_all(
+            found = pronounce_all(
                 new, self.lexicon, self.model.topologies, on_guess=self.guesses.append
             )
+            self._pronunciations |= {w: self.model.variants(each) for w, each in found.items()}
 
     def _compile_variant(
         self, start: str | None, lists: tuple[tuple[str, Iterable[str]], ...], options: Options
@@ -284,7 +285,7 @@ def _parts(
     if lexicon.language == "ja" and not divided:
         words = [p for w in words for p in ([w] if lexicon.pronounce(w) else kanji.phrases(w))]
     pronunciations = pronounce_all(map(Word, words), lexicon, model.topologies, on_guess=on_guess)
-    return [Part(word, pronunciations[word]) for word in words]
+    return [Part(word, model.variants(pronunciations[word])) for word in words]
 
 
 def _align(model: Model, parts: list[Part], hearing: Hearing) -> Timing:

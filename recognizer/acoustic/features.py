@@ -1,20 +1,30 @@
-"""MFCC front ends: the project's own at 9 ms, and HTK's for imported models."""
+"""MFCC front ends: the project's own at 9 ms, and HTK's for imported models.
+
+python-speech-features gives the pre-emphasis, spectrum, mel scale, lifter and delta regression.
+Its `mfcc` can't stand for the whole, as HTK pads no last frame, filters magnitudes and not
+powers, doesn't snap its filters to FFT bins, and takes the energy from the waveform.
+"""
 
 import functools
 from dataclasses import dataclass
 
 import numpy as np
 import python_speech_features as psf
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from recognizer.audio import RATE
 
 _WINDOW = RATE * 25 // 1000
 _FFT = 512
-_BLOCK = 2048  # frames analysed at a time, to bound memory
+_BLOCK = 64  # frames analysed at a time, so that they stay in the processor's cache
 _DITHERED = 60 * RATE  # samples, before the dither repeats
 _PEAK = 16384  # recordings are scaled to this, so that dither is as faint in all of them
 _SPEECH_RANGE = 7.0  # in log energy: 30 dB
+_ESCALE, _SILFLOOR = 0.1, float(np.log(1e5))  # HTK's defaults; the floor is 50 dB down
+_HAMMING = np.hamming(_WINDOW).astype(np.float32)
+# The library's regression loops over frames in Python, so its weights are applied to all at once.
+_REGRESSION = psf.delta(np.eye(5, dtype=np.float32), 2)[2]
 
 
 @dataclass(frozen=True)
@@ -22,7 +32,8 @@ class FrontEnd:
     """A feature vector, in terms of HTK's qualifiers. The defaults are the project's own.
 
     With `speech_mean`, the cepstral mean is taken over the loud frames, so that it doesn't depend
-    on how much silence the recording has.
+    on how much silence the recording has. The energy is that of the windowed frame, as in Julius.
+    With `htk_energy` it is that of the raw frame, floored and scaled as HTK's defaults have it.
     """
 
     frame_seconds: float = 0.009
@@ -34,6 +45,8 @@ class FrontEnd:
     derivatives: int = 2  # _D, _A, _T
     zero_mean: bool = True  # _Z
     speech_mean: bool = True
+    htk_energy: bool = False
+    peak_energy: float = 1.0  # of a recording's loudest frame
 
     @property
     def size(self) -> int:
@@ -43,37 +56,41 @@ class FrontEnd:
     def features(self, samples: np.ndarray) -> np.ndarray:
         """Return a row for each frame. Frame `t` is centred on the time `t + 0.5` frames."""
         bands, energy = self._filter_bank(samples)
-        cepstra = psf.lifter(fft.dct(bands, norm="ortho")[:, : self.cepstra + 1], 22)
-        cepstra[:, 0] *= np.sqrt(2)  # HTK scales the zeroth coefficient like the others
+        cepstra = bands @ _cepstral_transform(self.filters, self.cepstra)
         energy -= energy.max()
         if self.zero_mean:
             counted = energy >= _least_speech(energy) if self.speech_mean else slice(None)
             cepstra -= cepstra[counted].mean(axis=0)
-        static = [cepstra[:, 1:], *[cepstra[:, :1]] * self.zeroth, *[1 + energy] * self.energy]
-        parts = [np.column_stack(static)]
+        if self.htk_energy:
+            energy = _ESCALE * np.maximum(energy, -_SILFLOOR)
+        energy += self.peak_energy
+        static = [cepstra[:, 1:], *[cepstra[:, :1]] * self.zeroth, *[energy] * self.energy]
+        parts = [np.column_stack(static).astype(np.float32)]
         for _ in range(self.derivatives):
             parts.append(_delta(parts[-1]))
         if not self.static_energy:
             parts[0] = parts[0][:, :-1]
-        return np.hstack(parts, dtype=np.float32)
+        return np.hstack(parts)
 
     def _filter_bank(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each frame's log mel magnitudes and its log energy."""
         hop = round(self.frame_seconds * RATE)
-        margin = (_WINDOW - hop) // 2
-        signal = np.pad(samples / (np.abs(samples).max() or 1) * _PEAK, (margin, _WINDOW), "edge")
-        for first in range(0, len(signal), _DITHERED):
-            signal[first : first + _DITHERED] += _dither()[: len(signal) - first]
-        emphasised = psf.sigproc.preemphasis(signal, 0.97)
-        frames = np.lib.stride_tricks.sliding_window_view(emphasised, _WINDOW)[::hop]
-        frames = frames[: max(1, len(samples) // hop)]
-        window, filters = np.hamming(_WINDOW).astype(np.float32), _mel_filters(self.filters)
-        bands, energy = [], []
-        for first in range(0, len(frames), _BLOCK):
-            block = frames[first : first + _BLOCK] * window
-            bands.append(np.abs(fft.rfft(block, _FFT)) @ filters)
-            energy.append(np.einsum("ij,ij->i", block, block))
-        return np.log(np.vstack(bands)), np.log(np.concatenate(energy))
+        count = max(1, len(samples) // hop)
+        signal = _dithered(samples, margin=(_WINDOW - hop) // 2)
+        frames = sliding_window_view(psf.sigproc.preemphasis(signal, 0.97), _WINDOW)[::hop][:count]
+        if self.htk_energy:
+            raw = sliding_window_view(signal, _WINDOW)[::hop][:count]
+        bands, energy = np.empty((count, self.filters)), np.empty(count)
+        padded = np.zeros((_BLOCK, _FFT))  # numpy's FFT is fastest on doubles that need no padding
+        for first in range(0, count, _BLOCK):
+            block = slice(first, first + _BLOCK)
+            windowed = frames[block] * _HAMMING
+            padded[: len(windowed), :_WINDOW] = windowed
+            spectra = psf.sigproc.magspec(padded[: len(windowed)], _FFT)
+            bands[block] = spectra @ _mel_filters(self.filters)
+            measured = raw[block] if self.htk_energy else windowed
+            energy[block] = np.vecdot(measured, measured)
+        return np.log(bands), np.log(energy)
 
 
 def _least_speech(energy: np.ndarray) -> float:
@@ -81,21 +98,38 @@ def _least_speech(energy: np.ndarray) -> float:
     return max(-_SPEECH_RANGE, 0.6 * float(np.percentile(energy, 10)))
 
 
+def _dithered(samples: np.ndarray, margin: int) -> np.ndarray:
+    """Scale and pad a recording, and add faint noise, since digital silence has no logarithm."""
+    signal = np.pad(samples, (margin, _WINDOW), "edge").astype(np.float32, copy=False)
+    signal /= max(samples.max(), -samples.min()) or 1
+    signal *= _PEAK
+    for first in range(0, len(signal), _DITHERED):
+        signal[first : first + _DITHERED] += _dither()[: len(signal) - first]
+    return signal
+
+
 @functools.cache
 def _dither() -> np.ndarray:
-    """Digital silence has no logarithm. The seed keeps a file's result the same every time."""
+    """The seed keeps a file's result the same every time."""
     return np.random.default_rng(0).standard_normal(_DITHERED, np.float32)
 
 
 @functools.cache
 def _mel_filters(count: int) -> np.ndarray:
-    """Triangles on the mel scale. The library's own snap to FFT bins, and HTK's don't."""
+    """Return triangles on the mel scale, FFT bins by filters."""
     centres, step = np.linspace(0, psf.hz2mel(RATE / 2), count + 2, retstep=True)
     bins = psf.hz2mel(fft.rfftfreq(_FFT, 1 / RATE))
-    return np.maximum(0, 1 - np.abs(bins[:, None] - centres[1:-1]) / step).astype(np.float32)
+    return np.maximum(0, 1 - np.abs(bins[:, None] - centres[1:-1]) / step)
+
+
+@functools.cache
+def _cepstral_transform(filters: int, cepstra: int) -> np.ndarray:
+    """Return the DCT and the lifter as one matrix. The zeroth coefficient comes first."""
+    transform = psf.lifter(fft.dct(np.eye(filters), norm="ortho")[:, : cepstra + 1], 22)
+    transform[:, 0] *= np.sqrt(2)  # HTK scales it like the others.
+    return transform
 
 
 def _delta(values: np.ndarray) -> np.ndarray:
-    """The regression over two frames each way; the library's loops over frames in Python."""
-    padded = np.pad(values, ((2, 2), (0, 0)), "edge")
-    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
+    padded = values.take(np.arange(-2, len(values) + 2), axis=0, mode="clip")
+    return sum(weight * padded[at : at + len(values)] for at, weight in enumerate(_REGRESSION))

@@ -51,8 +51,12 @@ class GmmScorer:
     def log_likelihoods(self, features: np.ndarray) -> np.ndarray:
         coefficients, first = self._packed
         rows = moments(features)
-        blocks = (rows[start : start + _BLOCK].T.copy() for start in range(0, len(rows), _BLOCK))
-        return np.vstack([_sum_components(coefficients @ block, first).T for block in blocks])
+        scores = np.empty((len(rows), len(self.mixtures)), np.float32)
+        for start in range(0, len(rows), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            best, total = _sum_components(coefficients @ rows[block].T, first)
+            scores[block] = (best + np.log(total)).T
+        return scores
 
     @cached_property
     def _packed(self) -> tuple[np.ndarray, np.ndarray]:
@@ -61,21 +65,22 @@ class GmmScorer:
 
 
 @kernel
-def _sum_components(densities: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """Add up each state's rows of log densities. The inner loops run over frames, as vectors."""
-    frames = densities.shape[1]
-    scores, total = np.empty((len(first) - 1, frames), np.float32), np.empty(frames, np.float32)
-    for state, best in enumerate(scores):
-        best[:], total[:] = -np.inf, 0
+def _sum_components(densities: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each state's best log density, and the sum of its densities relative to that.
+
+    The inner loops run over frames, as vectors.
+    """
+    states, frames = len(first) - 1, densities.shape[1]
+    best = np.full((states, frames), -np.inf, np.float32)
+    total = np.zeros((states, frames), np.float32)
+    for state in range(states):
         for component in range(first[state], first[state + 1]):
             for frame in range(frames):
-                best[frame] = max(best[frame], densities[component, frame])
+                best[state, frame] = max(best[state, frame], densities[component, frame])
         for component in range(first[state], first[state + 1]):
             for frame in range(frames):
-                total[frame] += _exp(densities[component, frame] - best[frame])
-        for frame in range(frames):
-            best[frame] += np.log(total[frame])
-    return scores
+                total[state, frame] += _exp(densities[component, frame] - best[state, frame])
+    return best, total
 
 
 @inner_kernel

@@ -1,9 +1,12 @@
 """The phonemes' HMM topologies, as arrays that the kernels read."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from recognizer.pronunciation import Phonemes
 
 
 class Hmms(NamedTuple):
@@ -21,6 +24,7 @@ class Hmms(NamedTuple):
 
 
 UNLIMITED = 1 << 30
+MOST_SKIPPED_VARIANTS = 64  # of one pronunciation
 
 
 class Topology(NamedTuple):
@@ -34,6 +38,24 @@ def left_to_right(columns: Sequence[int], stay: Sequence[float] | np.ndarray) ->
     """Return the HMM whose states each loop with probability `stay`, or else move to the next."""
     loops = np.array([0.0, *stay])
     return Topology(columns, np.diag([*loops, 0.0]) + np.diag(1 - loops, k=1))
+
+
+def with_skips(
+    pronunciations: Iterable[Phonemes], skippable: Collection[str]
+) -> tuple[Phonemes, ...]:
+    """Add the variants that leave out skippable phonemes, fewest first, but never all phonemes.
+
+    The search spends a frame or more in each HMM, so this is how it takes a tee transition.
+    """
+    if not skippable:
+        return tuple(pronunciations)
+    variants = dict.fromkeys(pronunciations)
+    for phonemes in list(variants):
+        places = [at for at, phoneme in enumerate(phonemes) if phoneme in skippable]
+        skips = (c for n in range(1, len(phonemes)) for c in itertools.combinations(places, n))
+        for skipped in itertools.islice(skips, MOST_SKIPPED_VARIANTS):
+            variants[tuple(p for at, p in enumerate(phonemes) if at not in skipped)] = None
+    return tuple(variants)
 
 
 def pack(phonemes: Sequence[Topology], pause_column: int, scale: float = 1.0) -> Hmms:

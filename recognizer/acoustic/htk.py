@@ -1,7 +1,9 @@
 """Import of HTK's text models (`hmmdefs`): monophones, one stream, diagonal Gaussians."""
 
+import contextlib
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -25,10 +27,19 @@ _LONGEST_VECTOR = 100  # 23 cepstra, two energies and three derivatives
 _SILENCES = {"sp", "sil", "silb", "sile", "pau"}
 _KINDS = {"MFCC", "PLP", "LPC", "LPREFC", "LPCEPSTRA", "FBANK", "MELSPEC", "USER", "DISCRETE"}
 _UNSUPPORTED = {"<FULLC>", "<INVDIAGC>", "<LLTC>", "<XFORMC>", "<TMIX>", "<DPROB>", "<INPUTXFORM>"}
+_BINARY_FORMATS = {
+    rb"JBINHMM": "a binary model of Julius (.binhmm); give the hmmdefs file that it was made from",
+    rb"~[a-z][^\0]*\0": "a binary HTK model; have HHEd write it as text, without -B",
+    rb"\x1f\x8b": "compressed; unpack it with gunzip",
+}
+# The variance of speech's delta energy is near 0.5, and with HTK's scale a hundredth of that.
+_SCALED_DELTA_ENERGY = 0.05
+_SCALED_ENERGY = 0.8  # likewise, where the variance of the energy itself is near 8
 
 
 def read_htk(path: Path) -> Model:
     """Read a model. The file doesn't state its analysis, so HTK's usual one is assumed."""
+    _refuse_binary(path)
     reader = _Reader(path)
     reader.read_macros()
     front_end = reader.front_end()
@@ -46,14 +57,44 @@ def read_htk(path: Path) -> Model:
     language = _language_of(topologies)
     if language == "en":
         topologies = {name.upper(): topology for name, topology in topologies.items()}
-    scorer = GmmScorer(front_end, reader.states)
-    model = Model(scorer, topologies, sorted(pause_columns), language, _TUNING, _CALIBRATION)
     try:
         check_mixtures(reader.states)
+        scorer = GmmScorer(_with_energy_of(reader.states, front_end), reader.states)
+        model = Model(scorer, topologies, sorted(pause_columns), language, _TUNING, _CALIBRATION)
         check_model(model, len(reader.states))
     except ValueError as cause:
         raise ModelError(f"{path}: {cause}") from None
     return model
+
+
+def _refuse_binary(path: Path) -> None:
+    head = b""
+    if path.is_file():  # A pipe can be read only once.
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            head = file.read(256)
+    for pattern, kind in _BINARY_FORMATS.items():
+        if re.match(pattern, head):
+            raise ModelError(f"{path}: this is {kind}")
+
+
+def _with_energy_of(states: Sequence[Mixture], front_end: FrontEnd) -> FrontEnd:
+    """Tell from the Gaussians how the energy was computed, which the file doesn't state.
+
+    HTK's defaults scale it by 0.1 and Julius's don't. Normalised energy is at most 1.
+    """
+    if not front_end.energy or not (front_end.static_energy or front_end.derivatives):
+        return front_end
+    static = front_end.cepstra + front_end.zeroth + 1
+    column = front_end.size - static * max(0, front_end.derivatives - 1) - 1  # the delta, if any
+    weights, means, variances = (np.concatenate(arrays) for arrays in zip(*states, strict=True))
+    mean = np.average(means[:, column], weights=weights)
+    spread = np.average((means[:, column] - mean) ** 2 + variances[:, column], weights=weights)
+    if front_end.static_energy and np.average(means[:, static - 1], weights=weights) > 1:
+        # Not normalised, so the recording is brought to the level of the model's loudest state.
+        levels = (np.average(s.means + np.sqrt(s.variances), 0, s.weights) for s in states)
+        return replace(front_end, peak_energy=float(max(level[static - 1] for level in levels)))
+    limit = _SCALED_DELTA_ENERGY if front_end.derivatives else _SCALED_ENERGY
+    return replace(front_end, htk_energy=bool(spread < limit))
 
 
 def _language_of(phonemes: Collection[str]) -> str | None:

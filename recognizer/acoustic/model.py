@@ -1,13 +1,13 @@
 """An acoustic model: an emission scorer, the phonemes' HMMs, and weights that suit them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from recognizer.acoustic.hmms import Hmms, Topology, pack
+from recognizer.acoustic.hmms import Hmms, Topology, pack, with_skips
 from recognizer.predictor.phonemes import PAUSE
 from recognizer.pronunciation import Phonemes
 
@@ -77,6 +77,10 @@ class Model:
         """Return the HMMs for a pronunciation."""
         return [self._unit_of[phoneme] for phoneme in phonemes]
 
+    def variants(self, pronunciations: Iterable[Phonemes]) -> tuple[Phonemes, ...]:
+        """Return a word's pronunciations, and those that the HMMs' tee transitions allow."""
+        return with_skips(pronunciations, self._skippable)
+
     def emissions(self, scores: np.ndarray) -> np.ndarray:
         """Scale the scorer's output, and add the pause's column as the last."""
         pause = scores[:, self.pause_columns].max(axis=1)
@@ -84,6 +88,10 @@ class Model:
         return np.multiply(
             np.column_stack([scores, pause]), np.float32(self.tuning.scale), order="C"
         )
+
+    @cached_property
+    def _skippable(self) -> set[str]:
+        return {name for name, hmm in self.topologies.items() if hmm.transitions[0, -1] > 0}
 
     @cached_property
     def _unit_of(self) -> dict[str, int]:
