@@ -36,19 +36,22 @@ class Section:
         self._offsets = sums / frames
         self._gain = _gain(peak)
         self._weights = _mixing_weights(products / frames - np.outer(sums, sums) / frames**2)
-        self.speakers = find_speakers(np.hstack(powers)) if powers else []
+        self.speakers = find_speakers(np.hstack(powers)) if powers else {}
 
-    def weights(self, channel: int | None) -> np.ndarray:
-        """Return each channel's share in one of them, counted from 0, or in their mixture."""
-        return self._weights if channel is None else 1.0 * (np.arange(self.channels) == channel)
-
-    def mix(self, blocks: Iterable[Block], weights: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the weighted sum of the channels at 16 kHz, without their offsets."""
-        resampler = Resampler(self.rate)
+    def track(self, blocks: Iterable[Block], channel: int | None) -> Iterator[np.ndarray]:
+        """Yield one channel, counted from 0, or the mixture, at 16 kHz and without any offset."""
+        shares = self._weights if channel is None else np.arange(self.channels) == channel
+        weights = (shares * self._gain).astype(np.float32)
         offsets = self._offsets.astype(np.float32)[:, None]
-        weights = (weights * self._gain).astype(np.float32)
+        gains = None if channel is None else self.speakers.get(channel)
+        resampler, done = Resampler(self.rate), 0
         for block in blocks:
-            yield resampler.feed(np.einsum("cf,c", block.samples - offsets, weights))
+            samples = np.einsum("cf,c", block.samples - offsets, weights)
+            if gains is not None:
+                frames = (done + np.arange(len(samples))) / frame_size(self.rate)
+                samples *= np.interp(frames - 0.5, np.arange(len(gains)), gains)
+            done += len(samples)
+            yield resampler.feed(samples)
         yield resampler.finish()
 
 

@@ -21,6 +21,7 @@ FileName = str | os.PathLike[str]
 Recording = FileName | ArrayLike | tuple[ArrayLike, float]
 Stream = Callable[[], Iterable[np.ndarray]]  # each call gives a recording's blocks from the start
 
+_NO_CHANNEL = -1
 _HELD_SAMPLES = 1 << 22  # A longer file is decoded anew for each pass, to save memory.
 _OVERSHOOT_SECONDS = 0.5  # that a stretch may reach past the end, as in Kaldi's extract-segments
 
@@ -122,36 +123,34 @@ def _tracks(source: Source, channel: int | None, most: float, name: object) -> l
     if seconds * RATE < 1:
         raise AudioError("the recording is too short to hold any sound")
 
-    def blocks(weights: list[np.ndarray]) -> Iterator[np.ndarray]:
+    def blocks(choices: list[int | None]) -> Iterator[np.ndarray]:
         with naming(name):
-            for section, shares, run in zip(sections, weights, _runs(read()), strict=False):
-                yield from filter(len, section.mix(run, shares))
+            for section, choice, run in zip(sections, choices, _runs(read()), strict=False):
+                yield from filter(len, section.track(run, choice))
 
     return [
-        Track(number, seconds, functools.partial(blocks, weights))
-        for number, weights in _choose_channels(sections, channel).items()
+        Track(number, seconds, functools.partial(blocks, choices))
+        for number, choices in _choose_channels(sections, channel).items()
     ]
 
 
 def _choose_channels(
     sections: list[Section], channel: int | None
-) -> dict[int | None, list[np.ndarray]]:
-    """Return, for each track's channel, the weights of the channels in each section."""
+) -> dict[int | None, list[int | None]]:
+    """Return, for each track, which channel it takes from each section, or None for the mixture."""
     if channel is not None:
         count = max(section.channels for section in sections)
         if not (isinstance(channel, numbers.Integral) and 1 <= channel <= count):
             held = "one channel" if count == 1 else f"channels 1 to {count}"
             raise AudioError(f"the recording has {held}, so no channel {channel!r}")
-        weights = [s.weights(channel - 1 if s.channels > 1 else None) for s in sections]
-        return {channel if count > 1 else None: weights}
+        return {channel if count > 1 else None: [min(channel, s.channels) - 1 for s in sections]}
     apart = sorted({c for s in sections if len(s.speakers) > 1 for c in s.speakers})
     if not apart:
-        return {None: [section.weights(None) for section in sections]}
+        return {None: [None] * len(sections)}
     # A section with one speaker goes to the first track alone, so that nothing is heard twice.
     return {
         c + 1: [
-            s.weights(c) if len(s.speakers) > 1 else s.weights(None) * (c == apart[0])
-            for s in sections
+            c if len(s.speakers) > 1 else None if c == apart[0] else _NO_CHANNEL for s in sections
         ]
         for c in apart
     }
