@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from recognizer.errors import RecognizerError
+from recognizer.runtime.telemetry import disable_telemetry
 
 if TYPE_CHECKING:
     from recognizer.api import Recognizer, align, analyse_prosody
@@ -31,6 +32,9 @@ __all__ = [
     "load_grammar",
     "train",
 ]
+
+# Every process that runs any of this package comes here first, a cluster's workers too.
+disable_telemetry()
 
 # Imported on first use, so that work on text alone loads neither numba nor a model.
 _HOMES = {

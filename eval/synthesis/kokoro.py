@@ -24,6 +24,7 @@ from eval.synthesis.symbols import english_symbols, japanese_symbols
 TEST_VOICES = frozenset({"jm_kumo", "jf_tebukuro"})
 
 _REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
+_REVISION = "1939ad2a8e416c0acfeecc08a694d14ef25f2231"
 _WEIGHTS = "onnx/model_quantized.onnx"
 _TOKEN_ENDS = "/encoder/CumSum_output_0"
 _VOICE_PACKAGE = "kokoro-js@1.2.1"
@@ -105,7 +106,7 @@ def training_voices() -> list[str]:
 
 @cache
 def _session() -> onnxruntime.InferenceSession:
-    model = onnx.load(hf_hub_download(_REPOSITORY, _WEIGHTS))
+    model = onnx.load(hf_hub_download(_REPOSITORY, _WEIGHTS, revision=_REVISION))
     # The graph divides each token's duration by the speed, so it can take a speed for each.
     speed = next(value for value in model.graph.input if value.name == "speed")
     speed.type.tensor_type.shape.dim[0].dim_param = "tokens"
@@ -117,7 +118,7 @@ def _session() -> onnxruntime.InferenceSession:
 
 @cache
 def _vocabulary() -> dict[str, int]:
-    tokenizer = Path(hf_hub_download(_REPOSITORY, "tokenizer.json"))
+    tokenizer = Path(hf_hub_download(_REPOSITORY, "tokenizer.json", revision=_REVISION))
     return json.loads(tokenizer.read_bytes())["model"]["vocab"]
 
 

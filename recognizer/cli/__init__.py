@@ -6,7 +6,6 @@ import sys
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from recognizer.cli import (
     align,
@@ -28,12 +27,13 @@ from recognizer.cli import (
     tune,
 )
 from recognizer.cli.endings import ending_cleanly
+from recognizer.cli.help import PlainCommand, PlainGroup
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
 from recognizer.runtime.collector import collect_rarely
 
 
-class _Command(TyperCommand):
+class _Command(PlainCommand):
     """Refuses a second input where one is taken. The parser alone would drop the first."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -53,6 +53,7 @@ class _Command(TyperCommand):
 
 
 app = typer.Typer(
+    cls=PlainGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

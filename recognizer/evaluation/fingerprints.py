@@ -17,12 +17,12 @@ from recognizer.acoustic.model import Model
 from recognizer.acoustic.scorers import describe_scorer
 
 _LIBRARIES = (
+    "av",
     "interpausal-recognizer",
     "numba",
     "numpy",
     "onnxruntime",
     "scipy",
-    "soundfile",
     "soxr",
 )
 

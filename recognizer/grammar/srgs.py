@@ -24,7 +24,8 @@ SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
 _COUNT = re.compile(r"\s*(?P<least>[0-9]{1,9})\s*(?P<range>-\s*(?P<most>[0-9]{1,9})?)?\s*")
 # A scheme has two letters or more, or it would be a Windows drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
-_THIS_MACHINE = re.compile(r"^file:(//(localhost)?(?=/))?", re.IGNORECASE)
+_THIS_MACHINE = re.compile(r"^file:(//(localhost)?(?=/|[a-z][:|]))?", re.IGNORECASE)
+_DRIVE = re.compile(r"^/?([a-z])[:|]/", re.IGNORECASE)  # as in file:///C:/ (RFC 8089, E.2)
 _DTMF_KEYS = {"star": "*", "pound": "#"}
 # A probability only weighs a repeat: even 0 and 1 leave the counts as they are.
 _LEAST_PROBABILITY = 0.001
@@ -146,7 +147,7 @@ class SrgsBuilder:
         base = self._value("base") or self._value("meta base")
         if not _SCHEME.match(uri) and not uri.startswith("/"):
             uri = base[: base.rfind("/") + 1] + uri
-        path = unquote(_THIS_MACHINE.sub("", uri)).replace("\\", "/")
+        path = _DRIVE.sub(r"\1:/", _THIS_MACHINE.sub("", unquote(uri).replace("\\", "/")))
         return "" if _SCHEME.match(path) or path.startswith("//") else path
 
     def _value(self, keyword: str) -> str:

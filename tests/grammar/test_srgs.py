@@ -1,4 +1,5 @@
 import random
+import sys
 
 import pytest
 
@@ -82,6 +83,15 @@ def test_files_of_any_notation_may_refer_to_each_other(write, language):
     rules = write("(<c> <--> (c))", "c.rules").as_uri()
     main = write(f"{ABNF}root $s; $s = a $<my%20parts/b.grxml#s> | $<{rules}#c>;")
     assert language(load_grammar(main), 3) == {"c", "a b", "a b c"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="would write outside its folder")
+@pytest.mark.parametrize("start", ["file:///C:", "file://localhost/C:", "file:/C%3A", "file://C:"])
+def test_a_windows_uri_names_its_drive(write, language, start):
+    """Here `C:` is a folder beside the grammar, found only if no slash is left before it."""
+    write(f"{ABNF}root $s; $s = b;", "C:/my parts/b.gram")
+    main = write(f"{ABNF}root $s; $s = a $<{start}/my%20parts/b.gram>;")
+    assert language(load_grammar(main), 3) == {"a b"}
 
 
 def test_a_local_lexicon_is_loaded(write, load):
