@@ -93,13 +93,19 @@ def _frames_from(container: InputContainer, start: float) -> tuple[float, Iterat
     frames = _frames(container)
     opening = list(itertools.islice(frames, 1))
     zero = opening[0].time if opening else None
-    if zero is None or start < _RUN_UP_SECONDS or _format(container) not in {*_INDEXED, "mp3"}:
+    if zero is None or start < _RUN_UP_SECONDS or not _seeks_exactly(container):
         return 0, itertools.chain(opening, frames)
     container.seek(round((zero + start) * av.time_base))
     frames = _frames(container)
     if (first := next(frames, None)) is None or first.time is None:
         raise AudioError(f"it has no sound at {start + _RUN_UP_SECONDS:g} s")
     return first.time - zero, itertools.chain([first], frames)
+
+
+def _seeks_exactly(container: InputContainer) -> bool:
+    """In ADPCM, FFmpeg takes a place from the header's byte rate, which is often wrong."""
+    adaptive = container.streams.audio[0].codec_context.name.startswith("adpcm")
+    return _format(container) in {*_INDEXED, "mp3"} and not adaptive
 
 
 def _is_ogg_vorbis(container: InputContainer) -> bool:

@@ -7,14 +7,15 @@ though more sound follows. It reports neither, so the sizes are checked here.
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import BinaryIO, Literal
+from dataclasses import dataclass, field
+from typing import BinaryIO, Literal, NamedTuple
 
 from recognizer.errors import AudioError
 
 CUT_SHORT = "the file is cut short; copy or export it again"
 
 _UNKNOWN_SIZES = range(0x7F00_0000, 2**32)  # A file written to a pipe claims 2 or 4 GB, or so.
+_MOST_STRAY_BYTES = 4096
 _CHUNK_NAME = re.compile(rb"[ -~]{4}")
 _MP3_LENGTH_TAG = re.compile(rb"\xff[\xe0-\xff].{11,36}?(?:Xing|Info)\0\0\0(.)....(....)", re.S)
 _MP3_START = re.compile(rb"(TAG.{125})?(?:ID3|\xff[\xe0-\xff])", re.S)
@@ -29,7 +30,7 @@ class Part:
     file: BinaryIO
     start: int
     size: int
-    patch: tuple[int, bytes] = (0, b"")  # a place in the header, and what it should hold
+    patches: dict[int, int] = field(default_factory=dict)  # the right bytes, by their places
     position: int = 0
 
     def peek(self, at: int, count: int) -> bytes:
@@ -39,11 +40,14 @@ class Part:
     def number(self, at: int, width: int, order: _Order = "big") -> int:
         return int.from_bytes(self.peek(at, width), order)
 
+    def patch(self, at: int, width: int, order: _Order, number: int) -> None:
+        self.patches.update(enumerate(min(number, 256**width - 1).to_bytes(width, order), at))
+
     def read(self, count: int) -> bytes:
         content = bytearray(self.peek(self.position, count))
-        for at, byte in enumerate(self.patch[1], self.patch[0] - self.position):
-            if 0 <= at < len(content):
-                content[at] = byte
+        for at, byte in self.patches.items():
+            if 0 <= at - self.position < len(content):
+                content[at - self.position] = byte
         self.position += len(content)
         return bytes(content)
 
@@ -56,6 +60,30 @@ class Part:
 
     def tell(self) -> int:
         return self.position
+
+
+class _Form(NamedTuple):
+    """WAV and its kin are chunks, each a name, a size and a body. Lengths are in bytes."""
+
+    sound: bytes  # the name of the chunk that holds the samples
+    order: _Order
+    first: int = 12
+    name: int = 4
+    width: int = 4  # of a size
+    counted: int = 0  # how much of a chunk's header its size includes
+    align: int = 2
+
+    def chunk_end(self, part: Part, at: int) -> int:
+        size = part.number(at + self.name, self.width, self.order)
+        return at + self.name + self.width + max(0, size - self.counted)
+
+    def pad(self, part: Part, at: int) -> int:
+        """Some programs leave out the zeros that should align a chunk."""
+        return at + -at % self.align if part.peek(at, 1) == b"\0" else at
+
+
+_WAVE64 = _Form(b"data", "little", first=40, name=16, width=8, counted=24, align=8)
+_CAF = _Form(b"data", "big", first=8, width=8, align=1)
 
 
 def split_parts(file: BinaryIO) -> Iterator[Part]:
@@ -75,27 +103,27 @@ def _stated_size(part: Part) -> int:
     head = part.peek(0, 12)
     match head[:4], head[4:8], head[8:]:
         case b"RIFF" | b"RF64" | b"BW64", _, b"WAVE":
-            return _chunked(part, b"data", "little")
+            return _chunked(part, _Form(b"data", "little"))
         case b"RIFX", _, b"WAVE":
-            return _chunked(part, b"data", "big")
+            return _chunked(part, _Form(b"data", "big"))
         case b"FORM", _, b"AIFF" | b"AIFC":
-            return _chunked(part, b"SSND", "big")
+            return _chunked(part, _Form(b"SSND", "big"))
         case b"riff", _, _:
-            return _chunked(part, b"data", "little", first=40, name=16, width=8, align=8)
+            return _chunked(part, _WAVE64)
         case b"caff", _, _:
-            return _chunked(part, b"data", "big", first=8, width=8, align=1)
+            return _chunked(part, _CAF)
+        case _, b"ftyp", _:
+            return _mp4(part)
         case b"OggS", _, _:
             return _ogg(part)
         case b"RIFF", _, b"AVI ":
             least = _known(part.number(4, 4, "little"))
         case b".snd", _, _:
-            least = part.number(4, 4) + _known(part.number(8, 4))
+            least = _au(part)
         case b"NIST", _, _:
             least = _sphere(part)
         case b"\x1a\x45\xdf\xa3", _, _:
             least = _matroska(part)
-        case _, b"ftyp", _:
-            least = _mp4(part)
         case _:
             return _mp3(part)
     return max(least, part.size)
@@ -105,49 +133,42 @@ def _known(size: int) -> int:
     return 0 if size in _UNKNOWN_SIZES or size >= 2**62 else size
 
 
-def _chunked(
-    part: Part,
-    sound: bytes,
-    order: _Order,
-    first: int = 12,
-    name: int = 4,
-    width: int = 4,
-    align: int = 2,
-) -> int:
-    """WAV and its kin are chunks, each a name of `name` bytes, a size of `width` and a body."""
-    header = name + width
-    counted = header if name == 16 else 0  # Wave64's sizes include the header.
-    at = first
-    while (found := part.peek(at, 4)) != sound:
-        if not _CHUNK_NAME.match(found):
+def _chunked(part: Part, form: _Form) -> int:
+    at = form.first
+    while (name := part.peek(at, 4)) != form.sound:
+        if not _CHUNK_NAME.match(name):
             return part.size
-        size = max(0, part.number(at + name, width, order) - counted)
-        at += header + size + -size % align
-    body, field = at + header, at + name
-    if part.peek(12, 4) == b"ds64":  # RF64 keeps the size in its first chunk.
-        field, width = 28, 8
-    size = max(0, _known(part.number(field, width, order)) - counted)
+        at = form.pad(part, form.chunk_end(part, at))
+    body = at + form.name + form.width
+    # RF64 keeps the size in its first chunk.
+    place, width = (28, 8) if part.peek(12, 4) == b"ds64" else (at + form.name, form.width)
+    size = max(0, _known(part.number(place, width, form.order)) - form.counted)
     if body + size > part.size:
         return body + size
     at = body + size
-    while at < part.size:
-        at += (at - body) % 2 if part.peek(at, 1) == b"\0" else 0
-        at += -(at - body) % 8 if counted else 0
-        found = part.peek(at, 4)
-        if found == part.peek(0, 4):
+    while (at := form.pad(part, at)) < part.size:
+        name = part.peek(at, 4)
+        if name == part.peek(0, 4):
             return at
-        if found[:3] in (b"TAG", b"ID3") or part.size - at < header:
+        if name[:3] in (b"TAG", b"ID3"):
             break
-        length = header - counted + part.number(at + name, header - name, order)
-        if not _CHUNK_NAME.match(found) or not header <= length <= part.size - at:
-            if size and part.size - body - size < 4096:  # stray bytes, or a tag that is cut
-                break
+        if _CHUNK_NAME.match(name) and (end := form.chunk_end(part, at)) <= part.size:
+            at = end
+            continue
+        if size == 0 or part.size - at > _MOST_STRAY_BYTES:
             # Sound follows: the recorder stopped before it had brought the header up to date.
-            whole = min(part.size - body + counted, 256**width - 1)
-            part.patch = field, whole.to_bytes(width, order)
-            break
-        at += length
+            part.patch(place, width, form.order, part.size - body + form.counted)
+            if form is not _CAF:  # The others are one chunk, which holds the rest.
+                part.patch(form.name, form.width, form.order, part.size - 8)
+        break
     return part.size
+
+
+def _au(part: Part) -> int:
+    size = _known(part.number(8, 4))
+    if size == 0:
+        part.patch(8, 4, "big", 2**32 - 1)  # unknown
+    return part.number(4, 4) + size
 
 
 def _ogg(part: Part) -> int:
@@ -189,8 +210,10 @@ def _mp4(part: Part) -> int:
     """A box begins with its size and name. Size 1 means that one of 64 bits follows."""
     at = 0
     while part.peek(at + 4, 4).isalpha() and (size := part.number(at, 4)):
+        if at and part.peek(at + 4, 4) == b"ftyp":
+            return at
         at += max(8, part.number(at + 8, 8) if size == 1 else size)
-    return at
+    return max(at, part.size)
 
 
 def _mp3(part: Part) -> int:

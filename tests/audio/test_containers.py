@@ -1,0 +1,173 @@
+"""Every container is read whole, and names no other file or address."""
+
+import io
+import os
+import socket
+import sys
+import threading
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from recognizer.audio import RATE, read_audio, read_stretch
+from recognizer.errors import AudioError
+
+SPEECH = soundfile.read(Path(__file__).parents[2] / "samples/coffee.flac", dtype="float32")[0]
+KINDS = {
+    "m4a": ("ipod", "aac"),
+    "webm": ("webm", "libopus"),
+    "oga": ("ogg", "flac"),
+    "opus": ("ogg", "libopus"),
+    "mp3": ("mp3", "libmp3lame"),
+    "wav": ("wav", "pcm_s16le"),
+    "adpcm": ("wav", "adpcm_ima_wav"),
+    "flac": ("flac", "flac"),
+}
+UNCOMPRESSED = ["WAV", "RF64", "W64", "AIFF", "CAF", "AU", "NIST"]
+
+
+def encoded(kind, rate=48000, layout="mono", video=False, **options):
+    content = io.BytesIO()
+    container, codec = KINDS[kind]
+    with av.open(content, "w", container, options=options) as file:
+        pictures = file.add_stream("mpeg4", 1, width=16, height=16) if video else None
+        sound = file.add_stream(codec, rate, layout=layout)
+        if pictures:
+            file.mux(pictures.encode(av.VideoFrame(16, 16)) + pictures.encode())
+        frame = av.AudioFrame.from_ndarray(soxr.resample(SPEECH, RATE, rate)[None], "flt", "mono")
+        frame.rate, frame.pts = rate, 0
+        file.mux(sound.encode(frame) + sound.encode())
+    return content.getvalue()
+
+
+def written(form, close=True):
+    content = io.BytesIO()
+    with soundfile.SoundFile(content, "w", RATE, 1, format=form) as file:
+        file.write(SPEECH)
+        unfinished = content.getvalue()
+    return content.getvalue() if close else unfinished
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(content, name="sound"):
+        (tmp_path / name).write_bytes(content)
+        return tmp_path / name
+
+    return saved
+
+
+def assert_speech(samples, expected=SPEECH):
+    """It begins at the same sample. An encoder may pad the end."""
+    assert 0 <= len(samples) - len(expected) < 0.13 * RATE
+    assert np.corrcoef(samples[: len(expected)], expected)[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_container_is_known_by_its_content(saved, kind):
+    assert_speech(read_audio(str(saved(encoded(kind), "misnamed.wav"))))
+
+
+def test_a_video_gives_its_sound(saved):
+    assert_speech(read_audio(saved(encoded("m4a", video=True))))
+
+
+def test_eight_channels_are_read(saved):
+    assert_speech(read_audio(saved(encoded("m4a", layout="7.1"))))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("opus", "oga"), ("opus", "opus"), ("mp3", "mp3"), ("wav", "wav"), ("m4a", "m4a")],
+)
+def test_joined_files_are_read_whole_though_rate_and_channels_change(saved, first, second):
+    one, two = encoded(first), encoded(second, 24000, "stereo")
+    length = len(read_audio(saved(one)))
+    samples = read_audio(saved(one + two))
+    assert_speech(samples[:length])
+    assert_speech(samples[length:])
+
+
+def test_joined_mp3s_need_no_length_tags(saved):
+    one, two = encoded("mp3", write_xing="0"), encoded("mp3", 22050, "stereo", write_xing="0")
+    assert len(read_audio(saved(one + two))) == pytest.approx(2 * len(SPEECH), abs=0.25 * RATE)
+
+
+@pytest.mark.parametrize("form", UNCOMPRESSED)
+def test_a_header_that_says_no_samples_loses_none(saved, form):
+    assert_speech(read_audio(saved(written(form, close=False))))
+
+
+def test_a_header_that_says_too_few_samples_loses_none(saved):
+    content = written("WAV")
+    assert_speech(read_audio(saved(content[:40] + (2000).to_bytes(4, "little") + content[44:])))
+
+
+def test_a_tag_after_the_sound_is_not_sound(saved):
+    tag = b"LIST" + (9000).to_bytes(4, "little") + b"x" * 9000
+    assert len(read_audio(saved(written("WAV") + tag))) == len(SPEECH)
+
+
+@pytest.mark.parametrize("kind", [*UNCOMPRESSED, "m4a", "webm", "oga", "mp3"])
+def test_a_file_that_is_cut_short_is_refused(saved, kind):
+    content = encoded(kind) if kind in KINDS else written(kind)
+    with pytest.raises(AudioError, match="cut short"):
+        read_audio(saved(content[:-4096]))
+
+
+def test_standard_input_is_read(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(encoded("m4a"))))
+    assert_speech(read_audio("-"))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    writer = threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[encoded("webm")])
+    writer.start()
+    assert_speech(read_audio(tmp_path / "pipe"))
+    writer.join()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_length_limit_holds(saved, kind):
+    with pytest.raises(AudioError, match="lasts over 2 s"):
+        read_audio(saved(encoded(kind)), most_seconds=2)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_stretch_is_its_part_of_the_whole(saved, kind):
+    path = saved(encoded(kind))
+    stretch, whole = read_stretch(path, 1.5, 2.5), read_audio(path)
+    assert len(stretch) == pytest.approx(RATE, abs=1)
+    # Matroska counts time in milliseconds.
+    shifts = range(-24, 25) if kind == "webm" else [0]
+    parts = (whole[24000 + shift :][: len(stretch)] for shift in shifts)
+    assert max(np.corrcoef(stretch, part)[0, 1] for part in parts) > 0.98
+    with pytest.raises(AudioError, match="so not from 60 s"):
+        read_stretch(path, 60, 61)
+
+
+def test_a_script_opens_no_other_file(saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    saved(written("WAV"), "other.wav")
+    with pytest.raises(AudioError, match="is not WAV"):
+        read_audio(saved(b"ffconcat version 1.0\nfile other.wav\n"))
+    with pytest.raises(AudioError, match=r"No such file|name"):
+        read_audio("concat:other.wav|other.wav")
+
+
+def test_neither_a_name_nor_a_playlist_opens_an_address(saved):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.mp3"
+        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
+        for name in address, saved(playlist.encode(), "list.m3u8"):
+            with pytest.raises(AudioError):
+                read_audio(name)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
