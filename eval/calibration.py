@@ -21,8 +21,9 @@ from eval.corpora import DATA, training_noises
 from recognizer import Recognizer
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Calibration, Model
-from recognizer.evaluation.matching import is_right, spoken
-from recognizer.evaluation.run import outcomes
+from recognizer.evaluation.in_memory import outcomes
+from recognizer.evaluation.matching import is_right
+from recognizer.evaluation.normalising import spoken
 from recognizer.grammar import load_grammar, replace_words
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.runtime.workers import in_parallel

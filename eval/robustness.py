@@ -16,7 +16,7 @@ from eval.conditions import Condition, band_limited, clean, in_noise
 from eval.corpora import DATA, training_noises
 from recognizer import Recognizer
 from recognizer.audio import RATE, read_audio
-from recognizer.evaluation.run import Evaluation, Outcome, outcomes
+from recognizer.evaluation.in_memory import Evaluation, Outcome, outcomes
 from recognizer.manifest import read_manifest
 
 JOBS = os.cpu_count() or 1

@@ -8,7 +8,7 @@ from recognizer.runtime.telemetry import disable_telemetry
 
 if TYPE_CHECKING:
     from recognizer.api import Recognizer, align, analyse_prosody
-    from recognizer.evaluation.run import evaluate
+    from recognizer.evaluation.in_memory import evaluate
     from recognizer.grammar import load_grammar
     from recognizer.options import PAPER, Options
     from recognizer.predictor.parser import TextParser
@@ -48,7 +48,7 @@ _HOMES = {
     "Weights": "search.weights",
     "align": "api",
     "analyse_prosody": "api",
-    "evaluate": "evaluation.run",
+    "evaluate": "evaluation.in_memory",
     "load_grammar": "grammar",
     "train": "training.run",
 }

@@ -82,14 +82,14 @@ class Recognizer:
 
     def hear(self, audio: Audio, rate: int = RATE) -> Hearing:
         """Score a recording once, for any method of any recognizer with this model to use."""
-        samples = _samples(audio, rate)
+        samples = _samples(audio, rate, LONGEST_SENTENCE_MINUTES * 60)
         if len(samples) > LONGEST_SENTENCE_MINUTES * 60 * RATE:
             raise AudioError(
                 f"{_name(audio)}over {LONGEST_SENTENCE_MINUTES} minutes is too long for one "
                 "sentence; `recognizer decode` and `decode_turns` cut such a recording into turns"
             )
         if isinstance(audio, Hearing):
-            return audio
+            return audio.under(self.model)
         return Hearing.of(samples, self.model, _name(audio))
 
     def decode(
@@ -347,7 +347,11 @@ def _stream(audio: Audio, rate: int) -> Stream:
     return lambda: [samples]
 
 
-def _samples(audio: Audio, rate: int) -> np.ndarray:
+def _samples(audio: Audio, rate: int, most_seconds: float | None = None) -> np.ndarray:
     if isinstance(audio, Hearing):
         return audio.samples
-    return read_audio(Path(audio)) if isinstance(audio, str | os.PathLike) else conform(audio, rate)
+    return (
+        read_audio(audio, None, most_seconds)
+        if isinstance(audio, str | os.PathLike)
+        else conform(audio, rate)
+    )

@@ -13,7 +13,7 @@ from eval.paper.size import size_column
 from eval.paper.tables import PAPER_TABLE_4, PAPER_TABLE_5, markdown
 from recognizer.cli.options import Jobs, ModelName, with_search_options
 from recognizer.errors import RecognizerError
-from recognizer.evaluation.run import Evaluation
+from recognizer.evaluation.in_memory import Evaluation
 from recognizer.grammar import load_grammar
 from recognizer.options import PAPER, Options
 

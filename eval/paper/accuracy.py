@@ -9,8 +9,9 @@ import numpy as np
 
 from recognizer.acoustic.model import Model, Scorer
 from recognizer.api import Recognizer
+from recognizer.evaluation.in_memory import Evaluation, Outcome, outcomes
 from recognizer.evaluation.matching import is_right
-from recognizer.evaluation.run import Evaluation, Outcome, outcomes, read_references
+from recognizer.manifest import read_references
 from recognizer.options import Options
 from recognizer.runtime.progress import track
 

@@ -95,7 +95,7 @@ def _only(tracks: list[Track], audio: object) -> np.ndarray:
     with naming(audio):
         raise AudioError(
             f"channels {', '.join(others)} and {last} hold different speech; "
-            "choose one with --channel (in Python, channel=)"
+            "choose one with --channel (or a manifest's `channel` column, or channel=)"
         )
 
 

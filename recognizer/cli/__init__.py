@@ -48,7 +48,7 @@ class _Command(PlainCommand):
                 "pause_model",
             )
             if is_input and not option.multiple and given.count(option) > 1:
-                raise typer.BadParameter("this command takes only one", ctx, option)
+                raise typer.BadParameter("this command takes only one", param_hint=option.opts[0])
         return super().parse_args(ctx, args)
 
 

@@ -7,7 +7,8 @@ import typer
 
 from recognizer.cli.options import Json
 from recognizer.cli.output import print_json
-from recognizer.cli.tables import percent, print_table
+from recognizer.cli.tables import print_table
+from recognizer.evaluation.rates import percent
 
 if TYPE_CHECKING:
     from recognizer.evaluation.comparison import Comparison, Difference, Side
@@ -47,8 +48,9 @@ def _print_tests(compared: "Comparison") -> None:
     if compared.other_audio:
         print(f"{compared.other_audio} have different audio in the two runs.")
     rows = [_row(f"Rank {compared.rank}", compared.accuracy, higher="B", lower="A")]
-    if wer := compared.wer:
-        rows.append(_row("Word error rate", wer, higher="A", lower="B"))
+    for label, rate in ("Word error rate", compared.wer), ("Character error rate", compared.cer):
+        if rate:
+            rows.append(_row(label, rate, higher="A", lower="B"))
     print()
     print_table(["%", "A", "B", "B − A", "p", "p by speaker", "Better"], rows)
 
@@ -57,7 +59,7 @@ def _row(label: str, difference: "Difference", higher: str, lower: str) -> list[
     a, b, p, by_speaker = vars(difference).values()
     better = (higher if b > a else lower) if difference.significant else "not shown"
     chances = ("" if x is None else f"{x:.2g}" for x in (p, by_speaker))
-    return [label, percent(a), percent(b), f"{b - a:+.1f}", *chances, better]
+    return [label, percent(a), percent(b), f"{b.exact - a.exact:+.1f}", *chances, better]
 
 
 def _print_changes(compared: "Comparison", most: int) -> None:

@@ -1,6 +1,7 @@
 """`recognizer eval`."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -63,7 +64,8 @@ def evaluate(
     labels = list(itertools.product(*map(_labels, axes)))
     names = [", ".join(name for name, _ in parts) for parts in labels]
     subfolders = [",".join(folder for _, folder in parts) for parts in labels]
-    columns = itertools.product(grammars, models or [None])
+    each_model: Sequence[str | None] = [*(models or ())] or [None]
+    columns = itertools.product(grammars, each_model)
     setups = [
         Setup(name, grammar, model, tuple(lexicon or ()), tuple(start or ()), options, encoder)
         for name, (grammar, model) in zip(names, columns, strict=True)

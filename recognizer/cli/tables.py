@@ -4,22 +4,24 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from recognizer.evaluation.rates import percent
+
 Row = Sequence[str]
 Measures = dict[str, Any]
 
+# Each rate's label, and its heading where that must be short.
 _RATES = {
-    "wer": "Word error rate",
-    "oracle_wer": "Oracle word error rate",
-    "per": "Phoneme error rate",
-    "slot_accuracy": "Slot accuracy",
-    "coverage": "Grammar coverage",
+    "wer": ("Word error rate", "WER"),
+    "oracle_wer": ("Oracle word error rate", "Oracle"),
+    "cer": ("Character error rate", "CER"),
+    "per": ("Phoneme error rate", "PER"),
+    "slot_accuracy": ("Slot accuracy", "Slots"),
+    "coverage": ("Grammar coverage", "Coverage"),
 }
-_SHORT_RATES = {
-    "wer": "WER",
-    "oracle_wer": "Oracle",
-    "per": "PER",
-    "slot_accuracy": "Slots",
-    "coverage": "Coverage",
+_COUNTS = {
+    "rejected": "Rejected",
+    "false_accepts": "False accepts",
+    "false_rejects": "False rejects",
 }
 
 
@@ -54,19 +56,19 @@ def print_columns(names: Sequence[str], columns: Sequence[Measures]) -> None:
     """Print every measure, with a column for each name."""
     curves = list(enumerate(zip(*(column["curve"] for column in columns), strict=False), 1))
     size = columns[0]["utterances"]
-    ranks = [[str(k), *(percent(100 * p["right"] / size) for p in points)] for k, points in curves]
+    ranks = [[str(k), *(percent(p["rate"]) for p in points)] for k, points in curves]
     intervals = [[f"Rank {k}, 95% interval", *map(_interval, points)] for k, points in curves]
     rates = [
         [label, *(percent(column[key]) for column in columns)]
-        for key, label in _RATES.items()
+        for key, (label, _) in _RATES.items()
         if any(column[key] is not None for column in columns)
     ]
-    rates.append(["Rejected", *(str(column["rejected"]) for column in columns)])
+    rates += [[label, *(str(column[key]) for column in columns)] for key, label in _COUNTS.items()]
     if any(column["rejected"] for column in columns):
         unrejected = (percent(column["ranks_without_rejection"][0]) for column in columns)
         rates.append(["Rank 1 without rejection", *unrejected])
     if any(column["failed"] for column in columns):
-        rates.append(["Unreadable", *(str(column["failed"]) for column in columns)])
+        rates.append(["Not decoded", *(str(column["failed"]) for column in columns)])
     if "speed" in columns[0]:
         rates.append(["CPU seconds per second", *map(_speed, columns)])
     causes = [
@@ -80,7 +82,7 @@ def print_columns(names: Sequence[str], columns: Sequence[Measures]) -> None:
 
 def print_rows(title: str, rows: Mapping[str, Measures], counts: str) -> None:
     """Print the main measures with a row for each name. `counts` is `utterances` or a cause."""
-    rates = [key for key in _SHORT_RATES if any(row[key] is not None for row in rows.values())]
+    rates = [key for key in _RATES if any(row[key] is not None for row in rows.values())]
 
     def cells(row: Measures) -> dict[str, str]:
         first, last = row["curve"][0], row["curve"][-1]
@@ -90,18 +92,14 @@ def print_rows(title: str, rows: Mapping[str, Measures], counts: str) -> None:
             "Rank 1": percent(first["rate"]),
             "95% interval": _interval(first),
             f"Rank {last['rank']}": percent(last["rate"]),
-            **{_SHORT_RATES[key]: percent(row[key]) for key in rates},
-            "Rejected": str(row["rejected"]),
+            **{_RATES[key][1]: percent(row[key]) for key in rates},
+            **{label: str(row[key]) for key, label in _COUNTS.items()},
             **({"CPU s/s": _speed(row)} if "speed" in row else {}),
         }
 
     table = {name: cells(row) for name, row in rows.items()}
     header = [title, *next(iter(table.values()))]
     print_table(header, ([name, *row.values()] for name, row in table.items()))
-
-
-def percent(rate: float | None) -> str:
-    return "" if rate is None else f"{rate:.1f}"
 
 
 def _interval(point: Mapping[str, Any]) -> str:

@@ -19,7 +19,7 @@ from recognizer.cli.options import (
 )
 from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses
 from recognizer.cli.tables import print_table
-from recognizer.errors import AudioError, RecognizerError
+from recognizer.errors import RecognizerError
 from recognizer.options import Options
 from recognizer.runtime.files import check_folder_of, check_replaceable
 from recognizer.search.weights import Weights
@@ -42,31 +42,19 @@ def tune(
     jobs: Jobs = 1,
 ) -> None:
     """Tune the weights of prosody on your own recordings."""
-    from recognizer.api import Recognizer
     from recognizer.evaluation import tuning
-    from recognizer.evaluation.rivals import Rival, is_within, rivals
-    from recognizer.evaluation.run import read_references
-    from recognizer.manifest import Utterance
-    from recognizer.runtime.progress import track
-    from recognizer.runtime.workers import in_parallel
+    from recognizer.evaluation.experiment import Experiment
+    from recognizer.evaluation.rivals import is_within, rivals
+    from recognizer.evaluation.setups import Setup
 
     check_replaceable(output, overwrite)
     check_folder_of(output)
-    utterances = read_references(manifest)
-    recognizer = Recognizer(
-        grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
-    )
-    report_guesses(recognizer.guesses)
-
-    def attempt(utterance: Utterance) -> list[Rival] | None:
-        try:
-            return rivals(recognizer, utterance)
-        except AudioError as error:
-            report(error)
-            return None
-
-    attempts = list(track(in_parallel(attempt, utterances, jobs), "Decoding", len(utterances)))
-    recordings = [drawn for drawn in attempts if drawn is not None]
+    setup = Setup("", grammar, model, tuple(lexicon or ()), tuple(start or ()), options, encoder)
+    experiment = Experiment([setup], manifest, jobs)
+    report_guesses(experiment.guesses)
+    recordings = experiment.collect(rivals)
+    for failure in experiment.failures.values():
+        report(failure)
     if not any(rival.right for drawn in recordings for rival in drawn):
         raise RecognizerError(f"{manifest}: no reference was recognised, so nothing can be tuned")
     # A pause model of one's own has to earn its weight too.
@@ -77,7 +65,7 @@ def tune(
     print_table(header, (_row(trial, weights) for trial in trials))
     before, after = (sum(is_within(1, r, w) for r in recordings) for w in (initial, weights))
     print(f"Right at rank 1, of {len(recordings)}: {before} before, {after} with {output}")
-    raise typer.Exit(UNUSABLE_INPUT if None in attempts else 0)
+    raise typer.Exit(UNUSABLE_INPUT if experiment.failures else 0)
 
 
 def _row(trial: "Trial", weights: Weights) -> list[str]:

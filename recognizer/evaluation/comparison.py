@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from recognizer.evaluation.edits import Errors
-from recognizer.evaluation.matching import spoken
+from recognizer.evaluation.normalising import spoken
 from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.rates import Rate
 from recognizer.evaluation.significance import SIGNIFICANCE, sign_flip_test
 from recognizer.evaluation.stored import Run, RunError
 
@@ -18,6 +19,8 @@ class Side(NamedTuple):
     answer: str
     right: bool
     words: Errors
+    characters: Errors
+    division: int  # as `Outcome.division` gives it
     cause: Cause | None
     checksum: str | None
 
@@ -50,8 +53,8 @@ class Difference:
     `p` takes recordings to be independent. `p_by_speaker` takes only speakers to be.
     """
 
-    a: float
-    b: float
+    a: Rate
+    b: Rate
     p: float
     p_by_speaker: float | None
 
@@ -70,12 +73,16 @@ class Comparison:
 
     @property
     def accuracy(self) -> Difference:
-        return self._difference(lambda side: side.right, len(self.pairs))
+        return self._difference(lambda side: side.right, lambda _: 1)
 
     @property
     def wer(self) -> Difference | None:
-        words = sum(pair.a.words.length for pair in self.pairs)
-        return self._difference(lambda side: side.words.total, words) if words else None
+        divided = sum(pair.a.division + pair.b.division for pair in self.pairs) >= 0
+        return self._error_rate(lambda side: side.words) if divided else None
+
+    @property
+    def cer(self) -> Difference | None:
+        return self._error_rate(lambda side: side.characters)
 
     @property
     def other_audio(self) -> int:
@@ -87,7 +94,7 @@ class Comparison:
         return [pair for pair in self.pairs if pair.change == change]
 
     def to_json(self) -> dict[str, Any]:
-        wer = self.wer
+        wer, cer = self.wer, self.cer
         return {
             "utterances": len(self.pairs),
             "unpaired": self.unpaired,
@@ -95,22 +102,29 @@ class Comparison:
             "rank": self.rank,
             "accuracy": vars(self.accuracy),
             "wer": wer and vars(wer),
+            "cer": cer and vars(cer),
             "fixed": len(self.changed("fixed")),
             "broken": len(self.changed("broken")),
             "changes": [pair.to_json() for pair in self.pairs if pair.change],
         }
 
-    def _difference(self, count: Callable[[Side], int], total: int) -> Difference:
+    def _error_rate(self, errors: Callable[[Side], Errors]) -> Difference | None:
+        if not all(any(errors(side).length for side in run) for run in self._runs()):
+            return None
+        return self._difference(lambda side: errors(side).total, lambda side: errors(side).length)
+
+    def _runs(self) -> tuple[list[Side], list[Side]]:
+        return [pair.a for pair in self.pairs], [pair.b for pair in self.pairs]
+
+    def _difference(self, count: Callable[[Side], int], size: Callable[[Side], int]) -> Difference:
+        a, b = (Rate(100 * sum(map(count, run)) / sum(map(size, run))) for run in self._runs())
         gains = [count(pair.b) - count(pair.a) for pair in self.pairs]
         by_speaker: Counter[str | None] = Counter()
         for pair, gain in zip(self.pairs, gains, strict=True):
             by_speaker[pair.speaker] += gain
         named = len(by_speaker) > 1 and None not in by_speaker
         return Difference(
-            round(100 * sum(count(pair.a) for pair in self.pairs) / total, 2),
-            round(100 * sum(count(pair.b) for pair in self.pairs) / total, 2),
-            sign_flip_test(gains),
-            sign_flip_test(by_speaker.values()) if named else None,
+            a, b, sign_flip_test(gains), sign_flip_test(by_speaker.values()) if named else None
         )
 
 
@@ -147,5 +161,6 @@ def _reference(outcome: Outcome) -> tuple[Any, ...]:
 
 
 def _side(outcome: Outcome, rank: int) -> Side:
-    right = outcome.accepted and outcome.rank is not None and outcome.rank <= rank
-    return Side(outcome.answer, right, outcome.word_errors(), outcome.cause, outcome.checksum)
+    right = (outcome.right_from() or rank + 1) <= rank
+    errors = outcome.word_errors(), outcome.character_errors(), outcome.division()
+    return Side(outcome.answer, right, *errors, outcome.cause, outcome.checksum)

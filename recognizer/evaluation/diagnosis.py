@@ -2,22 +2,23 @@
 
 from dataclasses import replace
 
-from recognizer.api import Recognizer
+from recognizer.api import Audio, Recognizer
+from recognizer.evaluation.alternations import closest_reading
 from recognizer.evaluation.edits import Errors, aligned
-from recognizer.evaluation.matching import is_right, sound_of, spoken
+from recognizer.evaluation.matching import is_empty, is_right, sound_of
+from recognizer.evaluation.normalising import spoken, without_marks
 from recognizer.evaluation.outcome import Cause, Outcome
 from recognizer.manifest import PAUSE_MARKS
 from recognizer.options import Options
 from recognizer.pronunciation import Lexicon, Phonemes
 from recognizer.runtime.text import fold
 from recognizer.runtime.words import words_of
-from recognizer.search.hearing import Hearing
 
 _TIE = 1e-3  # Scores that are this close differ by rounding alone.
 _WIDER, _LONGER = 2, 20  # the beam and the list with which to look for a reference without text
 
 
-def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Hearing | None) -> Outcome:
+def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Audio | None) -> Outcome:
     """Complete a judged outcome. Without the `hearing`, no reference is scored."""
     utterance = outcome.utterance
     sentence = _as_in_grammar(outcome, recognizer)
@@ -31,7 +32,7 @@ def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Hearing | None) 
     if sentence is not None:
         score = recognizer.score_text(hearing, sentence)
         return replace(outcome, cause=Cause.MODEL) if score is None else _weighed(outcome, score)
-    if outcome.in_grammar is False or not (utterance.phones or utterance.slots is not None):
+    if outcome.in_grammar is False:
         return replace(outcome, cause=Cause.GRAMMAR)
     wider = recognizer.decode(hearing, options=_widened(recognizer)).hypotheses
     right = next((h for h in wider if is_right(h, utterance, recognizer.lexicon)), None)
@@ -47,12 +48,15 @@ def _weighed(outcome: Outcome, score: float) -> Outcome:
 
 def _as_in_grammar(outcome: Outcome, recognizer: Recognizer) -> str | None:
     """Return the reference's text in a form that the grammar accepts, if there is one."""
-    text = outcome.utterance.text or ""
-    if not (words := spoken(text)):
-        return None
-    listed = (h.text for h in outcome.hypotheses if spoken(h.text) == words)
-    parsed = (form for form in (text, " ".join(words)) if recognizer.parse(form).accepted)
-    return next(listed, None) or next(parsed, None)
+    texts = [hypothesis.text for hypothesis in outcome.hypotheses]
+    readings = (closest_reading(outcome.utterance.text or "", text) for text in (*texts, ""))
+    for reading in dict.fromkeys(readings):
+        words = spoken(reading)
+        listed = (text for text in texts if spoken(text) == words)
+        parsed = (form for form in (reading, " ".join(words)) if recognizer.parse(form).accepted)
+        if words and (sentence := next(listed, None) or next(parsed, None)):
+            return sentence
+    return None
 
 
 def _widened(recognizer: Recognizer) -> Options:
@@ -67,7 +71,8 @@ def _widened(recognizer: Recognizer) -> Options:
 
 
 def _phone_errors(outcome: Outcome, lexicon: Lexicon) -> Errors | None:
-    if not (reference := _reference_phones(outcome, lexicon)):
+    reference = () if is_empty(outcome.utterance) else _reference_phones(outcome, lexicon)
+    if not reference and not outcome.false_accept:
         return None
     answer = outcome.hypotheses[0].phones if outcome.accepted else ()
     return Errors.of(aligned(sound_of(reference, lexicon), sound_of(answer, lexicon)))
@@ -81,6 +86,7 @@ def _reference_phones(outcome: Outcome, lexicon: Lexicon) -> Phonemes:
     if outcome.correct and utterance.text:
         return outcome.hypotheses[0].phones
     said = {fold(w.word): (w.phones,) for first in outcome.hypotheses[:1] for w in first.words}
-    words = words_of(" ".join(filter(spoken, (utterance.text or "").split())))
+    reading = closest_reading(utterance.text or "", outcome.answer)
+    words = words_of(" ".join(filter(spoken, without_marks(reading).split())))
     variants = [said.get(fold(w)) or lexicon.pronounce(w) or lexicon.guess(w) for w in words]
     return tuple(phone for each in variants for phone in each[0]) if all(variants) else ()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 Pair = tuple[str, str]  # what was said and what was heard; "" stands for nothing
 
-_SUBSTITUTION, _GAP = 4, 3  # sclite's costs
+SUBSTITUTION, GAP = 4, 3  # sclite's costs
 
 
 class Errors(NamedTuple):
@@ -46,10 +46,10 @@ def aligned(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
     pairs, i, j = [], len(reference), len(hypothesis)
     while i or j:
         said, heard = reference[i - 1] if i else "", hypothesis[j - 1] if j else ""
-        if i and j and costs[i][j] == costs[i - 1][j - 1] + _SUBSTITUTION * (said != heard):
+        if i and j and costs[i][j] == costs[i - 1][j - 1] + SUBSTITUTION * (said != heard):
             pairs.append((said, heard))
             i, j = i - 1, j - 1
-        elif j and costs[i][j] == costs[i][j - 1] + _GAP:
+        elif j and costs[i][j] == costs[i][j - 1] + GAP:
             pairs.append(("", heard))
             j -= 1
         else:
@@ -60,11 +60,11 @@ def aligned(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
 
 def _costs(reference: Sequence[str], hypothesis: Sequence[str]) -> list[list[int]]:
     """Return the least cost of aligning each beginning of the one with each of the other."""
-    costs = [[_GAP * j for j in range(len(hypothesis) + 1)]]
+    costs = [[GAP * j for j in range(len(hypothesis) + 1)]]
     for said in reference:
-        above, row = costs[-1], [costs[-1][0] + _GAP]
+        above, row = costs[-1], [costs[-1][0] + GAP]
         for j, heard in enumerate(hypothesis):
-            paired = above[j] + _SUBSTITUTION * (said != heard)
-            row.append(min(paired, above[j + 1] + _GAP, row[j] + _GAP))
+            paired = above[j] + SUBSTITUTION * (said != heard)
+            row.append(min(paired, above[j + 1] + GAP, row[j] + GAP))
         costs.append(row)
     return costs

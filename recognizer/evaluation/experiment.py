@@ -1,44 +1,62 @@
 """Evaluate several set-ups on one manifest, a recording at a time, and store the runs if asked."""
 
 import contextlib
-from collections.abc import Generator, Mapping, Sequence
+import functools
+import os
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from recognizer.api import Recognizer
+from recognizer.errors import RecognizerError
+from recognizer.evaluation.driver import Driver
 from recognizer.evaluation.fingerprints import file_checksum, values_checksum
 from recognizer.evaluation.journal import OTHERWISE, Journal, open_journal
 from recognizer.evaluation.measures import Summary
 from recognizer.evaluation.outcome import Outcome, utterance_to_json
-from recognizer.evaluation.panel import Panel
-from recognizer.evaluation.run import read_references
-from recognizer.evaluation.setups import Setup
+from recognizer.evaluation.setups import Setup, build, rebuild, warm_up
 from recognizer.evaluation.stored import Run, RunError, read_settings
+from recognizer.manifest import Utterance, read_references
 from recognizer.runtime.progress import messages, track
-from recognizer.runtime.workers import in_processes, on_cluster
+from recognizer.runtime.workers import on_cluster
+
+R = TypeVar("R")
 
 
 class Experiment:
     """Set-ups and a manifest, loaded and checked. `jobs` processes or a Dask cluster decode.
 
-    `failures` gathers the messages for the recordings that turn out to be unreadable.
+    `failures` gathers the messages for the recordings that could not be decoded.
     """
 
     def __init__(
-        self, setups: Sequence[Setup], manifest: Path, jobs: int = 1, scheduler: str | None = None
+        self,
+        setups: Sequence[Setup],
+        manifest: str | os.PathLike[str],
+        jobs: int = 1,
+        scheduler: str | None = None,
     ) -> None:
         rows = read_references(manifest)
         self._utterances = [replace(row, audio=row.audio.absolute()) for row in rows]
-        self._panel = Panel(setups, manifest.absolute())
-        self._jobs, self._scheduler = jobs, scheduler
-        self.guesses = list(
-            dict.fromkeys(str(g) for r in self._panel.recognizers for g in r.guesses)
+        recognizers = list(build(setups))
+        self._settings = [
+            setup.settings(recognizer, Path(manifest))
+            for setup, recognizer in zip(setups, recognizers, strict=True)
+        ]
+        warm_up(recognizers)
+        self._driver = Driver(
+            recognizers,
+            [settings.checksums["model"] for settings in self._settings],
+            functools.partial(rebuild, [setup.anchored() for setup in setups], self._settings),
         )
+        self._jobs, self._scheduler = jobs, scheduler
+        self.guesses = list(dict.fromkeys(str(g) for r in recognizers for g in r.guesses))
         self.failures: dict[int, str] = {}
 
     def measure(self) -> list[dict[str, Any]]:
         """Return each set-up's measures, and store nothing."""
-        settings = self._panel.settings
+        settings = self._settings
         summaries = [Summary() for _ in settings]
         wanted = dict.fromkeys(range(len(self._utterances)), range(len(settings)))
         with on_cluster(self._scheduler):
@@ -46,17 +64,19 @@ class Experiment:
                 summaries[index].add(outcome)
         return [each.to_json(s.n_best) for each, s in zip(summaries, settings, strict=True)]
 
-    def store(self, folders: Sequence[Path], overwrite: bool = False) -> list[Run]:
+    def store(
+        self, folders: Sequence[str | os.PathLike[str]], overwrite: bool = False
+    ) -> list[Run]:
         """Run each set-up into its folder, or resume there. Only `overwrite` replaces a run."""
-        root = self._panel.settings[0].root
+        root = self._settings[0].root
         rows = (utterance_to_json(u, root) | {"line": None} for u in self._utterances)
         references = {"manifest": values_checksum(rows)}
         with contextlib.ExitStack() as stack:
             journals = [
                 stack.enter_context(
-                    open_journal(folder, replace(s, checksums=s.checksums | references))
+                    open_journal(Path(folder), replace(s, checksums=s.checksums | references))
                 )
-                for folder, s in zip(folders, self._panel.settings, strict=True)
+                for folder, s in zip(folders, self._settings, strict=True)
             ]
             for journal in journals:
                 if journal.has_results() and not overwrite:
@@ -76,6 +96,24 @@ class Experiment:
                 journals[index].add(number, outcome)
             return [journal.finish() for journal in journals]
 
+    def collect(self, work: Callable[[Recognizer, Utterance], R]) -> list[R]:
+        """Return what `work` makes of each recording with the first set-up, but for failures."""
+
+        def attempt(driver: Driver, utterance: Utterance) -> R | RecognizerError:
+            try:
+                return work(driver.recognizers[0], utterance)
+            except RecognizerError as failure:
+                return failure
+
+        collected = []
+        with on_cluster(self._scheduler):
+            for number, found in enumerate(self._run(attempt, self._utterances)):
+                if isinstance(found, RecognizerError):
+                    self._fail(number, found)
+                else:
+                    collected.append(found)
+        return collected
+
     def _resume(self, journal: Journal) -> None:
         folder = journal.folder
         if differences := read_settings(folder).differences(journal.settings):
@@ -91,19 +129,41 @@ class Experiment:
         self, wanted: Mapping[int, Sequence[int]]
     ) -> Generator[tuple[int, int, Outcome], None, None]:
         """Decode numbered recordings under numbered set-ups; yield set-up, recording, outcome."""
-        tasks = ((self._utterances[number], indices) for number, indices in wanted.items())
-        decoding = in_processes(self._panel, tasks, max(1, min(self._jobs, len(wanted))))
-        total = len(self._utterances)
-        running = track(decoding, "Decoding", total, total - len(wanted))
-        with contextlib.closing(decoding), contextlib.closing(running):
+        tasks = [(self._utterances[number], indices) for number, indices in wanted.items()]
+        with contextlib.closing(self._run(_assess, tasks)) as running:
             for (number, indices), outcomes in zip(wanted.items(), running, strict=True):
+                audio = self._utterances[number].audio
+                if outcomes[0].checksum != file_checksum(audio):
+                    raise RunError(
+                        f"{audio}: this changed during the run, or a worker sees another file"
+                    )
                 for index, outcome in zip(indices, outcomes, strict=True):
-                    self._check(number, outcome)
+                    if outcome.failure:
+                        self._fail(number, outcome.failure)
                     yield index, number, outcome
 
-    def _check(self, number: int, outcome: Outcome) -> None:
-        audio = outcome.utterance.audio
-        if outcome.checksum != file_checksum(audio):
-            raise RunError(f"{audio}: this changed during the run, or a worker sees another file")
-        if outcome.failure:
-            self.failures[number] = str(outcome.failure)
+    def _run(
+        self, work: Callable[[Driver, Any], R], tasks: Sequence[Any]
+    ) -> Generator[R, None, None]:
+        """Yield the results of the recordings that remain, under a progress bar."""
+        total, jobs = len(self._utterances), max(1, min(self._jobs, len(tasks)))
+        with contextlib.closing(self._driver.map(work, tasks, jobs)) as results:
+            yield from track(results, "Decoding", total, total - len(tasks))
+
+    def _fail(self, number: int, failure: RecognizerError) -> None:
+        audio, message = self._utterances[number].audio, str(failure)
+        self.failures[number] = message if str(audio) in message else f"{audio}: {message}"
+
+
+def _assess(driver: Driver, task: tuple[Utterance, Sequence[int]]) -> list[Outcome]:
+    """Return a recording's outcomes under some set-ups, in the form that a run stores."""
+    checksum = file_checksum(task[0].audio)
+    return [_without_trees(replace(each, checksum=checksum)) for each in driver.assess(*task)]
+
+
+def _without_trees(outcome: Outcome) -> Outcome:
+    """A tree refers to whole rules, which are too large to send back. Its text is in `parse`."""
+    hypotheses = tuple(replace(hypothesis, tree=None) for hypothesis in outcome.hypotheses)
+    return replace(
+        outcome, result=outcome.result and replace(outcome.result, hypotheses=hypotheses)
+    )

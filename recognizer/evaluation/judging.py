@@ -4,28 +4,35 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from recognizer.errors import AudioError
-from recognizer.evaluation.matching import is_right
+from recognizer.errors import AudioError, RecognizerError
+from recognizer.evaluation.matching import is_empty, is_right, slot_errors
 from recognizer.evaluation.outcome import Cause, Outcome
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
 from recognizer.results import Hypothesis, Result, Scores, TimedWord
 
 
-def judge(utterance: Utterance, result: Result | AudioError, lexicon: Lexicon) -> Outcome:
+def judge(utterance: Utterance, result: Result | RecognizerError, lexicon: Lexicon) -> Outcome:
     """Say which hypotheses are right, and as much of a failure's cause as the list shows."""
     slots_right = None if utterance.slots is None else False
-    if isinstance(result, AudioError):
-        return Outcome(utterance, None, result, cause=Cause.AUDIO, slots_right=slots_right)
-    if result.best and utterance.slots is not None:
-        slots_right = is_right(result.best, replace(utterance, text=None, phones=None), lexicon)
+    if isinstance(result, RecognizerError):
+        cause = Cause.AUDIO if isinstance(result, AudioError) else Cause.UNKNOWN
+        return Outcome(utterance, None, result, cause=cause, slots_right=slots_right)
+    if utterance.slots is not None:
+        best = result.best
+        slots_right = not slot_errors(best.slots, utterance.slots) if best else is_empty(utterance)
     right = tuple(is_right(hypothesis, utterance, lexicon) for hypothesis in result.hypotheses)
     rank = right.index(True) + 1 if any(right) else None
-    if rank == 1:
-        cause = None if result.accepted else Cause.REJECTION
-    else:
-        cause = Cause.MODEL if rank else Cause.UNKNOWN
-    return Outcome(utterance, result, None, rank, right, cause, slots_right)
+    outcome = Outcome(utterance, result, None, rank, right, None, slots_right)
+    return outcome if outcome.correct else replace(outcome, cause=_cause(outcome))
+
+
+def _cause(wrong: Outcome) -> Cause:
+    if wrong.false_accept:
+        return Cause.ACCEPTANCE
+    if wrong.rank is None:
+        return Cause.UNKNOWN
+    return Cause.REJECTION if wrong.rank == 1 else Cause.MODEL
 
 
 def judge_texts(

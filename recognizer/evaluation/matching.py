@@ -2,10 +2,11 @@
 
 import functools
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from recognizer.evaluation.alternations import closest_reading
+from recognizer.evaluation.normalising import spoken, without_marks
 from recognizer.grammar.slots import join_words
 from recognizer.manifest import PAUSE_MARKS, Utterance
 from recognizer.pronunciation import Lexicon, Phonemes, heard
@@ -13,31 +14,20 @@ from recognizer.pronunciation.cmu import plain_arpabet
 from recognizer.pronunciation.phonemes import Variants, concatenate
 from recognizer.results import Hypothesis
 from recognizer.runtime.text import fold
-from recognizer.runtime.words import bare, words_of
+from recognizer.runtime.words import words_of
 
-# What transcribers and recognisers write for sounds that are not words.
-_NO_WORD = re.compile(r"\[[^\[\]\s]*\]|<(?:pause|/?s|sil|(?:spoken_)?noise)>", re.IGNORECASE)
-# Symbols and punctuation, but for what belongs to its word: don't, 3.5, 9:30, and romaji's to:kyo:.
-_MARK = re.compile(r"(?!'|(?<=\d)[.,:]\d|(?<=[aiueo]):\w)(?:[^\w\s]|_)")
 _SIGNED_NUMBER = re.compile(r"(?<!\w)[-.]+\d")
-_TYPED_APOSTROPHES = str.maketrans("`´′", "'''")
 
 
-def spoken(text: str) -> list[str]:
-    """Return a text's words without case, punctuation, pauses or marks such as `[noise]`."""
-    return _words(text, " ")
+def is_empty(reference: Utterance) -> bool:
+    """Tell whether nothing of the grammar is said, so that the right answer is a rejection."""
+    no_slots = reference.slots is None or (not reference.slots and reference.text is not None)
+    return no_slots and not reference.phones and not spoken(reference.text or "")
 
 
-def _words(text: str, for_punctuation: str) -> list[str]:
-    visible = _visible(fold(text.translate(_TYPED_APOSTROPHES)))
-    return words_of(_MARK.sub(lambda mark: bare(mark[0]) or for_punctuation, visible))
-
-
-def _visible(text: str) -> str:
-    """Drop soft hyphens, zero-width characters, and marks that stand for no word."""
-    if not text.isprintable():
-        text = "".join(c for c in text if c.isspace() or unicodedata.category(c)[0] != "C")
-    return _NO_WORD.sub(" ", text)
+def has_transcript(reference: Utterance) -> bool:
+    """Tell whether word errors can be counted: the reference has words, or is empty."""
+    return bool(spoken(reference.text or "")) or is_empty(reference)
 
 
 def is_right(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) -> bool:
@@ -45,28 +35,33 @@ def is_right(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) -> 
 
     A hypothesis without phonemes, as another recogniser gives, may have any pronunciation.
     """
-    if not reference.text and not reference.phones:
-        return reference.slots is not None and not slot_errors(hypothesis.slots, reference.slots)
-    written = _spellings(reference.text or "")
-    if any(written & _spellings(text) for text in (hypothesis.text, *hypothesis.also)):
+    if is_empty(reference):
+        return not spoken(hypothesis.text)
+    if not reference.phones and not spoken(reference.text or ""):
+        return not slot_errors(hypothesis.slots, reference.slots or {})
+    texts = hypothesis.text, *hypothesis.also
+    readings = [closest_reading(reference.text or "", text) for text in texts]
+    if any(_spellings(a) & _spellings(b) for a, b in zip(readings, texts, strict=True)):
         return True
     said = [hypothesis.phones] if hypothesis.phones else concatenate(_say(hypothesis.text, lexicon))
     sounds = [sound_of(phones, lexicon) for phones in said]
     if reference.phones:
         return sound_of([p for p in reference.phones if p not in PAUSE_MARKS], lexicon) in sounds
-    words = [[sound_of(v, lexicon) for v in word] for word in _say(reference.text or "", lexicon)]
+    words = [[sound_of(v, lexicon) for v in word] for word in _say(readings[0], lexicon)]
     return any(_may_sound_like(words, sound) for sound in sounds)
 
 
 @functools.lru_cache(1024)
 def _spellings(text: str) -> set[str]:
     """Read `e-mail` both as `e mail` and as `email`."""
-    return {join_words(_words(text, filling)) for filling in (" ", "")} - {""}
+    return {join_words(spoken(text, filling)) for filling in (" ", "")} - {""}
 
 
 def _say(text: str, lexicon: Lexicon) -> list[Variants]:
     # Not folded: in romaji, `N` is not `n`.
-    return [lexicon.pronounce(word) or lexicon.guess(word) for word in words_of(_visible(text))]
+    return [
+        lexicon.pronounce(word) or lexicon.guess(word) for word in words_of(without_marks(text))
+    ]
 
 
 def sound_of(phonemes: Sequence[str], lexicon: Lexicon) -> Phonemes:

@@ -9,6 +9,7 @@ from typing import Any
 
 from recognizer.evaluation.edits import Errors
 from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.rates import Rate
 
 RANKS = 5
 Z_95 = NormalDist().inv_cdf(0.975)
@@ -19,9 +20,10 @@ class Tally:
 
     def __init__(self, outcomes: Iterable[Outcome] = ()) -> None:
         self.recordings = self.rejected = self.failed = self.oracle_errors = 0
-        self.words = self.phones = Errors()
+        self.false_accepts = self.false_rejects = self._division = 0
+        self.words = self.characters = self.phones = Errors()
         self.causes: Counter[Cause | None] = Counter()
-        self._ranks: Counter[tuple[int | None, bool]] = Counter()
+        self._ranks: Counter[tuple[int | None, bool]] = Counter()  # with rejection or not
         self._slots_right: Counter[bool | None] = Counter()
         self._in_grammar: Counter[bool | None] = Counter()
         self._cpu_seconds = self._audio_seconds = 0.0
@@ -32,23 +34,29 @@ class Tally:
         self.recordings += 1
         self.failed += outcome.result is None
         self.rejected += outcome.result is not None and not outcome.accepted
+        self.false_accepts += outcome.false_accept
+        self.false_rejects += outcome.false_reject
+        self._division += outcome.division()
+        self.characters = self.characters.plus(outcome.character_errors())
         self.words = self.words.plus(outcome.word_errors())
         self.phones = self.phones.plus(outcome.phone_errors or Errors())
         self.oracle_errors += outcome.oracle_errors()
         self.causes[outcome.cause] += 1
-        self._ranks[outcome.rank, outcome.accepted] += 1
+        self._ranks.update((outcome.right_from(on), on) for on in (True, False))
         self._slots_right[outcome.slots_right] += 1
         self._in_grammar[outcome.in_grammar] += 1
         if outcome.result and outcome.cpu_seconds is not None:
             self._cpu_seconds += outcome.cpu_seconds
             self._audio_seconds += outcome.result.end - outcome.result.start
 
+    @property
+    def scored_words(self) -> int:
+        """The references' words; none if they are Japanese that is not divided into words."""
+        return self.words.length if self._division >= 0 else 0
+
     def right_within(self, depth: int, rejection: bool = True) -> list[int]:
         """Count the recordings with a right hypothesis among the first 1, 2, ... `depth`."""
-        at_rank = (
-            self._ranks[rank, True] + (0 if rejection else self._ranks[rank, False])
-            for rank in range(1, depth + 1)
-        )
+        at_rank = (self._ranks[rank, rejection] for rank in range(1, depth + 1))
         return list(itertools.accumulate(at_rank))
 
     def ranks(self, rejection: bool = True, depth: int = RANKS) -> list[float]:
@@ -61,21 +69,25 @@ class Tally:
                 "rank": rank,
                 "right": right,
                 "rate": _percent(right, self.recordings),
-                "interval": [round(end, 2) for end in wilson_interval(right, self.recordings)],
+                "interval": list(map(Rate, wilson_interval(right, self.recordings))),
             }
             for rank, right in enumerate(self.right_within(depth), 1)
         ]
         seconds = self._audio_seconds
         return {
             "utterances": self.recordings,
-            "ranks": [round(rate, 2) for rate in self.ranks()],
-            "wer": _percent(self.words.total, self.words.length),
+            "ranks": list(map(Rate, self.ranks())),
+            "wer": _percent(self.words.total, self.scored_words),
             "rejected": self.rejected,
+            "false_accepts": self.false_accepts,
+            "false_rejects": self.false_rejects,
             "failed": self.failed,
-            "ranks_without_rejection": [round(rate, 2) for rate in self.ranks(rejection=False)],
+            "ranks_without_rejection": list(map(Rate, self.ranks(rejection=False))),
             "curve": curve,
             "word_errors": self.words._asdict(),
-            "oracle_wer": _percent(self.oracle_errors, self.words.length),
+            "oracle_wer": _percent(self.oracle_errors, self.scored_words),
+            "cer": _percent(self.characters.total, self.characters.length),
+            "character_errors": self.characters._asdict(),
             "per": _percent(self.phones.total, self.phones.length),
             "phone_errors": self.phones._asdict(),
             "slot_accuracy": _share(self._slots_right),
@@ -112,9 +124,9 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
     return max(0.0, scale * (centre - reach)), min(100.0, scale * (centre + reach))
 
 
-def _percent(count: int, total: int) -> float | None:
-    return round(100 * count / total, 2) if total else None
+def _percent(count: int, total: int) -> Rate | None:
+    return Rate(100 * count / total) if total else None
 
 
-def _share(flags: Counter[bool | None]) -> float | None:
+def _share(flags: Counter[bool | None]) -> Rate | None:
     return _percent(flags[True], flags[True] + flags[False])

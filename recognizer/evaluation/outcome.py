@@ -1,14 +1,16 @@
 """What became of one recording."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from recognizer.errors import AudioError
+from recognizer.errors import AudioError, RecognizerError
+from recognizer.evaluation.alternations import closest_reading
 from recognizer.evaluation.edits import Errors, Pair, aligned
-from recognizer.evaluation.matching import spoken
+from recognizer.evaluation.matching import has_transcript, is_empty
+from recognizer.evaluation.normalising import characters, is_divided, needs_no_spaces, spoken
 from recognizer.manifest import Utterance
 from recognizer.results import Hypothesis, Result
 from recognizer.runtime.records import checked
@@ -23,8 +25,9 @@ class Cause(StrEnum):
     SEARCH = "search"  # the reference scores better than the first hypothesis, but was pruned
     MODEL = "model"  # a wrong sentence scores better
     REJECTION = "rejection"  # the first hypothesis is right, but was rejected
+    ACCEPTANCE = "acceptance"  # the reference is empty, but a sentence was accepted
     AUDIO = "audio"  # the recording can't be read
-    UNKNOWN = "unknown"  # no right sentence was found to score, or there is no recogniser
+    UNKNOWN = "unknown"  # no right sentence was found to score, or decoding failed
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Outcome:
 
     utterance: Utterance
     result: Result | None
-    failure: AudioError | None = None
+    failure: RecognizerError | None = None
     rank: int | None = None
     right: tuple[bool, ...] = ()
     cause: Cause | None = None
@@ -54,7 +57,15 @@ class Outcome:
 
     @property
     def correct(self) -> bool:
-        return self.accepted and self.rank == 1
+        return self.right_from() == 1
+
+    @property
+    def false_accept(self) -> bool:
+        return self.accepted and is_empty(self.utterance) and self.rank != 1
+
+    @property
+    def false_reject(self) -> bool:
+        return self.result is not None and not self.accepted and not is_empty(self.utterance)
 
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
@@ -65,20 +76,54 @@ class Outcome:
         """The first hypothesis's text, or nothing if the recording was rejected or unreadable."""
         return self.hypotheses[0].text if self.accepted else ""
 
-    def alignment(self, text: str | None = None) -> list[Pair]:
-        """Pair the reference's words with the answer's, or a text's. No reference, no pairs."""
-        reference = spoken(self.utterance.text or "")
-        return (
-            aligned(reference, spoken(self.answer if text is None else text)) if reference else []
-        )
+    def right_from(self, rejection: bool = True) -> int | None:
+        """Return the first rank at which this counts as right, with or without rejection.
+
+        An empty reference is right at every rank if there is no answer, and otherwise at none.
+        """
+        answers = self.hypotheses if self.accepted or not rejection else ()
+        if is_empty(self.utterance):
+            return 1 if self.result and (not answers or self.rank == 1) else None
+        return self.rank if answers else None
+
+    def alignment(
+        self, text: str | None = None, split: Callable[[str], list[str]] = spoken
+    ) -> list[Pair]:
+        """Pair the reference's words with the answer's, or a text's.
+
+        A reference that has only phonemes or slots gives no pairs. An empty one gives insertions.
+        """
+        text = self.answer if text is None else text
+        if not has_transcript(self.utterance):
+            return []
+        return aligned(split(closest_reading(self.utterance.text or "", text)), split(text))
 
     def word_errors(self) -> Errors:
         return Errors.of(self.alignment())
 
+    def character_errors(self) -> Errors:
+        """Count them for scripts that are written without spaces, and otherwise give none."""
+        counted = needs_no_spaces((self.utterance.text or "") + self.answer)
+        return Errors.of(self.alignment(split=characters) if counted else [])
+
     def oracle_errors(self) -> int:
         """Count the word errors of the list's closest entry, rejected or not."""
+        if self.correct and is_empty(self.utterance):
+            return 0
         texts = [hypothesis.text for hypothesis in self.hypotheses] or [""]
         return min(Errors.of(self.alignment(text)).total for text in texts)
+
+    def division(self) -> int:
+        """Vote on whether a set's references are divided into words, which its WER needs.
+
+        1 is for Japanese with spaces, and -1 for Japanese without them that was heard as several
+        words. Any other reference gives 0.
+        """
+        text = self.utterance.text or ""
+        if is_divided(text):
+            return 1
+        heard = spoken(self.hypotheses[0].text) if self.hypotheses else []
+        return -(needs_no_spaces(text) and len(heard) > len(spoken(text)))
 
     def to_json(self, root: Path) -> dict[str, Any]:
         return {
@@ -94,13 +139,15 @@ class Outcome:
         """Read what `to_json` wrote, or raise one of DAMAGE."""
         row, result, failure, phones = (stored[name] for name in _NESTED)
         plain: Any = {f.name: f.type for f in fields(cls) if f.name not in _NESTED}
-        return cls(
+        outcome = cls(
             utterance=checked(row | {"audio": root / row["audio"]}, Utterance),
             result=result and Result.from_json(result),
             failure=failure and AudioError(failure),
             phone_errors=phones and Errors(**checked(phones, dict[str, int])),
             **{name: checked(stored[name], kind) for name, kind in plain.items()},
         )
+        # A stored run may give a cause for an empty reference that was rightly rejected.
+        return replace(outcome, cause=None) if outcome.correct else outcome
 
 
 def utterance_to_json(utterance: Utterance, root: Path) -> dict[str, Any]:
@@ -108,4 +155,6 @@ def utterance_to_json(utterance: Utterance, root: Path) -> dict[str, Any]:
     audio = utterance.audio.absolute()
     name = audio.relative_to(root) if audio.is_relative_to(root) else audio
     row = {field.name: getattr(utterance, field.name) for field in fields(utterance)}
+    if utterance.channel is None:
+        del row["channel"]
     return row | {"audio": name.as_posix(), "columns": dict(utterance.columns)}

@@ -1,20 +1,25 @@
 """How to build a recogniser, in a form that can be stored, checked and sent to other processes."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from recognizer.acoustic.folder import SHIPPED
 from recognizer.api import Recognizer
+from recognizer.audio import RATE
+from recognizer.errors import RecognizerError
 from recognizer.evaluation.fingerprints import (
     file_checksum,
     files_checksum,
     model_checksum,
     versions,
 )
-from recognizer.evaluation.stored import Settings
+from recognizer.evaluation.stored import RunError, Settings
 from recognizer.options import Options
 
 
@@ -39,9 +44,9 @@ class Setup:
             self,
             grammar=_anchored(self.grammar),
             model=self.model if shipped else _anchored(str(self.model)),
-            lexicon=tuple(path.absolute() for path in self.lexicon),
+            lexicon=tuple(Path(path).absolute() for path in self.lexicon),
             options=replace(self.options, pause_model=pauses and _anchored(pauses)),
-            encoder=self.encoder and self.encoder.absolute(),
+            encoder=self.encoder and Path(self.encoder).absolute(),
         )
 
     def settings(self, recognizer: Recognizer, manifest: Path) -> Settings:
@@ -92,12 +97,39 @@ def build(setups: Sequence[Setup]) -> Iterator[Recognizer]:
             yield Recognizer(base.grammar, replace(base.model, tuning=tuning), **shared)
 
 
+def rebuild(setups: Sequence[Setup], expected: Sequence[Settings]) -> list[Recognizer]:
+    """Build the recognisers again in a worker, and check that they came out the same."""
+    advice = "every worker needs the same files at the same paths, and the same versions"
+    try:
+        recognizers = list(build(setups))
+        warm_up(recognizers)
+    except RecognizerError as error:
+        raise RunError(f"on a worker: {error}\n{advice}") from None
+    for setup, recognizer, settings in zip(setups, recognizers, expected, strict=True):
+        if differences := setup.settings(recognizer, settings.manifest).differences(settings):
+            raise RunError(f"a worker has {'; '.join(differences)}: {advice}")
+    return recognizers
+
+
+def warm_up(recognizers: Sequence[Recognizer]) -> None:
+    """Decode a little noise with each model, so that no recording is charged for loading it.
+
+    A model that can't run fails here, and not once for each recording.
+    """
+    noise = np.random.default_rng(0).normal(0, 0.01, RATE // 4)
+    for recognizer in {id(each.model.scorer): each for each in recognizers}.values():
+        hearing = recognizer.hear(noise)
+        with contextlib.suppress(RecognizerError):
+            recognizer.decode(hearing)
+
+
 def _numbers(recognizer: Recognizer) -> dict[str, Any]:
     """Return the options, prosodic weights and the model's tuning, as they take effect."""
     options, tuning = asdict(recognizer.options), asdict(recognizer.model.tuning)
     del options["pause_model"]
     weights = options.pop("weights")
-    return options | weights | tuning | {"beam": options["beam"] or tuning["beam"]}
+    unset = {name: value for name, value in tuning.items() if options.get(name) is None}
+    return options | weights | unset
 
 
 def _anchored(name: str) -> str:

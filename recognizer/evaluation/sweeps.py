@@ -2,23 +2,35 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_type_hints
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.setups import Setup
+from recognizer.options import Options
 from recognizer.search.weights import Weights
 
 MOST_POINTS = 100
 _FARTHEST = 1e6
 
-_COUNTS = ("most_tokens", "global_beam", "local_beam")
-_OPTIONS = ("beam", *_COUNTS, "threshold", "pause_cost", "stray_pause_cost", "filler_cost")
-_TUNING = ("scale", "word_cost")
-_WEIGHTS = tuple(vars(Weights()))
+
+def _numeric_fields(settings: type) -> dict[str, type]:
+    """Return each field of a dataclass that holds a number, with `int` or `float`."""
+    return {
+        name: number
+        for name, hint in get_type_hints(settings).items()
+        for number in (int, float)
+        if hint in (number, number | None)
+    }
+
+
+# The length of the lists is no setting to vary: a run gives every rank already.
+_OPTIONS = {name: kind for name, kind in _numeric_fields(Options).items() if name != "n_best"}
+_WEIGHTS = _numeric_fields(Weights)
+_TUNING = {name: float for name in ("scale", "word_cost") if name not in _OPTIONS}
+_KINDS = _OPTIONS | _TUNING | _WEIGHTS
 _SEARCH_OF = {"most_tokens": "frame", "global_beam": "phoneme", "local_beam": "phoneme"}
-NAMES = (*_OPTIONS, *_TUNING, *_WEIGHTS)
 
 Point = Mapping[str, float]
 
@@ -39,7 +51,7 @@ def varied(setup: Setup, point: Point) -> Setup:
         if (search := _SEARCH_OF.get(name, setup.options.search)) != setup.options.search:
             raise RecognizerError(f"{name} does nothing without --search {search}")
 
-    def among(names: Sequence[str]) -> dict[str, Any]:
+    def among(names: Container[str]) -> dict[str, Any]:
         return {name: value for name, value in point.items() if name in names}
 
     weights = replace(setup.options.weights, **among(_WEIGHTS))
@@ -54,9 +66,9 @@ def varied(setup: Setup, point: Point) -> Setup:
 def _read_axis(axis: str) -> tuple[str, list[float]]:
     written, _, listed = axis.partition("=")
     name = written.strip().lower().replace("-", "_")
-    if name not in NAMES:
-        raise RecognizerError(f"{axis}: write NAME=VALUE,VALUE with one of {', '.join(NAMES)}")
-    number = int if name in _COUNTS else float
+    if name not in _KINDS:
+        raise RecognizerError(f"{axis}: write NAME=VALUE,VALUE with one of {', '.join(_KINDS)}")
+    number = _KINDS[name]
     try:
         values: list[float] = [number(value) for value in listed.replace(",", " ").split()]
     except ValueError:

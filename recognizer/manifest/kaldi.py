@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from recognizer.errors import ManifestError
 from recognizer.manifest.rows import Item, convert_all, read_lines
-from recognizer.manifest.utterance import Stretch, Utterance, locate, seconds
+from recognizer.manifest.times import stretch_between
+from recognizer.manifest.utterance import Stretch, Utterance, locate
 
 KALDI_FILES = ("wav.scp", "segments", "text", "utt2spk")
 _IN_ARCHIVE = re.compile(r":\d+$")
@@ -18,6 +19,7 @@ class _Source(NamedTuple):
     written: str
     audio: Path
     stretch: Stretch | None = None
+    channel: int | None = None
 
 
 def is_kaldi(path: Path) -> bool:
@@ -50,10 +52,12 @@ def read_kaldi(path: Path) -> list[Utterance]:
     def utterance(line: int, name: str) -> Utterance:
         if texts and name not in texts:
             raise ManifestError(f"the file 'text' has no line for '{name}'")
-        written, audio, stretch = sources[name][1]
+        written, audio, stretch, channel = sources[name][1]
         said, speaker = (table[name][1] if name in table else None for table in (texts, speakers))
         columns = {"audio": written, "id": name}
-        return Utterance(audio, said, None, None, speaker or None, line, columns, stretch, name)
+        return Utterance(
+            audio, said, None, None, speaker or None, line, columns, stretch, name, channel
+        )
 
     return convert_all(listing, ((line, name) for name, (line, _) in sources.items()), utterance)
 
@@ -89,10 +93,12 @@ def _segment(fields: str, recordings: dict[str, tuple[int, _Source]]) -> _Source
         case [recording, *_] if recording not in recordings:
             raise ManifestError(f"wav.scp has no recording '{recording}'")
         case [recording, first, last]:
-            start, end = seconds(first), None if re.fullmatch(r"-1(\.0*)?", last) else seconds(last)
-            if end is not None and end <= start:
-                raise ManifestError(f"the segment starts at {first} s, and ends at {last} s")
-            return recordings[recording][1]._replace(stretch=(start, end))
-        case [_, _, _, _]:
-            raise ManifestError("a segment can't name a channel; give each channel its own file")
-    raise ManifestError("a segment is an utterance id, a recording id, a start and an end")
+            return recordings[recording][1]._replace(stretch=stretch_between(first, last))
+        case [recording, first, last, channel] if re.fullmatch("[0-9]{1,3}", channel):
+            # Kaldi counts channels from 0.
+            stretch = stretch_between(first, last)
+            return recordings[recording][1]._replace(stretch=stretch, channel=int(channel) + 1)
+    raise ManifestError(
+        "a segment is an utterance id, a recording id, a start, an end and perhaps "
+        "a channel's number"
+    )

@@ -1,49 +1,78 @@
 """From a manifest's rows to utterances."""
 
 import functools
+import os
 from pathlib import Path
 from typing import Any
 
 from recognizer.errors import ManifestError
 from recognizer.manifest.kaldi import is_kaldi, read_kaldi
 from recognizer.manifest.rows import parse_json, read_rows
-from recognizer.manifest.utterance import Stretch, Utterance, locate, seconds
+from recognizer.manifest.times import channel_number, seconds, stretch_between
+from recognizer.manifest.utterance import Stretch, Utterance, locate
 
-_COLUMNS = ("audio", "text", "phones", "slots", "speaker")
+# Each column's names, ours first and then those of NeMo, Common Voice, Hugging Face, DeepSpeech
+# and SpeechBrain. Where a manifest has several, the first counts.
+_AUDIO = (
+    *("audio", "audio_filepath", "audio_path", "audio_file", "wav_filename", "wav_path", "wav"),
+    *("path", "file_path", "filepath", "file_name", "filename", "file"),
+)
+_TEXT = ("text", "sentence", "transcription", "transcript", "wrd")
+_SPEAKER = ("speaker", "speaker_id", "spk_id", "client_id")
+_START = ("start", "offset", "start_time", "begin", "begin_time")
+_END = ("end", "end_time", "stop")
+_OTHERS = (*_TEXT, *_SPEAKER, *_START, *_END, "duration", "channel", "phones", "slots")
 _STRAIGHT_QUOTES = str.maketrans("“”„\u00a0", '""" ')
 
 
-def read_manifest(path: Path) -> list[Utterance]:
+def read_manifest(path: str | os.PathLike[str]) -> list[Utterance]:
     """Return a manifest's rows in order, or raise a ManifestError that lists every bad one."""
+    path = Path(path)
     if is_kaldi(path):
         return read_kaldi(path)
-    return read_rows(path, _COLUMNS, functools.partial(_utterance, path.parent))
+    # Common Voice keeps its recordings in `clips`.
+    folders = [path.parent, *filter(os.path.isdir, [path.parent / "clips"])]
+    return read_rows(path, _AUDIO, _OTHERS, functools.partial(_utterance, folders))
 
 
-def _utterance(folder: Path, line: int, columns: dict[str, str]) -> Utterance:
-    stretch = None
-    if "audio" not in columns and "audio_filepath" in columns:
-        columns["audio"], stretch = columns["audio_filepath"], _nemo_stretch(columns)
-    if not columns.get("audio"):
-        raise ManifestError(f"the 'audio' cell is {'empty' if 'audio' in columns else 'missing'}")
+def read_references(path: str | os.PathLike[str]) -> list[Utterance]:
+    """Read a manifest that has something to compare with, if only empty texts."""
+    utterances = read_manifest(path)
+    if not any(u.text is not None or u.phones or u.slots is not None for u in utterances):
+        raise ManifestError(f"{path}: evaluation needs a `text`, `phones` or `slots` column")
+    return utterances
+
+
+def _utterance(folders: list[Path], line: int, columns: dict[str, str]) -> Utterance:
+    audio, text = _cell(columns, _AUDIO), _cell(columns, _TEXT)
+    if not audio:
+        raise ManifestError(f"the 'audio' cell is {'missing' if audio is None else 'empty'}")
     return Utterance(
-        audio=locate(columns["audio"], folder),
-        text=" ".join(items(columns["text"])) if "text" in columns else None,
+        audio=locate(audio, *folders),
+        text=None if text is None else " ".join(items(text)),
         phones=tuple(items(columns.get("phones", ""))) or None,
         slots=read_slots(columns["slots"]) if columns.get("slots") else None,
-        speaker=columns.get("speaker") or None,
+        speaker=_cell(columns, _SPEAKER) or None,
         line=line,
-        columns=columns,
-        stretch=stretch,
+        columns=columns | {"audio": audio},
+        stretch=_stretch(columns),
+        channel=channel_number(columns["channel"]) if columns.get("channel") else None,
     )
 
 
-def _nemo_stretch(columns: dict[str, str]) -> Stretch | None:
-    """Without an `offset`, NeMo's `duration` only describes the file."""
-    if "offset" not in columns:
+def _cell(columns: dict[str, str], names: tuple[str, ...]) -> str | None:
+    return next((columns[name] for name in names if name in columns), None)
+
+
+def _stretch(columns: dict[str, str]) -> Stretch | None:
+    """Return the part of the file that a row names. A `duration` alone only describes the file."""
+    start, end = _cell(columns, _START), _cell(columns, _END)
+    if end:
+        return stretch_between(start or "0", end)
+    if not start:
         return None
-    start, duration = seconds(columns["offset"]), seconds(columns.get("duration", "0"))
-    return start, start + duration if duration else None
+    first, duration = seconds(start), seconds(columns.get("duration") or "0")
+    return first, first + duration if duration else None
 
 
 def items(cell: str) -> list[str]:

@@ -1,8 +1,9 @@
-"""Named cells, from a table as spreadsheets save it or from JSON Lines."""
+"""Named cells, from a table as spreadsheets save it or from JSON Lines or a JSON array."""
 
 import csv
 import io
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +17,8 @@ MOST_FAULTS = 50  # that one message lists
 _SEPARATORS = "\t,;|"
 _HEADER_LINES = 50
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_JSON = (".jsonl", ".ndjson", ".json")
+_JSON_VALUE = re.compile(r"[^\s,]")
 
 Entry = TypeVar("Entry")
 Item = TypeVar("Item")
@@ -23,21 +26,23 @@ _Row = tuple[int, list[str]]  # a line number and the cells that start on it
 
 
 def read_rows(
-    path: Path, columns: Sequence[str], convert: Callable[[int, dict[str, str]], Item]
+    path: Path,
+    audio: Sequence[str],
+    others: Sequence[str],
+    convert: Callable[[int, dict[str, str]], Item],
 ) -> list[Item]:
     """Convert each row, given its line and its cells by folded name. Report all faults at once.
 
-    `columns` are those that the caller knows. A table's header must have the first. In JSON Lines,
-    a value that is not a string comes as JSON, and a null not at all.
+    A table's header must have one of the names in `audio`. `others` are the other columns that the
+    caller knows. In JSON, a value that is not a string comes as JSON, and a null not at all.
     """
     lines = read_lines(path)
-    if _is_json_lines(path, lines):
-        objects = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-        return convert_all(path, objects, lambda number, line: convert(number, _members(line)))
-    start, separator = _find_header(path, lines, columns)
+    if _is_json(path, lines):
+        return convert_all(path, _objects(path, lines), lambda n, text: convert(n, _members(text)))
+    start, separator = _find_header(path, lines, audio, others)
     (line, header), *rows = _split_table(path, lines, start, separator)
     names = _column_names(header)
-    for name in columns:
+    for name in (*audio, *others):
         if names.count(name) > 1:
             raise ManifestError(f"{path}:{line}: there are two '{name}' columns; rename one")
     # Tables joined end to end repeat their header.
@@ -102,9 +107,28 @@ def _first_line(lines: Sequence[str]) -> str:
     return next(filter(str.strip, lines), "")
 
 
-def _is_json_lines(path: Path, lines: Sequence[str]) -> bool:
-    begins = _first_line(lines).replace(" ", "").startswith('{"')
-    return begins or path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+def _is_json(path: Path, lines: Sequence[str]) -> bool:
+    opening = "".join("".join(lines[:_HEADER_LINES]).split())
+    return opening.startswith(('{"', '[{"')) or path.suffix.lower() in _JSON
+
+
+def _objects(path: Path, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield the line and the text of each object: an array's items, or else each line."""
+    if not _first_line(lines).lstrip().startswith("["):
+        yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+        return
+    text, decoder = "\n".join(lines), json.JSONDecoder()
+    try:
+        count = len(json.loads(text))
+    except (ValueError, RecursionError) as cause:
+        raise ManifestError(f"{path}: this is not one whole JSON array ({cause})") from None
+    if not count:
+        raise ManifestError(f"{path}: there are no recordings in the array")
+    line, start, end = 1, 0, text.index("[") + 1
+    for _ in range(count):
+        previous, start = start, next(_JSON_VALUE.finditer(text, end)).start()
+        line, end = line + text.count("\n", previous, start), decoder.raw_decode(text, start)[1]
+        yield line, text[start:end]
 
 
 def _members(line: str) -> dict[str, str]:
@@ -113,7 +137,10 @@ def _members(line: str) -> dict[str, str]:
     except ValueError as cause:
         raise ManifestError(f"each line must be a whole JSON object ({cause})") from None
     if not isinstance(members, dict):
-        raise ManifestError("each line must be one JSON object, in braces")
+        raise ManifestError("each recording must be one JSON object, in braces")
+    # Hugging Face's `Audio` feature is an object round the path.
+    if isinstance(audio := members.get("audio"), dict):
+        members["audio"] = audio.get("path")
     return {
         name: value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for name, value in zip(_column_names(members), members.values(), strict=True)
@@ -129,26 +156,30 @@ def _repeats(cells: list[str], names: list[str]) -> bool:
     return _column_names(cells[:1]) == names[:1] and _column_names(cells) == names
 
 
-def has_header(lines: Sequence[str], columns: Sequence[str]) -> bool:
-    return bool(_headers(lines, columns))
+def has_header(lines: Sequence[str], audio: Sequence[str]) -> bool:
+    return bool(_headers(lines, audio, ()))
 
 
-def _headers(lines: Sequence[str], columns: Sequence[str]) -> dict[tuple[int, str], int]:
+def _headers(
+    lines: Sequence[str], audio: Sequence[str], others: Sequence[str]
+) -> dict[tuple[int, str], int]:
     """Count the known columns for each index and separator that could be the header's."""
     return {
-        (index, separator): len(set(names) & set(columns))
+        (index, separator): len(names & {*audio, *others})
         for index, line in enumerate(lines[:_HEADER_LINES])
         for separator in _SEPARATORS
-        if columns[0] in (names := _column_names(line.split(separator)))
+        if (names := set(_column_names(line.split(separator)))).intersection(audio)
     }
 
 
-def _find_header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str]:
+def _find_header(
+    path: Path, lines: Sequence[str], audio: Sequence[str], others: Sequence[str]
+) -> tuple[int, str]:
     """Return the index and separator of the first line that names the most known columns."""
-    known = _headers(lines, columns)
+    known = _headers(lines, audio, others)
     if not known:
         raise ManifestError(
-            f"{path}: no header with an '{columns[0]}' column, set off by tabs, commas or "
+            f"{path}: no header with an '{audio[0]}' column, set off by tabs, commas or "
             f"semicolons; the file begins {_first_line(lines)[:60]!r}"
         )
     return max(known, key=known.__getitem__)

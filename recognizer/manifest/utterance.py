@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recognizer.errors import ManifestError
-
 if TYPE_CHECKING:
     import numpy as np
 
 PAUSE_MARKS = frozenset({"<pause>", "pau", "sp", "sil", "silB", "silE"})  # in `phones`
-_LATEST_SECONDS = 1e6
 
 Stretch = tuple[float, float | None]  # start and end in seconds; None is the end of the file
 
@@ -34,20 +31,28 @@ class Utterance:
     columns: Mapping[str, str]
     stretch: Stretch | None = None
     id: str | None = None
+    channel: int | None = None  # from 1
 
     @property
     def name(self) -> str:
         """What the manifest calls it."""
         written = self.columns.get("audio", self.audio.name)
-        return self.id or (f"{written}@{self.stretch[0]:g}" if self.stretch else written)
+        start = f"@{self.stretch[0]:g}" if self.stretch else ""
+        return self.id or written + start + (f"#{self.channel}" if self.channel else "")
 
-    def samples(self) -> "np.ndarray":
+    @property
+    def source(self) -> tuple[Path, Stretch | None, int | None]:
+        """What two utterances share if they are the same sound."""
+        return self.audio, self.stretch, self.channel
+
+    def samples(self, most_seconds: float | None = None) -> "np.ndarray":
         """Return the sound in the form that `read_audio` gives, or raise an AudioError."""
         # Text-only commands read manifests too, and need no audio libraries.
-        from recognizer.audio import read_audio
-        from recognizer.manifest.stretch import read_stretch
+        from recognizer.audio import read_audio, read_stretch
 
-        return read_stretch(self.audio, *self.stretch) if self.stretch else read_audio(self.audio)
+        if self.stretch:
+            return read_stretch(self.audio, *self.stretch, self.channel, most_seconds)
+        return read_audio(self.audio, self.channel, most_seconds)
 
 
 def locate(written: str, *folders: Path) -> Path:
@@ -57,14 +62,3 @@ def locate(written: str, *folders: Path) -> Path:
     forms = dict.fromkeys([name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))])
     places = [folder / form for folder in folders for form in forms]
     return next(filter(os.path.exists, places), places[0]) if len(places) > 1 else places[0]
-
-
-def seconds(written: str) -> float:
-    """Read a time within a recording."""
-    try:
-        time = float(written)
-    except ValueError:
-        time = -1
-    if not 0 <= time < _LATEST_SECONDS:
-        raise ManifestError(f"{written[:30]!r} is not a time in seconds, such as 12.5")
-    return time

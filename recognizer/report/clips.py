@@ -7,7 +7,6 @@ bytes again. The spectrogram is not stored, but computed from it in the browser.
 import base64
 import io
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import soundfile
@@ -37,13 +36,13 @@ class Clips:
     """The recordings of some runs. One that several runs share is there once."""
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[Path, object, str | None], int] = {}
+        self._numbers: dict[tuple[object, str | None], int] = {}
         self._sources: dict[int, tuple[Utterance, str | None]] = {}
         self._failed: set[int] = set()
 
     def number(self, outcome: Outcome) -> int:
         utterance = outcome.utterance
-        key = utterance.audio, utterance.stretch, outcome.checksum
+        key = utterance.source, outcome.checksum
         number = self._numbers.setdefault(key, len(self._numbers))
         self._sources[number] = utterance, outcome.checksum
         if not outcome.correct:
@@ -64,13 +63,13 @@ class Clips:
 
 def _clip(number: int, utterance: Utterance, checksum: str | None) -> Clip:
     try:
-        samples = utterance.samples()
+        samples = utterance.samples(_LONGEST_MINUTES * 60)
     except AudioError:
-        return Clip(number, "", "The file couldn't be read when this page was made.")
+        return Clip(
+            number, "", f"The file couldn't be read, or lasts over {_LONGEST_MINUTES} minutes."
+        )
     if checksum and checksum != file_checksum(utterance.audio):
         return Clip(number, "", "The file was changed after the run.")
-    if len(samples) > _LONGEST_MINUTES * 60 * RATE:
-        return Clip(number, "", f"The recording lasts over {_LONGEST_MINUTES} minutes.")
     # A faint recording should be audible too.
     louder = samples * (0.9 / max(float(abs(samples).max()), 1e-3))
     encoded = io.BytesIO()

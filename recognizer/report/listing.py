@@ -9,10 +9,13 @@ import gzip
 import itertools
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from recognizer.evaluation.edits import Pair
 from recognizer.evaluation.matching import slot_errors
+from recognizer.evaluation.measures import Summary
+from recognizer.evaluation.normalising import characters, spoken
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
 from recognizer.report.clips import Clips
@@ -23,10 +26,13 @@ CONFUSIONS = 30
 
 
 class Listing:
-    """A run's packed rows and batches, and its commonest confusions."""
+    """A run's packed rows and batches, and its commonest confusions.
+
+    Its measures are counted afresh, since a stored summary's are rounded already.
+    """
 
     def __init__(self, run: Run, clips: Clips) -> None:
-        self.run = run
+        summary = Summary()
         self.batches: list[str] = []
         counts: Counter[Pair] = Counter()
         rows: list[dict[str, Any]] = []
@@ -35,7 +41,9 @@ class Listing:
             self.batches.append(_packed([_details(outcome) for outcome in batch]))
             for outcome in batch:
                 rows.append(_row(outcome) | {"clip": clips.number(outcome)})
+                summary.add(outcome)
                 counts.update(pair for pair in rows[-1]["pairs"] if pair[0] != pair[1])
+        self.run = replace(run, summary=summary.to_json(run.settings.n_best))
         _drop_shared_folder(rows)
         self.confusions = counts.most_common(CONFUSIONS)
         timed = bool(run.settings.decoding)
@@ -55,7 +63,8 @@ def _drop_shared_folder(rows: list[dict[str, Any]]) -> None:
 
 def _row(outcome: Outcome) -> dict[str, Any]:
     utterance, result = outcome.utterance, outcome.result
-    words, slots = outcome.alignment(), _slot_errors(outcome)
+    words = outcome.alignment(split=characters if outcome.division() < 0 else spoken)
+    slots = _slot_errors(outcome)
     errors = sum(said != heard for said, heard in words or slots)
     return {
         "name": utterance.name,
@@ -96,6 +105,7 @@ def _details(outcome: Outcome) -> dict[str, Any]:
         "file": [utterance.audio.parent.name, utterance.audio.name],
         "checksum": (outcome.checksum or "")[:16],
         "stretch": utterance.stretch,
+        "channel": utterance.channel,
     }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from recognizer.evaluation.rates import Rate, percent
 from recognizer.evaluation.stored import Run, open_run
 from recognizer.report.clips import AUDIO_MEGABYTES, Clips
 from recognizer.report.listing import Listing
@@ -18,8 +19,12 @@ CAUSES = {
     "search": ("Search", "The reference scores better, but was pruned."),
     "model": ("Model", "A wrong sentence scores better."),
     "rejection": ("Rejection", "The first entry is right, but was rejected."),
+    "acceptance": ("False accept", "The reference is empty, but a sentence was accepted."),
     "audio": ("Audio", "The recording can't be read."),
-    "unknown": ("Unknown", "The list lacks the reference, which could not be scored."),
+    "unknown": (
+        "Unknown",
+        "Decoding failed, or the reference could not be scored.",
+    ),
 }
 
 
@@ -42,11 +47,12 @@ def write_report(
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
     )
+    templates.globals.update(Rate=Rate, percent=lambda rate: percent(rate) or "–")
     page = templates.get_template("page.html").generate(
         generator=GENERATOR,
         listings=listings,
         causes=CAUSES,
-        lowest=_lowest_rate(runs),
+        lowest=_lowest_rate([listing.run for listing in listings]),
         clips=() if audio_megabytes is None else clips.encoded(audio_megabytes),
     )
     with writing(path, "the report"):

@@ -16,12 +16,23 @@ class Hearing:
     scores: np.ndarray
     emissions: np.ndarray
     name: str  # what a message about it begins with
+    scale: float  # of the emissions
 
     @classmethod
     def of(cls, samples: np.ndarray, model: Model, name: str = "") -> "Hearing":
-        scores = model.scorer.score(samples)
+        return cls._weighed(samples, model.scorer.score(samples), model, name)
+
+    def under(self, model: Model) -> "Hearing":
+        """Return this for the same scorer under another tuning."""
+        same = self.scale == model.tuning.scale
+        return self if same else self._weighed(self.samples, self.scores, model, self.name)
+
+    @classmethod
+    def _weighed(
+        cls, samples: np.ndarray, scores: np.ndarray, model: Model, name: str
+    ) -> "Hearing":
         emissions = model.emissions(scores)
         if is_steady(samples):
             # Features are relative to the recording, so a classic model takes this for a vowel.
             emissions[:, -1] = emissions.max(axis=1)
-        return cls(samples, scores, emissions, name)
+        return cls(samples, scores, emissions, name, model.tuning.scale)

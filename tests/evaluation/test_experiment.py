@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from recognizer.acoustic.folder import SHIPPED, load_model
 from recognizer.acoustic.gmm import GmmScorer
 from recognizer.audio import RATE, read_audio
 from recognizer.cli import app
+from recognizer.errors import GrammarError
 from recognizer.evaluation.experiment import Experiment
 from recognizer.evaluation.journal import Journal, open_journal
 from recognizer.evaluation.setups import Setup
@@ -105,6 +107,44 @@ def test_each_failure_has_its_cause(tmp_path):
     (kept,) = outcomes(rules, [SAID], beam=50).outcomes
     assert (pruned.cause, kept.cause) == ("search", None)
     assert pruned.reference_score == pytest.approx(kept.hypotheses[0].score, abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["decode", "parse"])
+def test_one_recordings_failure_ends_no_run(corpus, monkeypatch, method):
+    experiment = Experiment([setup_in(corpus)], corpus / "m.tsv")
+
+    def fail(*_, **__):
+        raise GrammarError("too ambiguous")
+
+    monkeypatch.setattr(Recognizer, method, fail)
+    assert experiment.measure()[0]["failed"] == len(experiment.failures)
+    assert len(experiment.failures) == (9 if method == "decode" else 1)
+    assert experiment.collect(fail) == []
+    assert experiment.failures[0] == f"{corpus / 'large.wav'}: too ambiguous"
+
+
+def test_a_stretch_is_decoded_and_a_long_file_is_refused_unread(corpus):
+    with soundfile.SoundFile(corpus / "long.wav", "w", RATE, 1) as file:
+        file.write(read_audio(corpus / "milk.wav"))
+        seconds = file.tell() / RATE
+        file.seek(int(3.8 * 3600 * RATE))  # a hole, which takes no room on the disk
+        file.write([0.0])
+    rows = f"audio,start,end,text\nlong.wav,0,{seconds},milk\nlong.wav,,,milk\nlong.wav,9,,milk"
+    (corpus / "m.tsv").write_text(rows)
+    recognizer = Recognizer(corpus / "g.rules", "en-gmm")
+    recognizer.decode(corpus / "milk.wav")
+    tracemalloc.start()
+    found = evaluate(recognizer, str(corpus / "m.tsv"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [each.cause for each in found.outcomes] == [None, "audio", "audio"]
+    assert peak < 100e6
+
+
+def test_every_numeric_option_can_be_swept():
+    for name, value in vars(Options()).items():
+        if type(value) in (int, float) and name != "n_best":
+            assert read_grid([f"{name}={value}"]) == [{name: value}]
 
 
 def test_a_sweep_scores_audio_once_and_gives_what_separate_runs_give(corpus, monkeypatch):

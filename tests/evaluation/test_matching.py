@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from recognizer.evaluation.matching import is_right, slot_errors, spoken
+from recognizer.evaluation.matching import is_right, slot_errors
+from recognizer.evaluation.normalising import spoken
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
 
@@ -38,7 +39,7 @@ def text_only(text):
         (text_only("go through"), {"text": "go to"}, False),
         (text_only("five p.m."), {"text": "five PM"}, True),
         (text_only("he'll"), {"text": "hell"}, False),
-        (text_only(""), {"text": "?"}, False),
+        (text_only(""), {"text": "?"}, True),
         (JAPANESE, {"text": "「本」を・追う！"}, True),
         (JAPANESE, {"text": "本を追う。"}, True),
         (JAPANESE, {"phones": ("h", "o", "N", "o:", "u")}, True),

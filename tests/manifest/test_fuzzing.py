@@ -21,6 +21,8 @@ KALDI = {
 FILES = KALDI | {
     "set.tsv": 'Title\naudio\ttext\tphones\tslots\na.wav\t"yes"\tY EH S\t{"n": [1, "x"]}\n',
     "set.csv": 'audio,text,slots,speaker\r\na.wav,"no, はい","{""n"": 1.5}",s1\r\n',
+    "times.csv": "path;start;end;channel\na.wav;0:00,01;0,05;1\n",
+    "set.json": '[{"audio": {"path": "a.wav"}, "end": 0.05},\n {"file": "a.wav"}]',
     "set.jsonl": '{"audio": "a.wav", "text": "yes", "phones": ["Y"], "slots": {"n": 1}}\n'
     '{"audio_filepath": "a.wav", "offset": 0.01, "duration": 0.05}\n',
 }

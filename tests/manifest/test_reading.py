@@ -2,7 +2,9 @@ import csv
 import json
 import unicodedata
 
+import numpy as np
 import pytest
+import soundfile
 
 from recognizer.errors import ManifestError
 from recognizer.manifest import read_manifest
@@ -88,6 +90,58 @@ def test_nemo_names_a_stretch_by_offset_and_duration(tmp_path):
     assert (part.stretch, part.name) == ((1.5, 3.5), "a.wav@1.5")
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "stretch"),
+    [
+        ("offset;duration", "1.5;2", (1.5, 3.5)),
+        ("Start;End", "1,5;3,5", (1.5, 3.5)),
+        ("start;duration", "0;2", (0, 2)),
+        ("start;end;duration", "1;2;1", (1, 2)),
+        ("start_time;end_time", "1:01.5;01:00:00,250", (61.5, 3600.25)),
+        ("start;end", "2;", (2, None)),
+        ("start;end", "2;-1", (2, None)),
+        ("start;end", ";2", (0, 2)),
+        ("start;end", ";", None),
+        ("offset;duration", ";9", None),
+    ],
+)
+def test_times_name_a_stretch(tmp_path, header, cells, stretch):
+    assert read(tmp_path, f"audio;{header}\na.wav;{cells}")[0].stretch == stretch
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "client_id\tpath\tsentence_id\tsentence\tsegment\ns\ta.mp3\t7\tyes\t",
+        "file_name,transcription,speaker_id\nclips/a.mp3,yes,s",
+        "wav_filename,wav_filesize,transcript,speaker\nclips/a.mp3,9,yes,s",
+        "path,audio,sentence,text,speaker\nx,clips/a.mp3,no,yes,s",
+        '{"audio": {"path": "clips/a.mp3"}, "sentence": "yes", "client_id": "s"}',
+        '[{"audio": "clips/a.mp3", "text": "yes", "speaker": "s"}]',
+        '\n[\n {\n  "path": "clips/a.mp3",\n  "transcript": "yes", "speaker": "s"\n }\n]\n',
+    ],
+)
+def test_other_tools_layouts(tmp_path, content):
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips/a.mp3").touch()
+    (row,) = read(tmp_path, content)
+    assert (row.audio, row.text, row.speaker) == (tmp_path / "clips/a.mp3", "yes", "s")
+    assert read_manifest(str(tmp_path / "set.tsv")) == [row]
+
+
+def test_a_channel_is_counted_from_one_but_by_kaldi(tmp_path):
+    tones = [np.sin(np.arange(16000) * step) / 2 for step in (0.1, 0.37)]
+    soundfile.write(tmp_path / "a.wav", np.column_stack(tones), 16000)
+    rows = read(tmp_path, "audio,channel,end\na.wav,1,\na.wav,2.0,\na.wav,B,0.5")
+    (tmp_path / "wav.scp").write_text("a a.wav")
+    (tmp_path / "segments").write_text("u a 0 0.5 1")
+    rows += read_manifest(tmp_path)
+    assert [row.name for row in rows] == ["a.wav#1", "a.wav#2", "a.wav@0#2", "u"]
+    expected = [tones[0], tones[1], tones[1][:8000], tones[1][:8000]]
+    for row, samples in zip(rows, expected, strict=True):
+        np.testing.assert_allclose(row.samples(), samples, atol=0.01)
+
+
 def test_a_file_is_found_in_either_unicode_form(tmp_path):
     file = tmp_path / unicodedata.normalize("NFD", "café.wav")
     file.touch()
@@ -123,7 +177,12 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
     [
         ("", "empty"),
         ("```\n```", "empty"),
-        ("file\ttext\na.wav\tyes", "no header with an 'audio' column"),
+        ("clip\ttext\na.wav\tyes", "no header with an 'audio' column"),
+        ("audio,channel\na.wav,0", "counted from 1"),
+        ("audio,start,end\na.wav,3,2", "starts at 3 s, and ends at 2 s"),
+        ("audio;start\na.wav;1,250", "may be 1.250 or 1250 seconds"),
+        ('[{"audio": "a.wav"},\n\n{"text": "x"},\n 7]', "(?s):3: the 'audio'.*:4: each"),
+        ('[{"audio": "a.wav"},', "not one whole JSON array"),
         ("audio\ttext\n", "no recordings"),
         ("audio\ttext\tText\na.wav\tyes\tno", ":1: there are two 'text' columns"),
         ("audio,text\na.wav,yes, please", ":2: the row has 3 cells and the header 2"),

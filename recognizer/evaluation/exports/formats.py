@@ -4,11 +4,14 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from recognizer.evaluation.exports.inventory import Inventory, checksums_in, read_inventory
 from recognizer.evaluation.exports.nist import write_ctm, write_trn
 from recognizer.evaluation.exports.tables import write_csv, write_json_lines
 from recognizer.evaluation.exports.textgrids import write_textgrids
-from recognizer.evaluation.stored import Run, RunError
+from recognizer.evaluation.fingerprints import file_checksum
+from recognizer.evaluation.stored import RESULTS, Run, RunError
 from recognizer.runtime.files import drafts_in, writing
+from recognizer.runtime.progress import messages
 
 FILES = {
     "trn": ("ref.trn", "hyp.trn"),
@@ -18,6 +21,7 @@ FILES = {
     "textgrid": ("textgrids",),
     "lattice": ("lattices",),
 }
+_PATTERNS = {"textgrids": "textgrids/*.TextGrid", "lattices": "lattices/*.lat"}
 _WITH_TIMES = ("ctm", "textgrid", "lattice")
 _WRITERS = {
     "trn": write_trn,
@@ -30,7 +34,7 @@ _WRITERS = {
 
 def export(
     run: Run,
-    folder: Path,
+    folder: str | os.PathLike[str],
     formats: Collection[str] = (),
     *,
     overwrite: bool = False,
@@ -40,22 +44,42 @@ def export(
     """Write all of the formats or none, and return what was written.
 
     The default is every format that the run allows, but lattices, which are slow to make.
+    `overwrite` also removes what another run exported here, unless it has been edited since.
     """
     possible = [name for name in FILES if run.settings.decoding or name not in _WITH_TIMES]
     formats = dict.fromkeys(formats or (name for name in possible if name != "lattice"))
     if refused := [name for name in formats if name not in possible]:
         why = "" if run.settings.decoding else "has texts without times, so it "
         raise RunError(f"{run.folder}: this run {why}gives {', '.join(possible)}, not {refused[0]}")
+    folder = Path(folder)
     paths = [folder / file for name in formats for file in FILES[name]]
-    if not overwrite and (taken := next(filter(os.path.lexists, paths), None)):
+    earlier, source = read_inventory(folder), file_checksum(run.folder / RESULTS)
+    same_run = earlier.run == source
+    others = [] if same_run else [folder / name for name in earlier.files]
+    if not overwrite and (taken := next(filter(os.path.lexists, paths + others), None)):
         raise RunError(f"{taken}: this exists already; name another folder, or use --overwrite")
-    with writing(folder, "the export"), drafts_in(folder) as scratch:
-        for name in formats:
-            if name == "lattice":
-                # This alone needs the model and the search.
-                from recognizer.evaluation.exports.lattices import write_lattices
+    with writing(folder, "the export"):
+        with drafts_in(folder) as scratch:
+            for name in formats:
+                if name == "lattice":
+                    # This alone needs the model and the search.
+                    from recognizer.evaluation.exports.lattices import write_lattices
 
-                write_lattices(run, scratch, lattice_beam, jobs)
-            else:
-                _WRITERS[name](run, scratch)
+                    write_lattices(run, scratch, lattice_beam, jobs)
+                else:
+                    _WRITERS[name](run, scratch)
+            files = (earlier.files if same_run else {}) | checksums_in(scratch)
+            Inventory(source, files).save(scratch)
+        earlier.remove_all_but(files, folder)
+    _name_strangers(folder, files)
     return paths
+
+
+def _name_strangers(folder: Path, exported: Collection[str]) -> None:
+    """Tell of files that could be taken for a part of this export."""
+    patterns = (_PATTERNS.get(file, file) for files in FILES.values() for file in files)
+    found = (path for pattern in patterns for path in folder.glob(pattern))
+    if kept := sorted(p for p in found if p.relative_to(folder).as_posix() not in exported):
+        messages.print(
+            f"{kept[0]}: kept, but edited or not of this run; there are {len(kept)} such files"
+        )

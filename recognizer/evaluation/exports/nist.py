@@ -4,8 +4,10 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
+from recognizer.evaluation.alternations import Parts, parse_alternations
 from recognizer.evaluation.exports.names import Names, identified
-from recognizer.evaluation.matching import spoken
+from recognizer.evaluation.matching import has_transcript
+from recognizer.evaluation.normalising import spoken
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
 from recognizer.runtime.files import create
@@ -16,7 +18,7 @@ _NO_WORD = "@"
 def write_trn(run: Run, folder: Path) -> None:
     with create(folder / "ref.trn") as references, create(folder / "hyp.trn") as answers:
         for name, speaker, outcome in _scored(run):
-            print(*_words(outcome.utterance.text or ""), f"({speaker}-{name})", file=references)
+            print(*_reference(outcome), f"({speaker}-{name})", file=references)
             print(*_words(outcome.answer), f"({speaker}-{name})", file=answers)
 
 
@@ -26,7 +28,7 @@ def write_ctm(run: Run, folder: Path) -> None:
         for name, speaker, outcome in _scored(run):
             end = outcome.result.end if outcome.result else 0
             # With a label there, a first word in angle brackets is not taken for one.
-            words = _words(outcome.utterance.text or "")
+            words = _reference(outcome)
             print(name, 1, speaker, f"0.000 {end:.3f} <o>", *words, file=references)
             # sclite loses its place at a file that the CTM lacks.
             for line in list(_timed_words(outcome)) or [f"0.000 0.000 {_NO_WORD} 0.0000"]:
@@ -38,7 +40,7 @@ def _scored(run: Run) -> Iterator[tuple[str, str, Outcome]]:
     # sclite takes the speaker from the id, up to its first hyphen or underscore.
     speaker = functools.cache(Names(r"[\W_]+", ".").new)
     for name, outcome in identified(run):
-        if spoken(outcome.utterance.text or "") or run.summary["wer"] is None:
+        if has_transcript(outcome.utterance) or not run.summary["word_errors"]["length"]:
             yield name, speaker(outcome.utterance.speaker or "all"), outcome
 
 
@@ -49,6 +51,18 @@ def _timed_words(outcome: Outcome) -> Iterator[str]:
         for index, part in enumerate(parts):
             length = (word.end - word.start) / len(parts)
             yield f"{word.start + index * length:.3f} {length:.3f} {part} {word.confidence:.4f}"
+
+
+def _reference(outcome: Outcome) -> list[str]:
+    return list(_written(parse_alternations(outcome.utterance.text or "")))
+
+
+def _written(parts: Parts) -> Iterator[str]:
+    for part in parts:
+        if isinstance(part, str):
+            yield from _words(part)
+        else:
+            yield "{ " + " / ".join(" ".join(_written(each)) or _NO_WORD for each in part) + " }"
 
 
 def _words(text: str) -> list[str]:

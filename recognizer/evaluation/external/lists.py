@@ -13,7 +13,7 @@ from recognizer.evaluation.external.recordings import Recordings
 from recognizer.manifest.rows import convert_all, has_header, parse_json, read_lines, read_rows
 from recognizer.options import MOST_HYPOTHESES
 
-_COLUMNS = ("audio", "text", "rank", "hypotheses", "accepted")
+_COLUMNS = ("text", "rank", "hypotheses", "accepted")
 # Beside one of these, `text` is probably the reference, and would score 100%.
 _OTHER_ANSWERS = ("hypothesis", "hyp", "prediction", "pred_text", "answer")
 _RANKED = re.compile(r"(.+)-(\d{1,4})")  # as Kaldi's lattice-to-nbest names entries
@@ -81,8 +81,8 @@ def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
     unranked = [match[1] if (match := _RANKED.fullmatch(name)) else "" for name in names]
     plain, ranked = _known(names, recordings), _known(unranked, recordings)
     # A table's rows begin with names too, but below a header.
-    if not plain + ranked or has_header([line for _, line in lines], _COLUMNS):
-        return read_rows(path, _COLUMNS, _table_row)
+    if not plain + ranked or has_header([line for _, line in lines], ["audio"]):
+        return read_rows(path, ["audio"], _COLUMNS, _table_row)
     return convert_all(path, lines, functools.partial(_kaldi_row, ranked > plain))
 
 

@@ -17,9 +17,7 @@ class Recordings:
     def __init__(self, utterances: Sequence[Utterance]) -> None:
         first: dict[tuple[object, ...], int] = {}
         # A recording that is listed twice goes by its first number.
-        self.numbers = [
-            first.setdefault((u.audio, u.stretch, u.id), n) for n, u in enumerate(utterances)
-        ]
+        self.numbers = [first.setdefault((u.source, u.id), n) for n, u in enumerate(utterances)]
         self._named: defaultdict[str, set[int]] = defaultdict(set)
         self._folded: defaultdict[str, set[int]] = defaultdict(set)
         for number, utterance in zip(self.numbers, utterances, strict=True):

@@ -10,11 +10,12 @@ from recognizer.evaluation.external.lists import NBest, read_lists
 from recognizer.evaluation.external.recordings import Recordings
 from recognizer.evaluation.journal import write_run
 from recognizer.evaluation.judging import judge_texts
-from recognizer.evaluation.matching import spoken
+from recognizer.evaluation.matching import has_transcript
 from recognizer.evaluation.measures import RANKS
+from recognizer.evaluation.normalising import spoken
 from recognizer.evaluation.stored import Run, Settings
 from recognizer.grammar import Grammar
-from recognizer.manifest import Utterance, read_manifest
+from recognizer.manifest import Utterance, read_references
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.voicing import lexicon_of
 from recognizer.pronunciation import Lexicon, language_of
@@ -32,8 +33,9 @@ def score_lists(
     overwrite: bool = False,
 ) -> Run:
     """Judge the lists, and store them as a run. A `grammar` fills their slots."""
-    utterances = read_manifest(manifest.absolute())
-    _check_references(manifest, utterances, grammar)
+    utterances = read_references(manifest.absolute())
+    if grammar is None and not all(has_transcript(u) or u.phones for u in utterances):
+        raise ManifestError(f"{manifest}: its references are slots; name a grammar to fill them")
     listed = _paired(lists, utterances, allow_missing)
     if grammar:
         lexicon = lexicon_of(grammar, lexicons)
@@ -48,14 +50,6 @@ def score_lists(
         for utterance, (texts, accepted) in zip(utterances, listed, strict=True)
     )
     return write_run(folder, settings, track(outcomes, "Scoring", len(listed)), overwrite)
-
-
-def _check_references(manifest: Path, utterances: list[Utterance], grammar: Grammar | None) -> None:
-    by_slots = any(u.slots is not None and not (u.text or u.phones) for u in utterances)
-    if by_slots and grammar is None:
-        raise ManifestError(f"{manifest}: its references are slots; name a grammar to fill them")
-    if not by_slots and not any(u.text or u.phones for u in utterances):
-        raise ManifestError(f"{manifest}: scoring needs a `text`, `phones` or `slots` column")
 
 
 def _paired(path: Path, utterances: list[Utterance], allow_missing: bool) -> list[NBest]:

@@ -30,7 +30,7 @@ const chip = (kind, text) => element("span", { className: `chip ${kind}` }, text
 
 const causeOption = (row) => $("outcome").querySelector(`[value="${row.cause}"]`);
 
-const isRejected = (row) => !row.accepted && row.cause !== "audio";
+const isRejected = (row) => !row.accepted && row.seconds !== null;
 
 function outcomeChips(row) {
   if (!row.cause) return [chip("right", "✓ Right")];

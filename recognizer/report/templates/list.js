@@ -6,7 +6,7 @@ const OUTCOMES = {
   failed: (row) => row.cause,
   right: (row) => !row.cause,
   lower: (row) => row.rank > 1,
-  absent: (row) => !row.rank,
+  absent: (row) => row.cause && !row.rank,
   rejected: isRejected,
 };
 

@@ -4,11 +4,11 @@ const RATE = 16000;
 
 const pageLoaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 
-async function decodeSound(buffer) {
+async function decodeSound(buffer, channel) {
   const sound = await new OfflineAudioContext(1, 1, RATE).decodeAudioData(buffer);
   const channels = Array.from({ length: sound.numberOfChannels }, (_, c) => sound.getChannelData(c));
   const power = (samples) => samples.reduce((sum, sample) => sum + sample * sample, 0);
-  return channels.reduce((loudest, other) => (power(other) > power(loudest) ? other : loudest));
+  return channels[channel - 1] ?? channels.reduce((loudest, other) => (power(other) > power(loudest) ? other : loudest));
 }
 
 // Return the samples, or throw an Error that tells the reader why there are none.
@@ -22,7 +22,7 @@ async function samplesOf(row, details) {
     throw new Error((clip?.dataset.problem ?? "This recording's audio is not in the page.") + searched);
   }
   const [start, end] = details.stretch ?? [0, null];
-  return (await decodeSound(content)).subarray(start * RATE, end === null ? undefined : end * RATE);
+  return (await decodeSound(content, details.channel)).subarray(start * RATE, end === null ? undefined : end * RATE);
 }
 
 async function findInFolder({ file: [parent, name], checksum }) {

@@ -56,6 +56,11 @@ def test_sclite_counts_the_same_errors(tmp_path, awkward, files):
         outcome(tmp_path / f"{n}.wav", sentence(), [sentence()], f"s{n % 7}", bool(n % 20))
         for n in range(400)
     ]
+    for n, said in enumerate(
+        ["", "[noise]", "we { can / may } go", "{ uh / @ } go(2) { a b / c }"]
+    ):
+        for m, heard in enumerate(["we may go", "go a", "uh go c d"]):
+            made_up.append(outcome(tmp_path / f"{n}.{m}.wav", said, [heard], "s3", bool(m or n)))
     run = store(tmp_path / "run", [*awkward, *made_up])
     export(run, tmp_path, ["trn", "ctm"])
     command = ["sctk", "sclite", *files.split(), "-e", "utf-8", "-o", "rsum", "stdout"]
@@ -145,8 +150,25 @@ def test_nothing_is_replaced_unasked_or_left_half_done(tmp_path, awkward):
     results.write_bytes(whole[:-50])
     with pytest.raises(RecognizerError, match="damaged"):
         export(run, folder, overwrite=True)
-    assert [path.name for path in folder.iterdir()] == ["textgrids"]
+    assert [path.name for path in folder.glob("[!.]*")] == ["textgrids"]
     assert edited.read_text() == "corrected"
     results.write_bytes(whole)
     export(run, folder, overwrite=True)
     assert "IntervalTier" in edited.read_text()
+
+
+def test_another_runs_export_goes_and_the_users_files_stay(tmp_path, awkward, capsys):
+    folder = tmp_path / "out"
+    first, second = store(tmp_path / "a", awkward), store(tmp_path / "b", awkward[:1])
+    export(first, folder, ["textgrid"])
+    export(first, folder, ["trn"])
+    mine = ["notes.txt", "textgrids/long.TextGrid", "textgrids/mine.TextGrid"]
+    for name in mine:
+        (folder / name).write_text("mine")
+    with pytest.raises(RecognizerError, match="--overwrite"):
+        export(second, folder, ["jsonl"])
+    export(second, folder, ["textgrid"], overwrite=True)
+    left = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*.*"))
+    assert left == [*mine, "textgrids/take-1.TextGrid"]
+    assert {(folder / name).read_text() for name in mine} == {"mine"}
+    assert "long.TextGrid: kept" in capsys.readouterr().err

@@ -1,0 +1,63 @@
+"""What release 0.2.0 stored, in the folder beside this file, still opens whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from recognizer import Options, RecognizerError, Weights
+from recognizer.evaluation.comparison import compare
+from recognizer.evaluation.experiment import Experiment
+from recognizer.evaluation.exports.formats import export
+from recognizer.evaluation.journal import open_journal
+from recognizer.evaluation.setups import Setup
+from recognizer.evaluation.stored import open_run
+from recognizer.prosody.pauses import PauseModel
+from recognizer.report.page import write_report
+
+STORED = Path(__file__).parent / "release-0.2.0"
+
+
+@pytest.fixture
+def run(tmp_path):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    shutil.copy(Path(__file__).parents[2] / "samples/stamps-22.flac", tmp_path / "a.flac")
+    settings = tmp_path / "run/run.json"
+    settings.write_text(settings.read_text().replace("/corpus", tmp_path.as_posix()))
+    return open_run(tmp_path / "run")
+
+
+def holds(now, stored):
+    """Tell whether every stored value is still there. Fields may have been added."""
+    if isinstance(stored, dict):
+        return all(name in now and holds(now[name], value) for name, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
+
+
+def test_a_run_opens_whole_and_is_exported_and_reported(run, tmp_path):
+    lines = (run.folder / "results.jsonl").read_text().splitlines()
+    for number, (line, outcome) in enumerate(zip(lines, run.outcomes(), strict=True)):
+        assert holds({"number": number, **outcome.to_json(tmp_path)}, json.loads(line))
+    assert compare(run, run).accuracy.a == run.summary["ranks"][0] == 25
+    export(run, tmp_path / "out")
+    assert (tmp_path / "out/ref.trn").read_text().startswith("twenty two dollar stamps (s-a)")
+    write_report([run.folder], tmp_path / "page.html")
+    assert "on 4 recordings" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_run_is_checked_for_resuming_and_its_results_are_recovered(run, tmp_path):
+    setup = Setup("g", str(tmp_path / "g.gram"), "en-gmm", options=Options(threshold=0.5))
+    with pytest.raises(RecognizerError, match=r"threshold 0\.35, not 0\.5") as refusal:
+        Experiment([setup], tmp_path / "set.jsonl").store([run.folder])
+    assert not any(f"another {kind}" in str(refusal.value) for kind in ("manifest", "grammar"))
+    with open_journal(run.folder, run.settings) as journal:
+        assert [number for number, _ in journal.recover()] == [0, 1, 2]
+
+
+def test_weights_and_a_pause_model_open_whole():
+    assert Weights.load(STORED / "weights.json") == Weights(boundaries=2, pauses=0.5)
+    path = STORED / "pauses.json"
+    assert holds(json.loads(PauseModel.load(path).to_json()), json.loads(path.read_text()))
