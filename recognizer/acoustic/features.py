@@ -132,4 +132,4 @@ def _cepstral_transform(filters: int, cepstra: int) -> np.ndarray:
 
 def _delta(values: np.ndarray) -> np.ndarray:
     padded = values.take(np.arange(-2, len(values) + 2), axis=0, mode="clip")
-    return sum(weight * padded[at : at + len(values)] for at, weight in enumerate(_REGRESSION))
+    return np.tensordot(_REGRESSION, [padded[at : at + len(values)] for at in range(5)], 1)

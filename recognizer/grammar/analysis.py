@@ -1,10 +1,15 @@
-"""Which rules can take part in a sentence. Everything here takes linear time."""
+"""Productive and reachable rules, and trimming a grammar to them, in linear time."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from typing import TypeVar
+
+import networkx as nx
 
 from recognizer.grammar.model import Alternative, Grammar, Reference, Rule
+
+N = TypeVar("N", bound=Hashable)
 
 
 def trim(grammar: Grammar) -> Grammar:
@@ -13,7 +18,9 @@ def trim(grammar: Grammar) -> Grammar:
     The remaining weights are unchanged. A start that matches nothing stays, with no alternatives.
     """
     alive = productive(grammar.rules)
-    rules = {name: _keep_within(alive, rule) for name, rule in grammar.rules.items()}
+    rules = grammar.rules
+    if len(alive) < len(rules):
+        rules = {name: _keep_within(alive, rule) for name, rule in rules.items()}
     used = reachable(rules, grammar.starts)
     return replace(grammar, rules={name: rule for name, rule in rules.items() if name in used})
 
@@ -43,13 +50,17 @@ def productive(rules: Mapping[str, Rule]) -> set[str]:
 
 def reachable(rules: Mapping[str, Rule], starts: Iterable[str]) -> set[str]:
     """Return the starts and the names of all the rules that they lead to."""
-    found = set(starts)
-    pending = list(found)
-    while pending:
-        new = _references(*rules[pending.pop()].alternatives) - found
-        found |= new
-        pending.extend(new)
-    return found
+    uses = {name: _references(*rule.alternatives) for name, rule in rules.items()}
+    # Most rules use no other. They stay out of the graph, which is slow to build.
+    edges = ((name, used) for name in uses for used in uses[name] if uses.get(used))
+    found = reached(nx.from_edgelist(edges, nx.DiGraph), starts)
+    return found.union(*(uses[name] for name in found))
+
+
+def reached(graph: nx.DiGraph, sources: Iterable[N]) -> set[N]:
+    """Return the sources, which need not be in the graph, and all nodes that they lead to."""
+    found = set(sources)
+    return found.union(*nx.bfs_layers(graph, [source for source in found if source in graph]))
 
 
 def _keep_within(names: set[str], rule: Rule) -> Rule:

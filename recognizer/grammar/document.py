@@ -1,4 +1,4 @@
-"""One rule file as its reader understood it: the form that all notations share."""
+"""The syntax tree of one rule file, in a form that all notations share."""
 
 import re
 from dataclasses import dataclass, field
@@ -102,7 +102,7 @@ Expression = Phrase | Name | Series | Choice | Weighted | Repeat | Tagged | Mark
 
 @dataclass(frozen=True, slots=True)
 class Definition:
-    """All that one file says of one rule. Other files see it only if it is public."""
+    """One file's definition of a rule. Other files see it only if it is public."""
 
     name: str
     body: Expression
@@ -120,9 +120,9 @@ class Include:
 
 @dataclass(frozen=True, slots=True)
 class Import:
-    """A grammar, by its dotted name, whose public rules may be used under qualified names.
+    """An import of a grammar by its dotted name. Its public rules get qualified names.
 
-    `rule` is the one that may also go by its short name: `*` for all of them, None for none.
+    `rule` may also be used unqualified. It is `*` for all rules, and None for none.
     """
 
     grammar: str
@@ -132,9 +132,9 @@ class Import:
 
 @dataclass(frozen=True, slots=True)
 class External:
-    """One rule of another file, or with no `rule` its root, that goes by `name` in this one.
+    """A reference to `rule` in another file, or to its root. In this file it is called `name`.
 
-    An empty `source` is a reference that the reader has refused.
+    `source` is empty if the reader has reported the reference as an error.
     """
 
     name: str
@@ -148,11 +148,11 @@ Link = Include | Import | External
 
 @dataclass(eq=False)
 class Document:
-    """What a reader found in a file, and in `targets` the files that its links lead to.
+    """The content of one rule file. `targets` has the documents that its links refer to.
 
-    An open document has no names of its own: it sees all that are joined to it by includes.
-    `root` is the rule that a reference to the whole file means. `companions` are the further
-    files that the document was read from.
+    An open document shares one namespace with all that are joined to it by includes. `root` is the
+    rule that a reference to the whole file means. `companions` are the other files that the
+    document was read from.
     """
 
     path: Path

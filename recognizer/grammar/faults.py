@@ -92,7 +92,7 @@ class Faults:
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
-    """Return the known name that `name` is likeliest to be a slip for, if any is close."""
+    """Return the known name that `name` is most likely a misspelling of, if any is close."""
     if len(name) > _LONGEST_SLIP:
         return None
     spellings = {each.casefold(): each for each in known}

@@ -15,8 +15,8 @@ FREE_EXPANSIONS = 1_000
 MOST_EXPANSIONS = 200_000
 
 
-class _Lottery:
-    """Draws one of some alternatives, by weight."""
+class _Sampler:
+    """Samples one of some alternatives, by weight."""
 
     def __init__(self, alternatives: Sequence[Alternative]) -> None:
         self._alternatives = alternatives
@@ -36,15 +36,15 @@ def random_sentences(grammar: Grammar, seed: int | None = None) -> Iterator[Sent
     starts = [name for name in grammar.starts if rules[name].alternatives]
     if not starts:
         return
-    free = {name: _Lottery(rule.alternatives) for name, rule in rules.items()}
-    closing = {name: _Lottery(lowest) for name, lowest in _lowest_alternatives(rules).items()}
+    free = {name: _Sampler(rule.alternatives) for name, rule in rules.items()}
+    closing = {name: _Sampler(lowest) for name, lowest in _shallowest_alternatives(rules).items()}
     rng = random.Random(seed)
     while True:
         yield _derive(rng.choice(starts), free, closing, rng)
 
 
 def _derive(
-    start: str, free: Mapping[str, _Lottery], closing: Mapping[str, _Lottery], rng: random.Random
+    start: str, free: Mapping[str, _Sampler], closing: Mapping[str, _Sampler], rng: random.Random
 ) -> Sentence:
     sentence: list[Word | Pause] = []
     pending: list[Symbol] = [Reference(start)]
@@ -57,13 +57,13 @@ def _derive(
         expansions += 1
         if expansions > MOST_EXPANSIONS:
             raise GrammarError(f"<{start}> needs over {MOST_EXPANSIONS:,} rules for one sentence")
-        lotteries = free if expansions <= FREE_EXPANSIONS else closing
-        pending += reversed(lotteries[symbol.name].draw(rng))
+        samplers = free if expansions <= FREE_EXPANSIONS else closing
+        pending += reversed(samplers[symbol.name].draw(rng))
     return tuple(sentence)
 
 
-def _lowest_alternatives(rules: Mapping[str, Rule]) -> dict[str, list[Alternative]]:
-    """Return the alternatives with which each rule's lowest trees begin, level by level."""
+def _shallowest_alternatives(rules: Mapping[str, Rule]) -> dict[str, list[Alternative]]:
+    """Return, for each rule, the alternatives at the root of its shallowest derivations."""
     waiting = defaultdict(list)
     level = []
     for name, rule in rules.items():

@@ -152,7 +152,7 @@ class JsgfReader(InfixReader):
         self.document.definitions[definition.name] = definition
 
     def _note(self, comment: Token) -> None:
-        """Read a comment that says what JSGF has no syntax for."""
+        """Read an extension that is written in a comment, since JSGF has no syntax for it."""
         found = _NOTE_FIELD.findall(comment.removeprefix("//"))
         match [bare or re.sub(r'\\(["\\])', r"\1", quoted) for quoted, bare in found]:
             case ["@pronounce", word, *sounds] if sounds:

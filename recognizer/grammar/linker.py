@@ -1,8 +1,10 @@
-"""Which rule each name means, in a grammar of several files."""
+"""Name resolution across the files of a grammar."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
+
+import networkx as nx
 
 from recognizer.grammar.document import Definition, Document, External, Import, Include, Name
 from recognizer.grammar.faults import Faults, nearest
@@ -18,8 +20,8 @@ Scope = dict[str, list[str]]
 class Linker:
     """Gives every rule its key in `Grammar.rules`, and resolves references to those keys.
 
-    Files joined by includes are a family. Its public rules of one name are one rule, which is
-    how a rule set extends another. A key is the rule's own name unless that is already taken.
+    Files joined by includes form a family. Public rules of the same name in a family are merged,
+    which is how one rule set extends another. A key is the rule's own name unless that is taken.
     """
 
     def __init__(self, documents: list[Document], faults: Faults) -> None:
@@ -144,7 +146,7 @@ class Linker:
         return self._suggestions.get((document, name))
 
     def _may_be_in_missing_file(self, document: Document, name: str) -> bool:
-        """Tell whether an undefined name may only be the echo of a bad include or import."""
+        """Tell whether a name may be undefined only because an include or import failed."""
         if document.is_open:
             family = (d for d, head in self._family.items() if head is self._family[document])
             return any(link not in d.targets for d in family for link in d.links)
@@ -159,14 +161,13 @@ class Linker:
 
 
 def _families(documents: list[Document]) -> dict[Document, Document]:
-    """Map each document to one that stands for all those joined to it by includes."""
-    family = {document: document for document in documents}
+    """Map each document to a representative of its connected component of includes."""
+    includes = nx.empty_graph(documents)
     for document in documents:
-        for link, target in document.targets.items():
-            if isinstance(link, Include):
-                old, new = family[target], family[document]
-                family = {each: new if head is old else head for each, head in family.items()}
-    return family
+        targets = (to for link, to in document.targets.items() if isinstance(link, Include))
+        includes.add_edges_from((document, target) for target in targets)
+    families = map(list, nx.connected_components(includes))
+    return {document: family[0] for family in families for document in family}
 
 
 def _qualified(grammar: str, rule: str) -> tuple[str, str]:

@@ -39,7 +39,7 @@ def check_grammar(source: str | Path, start: Starts = None) -> tuple[Grammar | N
 
 
 def draft_grammar(source: str | Path, start: Starts, faults: Faults) -> Grammar:
-    """Return all that can be read of a grammar, even one with errors."""
+    """Read as much of a grammar as possible, and add its errors and warnings to `faults`."""
     documents = read_documents(source, faults)
     main = documents[0]
     linker = Linker(documents, faults)

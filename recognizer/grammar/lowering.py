@@ -1,4 +1,4 @@
-"""From the expressions of the documents to plain context-free rules."""
+"""Lowering: groups, options, repeats and tags become plain context-free rules."""
 
 import math
 from collections import Counter
@@ -73,7 +73,7 @@ class _Helpers:
     def empty(
         self, position: Position, mark: str | None = None, script: str | None = None
     ) -> Reference:
-        """Return the one rule for a mark or a script: a rule for each use would make conflicts."""
+        """Return the shared empty rule of a mark or script. One for each use would conflict."""
         if (mark, script) not in self._empties:
             name = self._empties[mark, script] = self.new_name(mark or "tag")
             empty = (Alternative((), position=position),)

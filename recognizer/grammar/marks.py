@@ -1,4 +1,4 @@
-"""Prosodic marks. Each speaks of the word before it: the boundary after it, or its emphasis."""
+"""Prosodic marks. A mark gives the boundary after the preceding word, or that word's emphasis."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ _NAMES = {name.casefold(): name for name in ("B1", "B2", "B3", EMPHASIS)}
 
 
 class Marking(NamedTuple):
-    """What all the marks after one word say. Of several boundaries, the strongest counts."""
+    """The combined marks of one word. Of several boundaries, the strongest counts."""
 
     boundary: str = NO_BOUNDARY
     emphasis: bool = False

@@ -54,8 +54,8 @@ class Alternative:
 class Tag:
     """A slot that a rule fills: with a fixed value, or else with the words that it matched.
 
-    A tag that `yields` hands its value to a slot round the same words, where there is one. That
-    is how a library's rule fills a slot under its user's name.
+    A tag that `yields` gives its value to an enclosing slot over the same words, if there is one.
+    So an imported rule can fill a slot that the importing grammar names.
     """
 
     slot: str

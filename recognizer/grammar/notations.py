@@ -1,4 +1,4 @@
-"""Telling a file's notation from its content, and handing it to that notation's reader."""
+"""Detecting a file's notation from its content, and calling that notation's reader."""
 
 import importlib
 import re

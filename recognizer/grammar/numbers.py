@@ -70,7 +70,7 @@ def _scaled(terms: list[Term]) -> int | None:
 
 
 def _groups(terms: list[Term]) -> list[str]:
-    """Join tens with their units: 19, 60, 5 gives 19, 65. Give none unless all are values."""
+    """Join tens with their units: 19, 60, 5 gives 19, 65. Any other term gives no groups."""
     groups: list[str] = []
     for term in terms:
         if not isinstance(term, str):

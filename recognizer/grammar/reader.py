@@ -1,4 +1,4 @@
-"""What the lark readers share: parsing statement by statement, to carry on past errors."""
+"""Base classes of the lark readers, which parse statement by statement to recover from errors."""
 
 import functools
 import re
@@ -63,7 +63,7 @@ class Reader(ABC):
 
     @abstractmethod
     def _salvage(self, statement: list[Token]) -> None:
-        """Keep the name that a broken statement defines, or each use would be an error too."""
+        """Define a broken statement's rule anyway, so that its uses are not errors too."""
 
     @abstractmethod
     def _finish(self) -> None:
@@ -96,7 +96,7 @@ class Reader(ABC):
             self._salvage(statement)
 
     def _stand_in(self, head: Token, rest: list[Token]) -> Expression:
-        """Return a body for a broken rule that matches something and uses the same rules."""
+        """Return a placeholder body for a broken rule, with the same references."""
         uses = tuple(self.reference([token]) for token in rest if token.type == "NAME")
         return Repeat(Series(uses, self._at(head)), 0, 1, self._at(head))
 
@@ -128,7 +128,7 @@ class InfixReader(Reader):
 
     @abstractmethod
     def _interrupts(self, statement: list[Token], ahead: list[Token]) -> bool:
-        """Tell whether the tokens ahead begin a new statement, though this one has had no ';'."""
+        """Tell whether a new statement begins here, although the last one lacks its ';'."""
 
     @abstractmethod
     def group(self, children: list[Any]) -> Expression:
@@ -159,7 +159,7 @@ class InfixReader(Reader):
 
 @functools.cache
 def _parser(notation: type[Reader]) -> Lark:
-    """Build a notation's parser once. Its reductions go to whichever reader is at work."""
+    """Build a notation's parser once. It calls the methods of the reader that is running."""
 
     def forward(method: Callable[..., Any]) -> Callable[..., Any]:
         return lambda children: method(_reading.get(), children)

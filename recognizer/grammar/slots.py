@@ -28,7 +28,7 @@ class _Filling(NamedTuple):
 
 
 class _Open(NamedTuple):
-    """A tagged item being walked, and how many words and fillings came before it."""
+    """A tagged item on the walk's stack, with the counts of words and fillings before it."""
 
     tag: Tag
     words: int
@@ -69,7 +69,7 @@ def _fillings(tree: Tree) -> list[_Filling]:
 
 
 def _fill(tag: Tag, words: list[str], inner: list[_Filling]) -> list[_Filling]:
-    """Return a tagged item's filling, then those inside it that it has not used up."""
+    """Return a tagged item's filling, then the nested fillings that it did not consume."""
     yielded = [each for each in inner if _is_handed_on(each, len(words))]
     rest = [each for each in inner if each not in yielded]
     text = (join_words(words) or None) if tag.value is None else tag.value

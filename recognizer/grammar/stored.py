@@ -1,7 +1,7 @@
-"""What a reader found in a large file, cached under that file's text.
+"""A cache of the Documents of large rule files, keyed by each file's text.
 
-Files are cached one by one and before they are linked. So every run follows the includes anew, and
-an edit to one file leaves the others' entries good.
+Files are cached one by one, before linking. So every run follows the includes anew, and an edit to
+one file leaves the other files' entries valid.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ _PLAIN = ("name", "is_open", "language", "root", "is_dtmf", "starts", "links", "
 
 
 class StoredDocument:
-    """In its JSON, each object is one type's name with the values of its fields."""
+    """One cache entry. Its JSON has each object as a type's name and its fields' values."""
 
     def __init__(self, path: Path, text: str) -> None:
         self._path = path

@@ -10,7 +10,7 @@ from recognizer.grammar.model import Pause, Rule, Word
 class Tree:
     """One derivation of a rule, helpers included.
 
-    A tree is as deep as a repeat is long, so nothing that walks one may recurse.
+    Each repetition adds a level, so code that walks a tree must not recurse.
     """
 
     rule: Rule

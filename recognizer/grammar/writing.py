@@ -77,7 +77,7 @@ class _RuleWriter:
                 self.name(rule.name)
 
     def name(self, key: str) -> str:
-        """Return a rule's name in the file, and see that it is written there."""
+        """Return a rule's name in the output, and queue the rule to be written."""
         if key not in self._names:
             base = self._spelling.unfit_in_name.sub("_", key)
             spellings = (f"{base}_{number}" if number > 1 else base for number in count(1))

@@ -111,7 +111,7 @@ class XmlReader:
         return name in allowed and name not in _UNREAD
 
     def _check_attributes(self, element: _Element) -> None:
-        """Report a misspelt attribute, which would change the language in silence."""
+        """Report a misspelt attribute, which would otherwise silently change the language."""
         known = _ATTRIBUTES.get(element.name, ())
         for name in element.attributes:
             if name not in known and " " not in name and (close := nearest(name, known)):

@@ -1,6 +1,7 @@
-"""Parser states read word by word: a deterministic automaton, in which a sentence is one path.
+"""A deterministic automaton over words, built on demand from the parser's states.
 
-Weights, pauses and letter case play no part. For a recursive grammar it may have no end.
+Each sentence is one path. Weights, pauses and letter case are ignored. A recursive grammar may have
+infinitely many states.
 """
 
 import math
@@ -9,13 +10,13 @@ from collections.abc import Collection
 
 from recognizer.grammar import Grammar
 from recognizer.predictor.productions import Productions
-from recognizer.predictor.stacks import StackGraph, Weights
+from recognizer.predictor.stacks import StackGraph, Top, Weights
 from recognizer.predictor.table import Table
 from recognizer.runtime.text import fold
 
 
 class UnweightedProductions(Productions):
-    """Productions whose weights are all equal, so that weights keep no parser states apart."""
+    """Productions with all weights zero, so that states that differ only in weight merge."""
 
     def __init__(self, grammar: Grammar) -> None:
         super().__init__(grammar)
@@ -24,7 +25,11 @@ class UnweightedProductions(Productions):
 
 
 class WordAutomaton:
-    """It reads `groups`: lists of words that belong to just the same classes. State 0 begins."""
+    """The automaton of one grammar. State 0 is the initial one.
+
+    Its input symbols are indices into `groups`. A group lists the words that belong to exactly the
+    same word classes.
+    """
 
     def __init__(self, grammar: Grammar) -> None:
         self.productions = UnweightedProductions(grammar.with_pauses_as())
@@ -36,6 +41,7 @@ class WordAutomaton:
         for group, classes in enumerate(self._classes_of):
             for word_class in classes:
                 self._groups_in[word_class].append(group)
+        self._readers: dict[int, dict[int, list[Top]]] = {}
         self._targets: dict[int, dict[int, int | None]] = {}
 
     def __len__(self) -> int:
@@ -55,13 +61,13 @@ class WordAutomaton:
         if target is None:
             tops: Weights = {}
             for word_class in self._classes_of[group]:
-                tops |= self._stacks.read(self._stacks.states[state].tops, word_class)
+                tops |= self._stacks.read(self._readers[state].get(word_class, ()), word_class)
             target = self._targets[state][group] = self._stacks.settle(tops)[0]
         return target
 
     def _row(self, state: int) -> dict[int, int | None]:
         if state not in self._targets:
-            classes = self._stacks.classes(self._stacks.states[state].tops)
+            classes = self._readers[state] = self._stacks.classes(self._stacks.states[state].tops)
             self._targets[state] = dict.fromkeys(g for c in classes for g in self._groups_in[c])
         return self._targets[state]
 

@@ -1,4 +1,4 @@
-"""A bound on the work of following a grammar, whose table or stacks may explode."""
+"""A limit on the parser's work, since an ambiguous grammar's table or stacks may explode."""
 
 from recognizer.errors import GrammarError
 from recognizer.predictor.productions import Productions
@@ -12,7 +12,7 @@ class ExplosionError(GrammarError):
 
 
 class Budget:
-    """A step is an action of the table, or a link of the stack graph."""
+    """Counts steps: actions of the LR table, and links of the graph-structured stack."""
 
     def __init__(self, productions: Productions) -> None:
         symbols = sum(len(production.rhs) for production in productions.all)
@@ -20,7 +20,7 @@ class Budget:
         self._steps = self._left = MOST_STEPS + STEPS_FOR_EACH_SYMBOL * symbols
 
     def has_spent(self, share: float = 0.5) -> bool:
-        """Tell whether it is time to stop or start afresh. Half the budget always is."""
+        """Tell whether more than this share of the steps is spent. The share is capped at half."""
         return self._steps - self._left > min(share, 0.5) * self._steps
 
     def spend(self, steps: int) -> None:

@@ -1,28 +1,30 @@
-"""The best derivation of a sentence.
+"""A weighted Earley parser, which finds the best parse tree of a finished sentence.
 
-The stack graph forgets how it got anywhere, which is what lets its states merge. Trees come from
-this weighted Earley chart, which runs only on finished sentences.
+The graph-structured stack keeps no derivations, so that its states can merge. Trees therefore come
+from this second parser.
 """
 
 import functools
 import heapq
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import networkx as nx
+
+from recognizer.grammar.analysis import reached
 from recognizer.grammar.model import Pause, Word
 from recognizer.grammar.tree import Tree
-from recognizer.predictor.productions import START, Production, Productions
+from recognizer.predictor.productions import START, Production, Productions, empty_derivations
 
 Child = Tree | Word | Pause
 
 
 class Token(NamedTuple):
-    """One reading of the input between two positions, as a member of one word class.
+    """A word or a pause between two input positions, as a member of one word class.
 
-    A whole tree may be a token too. Its class is then the complement of its nonterminal.
+    A token may also be a whole tree of the nonterminal `A`. Its `word_class` is then `~A`.
     """
 
     start: int
@@ -33,7 +35,7 @@ class Token(NamedTuple):
 
 
 class _Edge(NamedTuple):
-    """A production, read from `origin` as far as it has children."""
+    """An Earley item: a production begun at `origin`, with its dot after `children`."""
 
     production: Production
     origin: int
@@ -41,21 +43,18 @@ class _Edge(NamedTuple):
     weight: float
 
 
-class _Empties:
-    """The best empty derivations without the barred rules, and the edges that begin with them."""
+class _Nullables:
+    """The best empty tree of each nullable nonterminal, where those `barred` may not be empty.
+
+    `begun_by` has, for each symbol, the edges that expect it after nullable symbols alone.
+    """
 
     def __init__(self, productions: Productions, barred: frozenset[int]) -> None:
         self.best: dict[int, tuple[Tree, float]] = {}
         usable = [p for p in productions.all if p.lhs in productions.empty and p.lhs not in barred]
-        improved = True
-        while improved:
-            improved = False
-            for production in usable:
-                *_, edge = self.skipping(_Edge(production, 0, (), production.weight))
-                _, known = self.best.get(production.lhs, (None, -math.inf))
-                if len(edge.children) == len(production.rhs) and edge.weight > known:
-                    tree = Tree(productions.rules[production.lhs], edge.children)
-                    self.best[production.lhs], improved = (tree, edge.weight), True
+        for lhs, (weight, production) in empty_derivations(usable).items():
+            children = tuple(self.best[symbol][0] for symbol in production.rhs)
+            self.best[lhs] = (Tree(productions.rules[lhs], children), weight)
         self.begun_by: dict[int, list[_Edge]] = defaultdict(list)
         for production in productions.all:
             for edge in self.skipping(_Edge(production, 0, (), production.weight)):
@@ -63,7 +62,7 @@ class _Empties:
                     self.begun_by[production.rhs[len(edge.children)]].append(edge)
 
     def skipping(self, edge: _Edge) -> Iterator[_Edge]:
-        """Yield an edge, and then again past each of the empty rules that come next."""
+        """Yield an edge, then the same with its dot past each nullable symbol that follows."""
         yield edge
         for symbol in edge.production.rhs[len(edge.children) :]:
             if symbol not in self.best:
@@ -78,12 +77,11 @@ class ChartParser:
 
     def __init__(self, productions: Productions) -> None:
         self._productions = productions
-        self._empties = functools.cache(functools.partial(_Empties, productions))
-        self._predict = functools.lru_cache(1024)(self._left_closure)
-        self._left_corners: dict[int, set[int]] = defaultdict(set)
-        for symbol, edges in self._empties(frozenset()).begun_by.items():
-            for edge in edges if symbol >= 0 else ():
-                self._left_corners[edge.production.lhs].add(symbol)
+        self._nullables = functools.cache(functools.partial(_Nullables, productions))
+        begun_by = self._nullables(frozenset()).begun_by
+        corners = ((e.production.lhs, s) for s in begun_by if s >= 0 for e in begun_by[s])
+        left_corners = nx.from_edgelist(corners, nx.DiGraph)
+        self._predict = functools.lru_cache(1024)(functools.partial(reached, left_corners))
 
     def parse(self, tokens: Sequence[Token], length: int) -> tuple[Tree, float] | None:
         """Return the best tree over positions 0 to `length` and its weight, if there is one."""
@@ -97,17 +95,17 @@ class ChartParser:
         `not_empty` has, for some positions, the nonterminals that may not be empty there.
         """
 
-        def empties(position: int) -> _Empties:
-            return self._empties(not_empty.get(position, frozenset()))
+        def nullables(position: int) -> _Nullables:
+            return self._nullables(not_empty.get(position, frozenset()))
 
         ending_at = defaultdict(list)
         for token in tokens:
             ending_at[token.end].append(token)
         waiting: dict[int, dict[int, list[_Edge]]] = {0: {}}
         predicted = {0: self._predict(frozenset({START}))}
-        sentences = {0: empties(0).best.get(START)}
+        sentences = {0: nullables(0).best.get(START)}
         for end in sorted(ending_at):
-            waiting[end], sentences[end] = self._fill(ending_at[end], waiting, predicted, empties)
+            waiting[end], sentences[end] = self._fill(ending_at[end], waiting, predicted, nullables)
             predicted[end] = self._predict(frozenset(waiting[end]))
         return {end: sentence for end, sentence in sentences.items() if sentence}
 
@@ -116,18 +114,18 @@ class ChartParser:
         tokens: list[Token],
         waiting: dict[int, dict[int, list[_Edge]]],
         predicted: dict[int, set[int]],
-        empties: Callable[[int], _Empties],
+        nullables: Callable[[int], _Nullables],
     ) -> tuple[dict[int, list[_Edge]], tuple[Tree, float] | None]:
-        """Build the edges that end where `tokens` do, best first so that the first one stands."""
+        """Complete the edges that end where `tokens` do, best first, keeping the best of each."""
         agenda: list[tuple[float, int, _Edge]] = []
         order = itertools.count()
-        skipping = empties(tokens[0].end).skipping
+        skipping = nullables(tokens[0].end).skipping
 
         def advance(symbol: int, start: int, child: Child, weight: float) -> None:
             expected = predicted.get(start, ())
             begun = [
                 (production, start, children, before)
-                for production, _, children, before in empties(start).begun_by.get(symbol, ())
+                for production, _, children, before in nullables(start).begun_by.get(symbol, ())
                 if production.lhs in expected
             ]
             for production, origin, children, before in (
@@ -157,11 +155,3 @@ class ChartParser:
             if lhs == START:
                 sentence = (tree, edge.weight)
         return expecting, sentence
-
-    def _left_closure(self, symbols: frozenset[int]) -> set[int]:
-        predicted, pending = set(symbols), list(symbols)
-        while pending:
-            new = self._left_corners.get(pending.pop(), set()) - predicted
-            predicted |= new
-            pending += new
-        return predicted

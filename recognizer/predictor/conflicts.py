@@ -1,7 +1,7 @@
-"""The LR table in full, with lookaheads, and the conflicts that they leave.
+"""The whole LR table with LALR(1) lookaheads, and its conflicts.
 
-The parser itself needs no lookaheads: it follows every action. They are computed here, as LALR(1)
-does, to tell the places where one word more decides from those where the stack really splits.
+The parser follows every action and needs no lookaheads. They serve to report only the conflicts
+that one word of lookahead can't resolve.
 """
 
 import itertools
@@ -33,9 +33,9 @@ class Conflict:
 
 
 class FullTable:
-    """The first `size` states: all of them if `complete`, or else as many as `most_actions` allow.
+    """The table's first `size` states: all if `complete`, or as many as `most_actions` allow.
 
-    Where it is not complete, the conflicts found are real, but there may be more.
+    The conflicts of an incomplete table are real, but there may be more.
     """
 
     def __init__(self, productions: Productions, most_actions: int) -> None:
@@ -49,11 +49,11 @@ class FullTable:
         self._lookaheads = self._propagate()
 
     def lookaheads(self, state: int, source: int) -> int:
-        """Return what may follow a reduction."""
+        """Return the lookahead set of a reduction."""
         return self._lookaheads[state, source]
 
     def path(self, state: int) -> list[int]:
-        """Return the fewest symbols that lead to a state."""
+        """Return the shortest sequence of symbols that leads to a state."""
         symbols = []
         while state:
             state, symbol = self._entered_by[state]
@@ -66,13 +66,13 @@ class FullTable:
             for symbol, move in self.table.row(state).items():
                 reducing = {source: self.lookaheads(state, source) for source, _ in move.reductions}
                 shifting = taken = self._readable(move.target)
-                contested = 0
+                clashing = 0
                 for lookaheads in reducing.values():
-                    contested |= taken & lookaheads
+                    clashing |= taken & lookaheads
                     taken |= lookaheads
-                if contested:
-                    sources = tuple(s for s, ahead in reducing.items() if ahead & contested)
-                    yield Conflict(state, symbol, bool(shifting & contested), sources, contested)
+                if clashing:
+                    sources = tuple(s for s, ahead in reducing.items() if ahead & clashing)
+                    yield Conflict(state, symbol, bool(shifting & clashing), sources, clashing)
 
     def _add_row(self, state: int) -> int:
         row = self.table.row(state)
@@ -86,25 +86,26 @@ class FullTable:
         return self._first[state] if state is not None and state < self.size else 0
 
     def _propagate(self) -> dict[Source, int]:
+        """Compute the lookahead sets, by propagating them until none grows."""
         lookaheads: dict[Source, int] = defaultdict(int, {(0, 0): END_OF_SENTENCE})
-        heirs: dict[Source, list[Source]] = defaultdict(list)
+        successors: dict[Source, list[Source]] = defaultdict(list)
         for state in range(self.size):
             for symbol, move in self.table.row(state).items():
                 if move.target is not None:
                     for source, index, _ in move.shifts:
-                        heirs[state, source].append((move.target, index))
+                        successors[state, source].append((move.target, index))
                 if symbol >= 0:
                     lookaheads[state, ~symbol] |= self._readable(move.target)
                     for source, _ in move.reductions:
-                        heirs[state, source].append((state, ~symbol))
+                        successors[state, source].append((state, ~symbol))
         changed = dict.fromkeys(lookaheads)
         while changed:
-            givers, changed = changed, {}
-            for giver in givers:
-                for heir in heirs[giver]:
-                    if lookaheads[giver] & ~lookaheads[heir]:
-                        lookaheads[heir] |= lookaheads[giver]
-                        changed[heir] = None
+            grown, changed = changed, {}
+            for origin in grown:
+                for successor in successors[origin]:
+                    if lookaheads[origin] & ~lookaheads[successor]:
+                        lookaheads[successor] |= lookaheads[origin]
+                        changed[successor] = None
         return lookaheads
 
 

@@ -1,8 +1,9 @@
 """Different sentences that sound the same.
 
-Whether a context-free grammar has any is undecidable, so this is a bounded search, nearest the
-start first. From each parser state it reads two different words whose sounds begin alike, and
-lets the reading that is behind catch up until both can end in the same way.
+The question is undecidable for a context-free grammar, so this is a bounded breadth-first search.
+From each parser state it reads two different words, one of whose pronunciations is a prefix of the
+other's. It then extends the word sequence with fewer phonemes, until both have the same phonemes
+and reach the same state or a sentence's end.
 """
 
 from collections import defaultdict, deque
@@ -24,7 +25,7 @@ _MOST_WORDS = 20  # in an ambiguous grammar, each word more makes a step slower
 
 @dataclass(frozen=True)
 class Homophones:
-    """Two runs of words that sound the same, and can both follow `before` in a sentence."""
+    """Two word sequences that sound the same, and can both follow `before` in a sentence."""
 
     before: Words
     first: Words
@@ -42,8 +43,8 @@ class _Reading(NamedTuple):
     words: Words
 
 
-class _Race(NamedTuple):
-    """Two readings, of which the one ahead has said `lead` more."""
+class _Pair(NamedTuple):
+    """Two word sequences with the same phonemes, but that `ahead` has `lead` in addition."""
 
     ahead: _Reading
     behind: _Reading
@@ -51,13 +52,13 @@ class _Race(NamedTuple):
 
 
 class HomophoneSearch:
-    """Finds what it can in `steps` steps. Afterwards, `complete` says if that was everything."""
+    """A search of at most `steps` steps. Afterwards, `complete` says if it was exhaustive."""
 
     def __init__(
         self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]], steps: int
     ) -> None:
         self.complete = True
-        self._steps_left, self._longest_race = steps, steps // _SHARE
+        self._steps_left, self._steps_per_pair = steps, steps // _SHARE
         self._share = steps / _STEPS_FOR_WHOLE_BUDGET
         self._automaton = WordAutomaton(grammar)
         self._sounding: dict[Phonemes, list[_Entry]] = defaultdict(list)
@@ -71,20 +72,20 @@ class HomophoneSearch:
         self._clashes: dict[int, dict[int, list[tuple[_Entry, _Entry]]]] = defaultdict(dict)
         for entries in self._sounding.values():
             for longer in entries:
-                for shorter in self._within(longer.sound):
+                for shorter in self._prefixes_of(longer.sound):
                     if (longer.sound, longer.word) > (shorter.sound, shorter.word):
                         rivals = self._clashes[longer.group]
                         rivals.setdefault(shorter.group, []).append((longer, shorter))
 
     def run(self) -> list[Homophones]:
-        """Return one example for each two words with which such runs begin."""
+        """Return one example for each pair of first words."""
         found: dict[tuple[str, str], Homophones] = {}
         for state, before in self._states():
             for longer, shorter in self._clashes_at(state):
                 if (longer.word, shorter.word) not in found:
                     start = _Reading(state, ())
-                    if race := self._finish(self._begin(start, start, longer, shorter)):
-                        found[longer.word, shorter.word] = _example(before, race)
+                    if pair := self._finish(self._begin(start, start, longer, shorter)):
+                        found[longer.word, shorter.word] = _example(before, pair)
         # Japanese is written without spaces, so another division is no other sentence.
         distinct = {(each.first, each.second): each for each in reversed(found.values())}
         return [each for runs, each in distinct.items() if len({*map(_written, runs)}) > 1][::-1]
@@ -108,50 +109,51 @@ class HomophoneSearch:
                     queue.append((target, (*before, automaton.groups[group][0])))
 
     def _clashes_at(self, state: int) -> Iterator[tuple[_Entry, _Entry]]:
+        """Yield the pairs of words that may follow, of which the second sounds like a prefix."""
         readable = self._automaton.readable(state)
         for group in readable:
             for rival, clashes in self._clashes.get(group, {}).items():
                 if rival in readable:
                     yield from clashes
 
-    def _finish(self, first: _Race) -> _Race | None:
-        """Run a race on until its readings are level, and can end alike."""
-        if self._is_tied(first):
+    def _finish(self, first: _Pair) -> _Pair | None:
+        """Extend a pair until it is a pair of homophones, or return None."""
+        if self._is_homophone(first):
             return first
         seen: set[Hashable] = set()
         queue = deque([first])
         while queue:
-            for race in self._moves(queue.popleft()):
-                if self._is_tied(race):
-                    return race
-                too_long = len(seen) > self._longest_race or len(race.ahead.words) > _MOST_WORDS
+            for pair in self._moves(queue.popleft()):
+                if self._is_homophone(pair):
+                    return pair
+                too_long = len(seen) > self._steps_per_pair or len(pair.ahead.words) > _MOST_WORDS
                 if too_long or not self._take_step():
                     self.complete = False
                     return None
-                if (key := (race.ahead.state, race.behind.state, race.lead)) not in seen:
+                if (key := (pair.ahead.state, pair.behind.state, pair.lead)) not in seen:
                     seen.add(key)
-                    queue.append(race)
+                    queue.append(pair)
         return None
 
-    def _is_tied(self, race: _Race) -> bool:
-        states = {race.ahead.state, race.behind.state}
-        return not race.lead and (len(states) == 1 or all(map(self._automaton.is_final, states)))
+    def _is_homophone(self, pair: _Pair) -> bool:
+        states = {pair.ahead.state, pair.behind.state}
+        return not pair.lead and (len(states) == 1 or all(map(self._automaton.is_final, states)))
 
-    def _moves(self, race: _Race) -> Iterator[_Race]:
-        ahead, behind, lead = race
+    def _moves(self, pair: _Pair) -> Iterator[_Pair]:
+        ahead, behind, lead = pair
         if not lead:
             yield from self._level_moves(ahead, behind)
             return
         readable = self._automaton.readable(behind.state)
-        for entry in self._within(lead):
+        for entry in self._prefixes_of(lead):
             if entry.group in readable:
-                yield _Race(ahead, self._read(behind, entry), lead[len(entry.sound) :])
+                yield _Pair(ahead, self._read(behind, entry), lead[len(entry.sound) :])
         for entry in self._continuing.get(lead, ()):
             if entry.group in readable:
-                yield _Race(self._read(behind, entry), ahead, entry.sound[len(lead) :])
+                yield _Pair(self._read(behind, entry), ahead, entry.sound[len(lead) :])
 
-    def _level_moves(self, one: _Reading, other: _Reading) -> Iterator[_Race]:
-        """Both read the same word, or two that clash."""
+    def _level_moves(self, one: _Reading, other: _Reading) -> Iterator[_Pair]:
+        """Extend two sequences of equal sound by the same word, or by two words that clash."""
         readable = self._automaton.readable
         for group in readable(one.state):
             if group in readable(other.state):
@@ -163,16 +165,16 @@ class HomophoneSearch:
                     if rival in readable(behind.state):
                         yield from (self._begin(ahead, behind, *clash) for clash in clashes)
 
-    def _begin(self, ahead: _Reading, behind: _Reading, longer: _Entry, shorter: _Entry) -> _Race:
+    def _begin(self, ahead: _Reading, behind: _Reading, longer: _Entry, shorter: _Entry) -> _Pair:
         lead = longer.sound[len(shorter.sound) :]
-        return _Race(self._read(ahead, longer), self._read(behind, shorter), lead)
+        return _Pair(self._read(ahead, longer), self._read(behind, shorter), lead)
 
     def _read(self, reading: _Reading, entry: _Entry) -> _Reading:
         state = self._automaton.after(reading.state, entry.group)
         return _Reading(state, (*reading.words, entry.word))
 
-    def _within(self, sound: Phonemes) -> Iterator[_Entry]:
-        """Yield the entries that sound like the beginning of `sound`, or all of it."""
+    def _prefixes_of(self, sound: Phonemes) -> Iterator[_Entry]:
+        """Yield the entries whose pronunciation is a prefix of `sound`, or all of it."""
         for length in range(1, len(sound) + 1):
             yield from self._sounding.get(sound[:length], ())
 
@@ -184,8 +186,8 @@ class HomophoneSearch:
         return self._steps_left >= 0
 
 
-def _example(before: Words, race: _Race) -> Homophones:
-    first, second = sorted([race.ahead.words, race.behind.words])
+def _example(before: Words, pair: _Pair) -> Homophones:
+    first, second = sorted([pair.ahead.words, pair.behind.words])
     while len(first) > 1 < len(second) and first[-1] == second[-1]:
         first, second = first[:-1], second[:-1]
     return Homophones(before, first, second)

@@ -1,12 +1,13 @@
-"""All of a grammar's sentences, each once however many derivations it has, and their number.
+"""Listing and counting a grammar's sentences, each once however many derivations it has.
 
-Sentences that differ only in pauses or letter case are one.
+Sentences that differ only in pauses or letter case count as one.
 """
 
-import graphlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+
+import networkx as nx
 
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar
@@ -35,21 +36,20 @@ class Language:
         """Return the number of sentences, or None if it is infinite."""
         if not self.is_finite():
             return None
-        counts: dict[int, int] = {}
-        pending = [0]
-        while pending:
-            state = pending[-1]
-            arcs = self._arcs(state)
-            if uncounted := {target for _, target in arcs} - counts.keys():
-                pending += uncounted
-            else:
-                longer = sum(len(words) * counts[target] for words, target in arcs)
-                counts[pending.pop()] = self._automaton.is_final(state) + longer
-            if len(self._automaton) > MOST_STATES:
+        automaton, successors = self._automaton, nx.empty_graph(1, nx.DiGraph)
+        state = 0
+        while state < len(automaton):  # It grows on the way.
+            successors.add_edges_from((state, target) for _, target in self._arcs(state))
+            state += 1
+            if len(automaton) > MOST_STATES:
                 raise GrammarError(
                     f"{self._name}the sentences are finite, but counting them takes more than "
                     f"{MOST_STATES:,} parser states"
                 )
+        counts: dict[int, int] = {}
+        for state in nx.dfs_postorder_nodes(successors, 0):
+            longer = sum(len(words) * counts[target] for words, target in self._arcs(state))
+            counts[state] = automaton.is_final(state) + longer
         return counts[0]
 
     def sentences(self) -> Iterator[tuple[str, ...]]:
@@ -81,10 +81,10 @@ def size_if_small(productions: Productions, limit: int) -> float:
     sides = defaultdict(list)
     for lhs, rhs, _ in productions.all:
         sides[lhs].append(rhs)
-    uses = {lhs: {s for rhs in sides[lhs] for s in rhs if s >= 0} for lhs in sides}
+    users = ((s, lhs) for lhs, rhs, _ in productions.all for s in rhs if s >= 0)
     try:
-        order = list(graphlib.TopologicalSorter(uses).static_order())
-    except graphlib.CycleError:
+        order = list(nx.topological_sort(nx.from_edgelist(users, nx.DiGraph)))
+    except nx.NetworkXUnfeasible:
         return math.inf
     for lhs in order:
         texts[lhs] = set()

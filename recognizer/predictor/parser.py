@@ -1,4 +1,4 @@
-"""Parsing of typed text: the stack graph says how far it gets, and the chart gives its tree."""
+"""Parsing of typed text. The GLR parser recognises it, and the Earley parser builds its tree."""
 
 import math
 import re
@@ -31,7 +31,7 @@ _MISMATCH = -30.0
 
 @dataclass(frozen=True)
 class Parse:
-    """A sentence's best tree. For other text: how far it got, and what could have come next."""
+    """A text's best tree. If it has none: the part `read`, the `rest`, and the words `expected`."""
 
     tree: Tree | None
     read: str
@@ -97,7 +97,7 @@ class TextParser:
         return self._parse(line, [*self._spelled(line), *heard])
 
     def after(self, state: int, word: str) -> int | None:
-        """Return the state after a pause or a word of the grammar, if it fits. State 0 begins."""
+        """Return the parser state after a word or a pause, if it may follow. The first is 0."""
         tops: Weights = {}
         with self._lock:
             for token in self._tokens("", 0, 0, word, 0.0):
@@ -126,7 +126,7 @@ class TextParser:
                     yield PAUSE_TEXT if printed and len(parts) > 1 else part
 
     def _spelled(self, line: str) -> Iterator[Token]:
-        """Yield every word of the grammar that stands in the line, with the space after it."""
+        """Yield a token for each word of the grammar in the line, including its trailing space."""
         bounds = [at for at in range(len(line) + 1) if _word_may_begin(line, at)]
         for number, start in enumerate(bounds):
             for end in bounds[number + 1 : number + 1 + self._longest]:
@@ -180,7 +180,7 @@ def _key(word: str) -> str:
 
 
 def _key_with_nasals(word: str) -> str:
-    """Fold a word but for the paper's N, which tells kiNeN from kineN."""
+    """Fold a word's case, but keep the moraic nasal N, which tells kiNeN from kineN."""
     if word.isupper():
         return _key(word)
     return "N".join(map(fold, re.split("(?<=.)N", bare(word) or word)))

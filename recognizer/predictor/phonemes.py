@@ -215,7 +215,8 @@ class Predictor:
     def _step(self, tops: tuple[tuple[int, float], ...]) -> list[tuple[int, int, float]]:
         if tops not in self._steps:
             stacks = self._stacks
-            after = [(c, *stacks.settle(stacks.read(tops, c))) for c in stacks.classes(tops)]
+            readers = stacks.classes(tops).items()
+            after = [(c, *stacks.settle(stacks.read(own, c))) for c, own in readers]
             self._steps[tops] = [(c, 2 * state, weight) for c, state, weight in after]
         return self._steps[tops]
 

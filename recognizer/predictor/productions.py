@@ -1,4 +1,4 @@
-"""A Grammar in numbers: productions over nonterminals and word classes, with log weights."""
+"""A Grammar as numbered productions over nonterminals and word classes, with log weights."""
 
 import heapq
 import math
@@ -6,8 +6,10 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+import networkx as nx
+
 from recognizer.errors import GrammarError
-from recognizer.grammar.analysis import trim
+from recognizer.grammar.analysis import reached, trim
 from recognizer.grammar.model import Grammar, Pause, Rule, Symbol, Word
 
 # Nonterminals count up from 0. The terminal for word class `c` is `~c`, a negative number.
@@ -30,14 +32,14 @@ def quantise(weight: float) -> float:
 
 
 class Productions:
-    """The useful part of a grammar, with each rule's single words gathered into one terminal.
+    """A trimmed grammar. The one-word alternatives of a rule become one terminal, a word class.
 
     `classes` holds each class's words, weighted relative to its likeliest. `rules` has the Rule
-    behind each nonterminal. `empty` has the best weight with which a nonterminal derives
-    nothing, and the production that does it.
+    behind each nonterminal. `empty` maps each nullable nonterminal to the weight and the first
+    production of its best empty derivation.
     """
 
-    source = ""  # the file, as it stands before a message
+    source = ""  # the file's name, as the prefix of an error message
 
     def __init__(self, grammar: Grammar) -> None:
         grammar = trim(grammar)
@@ -52,27 +54,22 @@ class Productions:
         for name, rule in grammar.rules.items():
             self._add_rule(self._nonterminals[name], rule)
         self.classes = list(self._classes)
-        self.empty = _empty_derivations(self.all)
+        self.empty = empty_derivations(self.all)
         self.has_pause = any(~PAUSE_CLASS in production.rhs for production in self.all)
         self._check_empty_trees()
 
     @cached_property
     def audible(self) -> set[int]:
-        """The nonterminals that can derive a terminal. The others, marks say, make no sound."""
-        users = defaultdict(set)
-        for lhs, rhs, _ in self.all:
-            for symbol in rhs:
-                users[-1 if symbol < 0 else symbol].add(lhs)
-        audible: set[int] = set()
-        pending = list(users[-1])
-        while pending:
-            if (symbol := pending.pop()) not in audible:
-                audible.add(symbol)
-                pending += users[symbol]
-        return audible
+        """The nonterminals that can derive a terminal. Prosodic marks, for example, can't."""
+        # Only nullable nonterminals are in doubt. The node -1 stands for every other symbol.
+        nullable = self.empty
+        uses = (p for p in self.all if p.lhs in nullable)
+        users = ((s if s in nullable else -1, lhs) for lhs, rhs, _ in uses for s in rhs)
+        silent = nullable.keys() - reached(nx.from_edgelist(users, nx.DiGraph), [-1])
+        return {production.lhs for production in self.all} - silent
 
     def _check_empty_trees(self) -> None:
-        """A rule that matches no words still has a tree, and that may double with each level."""
+        """Refuse huge empty derivations, whose trees can double in size with each level."""
         sizes: dict[int, int] = {}
         for lhs, (_, production) in self.empty.items():
             sizes[lhs] = 1 + sum(sizes[symbol] for symbol in production.rhs)
@@ -108,8 +105,8 @@ class Productions:
         return ~self._classes.setdefault(words, len(self._classes))
 
 
-def _empty_derivations(productions: list[Production]) -> dict[int, tuple[float, Production]]:
-    """Find the best empty derivations, best first (Knuth's generalisation of Dijkstra)."""
+def empty_derivations(productions: list[Production]) -> dict[int, tuple[float, Production]]:
+    """Find the best empty derivations, children first (Knuth's generalisation of Dijkstra)."""
     waiting = [len(production.rhs) for production in productions]
     uses = defaultdict(list)
     for number, production in enumerate(productions):

@@ -1,13 +1,14 @@
-"""How a grammar's rules lead back to themselves."""
+"""Kinds of recursion in a grammar, from the strongly connected components of its rules."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
+
+import networkx as nx
 
 from recognizer.predictor.productions import Production, Productions
 
 
 def is_self_embedding(productions: Productions) -> bool:
-    """Tell whether some group of rules recurses with symbols both to its left and its right."""
+    """Tell whether some mutually recursive rules have symbols both left and right of a use."""
     left, right = set(), set()
     for group, (_, rhs, _), index in _recursive_uses(productions.all):
         if index > 0:
@@ -18,7 +19,7 @@ def is_self_embedding(productions: Productions) -> bool:
 
 
 def is_finite(productions: Productions) -> bool:
-    """Tell whether no rule can derive itself together with a word."""
+    """Tell whether the language is finite: no rule derives itself together with a word."""
     heard = [
         Production(lhs, tuple(s for s in rhs if s < 0 or s in productions.audible), weight)
         for lhs, rhs, weight in productions.all
@@ -27,32 +28,14 @@ def is_finite(productions: Productions) -> bool:
 
 
 def _recursive_uses(productions: list[Production]) -> Iterator[tuple[int, Production, int]]:
-    """Yield each place where a production uses a rule of its own group, with that group."""
+    """Yield each recursive use of a rule: its component, the production and the index there."""
     uses = [(p, index, s) for p in productions for index, s in enumerate(p.rhs) if s >= 0]
-    groups = _strong_components({(production.lhs, used) for production, _, used in uses})
+    # Most rules use no other, so they lie on no cycle and can stay out of the graph.
+    users = {production.lhs for production, _, _ in uses}
+    uses = [(production, index, used) for production, index, used in uses if used in users]
+    graph = nx.from_edgelist(((production.lhs, used) for production, _, used in uses), nx.DiGraph)
+    components = enumerate(nx.strongly_connected_components(graph))
+    groups = {symbol: group for group, symbols in components for symbol in symbols}
     for production, index, used in uses:
         if groups[used] == groups[production.lhs]:
             yield groups[used], production, index
-
-
-def _strong_components(edges: Iterable[tuple[int, int]]) -> dict[int, int]:
-    """Map each node to one of its component, after Kosaraju. networkx is too slow to import."""
-    forward, backward = defaultdict(list), defaultdict(list)
-    for source, target in edges:
-        forward[source].append(target)
-        backward[target].append(source)
-    seen: set[int] = set()
-    order = [node for root in list(forward) for node in _postorder(root, forward, seen)]
-    seen.clear()
-    return {node: root for root in reversed(order) for node in _postorder(root, backward, seen)}
-
-
-def _postorder(root: int, edges: Mapping[int, list[int]], seen: set[int]) -> Iterator[int]:
-    pending = [(root, False)]
-    while pending:
-        node, finished = pending.pop()
-        if finished:
-            yield node
-        elif node not in seen:
-            seen.add(node)
-            pending += [(node, True), *((target, False) for target in edges[node])]

@@ -18,7 +18,7 @@ _LENGTHENERS = {("o", "u"), ("e", "i")}
 
 
 class Match(NamedTuple):
-    """A word that sounds like the line from `start` to `end`, the space after it included."""
+    """A word that sounds like the line from `start` to `end`, including a trailing space."""
 
     start: int
     end: int
@@ -32,7 +32,7 @@ class _Mora(NamedTuple):
 
 
 class SoundIndex:
-    """Some words, under each of their sounds."""
+    """An index from pronunciations to the words that have them."""
 
     def __init__(self, words: Iterable[str], lexicon: Lexicon) -> None:
         self._words: dict[Phonemes, list[str]] = defaultdict(list)
@@ -43,10 +43,10 @@ class SoundIndex:
         self._beginnings = {sound[:n] for sound in self._words for n in range(len(sound))}
 
     def matches(self, line: str) -> list[Match]:
-        """Return the words in a line whose only capital is the paper's N.
+        """Return the words in a line, which is in lower case but for the moraic nasal N.
 
-        In romaji no word spans a space, and what stands between two spaces is divided only if it
-        is no word by itself. That keeps `desune` and `desu ne` apart.
+        In romaji no word spans a space, and the text between two spaces is divided only if it is
+        not a word itself. That keeps `desune` and `desu ne` apart.
         """
         moras = _moras(line)
         found = [match for start in moras for match in self._starting_at(start, line, moras)]

@@ -1,10 +1,10 @@
-"""The graph-structured stack, interned so that a parser state is a small integer.
+"""The graph-structured stack of the GLR parser, interned so that a parser state is an integer.
 
-A node is an LR state with, for each kernel item, links to the gotos that finishing the item leads
-to. A goto that would only reduce again is replaced by where that leads. So a node remembers what
-can still happen and not how it came about: equal futures merge, and right recursion doesn't
-deepen the stack. Weights are logs, kept relative to the best; a sentence scores its best
-derivation.
+A node is an LR state with, for each kernel item, links to the gotos that follow when the item is
+reduced. A goto that would only reduce again is replaced by its result. So a node holds only what
+affects the rest of the parse: stacks with the same continuations merge, and right recursion doesn't
+deepen the stack. Weights are log probabilities relative to the best stack, and a sentence gets the
+weight of its best derivation.
 """
 
 import heapq
@@ -18,6 +18,7 @@ from recognizer.predictor.table import Table
 
 ACCEPT = -1  # stands for the end of the sentence, among gotos and among nodes
 
+Top = tuple[int, float]  # the node at the top of a stack, and its weight
 Weights = dict[int, float]
 T = TypeVar("T", bound=Hashable)
 
@@ -30,7 +31,7 @@ class Node(NamedTuple):
 class State(NamedTuple):
     """The tops of all live stacks with their weights, and the weight of ending here."""
 
-    tops: tuple[tuple[int, float], ...]
+    tops: tuple[Top, ...]
     final: float
 
 
@@ -69,12 +70,16 @@ class StackGraph:
         empty = table.productions.empty.get(START)
         self.states.number(State(((root, 0.0),), empty[0] if empty else -math.inf))
 
-    def classes(self, tops: Iterable[tuple[int, float]]) -> list[int]:
-        """Return the word classes that may follow on any of these stacks."""
-        rows = (self.table.row(self.nodes[node].lr_state) for node, _ in tops)
-        return sorted({~symbol for row in rows for symbol in row if symbol < 0})
+    def classes(self, tops: Iterable[Top]) -> dict[int, list[Top]]:
+        """Return, in order, the word classes that may follow, each with the tops that read it."""
+        readers = defaultdict(list)
+        for top in tops:
+            for symbol in self.table.row(self.nodes[top[0]].lr_state):
+                if symbol < 0:
+                    readers[~symbol].append(top)
+        return dict(sorted(readers.items()))
 
-    def read(self, tops: Iterable[tuple[int, float]], word_class: int) -> Weights:
+    def read(self, tops: Iterable[Top], word_class: int) -> Weights:
         """Return the tops after a word of this class."""
         after: Weights = {}
         for node, weight in tops:
@@ -82,7 +87,7 @@ class StackGraph:
         return after
 
     def settle(self, tops: Weights) -> tuple[int, float]:
-        """Merge tops that share an LR state. Return their parser state, and its weight."""
+        """Merge the tops that share an LR state. Return the parser state and the best weight."""
         groups = defaultdict(list)
         for node, weight in tops.items():
             if node != ACCEPT:
@@ -126,9 +131,9 @@ class StackGraph:
         return self._reached[node, ~source].items()
 
     def _reduce(self, node: int, nonterminal: int) -> Weights:
-        """Return the gotos that read on, once `nonterminal` is reduced down to `node`.
+        """Return the gotos that can shift again, after `nonterminal` is reduced at `node`.
 
-        One reduction sets off others. Taking them best first ends cycles of unit rules.
+        One reduction leads to others. Taking them best first ends cycles of unit rules.
         """
         lr_state, links = self.nodes[node]
         gotos: Weights = {}
@@ -149,7 +154,7 @@ class StackGraph:
                     heapq.heappush(agenda, (cost - weight, ~source))
         return gotos
 
-    def _merge(self, lr_state: int, tops: list[tuple[int, float]]) -> tuple[int, float]:
+    def _merge(self, lr_state: int, tops: list[Top]) -> tuple[int, float]:
         if len(tops) == 1:
             return tops[0]
         links: list[Weights] = [{} for _ in self.table.kernels[lr_state]]

@@ -1,9 +1,9 @@
 """The generalised LR table. Every conflicting action is kept, and rows are built on demand.
 
-The table is LR(0), with three refinements. An item is a left-hand side and what is left to read,
-so rules that end alike share states. A move makes its reductions itself, so no state exists only
-to reduce. Reductions are right-nulled and reading skips nullable symbols, so the parser never
-reduces an empty rule.
+The table is LR(0), with three refinements. An item is a left-hand side and the symbols after the
+dot, so rules with a common suffix share states. Reductions belong to the move that completes an
+item, so no state exists only to reduce. Reductions are right-nulled and moves skip nullable
+symbols, so the parser never reduces an empty rule.
 """
 
 from collections import defaultdict
@@ -61,7 +61,7 @@ class Table:
         return self._rows[state]
 
     def symbols(self, remainder: int) -> Iterator[int]:
-        """Yield what is left to read in an item."""
+        """Yield the symbols after an item's dot."""
         while remainder != END:
             symbol, remainder = self._cells[remainder]
             yield symbol
@@ -84,7 +84,7 @@ class Table:
         return number
 
     def _closure(self, kernel: tuple[Item, ...]) -> Iterator[tuple[int, int, Item, float]]:
-        """Yield each symbol that the state reads, with the source, the item after, the weight."""
+        """Yield each step of a kernel's closure: the symbol, source, advanced item and weight."""
         pending = [(source, item, 0.0) for source, item in enumerate(kernel)]
         predicted = set()
         while pending:

@@ -1,4 +1,4 @@
-"""How a grammar's words sound, where no acoustic model says which language to take."""
+"""A grammar's language, lexicon and pronunciations, for commands that load no acoustic model."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,11 +15,11 @@ def language_of_grammar(grammar: Grammar) -> str:
 
 
 def lexicon_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Lexicon:
-    """Return the grammar's own sources of pronunciations, with `lexicons` before them."""
+    """Return the grammar's lexicon, in which the files `lexicons` take precedence."""
     files = [*grammar.lexicons, *lexicons]
     return Lexicon(language_of_grammar(grammar), files, grammar.pronunciations)
 
 
 def pronunciations_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Pronunciations:
-    """Return the variants of every word that stands in a sentence, guessed where need be."""
+    """Return the pronunciations of every word in a sentence, guessing unknown ones."""
     return pronounce_all(trim(grammar).words(), lexicon_of(grammar, lexicons), None)

@@ -6,5 +6,5 @@ import gc
 
 def collect_rarely() -> None:
     """Libraries and grammars are many small objects that stay, so collecting only rescans them."""
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(200_000, 100)
     atexit.register(gc.freeze)

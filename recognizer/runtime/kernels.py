@@ -46,7 +46,9 @@ def _compile(function: F, **options: Any) -> F:
             return compiled(*arguments, **named)
         except (OSError, EOFError, pickle.UnpicklingError):  # a full disk, or a damaged cache
             with contextlib.suppress(OSError):
-                for path in Path(compiled.stats.cache_path).glob(f"*.{function.__qualname__}-*"):
+                for path in Path(str(compiled.stats.cache_path)).glob(
+                    f"*.{function.__qualname__}-*"
+                ):
                     path.unlink()
         with contextlib.suppress(OSError):  # numba keeps in memory what it fails to save.
             return compiled(*arguments, **named)
@@ -59,7 +61,7 @@ def _compile(function: F, **options: Any) -> F:
     except RuntimeError:  # No folder can be written to.
         compiled = numba.njit(function, nogil=True, **options)
         _announcer.advice = "To keep the result, set NUMBA_CACHE_DIR to a writable folder."
-    overload(call, jit_options=options, strict=False)(lambda *_, **__: function)
+    overload(call, jit_options=cast(Any, options), strict=False)(lambda *_, **__: function)
     return cast(F, call)
 
 

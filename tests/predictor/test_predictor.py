@@ -173,3 +173,11 @@ def test_japanese_script_needs_no_spaces(text):
 
 def test_a_long_sentence_parses():
     assert len(TextParser(grammar_of(S="S a | a")).parse("a " * 3000).tree.words()) == 3000
+
+
+def test_each_word_class_is_read_only_on_the_stacks_that_expect_it():
+    rules = {f"R{n}": f"P{n} w{n} end" for n in range(50)} | {f"P{n}": "please" for n in range(50)}
+    stacks = StackGraph(Table(Productions(grammar_of(S=" | ".join(list(rules)[:50]), **rules))))
+    ((please, tops),) = stacks.classes(stacks.states[0].tops).items()
+    state, _ = stacks.settle(stacks.read(tops, please))
+    assert [len(own) for own in stacks.classes(stacks.states[state].tops).values()] == [1] * 50
