@@ -5,7 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from recognizer.cli.convert import convert
-from recognizer.errors import GrammarError
+from recognizer.errors import RecognizerError
 from recognizer.grammar import load_grammar
 from recognizer.grammar.writing import Notation, write_grammar
 from recognizer.predictor.parser import TextParser
@@ -84,7 +84,7 @@ def test_the_command_replaces_a_file_only_when_forced(write, language, notation)
     app.command()(convert)
     target = write("precious", "out.gram")
     arguments = [str(write("(<s> <--> (a <pause> b))")), "--to", notation, "-o", str(target)]
-    assert isinstance(CliRunner().invoke(app, arguments).exception, GrammarError)
+    assert isinstance(CliRunner().invoke(app, arguments).exception, RecognizerError)
     assert target.read_text() == "precious"
     result = CliRunner().invoke(app, [*arguments, "--force"])
     assert language(load_grammar(target)) == {"a P b"}
