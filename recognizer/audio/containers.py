@@ -46,7 +46,9 @@ def decode_file(file: BinaryIO, most_seconds: float, start: float = 0) -> Iterat
 
 
 def _open(part: Part) -> InputContainer:
-    container = av.open(part, "r", container_options=_OPTIONS, metadata_errors="replace")
+    # Searching a WAV's samples for a compressed stream takes ten times as long as reading them.
+    options = _OPTIONS | ({"max_probe_packets": "1"} if part.peek(8, 4) == b"WAVE" else {})
+    container = av.open(part, "r", container_options=options, metadata_errors="replace")
     if not container.streams.audio:
         raise AudioError("the file has no sound track")
     if container.streams.audio[0].codec_context is None:
