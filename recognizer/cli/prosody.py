@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @with_search_options
 def prosody(
     options: Options,
-    audio: Annotated[str, typer.Argument(help="A WAV, FLAC, MP3 or Ogg file.")],
+    audio: Annotated[str, typer.Argument(help="An audio or video file.")],
     text: Annotated[str | None, typer.Option(help="What is said.")] = None,
     grammar: Annotated[
         str | None,
