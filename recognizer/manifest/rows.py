@@ -17,6 +17,7 @@ MOST_FAULTS = 50  # that one message lists
 _SEPARATORS = "\t,;|"
 _HEADER_LINES = 50
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_TOTALS = ("total", "totals", "grand total", "sum", "合計")
 _JSON = (".jsonl", ".ndjson", ".json")
 _JSON_VALUE = re.compile(r"[^\s,]")
 
@@ -47,6 +48,8 @@ def read_rows(
             raise ManifestError(f"{path}:{line}: there are two '{name}' columns; rename one")
     # Tables joined end to end repeat their header.
     filled = [row for row in rows if any(row[1]) and not _repeats(row[1], names)]
+    if filled and _is_total(filled[-1][1]):
+        del filled[-1]
     if not filled:
         raise ManifestError(f"{path}: there are no recordings below the header")
     return convert_all(path, filled, lambda number, cells: convert(number, _named(names, cells)))
@@ -156,6 +159,12 @@ def _repeats(cells: list[str], names: list[str]) -> bool:
     return _column_names(cells[:1]) == names[:1] and _column_names(cells) == names
 
 
+def _is_total(cells: list[str]) -> bool:
+    """Tell whether a row is the sum that a spreadsheet puts last: a label, and only numbers."""
+    label, *rest = filter(None, cells)
+    return fold(label).rstrip(":") in _TOTALS and not any(map(str.isalpha, "".join(rest)))
+
+
 def has_header(lines: Sequence[str], audio: Sequence[str]) -> bool:
     return bool(_headers(lines, audio, ()))
 
@@ -198,7 +207,7 @@ def _split_table(path: Path, lines: Sequence[str], start: int, separator: str) -
     except ManifestError:
         return plain
     # Two stray quotes pair up into one cell that holds the rows between them.
-    swallowed = any("\t" in cell for _, cells in quoted for cell in cells)
+    swallowed = any("\t" in cell and "\n" in cell for _, cells in quoted for cell in cells)
     return plain if swallowed else quoted
 
 

@@ -61,4 +61,6 @@ def _doubt(encoding: str, data: bytes) -> int:
             return 1 if any(word[0].encode("cp932", "replace") < b"\xe0" for word in words) else 3
         case "cp1252":
             return 4 if _RARE_IN_WESTERN_TEXT.search(data.decode(encoding)) else 2
-    return 0 if encoding in ("utf_16", "utf_32") or b"\0" in data else 5
+    # UTF-8 with a stray NUL may pass for UTF-16, but then it loses its line ends.
+    is_wide = b"\0" in data and (b"\n" in data) == ("\n" in data.decode(encoding))
+    return 0 if encoding in ("utf_16", "utf_32") or is_wide else 5

@@ -47,6 +47,7 @@ def assert_clean(utterances, folder):
         joined() + "\t".join(ROWS[0]),
         joined() + "\ufeff" + "\t".join(ROWS[0]).upper(),
         f"```tsv\n{joined()}```",
+        joined() + "Total\t\t\t\t2\n",
         "sep=\t\n" + joined(),
         joined().replace('"drink": "latte", "n"', "“drink”: “latte”, “n”"),
     ],
@@ -98,6 +99,8 @@ def test_nemo_names_a_stretch_by_offset_and_duration(tmp_path):
         ("start;duration", "0;2", (0, 2)),
         ("start;end;duration", "1;2;1", (1, 2)),
         ("start_time;end_time", "1:01.5;01:00:00,250", (61.5, 3600.25)),
+        ("start;end", "1,250.5;1.251,5", (1250.5, 1251.5)),
+        ("start;end", "1\u00a0250,5;", (1250.5, None)),
         ("start;end", "2;", (2, None)),
         ("start;end", "2;-1", (2, None)),
         ("start;end", ";2", (0, 2)),
@@ -162,6 +165,11 @@ def test_stray_quotes_swallow_no_rows(tmp_path):
     assert [u.text for u in utterances] == ['"one', "two", 'three"']
 
 
+def test_a_quoted_cell_may_hold_a_tab(tmp_path):
+    (row,) = read(tmp_path, 'audio\ttext\tslots\na.wav\t"one\ttwo"\t"{""n"": 1}"')
+    assert (row.text, row.slots) == ("one two", {"n": 1})
+
+
 def test_lines_are_those_of_the_file(tmp_path):
     utterances = read(tmp_path, 'Title\naudio,text\na.wav,"one\ntwo"\n\nb.wav,\n')
     assert [(u.line, u.text) for u in utterances] == [(3, "one two"), (6, "")]
@@ -178,6 +186,7 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
         ("", "empty"),
         ("```\n```", "empty"),
         ("clip\ttext\na.wav\tyes", "no header with an 'audio' column"),
+        ("audio,text\na.wav,yes\0,\nb.wav,no\n", "not a text file"),
         ("audio,channel\na.wav,0", "counted from 1"),
         ("audio,start,end\na.wav,3,2", "starts at 3 s, and ends at 2 s"),
         ("audio;start\na.wav;1,250", "may be 1.250 or 1250 seconds"),
