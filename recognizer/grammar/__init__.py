@@ -4,6 +4,7 @@ from recognizer.grammar.analysis import trim
 from recognizer.grammar.faults import Fault, FaultyGrammarError, Severity
 from recognizer.grammar.files import shipped_grammars
 from recognizer.grammar.loading import check_grammar, load_grammar
+from recognizer.grammar.meaning.slots import Slots, slots
 from recognizer.grammar.model import (
     Alternative,
     Grammar,
@@ -15,9 +16,8 @@ from recognizer.grammar.model import (
     Tag,
     Word,
 )
-from recognizer.grammar.slots import Slots, slots
+from recognizer.grammar.notations.word_lists import replace_words
 from recognizer.grammar.tree import Tree
-from recognizer.grammar.word_lists import replace_words
 
 __all__ = [
     "Alternative",

@@ -7,7 +7,7 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document, External, Import, Include, Link, Phrase
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.notations import WORD_LIST_SUFFIX, read_document
+from recognizer.grammar.notations.choice import WORD_LIST_SUFFIX, read_document
 from recognizer.runtime import shipped
 
 _SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", WORD_LIST_SUFFIX)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+GARBAGE = "<GARBAGE>"  # the text of the word that matches any speech
+
 
 @dataclass(frozen=True, slots=True)
 class Position:

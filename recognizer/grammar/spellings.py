@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 
 from recognizer.errors import GrammarError
+from recognizer.grammar.meaning.tags import parse_tag
 from recognizer.grammar.model import Tag
-from recognizer.grammar.tags import parse_tag
 
 Items = Sequence[str]
 Options = Sequence[tuple[Items, float]]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
 from recognizer.grammar.generation import Sentence
-from recognizer.grammar.slots import Slots, slots
+from recognizer.grammar.meaning.slots import Slots, slots
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
 from recognizer.predictor.sounds import SoundIndex

@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar, Pause, Word
-from recognizer.grammar.slots import slots
+from recognizer.grammar.meaning.slots import slots
 from recognizer.options import LONGEST_PAUSE_SECONDS, Options
 from recognizer.predictor.budget import ExplosionError
 from recognizer.predictor.language import size_if_small

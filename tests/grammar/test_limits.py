@@ -5,7 +5,8 @@ import pytest
 
 from eval import limits
 from recognizer import Options, Recognizer, RecognizerError, TextParser, load_grammar
-from recognizer.grammar import lowering, notations
+from recognizer.grammar import lowering
+from recognizer.grammar.notations import choice
 from recognizer.predictor import budget, language
 from recognizer.pronunciation import Lexicon
 from recognizer.search.decoder import Decoder
@@ -56,7 +57,7 @@ def test_the_refusal_names_the_limit(case, name, message):
     ids=lambda text: text[:20],
 )
 def test_too_much_in_one_file(load, monkeypatch, text, message):
-    monkeypatch.setattr(notations, "MOST_TOKENS", 1_000)
+    monkeypatch.setattr(choice, "MOST_TOKENS", 1_000)
     monkeypatch.setattr(lowering, "MOST_COPIES", 50)
     with pytest.raises(RecognizerError, match=message):
         load(text)

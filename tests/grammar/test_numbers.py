@@ -1,6 +1,6 @@
 import pytest
 
-from recognizer.grammar.numbers import to_number
+from recognizer.grammar.meaning.numbers import to_number
 
 NUMBERS = {
     0: "zero|oh|ゼロ|零|rei",

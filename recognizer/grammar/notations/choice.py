@@ -17,11 +17,11 @@ FEWEST_CACHED_CHARACTERS = 100_000
 
 # Each is imported when a file needs it, to keep commands quick to start.
 _READERS = {
-    "rules": ("rules_reader", "RulesReader"),
-    "jsgf": ("jsgf_reader", "JsgfReader"),
-    "abnf": ("abnf_reader", "AbnfReader"),
-    "xml": ("xml_reader", "XmlReader"),
-    "julius": ("julius_reader", "JuliusReader"),
+    "rules": ("rules", "RulesReader"),
+    "jsgf": ("jsgf", "JsgfReader"),
+    "abnf": ("abnf", "AbnfReader"),
+    "xml": ("xml", "XmlReader"),
+    "julius": ("julius", "JuliusReader"),
     "words": ("word_lists", "WordListReader"),
 }
 # A word list is read as quickly as its cache would be, and Julius's reader opens a second file.

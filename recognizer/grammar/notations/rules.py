@@ -22,9 +22,9 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.marks import read_mark
+from recognizer.grammar.meaning.tags import read_tag
 from recognizer.grammar.model import Position
-from recognizer.grammar.reader import Reader
-from recognizer.grammar.tags import read_tag
+from recognizer.grammar.notations.reader import Reader
 
 _RULE = "(<name> <--> (words and <rules>))"
 _DECLARATIONS = {

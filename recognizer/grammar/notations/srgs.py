@@ -16,8 +16,8 @@ from recognizer.grammar.document import (
     Series,
 )
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.meaning.scripts import with_slots
 from recognizer.grammar.model import Position
-from recognizer.grammar.scripts import with_slots
 
 SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
 

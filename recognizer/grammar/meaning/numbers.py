@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from recognizer.grammar.numerals import Scale, Sign, Term, english_terms, japanese_terms
+from recognizer.grammar.meaning.numerals import Scale, Sign, Term, english_terms, japanese_terms
 
 # Anything longer is an identifier at best, and beyond what a float can hold.
 _MOST_DIGITS = 100

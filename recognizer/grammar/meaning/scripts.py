@@ -4,8 +4,8 @@ import re
 
 from recognizer.grammar.document import Expression, Name, Repeat, Script, Series, Tagged
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.meaning.tags import NUMBER, RULE_VALUE, read_tag
 from recognizer.grammar.model import Tag
-from recognizer.grammar.tags import NUMBER, RULE_VALUE, read_tag
 
 # The simplest statements of W3C's Semantic Interpretation for Speech Recognition.
 _ASSIGNMENT = re.compile(

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from recognizer.grammar.clock import DATE_PARTS, TIME_PARTS, to_date, to_time
+from recognizer.grammar.meaning.clock import DATE_PARTS, TIME_PARTS, to_date, to_time
+from recognizer.grammar.meaning.numbers import to_digits, to_number
+from recognizer.grammar.meaning.tags import DATE, DIGITS, NUMBER, RULE_VALUE, TIME
 from recognizer.grammar.model import Pause, Tag, Word
-from recognizer.grammar.numbers import to_digits, to_number
-from recognizer.grammar.tags import DATE, DIGITS, NUMBER, RULE_VALUE, TIME
 from recognizer.grammar.tree import Tree
 
 Value = str | int | float

@@ -18,7 +18,7 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position
-from recognizer.grammar.notations import read_rule_text
+from recognizer.grammar.notations.choice import read_rule_text
 
 _START = "S"
 _SHORT_PAUSE = "sp"

@@ -22,8 +22,8 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.marks import read_mark
-from recognizer.grammar.reader import InfixReader
-from recognizer.grammar.tags import read_tag
+from recognizer.grammar.meaning.tags import read_tag
+from recognizer.grammar.notations.reader import InfixReader
 
 _KEYWORDS = {"#jsgf": "HEADER", "grammar": "GRAMMAR", "import": "IMPORT", "public": "PUBLIC"}
 _USAGES = {
