@@ -53,6 +53,7 @@ def predict(
 ) -> None:
     """List the words and phonemes that may follow the beginning of a sentence."""
     from recognizer.grammar import load_grammar
+    from recognizer.grammar.model import GARBAGE
     from recognizer.predictor.parser import PAUSE_TEXT, TextParser
     from recognizer.predictor.voicing import lexicon_of
     from recognizer.workbench.following import next_phonemes
@@ -71,6 +72,8 @@ def predict(
     width = max(map(len, phonemes), default=0)
     for phoneme, beginning in phonemes.items():
         print(f"{phoneme:{width}}  {', '.join(beginning)}")
+    if GARBAGE in words:
+        print(GARBAGE)
     if pause:
         print(PAUSE_TEXT)
     if end:

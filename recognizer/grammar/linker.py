@@ -8,7 +8,7 @@ import networkx as nx
 
 from recognizer.grammar.document import Definition, Document, External, Import, Include, Name
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.model import Pause, Reference, Symbol
+from recognizer.grammar.model import GARBAGE, Pause, Reference, Symbol, Word
 
 # Looking for the nearest name takes a pass over all of them.
 _SUGGESTION_BUDGET = 200_000
@@ -46,6 +46,8 @@ class Linker:
             return Reference(keys[0], position)
         if not keys and name == "pause":
             return Pause()
+        if not keys and f"<{name}>" == GARBAGE:
+            return Word(GARBAGE, position)
         if not keys and any(isinstance(e, External) and e.name == name for e in document.links):
             return None
         if keys:
@@ -140,7 +142,7 @@ class Linker:
 
     def _suggest(self, document: Document, name: str) -> str | None:
         if (document, name) not in self._suggestions and self._budget > 0:
-            built_in = ["pause"] if document.is_open else ["pause", "NULL", "VOID"]
+            built_in = ["pause", "GARBAGE", *(() if document.is_open else ("NULL", "VOID"))]
             self._budget -= len(self._scopes[document])
             self._suggestions[document, name] = nearest(name, [*built_in, *self._scopes[document]])
         return self._suggestions.get((document, name))

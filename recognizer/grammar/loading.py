@@ -10,7 +10,7 @@ from recognizer.grammar.faults import Fault, Faults, FaultyGrammarError, Severit
 from recognizer.grammar.files import find_lexicon, read_documents
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.lowering import lower
-from recognizer.grammar.model import Grammar, Pause, Position, Reference
+from recognizer.grammar.model import Grammar, Pause, Position, Reference, Word
 from recognizer.runtime.text import fold
 
 Starts = str | Sequence[str] | None
@@ -82,8 +82,9 @@ def _own_starts(document: Document, linker: Linker, faults: Faults) -> list[str]
         match linker.resolve(document, declared):
             case Reference(key):
                 starts.append(key)
-            case Pause():
-                faults.error(declared.position, "<pause> can't be a start", "name another rule")
+            case Pause() | Word():
+                message = f"<{declared.text}> can't be a start"
+                faults.error(declared.position, message, "name another rule")
     return starts
 
 

@@ -140,6 +140,8 @@ class _Lowering:
                 return tuple(Word(word, position) for word in text.split())
             case Name():
                 symbol = self._linker.resolve(self._document, expression)
+                if isinstance(symbol, Word):  # GARBAGE, which may also be no speech at all
+                    return self._repeat(Repeat(expression, 0, 1, expression.position), (symbol,))
                 return (symbol,) if symbol else ()
             case Series(items):
                 return tuple(symbol for item in items for symbol in self._symbols(item, depth))

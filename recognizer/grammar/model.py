@@ -108,21 +108,24 @@ class Grammar:
                 yield from alternative.symbols
 
     def words(self) -> list[Word]:
-        """Return each spelling once, with the place where it first stands."""
+        """Return each spelling once, with the place where it first stands. GARBAGE is none."""
         first: dict[str, Word] = {}
         for symbol in self.symbols():
-            if isinstance(symbol, Word):
+            if isinstance(symbol, Word) and symbol.text != GARBAGE:
                 first.setdefault(symbol.text, symbol)
         return list(first.values())
 
     def with_pauses_as(self, *symbols: Symbol) -> "Grammar":
         """Return a grammar with these symbols, or none, in the place of each `<pause>`."""
-        pause = Pause()
+        return self.replacing(Pause(), symbols)
+
+    def replacing(self, old: Symbol, symbols: tuple[Symbol, ...]) -> "Grammar":
+        """Return a grammar with these symbols, or none, in the place of each `old`."""
 
         def changed(alternative: Alternative) -> Alternative:
-            if pause not in alternative.symbols:
+            if old not in alternative.symbols:
                 return alternative
-            parts = (symbols if s == pause else (s,) for s in alternative.symbols)
+            parts = (symbols if s == old else (s,) for s in alternative.symbols)
             return replace(alternative, symbols=tuple(s for part in parts for s in part))
 
         rules = {

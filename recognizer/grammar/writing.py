@@ -8,13 +8,22 @@ from itertools import count
 from pathlib import Path
 
 from recognizer.grammar.analysis import reachable
-from recognizer.grammar.model import Alternative, Grammar, Pause, Reference, Rule, Symbol, Word
+from recognizer.grammar.model import (
+    GARBAGE,
+    Alternative,
+    Grammar,
+    Pause,
+    Reference,
+    Rule,
+    Symbol,
+    Word,
+)
 from recognizer.grammar.spellings import Items, JsgfSpelling, Options, RulesSpelling, Spelling
 from recognizer.runtime import shipped
 
 Symbols = tuple[Symbol, ...]
 
-_BUILT_IN = ("pause", "NULL", "VOID")
+_BUILT_IN = ("pause", "NULL", "VOID", "GARBAGE")
 # A long repeat is a deep chain of helpers. Past this depth, one gets a rule of its own.
 _DEEPEST_NESTING = 16
 
@@ -54,6 +63,7 @@ def jsgf_extensions(grammar: Grammar) -> list[str]:
     rules = [grammar.rules[name] for name in _written_rules(grammar)]
     used = {
         "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.alternatives),
+        GARBAGE: any(map(_is_garbage, rules)),
         "boundary marks": any(rule.mark for rule in rules),
         "pronunciations": grammar.pronunciations,
         "dictionaries": grammar.lexicons,
@@ -124,6 +134,8 @@ class _RuleWriter:
         spelling = self._spelling
         if not rule.alternatives:
             return [self.name(rule.name)]
+        if _is_garbage(rule):
+            return [GARBAGE]
         if body := _loop_body(rule):
             items = self._items(body, depth)
             return [spelling.repeat(items, bool(rule.alternatives[0].symbols))] if items else []
@@ -145,6 +157,10 @@ def _written_rules(grammar: Grammar) -> list[str]:
     )
     used = reachable(grammar.rules, [*grammar.starts, *own])
     return [name for name in grammar.rules if name in used]
+
+
+def _is_garbage(rule: Rule) -> bool:
+    return rule.alternatives == (Alternative((Word(GARBAGE),)), Alternative(()))
 
 
 def _loop_body(rule: Rule) -> Symbols:

@@ -1,5 +1,6 @@
 """Parsing of typed text. The GLR parser recognises it, and the Earley parser builds its tree."""
 
+import itertools
 import math
 import re
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
 from recognizer.grammar.generation import Sentence
 from recognizer.grammar.meaning.slots import Slots, slots
+from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
 from recognizer.predictor.sounds import SoundIndex
@@ -24,9 +26,17 @@ from recognizer.runtime.words import bare, words_of
 PAUSE_TEXT = "<pause>"
 _PRINTED_PAUSE = "P"
 _OPTIONAL_PAUSE = "<optional pause>"
+_ANY_WORDS = "<any words>"
 _JAPANESE = re.compile("[\u3005-\u30ff\u3400-\u9fff]")
 # Of two trees, prefer the one whose words are spelled and spaced as they were typed.
 _MISMATCH = -30.0
+# GARBAGE pays for each character, so it takes only what no word of the grammar can.
+_GARBAGE_CHARACTER = -100.0
+_LONGEST_GARBAGE_WORD = 40  # characters of Japanese, which may be divided anywhere
+
+
+class GarbageWord(Word):
+    """A typed word that `<GARBAGE>` matched."""
 
 
 @dataclass(frozen=True)
@@ -49,18 +59,17 @@ class Parse:
 
     @property
     def sentence(self) -> Sentence:
-        """The tree's words and pauses, with the pauses that the text left out."""
-        nodes = self.tree.walk() if self.tree else ()
-        return tuple(
-            node if isinstance(node, Word) else Pause()
-            for node in nodes
-            if isinstance(node, Word) or _is_pause(node)
-        )
-
-
-def _is_pause(node: Tree | Word | Pause) -> bool:
-    """Tell whether a node of a parsed text's tree stands for a pause, typed or not."""
-    return isinstance(node, Tree) and node.rule.name == _OPTIONAL_PAUSE
+        """The grammar's terminals: with the pauses that the text left out, and with GARBAGE."""
+        terminals: list[Word | Pause] = []
+        for node in self.tree.walk() if self.tree else ():
+            match node:
+                case Tree(rule) if rule.name == _OPTIONAL_PAUSE:
+                    terminals.append(Pause())
+                case Tree(rule, [_]) if rule.name == _ANY_WORDS:
+                    terminals.append(Word(GARBAGE))
+                case Word() if not isinstance(node, GarbageWord):
+                    terminals.append(node)
+        return tuple(terminals)
 
 
 class TextParser:
@@ -72,7 +81,7 @@ class TextParser:
 
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
         self._grammar, self._lexicons = grammar, lexicons
-        self._productions = Productions(_with_optional_pauses(grammar))
+        self._productions = Productions(_as_typed(grammar))
         self._stacks = StackGraph(Table(self._productions))
         self._lock = threading.Lock()
         self._classes: dict[str, list[tuple[int, float]]] = defaultdict(list)
@@ -89,12 +98,12 @@ class TextParser:
         """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
         typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]
         line = " ".join(map(_key, typed))
-        parse = self._parse(line, list(self._spelled(line)))
-        if parse.accepted or self._sounds is None:
+        parse = self._parse(line, [*self._spelled(line), *self._garbage(line, typed)])
+        if (parse.accepted and GARBAGE not in self._classes) or self._sounds is None:
             return parse
         line = " ".join(map(_key_with_nasals, typed))
         heard = [t for m in self._sounds.matches(line) for t in self._tokens(line, *m, _MISMATCH)]
-        return self._parse(line, [*self._spelled(line), *heard])
+        return self._parse(line, [*self._spelled(line), *heard, *self._garbage(line, typed)])
 
     def after(self, state: int, word: str) -> int | None:
         """Return the parser state after a word or a pause, if it may follow. The first is 0."""
@@ -134,6 +143,22 @@ class TextParser:
                 key = span.replace(" ", "") if _JAPANESE.match(span) else span
                 for word in self._spellings.get(key, ()):
                     yield from self._tokens(line, start, end, word, 0.0)
+
+    def _garbage(self, line: str, typed: list[str]) -> Iterator[Token]:
+        """Yield a GARBAGE token for each typed word, and for each part of a Japanese one."""
+        if GARBAGE not in self._classes:
+            return
+        first = 0
+        for word in typed:
+            last = min(first + len(_key(word)) + 1, len(line))
+            bounds = [at for at in range(first, last + 1) if _word_may_begin(line, at)]
+            for number, start in enumerate(bounds):
+                for end in itertools.islice(bounds, number + 1, number + _LONGEST_GARBAGE_WORD):
+                    text = word if (start, end) == (first, last) else line[start:end].rstrip()
+                    cost = _GARBAGE_CHARACTER * len(text) + _MISMATCH
+                    for word_class, weight in self._classes[GARBAGE]:
+                        yield Token(start, end, GarbageWord(text), word_class, weight + cost)
+            first = last
 
     def _tokens(self, line: str, start: int, end: int, word: str, cost: float) -> list[Token]:
         if word == PAUSE_TEXT:
@@ -192,7 +217,10 @@ def _word_may_begin(line: str, at: int) -> bool:
     return line[at] != " " and bool(_JAPANESE.search(line[at - 1 : at + 1]))
 
 
-def _with_optional_pauses(grammar: Grammar) -> Grammar:
+def _as_typed(grammar: Grammar) -> Grammar:
+    """Make each pause optional, and GARBAGE a run of words."""
     optional = Rule(_OPTIONAL_PAUSE, (Alternative((Pause(),)), Alternative(())), helper=True)
-    rules = grammar.with_pauses_as(Reference(_OPTIONAL_PAUSE)).rules
-    return replace(grammar, rules={**rules, _OPTIONAL_PAUSE: optional})
+    word, words = Word(GARBAGE), Reference(_ANY_WORDS)
+    run = Rule(_ANY_WORDS, (Alternative((word,)), Alternative((words, word))), helper=True)
+    rules = grammar.with_pauses_as(Reference(_OPTIONAL_PAUSE)).replacing(word, (words,)).rules
+    return replace(grammar, rules={**rules, _OPTIONAL_PAUSE: optional, _ANY_WORDS: run})

@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recognizer.grammar import Grammar, trim
+from recognizer.grammar.model import GARBAGE
 from recognizer.pronunciation import Lexicon, Phonemes, language_of, pronounce_all
 
 Pronunciations = dict[str, tuple[Phonemes, ...]]
+
+# For the measures that count phonemes, any speech is one phoneme of its own.
+ANY_SPEECH: Pronunciations = {GARBAGE: ((GARBAGE,),)}
 
 
 def language_of_grammar(grammar: Grammar) -> str:
@@ -22,4 +26,4 @@ def lexicon_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Lexicon:
 
 def pronunciations_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Pronunciations:
     """Return the pronunciations of every word in a sentence, guessing unknown ones."""
-    return pronounce_all(trim(grammar).words(), lexicon_of(grammar, lexicons), None)
+    return ANY_SPEECH | pronounce_all(trim(grammar).words(), lexicon_of(grammar, lexicons), None)

@@ -1,20 +1,28 @@
 """The interpausal phrases of a parsed text."""
 
 from recognizer.grammar import Pause, Tree, Word
-from recognizer.predictor.parser import PAUSE_TEXT, TextParser
+from recognizer.grammar.model import GARBAGE
+from recognizer.predictor.parser import PAUSE_TEXT, GarbageWord, TextParser
 
 
 def interpausal_phrases(parser: TextParser, tree: Tree) -> list[list[str]]:
     """Divide a sentence at its pauses or, if it has none, wherever the grammar lets one stand."""
     leaves = [node for node in tree.walk() if isinstance(node, Word | Pause)]
-    spoken = [leaf.text if isinstance(leaf, Word) else PAUSE_TEXT for leaf in leaves]
+    spoken = list(map(_terminal, leaves))
+    written = iter(tree.words())
     phrases: list[list[str]] = [[]]
     for word in spoken if PAUSE_TEXT in spoken else _with_pauses(parser, spoken):
         if word == PAUSE_TEXT:
             phrases.append([])
         else:
-            phrases[-1].append(word)
+            phrases[-1].append(next(written))
     return [phrase for phrase in phrases if phrase]
+
+
+def _terminal(leaf: Word | Pause) -> str:
+    if isinstance(leaf, Pause):
+        return PAUSE_TEXT
+    return GARBAGE if isinstance(leaf, GarbageWord) else leaf.text
 
 
 def _with_pauses(parser: TextParser, words: list[str]) -> list[str]:

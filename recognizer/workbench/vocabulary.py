@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from recognizer.grammar import Fault, Severity, Word
 from recognizer.grammar.faults import Faults
 from recognizer.predictor.homophones import Homophones
+from recognizer.predictor.voicing import ANY_SPEECH
 from recognizer.pronunciation import Lexicon, cmu, japanese
 from recognizer.pronunciation.vocabulary import sound_out
 
@@ -28,7 +29,7 @@ class Vocabulary:
         self._places = {word.text: word.position for word in words if word.position}
         self._ranks = {text: rank for rank, text in enumerate(self._places)}
         sounds = sound_out(map(Word, self._places), lexicon, phonemes)
-        self.pronunciations = sounds.usable
+        self.pronunciations = ANY_SPEECH | sounds.usable
         for word, message, advice in sounds.unspeakable:
             faults.error(self._places[word.text], message, advice[0].lower() + advice[1:])
         for guess in sounds.guesses:

@@ -134,7 +134,6 @@ ERRORS = [
     (xml("<item>" * 3000 + "a" + "</item>" * 3000).replace("<rule ", "§<rule "), "nested more"),
 ]
 WARNINGS = [
-    (ABNF + "public $s = a §$GARBAGE;", "matches no words"),
     (ABNF + "public $s = a §{out = 1 + 2};", "fills no slot"),
     (ABNF + "lexicon §<https://example.invalid/a>; public $s = a;", "not read"),
     (xml('a §<x:y xmlns:x="urn:x">b</x:y>'), "left out"),

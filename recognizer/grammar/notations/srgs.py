@@ -70,8 +70,7 @@ class SrgsBuilder:
 
     def special(self, name: str, position: Position) -> Expression:
         if name == "GARBAGE":
-            message = "GARBAGE matches no words here, only pauses and fillers"
-            self._faults.warn(position, message, "list the words that may be said here")
+            return Name(name, position)
         return Choice((), position) if name == "VOID" else Series((), position)
 
     def reference(self, uri: str, position: Position) -> Name:
