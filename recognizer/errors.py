@@ -13,6 +13,10 @@ class GrammarError(RecognizerError):
     """A rule file can't be read or compiled."""
 
 
+class ScriptError(GrammarError):
+    """A grammar's script failed on a sentence."""
+
+
 class PronunciationError(RecognizerError):
     """A dictionary can't be read, or a word has no usable pronunciation."""
 

@@ -32,12 +32,12 @@ def parse(
         _reject(result, json)
     phrases = [" ".join(words) for words in interpausal_phrases(parser, result.tree)]
     if json:
-        tree = str(result.tree)
-        print_json({"accepted": True, "parse": tree, "slots": result.slots, "phrases": phrases})
+        found = {"parse": str(result.tree), "intent": result.intent, "slots": result.slots}
+        print_json({"accepted": True, **found, "phrases": phrases})
         return
     print(*outline(result.tree), sep="\n")
-    if result.slots:
-        print(f"slots: {to_json(result.slots)}")
+    if slots := result.slots:
+        print(f"slots: {to_json(slots)}")
     if len(phrases) > 1:
         print(f"phrases: {' | '.join(phrases)}")
 

@@ -4,7 +4,8 @@ from recognizer.grammar.analysis import trim
 from recognizer.grammar.faults import Fault, FaultyGrammarError, Severity
 from recognizer.grammar.files import shipped_grammars
 from recognizer.grammar.loading import check_grammar, load_grammar
-from recognizer.grammar.meaning.slots import Slots, slots
+from recognizer.grammar.meaning.converters import Slots
+from recognizer.grammar.meaning.slots import slots
 from recognizer.grammar.model import (
     Alternative,
     Grammar,

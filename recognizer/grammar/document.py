@@ -84,10 +84,11 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Script:
-    """The text of an SRGS tag, which keeps its place in parse trees."""
+    """The text of a tag, which keeps its place in parse trees, and any `code` that it runs."""
 
     text: str
     position: Position
+    code: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +153,8 @@ class Document:
 
     An open document shares one namespace with all that are joined to it by includes. `root` is the
     rule that a reference to the whole file means. `companions` are the other files that the
-    document was read from.
+    document was read from. A file that `is_sisr` has scripts, or declares that its tags are. Those
+    outside its rules are its `header`.
     """
 
     path: Path
@@ -163,6 +165,8 @@ class Document:
     starts: list[Name] = field(default_factory=list)
     root: str | None = None
     is_dtmf: bool = False
+    is_sisr: bool = False
+    header: list[Script] = field(default_factory=list)
     companions: list[Path] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     targets: dict[Link, "Document"] = field(default_factory=dict)

@@ -61,7 +61,7 @@ def draft_grammar(source: str | Path, start: Starts, faults: Faults) -> Grammar:
     )
     check_productive(grammar, faults)
     if not faults.has_errors():
-        check_used(rules, [*own_starts, *starts], main.path, faults)
+        check_used(rules, [*own_starts, *starts, *_exported(main, linker)], main.path, faults)
         check_repeated(grammar, faults)
     return grammar
 
@@ -86,6 +86,12 @@ def _own_starts(document: Document, linker: Linker, faults: Faults) -> list[str]
                 message = f"<{declared.text}> can't be a start"
                 faults.error(declared.position, message, "name another rule")
     return starts
+
+
+def _exported(main: Document, linker: Linker) -> list[str]:
+    """Return the public rules of a file that has private ones too. Other files may use them."""
+    public = (name for name, each in main.definitions.items() if each.public and not main.is_open)
+    return [key for name in public for key in linker.lookup(main, name)]
 
 
 def _named_start(start: str, main: Document, linker: Linker, faults: Faults) -> list[str]:

@@ -1,9 +1,11 @@
 """Lowering: groups, options, repeats and tags become plain context-free rules."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import (
@@ -24,6 +26,7 @@ from recognizer.grammar.faults import Faults
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.model import (
     Alternative,
+    Code,
     Pause,
     Position,
     Reference,
@@ -37,6 +40,8 @@ DEEPEST_NESTING = 100
 LONGEST_REPEAT = 1000
 _HEAVIEST = 1e300  # so that the sum of a rule's weights is still a number
 MOST_COPIES = 100_000  # in all of a grammar's repeats together
+# A rule such as <order~1> is read as a helper, so that its scripts belong to the rule that uses it.
+PART_OF_A_RULE = re.compile(r"~[0-9]+$")
 
 Symbols = tuple[Symbol, ...]
 
@@ -50,7 +55,13 @@ def lower(linker: Linker, faults: Faults) -> dict[str, Rule]:
         for document, definition in definitions:
             lowering = _Lowering(key, document, linker, helpers, faults)
             alternatives += lowering.alternatives(definition.body)
-        rules[key] = Rule(key, tuple(alternatives), definitions[0][1].position)
+        rules[key] = Rule(
+            key,
+            tuple(alternatives),
+            definitions[0][1].position,
+            helper=bool(PART_OF_A_RULE.search(key)),
+            is_sisr=any(document.is_sisr for document, _ in definitions),
+        )
     return rules | helpers.rules
 
 
@@ -62,7 +73,7 @@ class _Helpers:
         self.copies = 0
         self._taken = set(taken)
         self._counts: Counter[str] = Counter()
-        self._empties: dict[tuple[str | None, str | None], str] = {}
+        self._empties: dict[object, str] = {}
 
     def new_name(self, owner: str) -> str:
         while True:
@@ -70,15 +81,13 @@ class _Helpers:
             if (name := f"{owner}#{self._counts[owner]}") not in self._taken:
                 return name
 
-    def empty(
-        self, position: Position, mark: str | None = None, script: str | None = None
-    ) -> Reference:
+    def empty(self, key: object, position: Position, **fields: Any) -> Reference:
         """Return the shared empty rule of a mark or script. One for each use would conflict."""
-        if (mark, script) not in self._empties:
-            name = self._empties[mark, script] = self.new_name(mark or "tag")
+        if key not in self._empties:
+            name = self._empties[key] = self.new_name(fields.get("mark", "tag"))
             empty = (Alternative((), position=position),)
-            self.rules[name] = Rule(name, empty, position, helper=True, mark=mark, script=script)
-        return Reference(self._empties[mark, script], position)
+            self.rules[name] = Rule(name, empty, position, helper=True, **fields)
+        return Reference(self._empties[key], position)
 
 
 class _Lowering:
@@ -152,15 +161,25 @@ class _Lowering:
             case Repeat(item):
                 return self._repeat(expression, self._symbols(item, depth))
             case Mark(name, position):
-                return (self._helpers.empty(position, mark=name),)
-            case Script(text, position):
-                return (self._helpers.empty(position, script=text),)
+                return (self._helpers.empty(name, position, mark=name),)
+            case Script():
+                return (self._script(expression),)
             case Silence():
                 return (Pause(),)
             case Weighted(item, _, position):
                 fix = "put it first in a whole right-hand side, or in one item of (:or ...)"
                 self._faults.error(position, "only an alternative can have a weight", fix)
                 return self._symbols(item, depth)
+
+    def _script(self, script: Script) -> Reference:
+        text, position = script.text, script.position
+        if script.code is None:
+            return self._helpers.empty((text,), position, script=text)
+        header = tuple(Code(each.text, each.position) for each in self._document.header)
+        code = Code(script.code, position, header)
+        # Only a line shares its scripts, since a failure is reported with its line.
+        key = text, script.code, position.file, position.line
+        return self._helpers.empty(key, position, script=text, code=code)
 
     def _repeat(self, repeat: Repeat, body: Symbols) -> Symbols:
         least, most, position = repeat.least, repeat.most, repeat.position

@@ -3,8 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 GARBAGE = "<GARBAGE>"  # the text of the word that matches any speech
+
+Value = str | int | float | bool | list[Any] | dict[str, Any] | None
+"""What a slot holds: anything that JSON can."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +61,24 @@ class Tag:
     """A slot that a rule fills: with a fixed value, or else with the words that it matched.
 
     A tag that `yields` gives its value to an enclosing slot over the same words, if there is one.
-    So an imported rule can fill a slot that the importing grammar names.
+    So an imported rule can fill a slot that the importing grammar names. A slot that `is_list`
+    holds a list even of one value.
     """
 
     slot: str
     value: str | None = None
     converter: str | None = None
     yields: bool = False
+    is_list: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A script in ECMAScript, and the scripts of its file's header, which run before it."""
+
+    source: str
+    position: Position = field(compare=False)
+    header: tuple["Code", ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +86,10 @@ class Rule:
     """A nonterminal and its alternatives. With none, it matches nothing.
 
     A helper stands for a group, an option, a repeat, a tag or a prosodic mark, and is left out
-    of parse trees. A mark, or the `script` of an SRGS tag, is a helper with one empty
-    alternative. The alternatives that are single words form a word class, so a list is replaced
-    by replacing its rule.
+    of parse trees. A mark is a helper with one empty alternative. So is a `script`, the text of a
+    tag as trees show it, which may have `code` to run. The alternatives that are single words form
+    a word class, so a list is replaced by replacing its rule. A list keeps its entries' `values`
+    under their folded words. `is_sisr` marks the rules of a file that has scripts.
     """
 
     name: str
@@ -83,6 +99,9 @@ class Rule:
     tag: Tag | None = None
     mark: str | None = None
     script: str | None = None
+    code: Code | None = None
+    values: Mapping[str, Value] | None = field(default=None, hash=False)
+    is_sisr: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 
 from recognizer.errors import GrammarError
-from recognizer.grammar.meaning.tags import parse_tag
+from recognizer.grammar.meaning.tags import parse_tag, tag_head
 from recognizer.grammar.model import Tag
 
 Items = Sequence[str]
@@ -37,6 +37,9 @@ class Spelling(ABC):
 
     @abstractmethod
     def slot(self, tag: Tag, items: Items) -> str: ...
+
+    @abstractmethod
+    def script(self, source: str) -> str: ...
 
     @abstractmethod
     def mark(self, name: str) -> str: ...
@@ -71,6 +74,9 @@ class RulesSpelling(Spelling):
     def slot(self, tag: Tag, items: Items) -> str:
         return _list(":slot", self.word(_tag_text(tag)), *items)
 
+    def script(self, source: str) -> str:
+        return _list(":script", *map(self.word, source.split("\n")))
+
     def mark(self, name: str) -> str:
         return _list(":mark", name)
 
@@ -94,7 +100,7 @@ class RulesSpelling(Spelling):
 
 
 class JsgfSpelling(Spelling):
-    unfit_in_name = re.compile(r"[^\w:+-]")
+    unfit_in_name = re.compile(r"[^\w:+~.-]")
     _plain_word = re.compile(r'[^\s;=|*+<>()\[\]{}/"“\\\ufeff\u200b]+')
 
     def choice(self, options: Options) -> str:
@@ -107,8 +113,11 @@ class JsgfSpelling(Spelling):
         return _operand(items) + ("+" if at_least_once else "*")
 
     def slot(self, tag: Tag, items: Items) -> str:
-        text = re.sub(r"[\\}]", r"\\\g<0>", _tag_text(tag))
-        return f"{_operand(items)} {{{text}}}"
+        return f"{_operand(items)} {_braces(_tag_text(tag))}"
+
+    def script(self, source: str) -> str:
+        # With a semicolon, an assignment can't be taken for a slot.
+        return "<NULL> " + _braces(source + ";" * bool(parse_tag(source)))
 
     def mark(self, name: str) -> str:
         return f"<NULL> {{@{name}}}"
@@ -137,6 +146,10 @@ def _list(*items: str) -> str:
     return f"({' '.join(items)})"
 
 
+def _braces(text: str) -> str:
+    return "{" + re.sub(r"[\\}]", r"\\\g<0>", text) + "}"
+
+
 def _operand(items: Items) -> str:
     """Return JSGF items as one. The format allows an item only one tag or repeat sign."""
     if len(items) == 1 and items[0][-1] not in "*+}":
@@ -154,7 +167,7 @@ def _weight(weight: float) -> str:
 
 def _tag_text(tag: Tag) -> str:
     """Return the plainest text that is read back as the same tag."""
-    head = "^" * tag.yields + tag.slot + (f":{tag.converter}" if tag.converter else "")
+    head = "^" * tag.yields + tag_head(tag)
     values = [""] if tag.value is None else [f"={q}{tag.value}{q}" for q in ("", '"', "'")]
     for text in (head + value for value in values):
         if parse_tag(text) == tag and "\n" not in text:

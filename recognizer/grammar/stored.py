@@ -18,7 +18,18 @@ _TYPES: dict[str, Any] = {
     each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag)
 }
 _FIELDS = {each: [field.name for field in fields(each)] for each in _TYPES.values()}
-_PLAIN = ("name", "is_open", "language", "root", "is_dtmf", "starts", "links", "lexicons")
+_PLAIN = (
+    "name",
+    "is_open",
+    "language",
+    "root",
+    "is_dtmf",
+    "starts",
+    "links",
+    "lexicons",
+    "is_sisr",
+    "header",
+)
 
 
 class StoredDocument:

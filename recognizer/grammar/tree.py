@@ -25,6 +25,10 @@ class Tree:
             if isinstance(node, Tree):
                 pending.extend(reversed(node.children))
 
+    def start(self) -> "Tree":
+        """Return a sentence's start rule. The parser puts a nameless helper above it."""
+        return next(node for node in self.walk() if isinstance(node, Tree) and node.rule.name)
+
     def words(self) -> list[str]:
         """Return the words that the rule matched."""
         return [node.text for node in self.walk() if isinstance(node, Word)]

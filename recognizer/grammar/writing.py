@@ -1,6 +1,7 @@
 """Writing a Grammar as one file of `.rules` or JSGF, with the same sentences, weights and slots."""
 
 import os.path
+import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
@@ -48,6 +49,7 @@ def write_grammar(grammar: Grammar, notation: Notation | str, path: Path | None 
     blocks = [
         spelling.heading(name, grammar.language, [writer.name(each) for each in grammar.starts]),
         (spelling.declaration("lexicon", [_lexicon_name(each, path)]) for each in grammar.lexicons),
+        (spelling.declaration("header", each.split("\n")) for each in _header(grammar)),
         writer.rules(),
         (
             spelling.declaration("pronounce", [word, *sounds])
@@ -65,6 +67,7 @@ def jsgf_extensions(grammar: Grammar) -> list[str]:
         "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.alternatives),
         GARBAGE: any(map(_is_garbage, rules)),
         "boundary marks": any(rule.mark for rule in rules),
+        "header": _header(grammar),
         "pronunciations": grammar.pronunciations,
         "dictionaries": grammar.lexicons,
     }
@@ -81,6 +84,7 @@ class _RuleWriter:
         self._taken = set(_BUILT_IN)
         self._named: list[str] = []
         written = [grammar.rules[name] for name in _written_rules(grammar)]
+        self._has_scripts = any(rule.code for rule in written)
         self._uses = Counter(name for rule in written for name in _references(rule))
         for rule in written:
             if not rule.helper:
@@ -89,8 +93,11 @@ class _RuleWriter:
     def name(self, key: str) -> str:
         """Return a rule's name in the output, and queue the rule to be written."""
         if key not in self._names:
-            base = self._spelling.unfit_in_name.sub("_", key)
-            spellings = (f"{base}_{number}" if number > 1 else base for number in count(1))
+            base = self._spelling.unfit_in_name.sub("_", self._base_name(key))
+            if self._grammar.rules[key].helper:
+                spellings = (f"{base}~{number}" for number in count(1))
+            else:
+                spellings = (f"{base}_{number}" if number > 1 else base for number in count(1))
             self._names[key] = next(each for each in spellings if each not in self._taken)
             self._taken.add(self._names[key])
             self._named.append(key)
@@ -104,6 +111,11 @@ class _RuleWriter:
             is_form = rule.tag or (rule.helper and rule.alternatives)
             options = [(self._form(rule, 0), 1.0)] if is_form else self._options(rule, 0)
             yield self._spelling.rule(self.name(key), options, key in starts)
+
+    def _base_name(self, key: str) -> str:
+        """Drop a helper's number. Keep dots only for scripts, which see the name after them."""
+        base = re.sub("[#~][0-9]+$", "", key)
+        return base if self._has_scripts else base.replace(".", "_")
 
     def _options(self, rule: Rule, depth: int) -> Options:
         return [(self._items(each.symbols, depth), each.weight) for each in rule.alternatives]
@@ -120,7 +132,7 @@ class _RuleWriter:
         if rule.mark:
             return [self._spelling.mark(rule.mark)]
         if rule.script is not None:
-            return []
+            return [self._spelling.script(rule.code.source)] if rule.code else []
         once = rule.helper and self._uses[rule.name] == 1
         if once and rule.alternatives and depth < _DEEPEST_NESTING:
             return self._form(rule, depth + 1)
@@ -161,6 +173,13 @@ def _written_rules(grammar: Grammar) -> list[str]:
 
 def _is_garbage(rule: Rule) -> bool:
     return rule.alternatives == (Alternative((Word(GARBAGE),)), Alternative(()))
+
+
+def _header(grammar: Grammar) -> list[str]:
+    """Return the scripts outside the rules, or an empty one that declares tags to be scripts."""
+    rules = [grammar.rules[name] for name in _written_rules(grammar)]
+    header = dict.fromkeys(each.source for rule in rules if rule.code for each in rule.code.header)
+    return list(header) or [""] * any(rule.is_sisr for rule in rules)
 
 
 def _loop_body(rule: Rule) -> Symbols:

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
 from recognizer.grammar.generation import Sentence
-from recognizer.grammar.meaning.slots import Slots, slots
+from recognizer.grammar.meaning.converters import Slots
+from recognizer.grammar.meaning.slots import slots
 from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
@@ -56,6 +57,11 @@ class Parse:
     @property
     def slots(self) -> Slots:
         return slots(self.tree) if self.tree else {}
+
+    @property
+    def intent(self) -> str | None:
+        """The start rule that matched."""
+        return self.tree.start().rule.name if self.tree else None
 
     @property
     def sentence(self) -> Sentence:

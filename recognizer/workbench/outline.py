@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from recognizer.grammar import Pause, Tag, Tree, Word
+from recognizer.grammar.meaning.tags import tag_head
 from recognizer.predictor.parser import PAUSE_TEXT
 
 _DEEPEST_INDENT = 40  # a long repeat makes a tree too deep for any screen
@@ -24,8 +25,7 @@ def outline(tree: Tree) -> Iterator[str]:
 
 def tag_text(tag: Tag) -> str:
     """Write a tag as JSGF does."""
-    converter = f":{tag.converter}" if tag.converter else ""
-    return f"{{{tag.slot}{converter}{'' if tag.value is None else f'={tag.value}'}}}"
+    return f"{{{tag_head(tag)}{'' if tag.value is None else f'={tag.value}'}}}"
 
 
 def _line(tree: Tree) -> tuple[str, list[Tree | str]]:

@@ -19,7 +19,7 @@ from recognizer.grammar import Reference, Tag
         ("a <pause> b", {"a P b"}),
         ("a <pause>; <pause> = hush", {"a hush"}),
         ("/1/ a | /0/ b", {"a"}),
-        ("a {out.x = f(1); \\} \n more} b", {"a b"}),
+        ("a {x = f(1); \\} \n more} b", {"a b"}),
         ("a; public <t> = b; <u> = c", {"a", "b"}),
     ],
 )

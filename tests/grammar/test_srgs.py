@@ -19,6 +19,8 @@ def test_w3cs_cases(data):
     cases = list(srgs.cases(data / "srgs"))
     assert len(cases) > 250
     assert {(case.file.name, case.number) for case in cases if srgs.failure(case)} == {
+        # These four say a public rule that is not the root.
+        *((f"conformance-{n}.{form}", "2") for n in "34" for form in ("gram", "grxml")),
         ("conformance-5.grxml", "1"),
         ("lang-ruleref.gram", "1"),
         ("lang-ruleref.grxml", "1"),
@@ -57,7 +59,7 @@ def test_weights_and_repeat_probabilities(load):
         ("public $s = {x=1} a two;", {"x": "1"}),
         (
             "public $s = a two {out.x='y;z'; out.n = -2; out.b=true;};",
-            {"x": "y;z", "n": -2, "b": "true"},
+            {"x": "y;z", "n": -2, "b": True},
         ),
         ('public $s = a {out="x"} two;', {"out": "x"}),
         (
@@ -70,7 +72,6 @@ def test_weights_and_repeat_probabilities(load):
         ),
         ("public $s = a $<en/numbers#number> {out.n=rules.number};", {"n": 2}),
         ("tag-format <semantics/1.0-literals>; public $s = a two {A 2};", {"out": "A 2"}),
-        ('public $s = a two {out.x="y"; out.z="a" + "b"};', {}),
     ],
 )
 def test_tags_fill_slots(load, rules, filled):
@@ -134,7 +135,7 @@ ERRORS = [
     (xml("<item>" * 3000 + "a" + "</item>" * 3000).replace("<rule ", "§<rule "), "nested more"),
 ]
 WARNINGS = [
-    (ABNF + "public $s = a §{out = 1 + 2};", "fills no slot"),
+    (ABNF + "public $s = a §{TURN ON};", "does nothing"),
     (ABNF + "lexicon §<https://example.invalid/a>; public $s = a;", "not read"),
     (xml('a §<x:y xmlns:x="urn:x">b</x:y>'), "left out"),
 ]

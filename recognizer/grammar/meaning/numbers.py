@@ -4,11 +4,18 @@ import re
 from fractions import Fraction
 
 from recognizer.grammar.meaning.numerals import Scale, Sign, Term, english_terms, japanese_terms
+from recognizer.runtime.text import fold
 
 # Anything longer is an identifier at best, and beyond what a float can hold.
 _MOST_DIGITS = 100
 _TENS = {str(value) for value in range(20, 100, 10)}
 _UNITS = set("123456789")
+_LONGEST_NUMBER = 20  # terms
+# In a code, "eight hundred five" is 800 and then 5, unlike "eight hundred and five".
+_AFTER_ZEROS = re.compile(
+    r"(?:(?<=hundred)|(?<=thousand)) "
+    r"(?=(?:zero|oh?|one|two|three|four|five|six|seven|eight|nine|double|triple)\b(?! hundred))"
+)
 
 
 def to_number(text: str) -> int | float | None:
@@ -23,15 +30,35 @@ def to_number(text: str) -> int | float | None:
     value = _unsigned(terms[1:] if negative else terms)
     if value is None:
         return None
-    value = -value if negative else value
+    return plain_number(-value if negative else value)
+
+
+def plain_number(value: Fraction | int) -> int | float:
     return int(value) if value.denominator == 1 else float(value)
 
 
 def to_digits(text: str) -> str | None:
     """Return a spoken code with its leading zeros, or None if the words spell none."""
+    english = [english_terms(part) for part in _AFTER_ZEROS.split(fold(text))]
     # Japanese says の for the hyphen of a telephone number.
-    terms = english_terms(text) or japanese_terms(re.sub("の(?!つ)", "", text))
-    return "".join(_groups(terms or [])) or None
+    parts = english if all(english) else map(japanese_terms, re.split("の(?!つ)", text))
+    codes = [_code(terms or []) for terms in parts]
+    return "".join(codes) if all(codes) else None
+
+
+def _code(terms: list[Term]) -> str:
+    """Join digits and numbers: one eight hundred is 1800. Any sign gives the empty string."""
+    code = ""
+    while scales := [at for at, term in enumerate(terms) if isinstance(term, Scale)]:
+        before = terms[: scales[0]]
+        groups = _groups(before)
+        number = [*groups[-1:], *terms[scales[0] :]]
+        ends = range(min(len(number), _LONGEST_NUMBER), 0, -1)
+        end = next(end for end in ends if _scaled(number[:end]) is not None)
+        if before and not groups:
+            return ""
+        code, terms = code + "".join(groups[:-1]) + str(_scaled(number[:end])), number[end:]
+    return "" if terms and not _groups(terms) else code + "".join(_groups(terms))
 
 
 def _unsigned(terms: list[Term]) -> Fraction | int | None:

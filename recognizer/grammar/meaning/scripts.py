@@ -1,85 +1,94 @@
-"""The slots that SRGS tags fill. No script is ever run: plain assignments are read as slots."""
+"""What each tag of a JSGF or SRGS file is: a slot, a literal, a script, or none of them."""
 
+import functools
+import json
 import re
+from typing import TYPE_CHECKING
 
-from recognizer.grammar.document import Expression, Name, Repeat, Script, Series, Tagged
+from recognizer.grammar.document import Document, Script
 from recognizer.grammar.faults import Faults
-from recognizer.grammar.meaning.tags import NUMBER, RULE_VALUE, read_tag
-from recognizer.grammar.model import Tag
+from recognizer.grammar.meaning.tags import RULE_VALUE, parse_tag, read_tag
+from recognizer.grammar.model import Position, Tag
 
-# The simplest statements of W3C's Semantic Interpretation for Speech Recognition.
-_ASSIGNMENT = re.compile(
-    r"""\s* out (?:\.(?P<slot>\w+))? \s*=\s*
-        (?: (?P<quote>["']) (?P<string>(?:(?!(?P=quote))[^\\\n])*) (?P=quote)
-          | (?P<number>-?[0-9]+(?:\.[0-9]+)?) | (?P<truth>true|false)
-          | rules\.(?P<rule>latest\(\)|\w+)
-          | new\ Object\(\) | \{\} )
-        \s* (?:;\s*|\Z)""",
-    re.VERBOSE,
-)
-_SCRIPT = re.compile(r"\s*out\s*[.=+]")
+if TYPE_CHECKING:
+    from recognizer.grammar.meaning.engine import Engine
 
+SISR = "semantics/1.0"
 
-def with_slots(items: list[Expression], literal: bool, faults: Faults) -> list[Expression]:
-    """Return a sequence with the slots that its tags fill. `literal` tags are plain values."""
-    sequence: list[Expression] = []
-    for item in items:
-        if isinstance(item, Script):
-            if literal:
-                value = Tag(RULE_VALUE, " ".join(item.text.split()), yields=True)
-                sequence.append(_constant(value, item))
-            elif not _assign(sequence, item) and not _tag_last(sequence, item, faults):
-                fix = 'write a slot such as size or size=12, or out.size="big" or out.size=rules.x'
-                faults.warn(item.position, "scripts are not run, so this tag fills no slot", fix)
-        sequence.append(item)
-    return sequence
+_DECLARATION = re.compile(r"\b(?:var\s+([^;{}<]+)|function\s+([\w$]+))")
+_DECLARED_NAME = re.compile(r"(?:^|,)\s*([\w$]+)")
+_NAME = re.compile(r"[\w$]+")
+_USES_SISR = re.compile(r"(?<![\w.])(out\s*[.=+\[-]|(rules|meta|this)[.\[]|var\s|function\b|\$)")
+_SETS_OUT = re.compile(r"\s*out\s*(\.\w+\s*)*\+?=")
+_WORDS = re.compile(r"(?!(true|false|null|undefined)$|new )[^\W\d][\w -]*")
+_STRING = re.compile(r"""\s*("[^"\\\n]*"|'[^'\\\n]*')\s*""")
 
 
-def _tag_last(sequence: list[Expression], script: Script, faults: Faults) -> bool:
-    """Put a tag such as `size` on the item before it, as JSGF does."""
-    tag = None if _SCRIPT.match(script.text) else read_tag(script.text, script.position, faults)
-    if tag is None:
-        return False
-    spoken = [index for index, item in enumerate(sequence) if not isinstance(item, Script)]
-    if spoken:
-        sequence[spoken[-1]] = Tagged(sequence[spoken[-1]], tag, script.position)
-    else:
-        sequence.append(_constant(tag, script))
-    return True
+class TagReader:
+    """Reads the tags of one file, whose whole `text` shows which names are variables."""
 
+    def __init__(self, document: Document, faults: Faults, text: str) -> None:
+        self._document, self._faults, self._text = document, faults, text
+        self._format = ""
 
-def _assign(sequence: list[Expression], script: Script) -> bool:
-    """Add the slots of a script's assignments, if it has nothing else."""
-    changed, done = list(sequence), 0
-    while done < len(script.text):
-        found = _ASSIGNMENT.match(script.text, done)
-        if not found:
+    def set_format(self, name: str) -> None:
+        """Take a `tag-format`, such as SISR's `semantics/1.0` or `semantics/1.0-literals`."""
+        if "semantics" in name:
+            self._format = "literals" if name.endswith("-literals") else "scripts"
+            self._document.is_sisr = True
+
+    def read(self, text: str, position: Position) -> Tag | Script:
+        """Return the slot that a tag fills, or else the tag with any code that it stands for."""
+        if self._format == "literals":
+            return self.literal(text, position)
+        if (tag := parse_tag(text)) and not self._is_assignment(tag, text):
+            return read_tag(text, position, self._faults) or Script(text, position)
+        if _STRING.fullmatch(text) and not self._format:
+            return self.literal(text.strip()[1:-1], position, text)
+        return self.script(text, position)
+
+    def literal(self, value: str, position: Position, text: str | None = None) -> Script:
+        """Return a tag that makes a string the rule's value."""
+        self._document.is_sisr = True
+        code = f"out = {json.dumps(' '.join(value.split()), ensure_ascii=False)};"
+        return Script(text or value, position, code)
+
+    def header(self, text: str, position: Position) -> None:
+        """Take a tag outside the rules. It declares what all the file's scripts share."""
+        if self._format != "literals" and (script := self.script(text, position)).code:
+            self._document.header.append(script)
+
+    def script(self, text: str, position: Position) -> Script:
+        """Return a tag with its code, or without any after reporting why it can't be run."""
+        if not text.strip():
+            return Script(text, position)
+        if self._format or _USES_SISR.search(text) or self._variables & {*_NAME.findall(text)}:
+            if not (cause := self._engine.syntax_error(text)):
+                self._document.is_sisr = True
+                return Script(text, position, text)
+            if self._format or _SETS_OUT.match(text):
+                self._faults.error(position, f"this script is malformed: {cause}", "mend it")
+                return Script(text, position)
+        fix = 'write a slot such as size or size=12, or a script such as out.size="big"'
+        self._faults.warn(position, "this tag is no slot or script, so it does nothing", fix)
+        return Script(text, position)
+
+    def _is_assignment(self, tag: Tag, text: str) -> bool:
+        """Tell `out=40` and `total=rules.n` from slots with a value, such as `size=12`."""
+        value = text.partition("=")[2].strip()
+        if tag.value is None or tag.converter or tag.yields or tag.is_list:
             return False
-        done = found.end()
-        slot, yields = found["slot"] or RULE_VALUE, not found["slot"]
-        value = found["number"] or found["truth"] or found["string"]
-        if value is not None:
-            tag = Tag(slot, value, NUMBER if found["number"] else None, yields)
-            changed.append(_constant(tag, script))
-        elif found["rule"]:
-            uses = [at for at, item in enumerate(changed) if _refers_to(item, found["rule"])]
-            if not uses:
-                return False
-            changed[uses[-1]] = Tagged(changed[uses[-1]], Tag(slot, yields=yields), script.position)
-    sequence[:] = changed
-    return True
+        if tag.slot == RULE_VALUE:
+            return bool(self._format) or value in self._variables or not _WORDS.fullmatch(value)
+        return tag.slot in self._variables or value.startswith(("rules.", "rules[", "meta."))
 
+    @functools.cached_property
+    def _variables(self) -> set[str]:
+        declared = (names or function for names, function in _DECLARATION.findall(self._text))
+        return {name for names in declared for name in _DECLARED_NAME.findall(names)}
 
-def _refers_to(item: Expression, rule: str) -> bool:
-    """Tell whether an item is one reference to a rule, which may be optional or in another file."""
-    while not isinstance(item, Name):
-        match item:
-            case Series([inner]) | Repeat(inner, _, 1):
-                item = inner
-            case _:
-                return False
-    return rule in ("latest()", item.text) or item.text.endswith(f"#{rule}>")
+    @functools.cached_property
+    def _engine(self) -> "Engine":
+        from recognizer.grammar.meaning.engine import Engine
 
-
-def _constant(tag: Tag, script: Script) -> Tagged:
-    return Tagged(Series((), script.position), tag, script.position)
+        return Engine()

@@ -1,24 +1,26 @@
-"""The slots that a sentence fills, read off its parse tree."""
+"""What a sentence means, read off its parse tree from left to right.
 
+Slots rise through the tree until a slot round them consumes them. Scripts follow W3C's Semantic
+Interpretation for Speech Recognition (SISR), and a rule's `out` rises as a slot of that name.
+"""
+
+import functools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
-from recognizer.grammar.meaning.clock import DATE_PARTS, TIME_PARTS, to_date, to_time
-from recognizer.grammar.meaning.numbers import to_digits, to_number
-from recognizer.grammar.meaning.tags import DATE, DIGITS, NUMBER, RULE_VALUE, TIME
-from recognizer.grammar.model import Pause, Tag, Word
+from recognizer.errors import ScriptError
+from recognizer.grammar.meaning.converters import Filling, Slots, fill, gather, join_words, spread
+from recognizer.grammar.meaning.tags import OUT, list_key
+from recognizer.grammar.model import Code, Pause, Rule, Value, Word
 from recognizer.grammar.tree import Tree
 
-Value = str | int | float
-Slots = dict[str, Value | list[Value]]
+if TYPE_CHECKING:
+    from recognizer.grammar.meaning.engine import Engine
 
-# Kana, kanji, and the marks that go with them, such as 々 and 〇.
-_JAPANESE = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
-_SPACE_IN_JAPANESE = f"(?<={_JAPANESE}) (?={_JAPANESE})"
-_FROM_WORDS = {NUMBER: to_number, DIGITS: to_digits}
-_FROM_PARTS = {DATE: (to_date, DATE_PARTS), TIME: (to_time, TIME_PARTS)}
+# Where two files have a rule of one name, the key of one is qualified, and may be numbered.
+_QUALIFIERS = re.compile(r"^.*\.(?!\d+$)|\.\d+$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,28 +36,15 @@ class Filled:
 
 @dataclass(frozen=True, slots=True)
 class Meaning:
-    """What a sentence means. `intent` is the start rule that matched."""
+    """What a sentence means. `intent` is the start rule that matched.
+
+    If a script failed, `error` says where and why, and there are no slots.
+    """
 
     slots: Slots
     intent: str
     filled: tuple[Filled, ...]
-
-
-class _Filling(NamedTuple):
-    """A tag's value, and the words that its item matched."""
-
-    tag: Tag
-    value: Value
-    first: int
-    end: int
-
-
-class _Open(NamedTuple):
-    """A tagged item on the walk's stack, with the counts of words and fillings before it."""
-
-    tag: Tag
-    words: int
-    fillings: int
+    error: str | None = None
 
 
 def meaning(tree: Tree, texts: Sequence[str] | None = None) -> Meaning:
@@ -65,63 +54,155 @@ def meaning(tree: Tree, texts: Sequence[str] | None = None) -> Meaning:
     fills its slot only if the tag has a fixed value.
     """
     words = tree.words() if texts is None else list(texts)
-    filled = tuple(
-        Filled(tag.slot, value, join_words(words[first:end]), first, end)
-        for tag, value, first, end in _fillings(tree, words)
-    )
-    values: dict[str, list[Value]] = {}
-    for each in filled:
-        values.setdefault(each.slot, []).append(each.value)
-    found: Slots = {slot: all if len(all) > 1 else all[0] for slot, all in values.items()}
-    return Meaning(found, tree.rule.name, filled)
+    tree = tree.start()
+    try:
+        fillings = _Interpreter(words).run(tree)
+    except ScriptError as error:
+        return Meaning({}, tree.rule.name, (), str(error))
+    filled = (Filled(t.slot, v, join_words(words[a:b]), a, b) for t, v, a, b in fillings)
+    return Meaning(gather(fillings), tree.rule.name, tuple(filled))
 
 
 def slots(tree: Tree) -> Slots:
-    """Return the slots that a sentence fills."""
-    return meaning(tree).slots
+    """Return the slots that a sentence fills, or raise a ScriptError."""
+    found = meaning(tree)
+    if found.error:
+        raise ScriptError(found.error)
+    return found.slots
 
 
-def join_words(words: list[str]) -> str:
-    """Join words with spaces, except between two in Japanese script."""
-    return re.sub(_SPACE_IN_JAPANESE, "", " ".join(words))
+class _Match(NamedTuple):
+    """A rule or a `^` slot that has matched. The engine holds the value of an `application`."""
+
+    name: str
+    value: Value
+    first: int
+    end: int
+    application: int | None = None
 
 
-def _fillings(tree: Tree, words: list[str]) -> list[_Filling]:
-    done = 0
-    fillings: list[_Filling] = []
-    pending: list[Tree | Word | Pause | _Open] = [tree]
-    while pending:
-        match pending.pop():
-            case Word():
-                done += 1
-            case Tree(rule, children):
-                if rule.tag:
-                    pending.append(_Open(rule.tag, done, len(fillings)))
-                pending.extend(reversed(children))
-            case _Open(tag, first_word, first):
-                fillings[first:] = _fill(tag, words[first_word:done], first_word, fillings[first:])
-    return fillings
+class _Open(NamedTuple):
+    """A subtree on the walk's stack, with the counts of words and fillings before it."""
+
+    tree: Tree
+    first: int
+    fillings: int
 
 
-def _fill(tag: Tag, words: list[str], first: int, inner: list[_Filling]) -> list[_Filling]:
-    """Return a tagged item's filling, then the nested fillings that it did not consume."""
-    yielded = [each for each in inner if _is_handed_on(each, len(words))]
-    rest = [each for each in inner if each not in yielded]
-    text = (join_words(words) or None) if tag.value is None else tag.value
-    value: Value | None = None
-    if text and tag.converter in _FROM_WORDS:
-        value = _FROM_WORDS[tag.converter](text)
-        # The digits of a code are no slots of their own.
-        rest = [each for each in rest if value is None or not each.tag.yields]
-    elif tag.converter in _FROM_PARTS:
-        convert, names = _FROM_PARTS[tag.converter]
-        value = convert({each.tag.slot: each.value for each in inner})
-        yielded = [each for each in yielded if each.tag.slot not in names]
-        rest = [each for each in rest if each.tag.slot not in names]
-    if value is None:
-        value = yielded[-1].value if yielded and tag.value is None else text
-    return rest if value is None else [_Filling(tag, value, first, first + len(words)), *rest]
+@dataclass(slots=True)
+class _Frame:
+    """A named rule that is being matched, and the references in it since its `last` script."""
+
+    tree: Tree
+    first: int
+    matches: list[_Match] = field(default_factory=list)
+    application: int | None = None
+    last: Code | None = None
 
 
-def _is_handed_on(inner: _Filling, length: int) -> bool:
-    return inner.tag.yields and (inner.end - inner.first == length or inner.tag.slot == RULE_VALUE)
+class _Interpreter:
+    def __init__(self, words: list[str]) -> None:
+        self._words = words
+        self._done = 0
+        self._fillings: list[Filling] = []
+        self._frames: list[_Frame] = []
+        self._matches: list[_Match] = []
+        self._last: Code | None = None
+
+    def run(self, root: Tree) -> list[Filling]:
+        self._frames = [_Frame(root, 0)]
+        pending: list[Tree | Word | Pause | _Open] = [root]
+        while pending:
+            match node := pending.pop():
+                case Word():
+                    self._done += 1
+                case Tree(rule) if rule.code:
+                    self._run_script(rule.code)
+                case Tree(rule, children):
+                    if not rule.helper:
+                        self._frames.append(_Frame(node, self._done))
+                    if not rule.helper or rule.tag:
+                        pending.append(_Open(node, self._done, len(self._fillings)))
+                    pending.extend(reversed(children))
+                case _Open(tree, first, count):
+                    self._fillings[count:] = self._close(tree, first, self._fillings[count:])
+        return self._result(root.rule)
+
+    @functools.cached_property
+    def _engine(self) -> "Engine":
+        from recognizer.grammar.meaning.engine import Engine
+
+        return Engine()
+
+    def _run_script(self, code: Code) -> None:
+        frame = self._frames[-1]
+        if frame.application is None:
+            text = self._text(frame.first, frame.first + len(frame.tree.words()))
+            frame.application = self._engine.open(code, text)
+        references = [
+            (_QUALIFIERS.sub("", name), self._text(first, end), value, application)
+            for name, value, first, end, application in frame.matches
+        ]
+        self._engine.run(frame.application, code, references)
+        frame.matches, frame.last, self._last = [], code, code
+
+    def _close(self, tree: Tree, first: int, inner: list[Filling]) -> list[Filling]:
+        rule, end = tree.rule, self._done
+        if rule.values and (key := list_key(tree.words())) in rule.values:
+            inner = [Filling(OUT, rule.values[key], first, end)]
+            self._note(_Match(rule.name, rule.values[key], first, end))
+        if not rule.helper:
+            inner = self._close_rule(self._frames.pop(), inner)
+        if rule.tag:
+            inner = fill(rule.tag, self._words[first:end], first, inner)
+            if inner and inner[0].tag is rule.tag and rule.tag.yields:
+                self._note(_Match(rule.tag.slot, inner[0].value, first, end))
+        return inner
+
+    def _close_rule(self, frame: _Frame, inner: list[Filling]) -> list[Filling]:
+        rule, first, end = frame.tree.rule, frame.first, self._done
+        if frame.last and frame.application is not None:
+            out = self._engine.out(frame.application, frame.last)
+            self._note(_Match(rule.name, out[0] if out else None, first, end, frame.application))
+            own = [Filling(OUT, value, first, end) for value in out if value != {}]
+            return own + [each for each in inner if not each.tag.yields]
+        if not frame.matches:
+            self._note(_Match(rule.name, self._text(first, end), first, end))
+            return inner
+        # SISR's default assignment: a rule without scripts takes its last reference's value.
+        latest = frame.matches[-1]
+        self._note(latest._replace(name=rule.name, first=first, end=end))
+        if not rule.is_sisr:
+            return inner
+        return [each for each in inner if not each.is_rule_value or each.first >= latest.first]
+
+    def _result(self, root: Rule) -> list[Filling]:
+        fillings = [
+            part
+            for each in self._fillings
+            for part in (self._properties(each) if each.is_rule_value else [each])
+        ]
+        if fillings or not root.is_sisr:
+            return fillings
+        if self._last and (names := self._engine.undeclared(self._last)):
+            problem = f"a script sets {names[0]}, which fills no slot; write out.{names[0]}"
+            raise ScriptError(f"{self._last.position}: {problem}")
+        _, value, first, end, application = self._matches[-1]
+        return [Filling(OUT, value, first, end)] if application is None and end else []
+
+    def _properties(self, whole: Filling) -> Iterator[Filling]:
+        """Spread an object. A property gets the words of the first reference with its value."""
+        inside = [m for m in self._matches if whole.first <= m.first < m.end <= whole.end]
+        for each in spread([whole]):
+            source = next((m for m in inside if m.value == each.value), None)
+            if source and each is not whole:
+                inside = [m for m in inside if m.end <= source.first or m.first >= source.end]
+                each = each._replace(first=source.first, end=source.end)
+            yield each
+
+    def _note(self, match: _Match) -> None:
+        self._frames[-1].matches.append(match)
+        self._matches.append(match)
+
+    def _text(self, first: int, end: int) -> str:
+        return join_words(self._words[first:end])

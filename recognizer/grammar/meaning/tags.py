@@ -1,17 +1,21 @@
-"""The text of a tag, as every notation writes it: `size`, `size=12`, `count:number`."""
+"""The text of a tag, as every notation writes it: `size`, `size=12`, `count:number`, `items[]`."""
 
 import re
+from collections.abc import Iterable
 
 from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.model import Position, Tag
+from recognizer.runtime.text import fold
 
-NUMBER, DIGITS, DATE, TIME = CONVERTERS = ("number", "digits", "date", "time")
-# SRGS scripts give a rule's value this name. It stands for the whole rule wherever it is set.
+CONVERTERS = ("number", "digits", "date", "time", "duration", "money", "letters", "object")
+NUMBER, DIGITS, DATE, TIME, DURATION, MONEY, LETTERS, OBJECT = CONVERTERS
+# The value of a script, a range or a list's entry. The nearest slot round it takes it.
 RULE_VALUE = "out"
+OUT = Tag(RULE_VALUE, yields=True)
 
 # A bare value has none of the punctuation of script code.
 _TAG = re.compile(
-    r"""(?P<yields>\^)?(?P<slot>\w[^\s:=;.,(){}\[\]"'$+]*)
+    r"""(?P<yields>\^)?(?P<slot>\w[^\s:=;.,(){}\[\]"'$+]*)(?P<list>\[\])?
         (?:\s*:\s*(?P<converter>\w+))?
         (?:\s*=\s*(?:"(?P<quoted>[^"]*)" | '(?P<single>[^']*)' | (?P<bare>[^;=(){}"$\n]+?))
            (?::(?P<late>number))?)?""",
@@ -38,4 +42,15 @@ def parse_tag(text: str) -> Tag | None:
         return None
     converter = found["converter"] or found["late"]
     value = next((v for v in found.group("quoted", "single", "bare") if v is not None), None)
-    return Tag(found["slot"], value, converter and converter.lower(), bool(found["yields"]))
+    converter = converter and converter.lower()
+    return Tag(found["slot"], value, converter, bool(found["yields"]), bool(found["list"]))
+
+
+def tag_head(tag: Tag) -> str:
+    """Return a tag's text up to its value, without any `^`."""
+    return tag.slot + "[]" * tag.is_list + (f":{tag.converter}" if tag.converter else "")
+
+
+def list_key(words: Iterable[str]) -> str:
+    """Return the key of a word list's entry in `Rule.values`."""
+    return fold(" ".join(words))

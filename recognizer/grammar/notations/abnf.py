@@ -47,7 +47,8 @@ class AbnfReader(InfixReader):
         statement: WORD (WORD | NAME | ANGLED) _END  -> declaration
                  | [SCOPE] NAME _EQUALS choice _END  -> rule
                  | META _END                         -> meta
-                 | (TAG | LONG_TAG | HEADER) _END    -> unused
+                 | (TAG | LONG_TAG) _END             -> header_tag
+                 | HEADER _END                       -> unused
         ?choice: option ("|" option)*
         ?option: series | WEIGHT series -> weighted
         series: item+
@@ -83,10 +84,10 @@ class AbnfReader(InfixReader):
 
     def __init__(self, document: Document, faults: Faults) -> None:
         super().__init__(document, faults)
-        self._srgs = SrgsBuilder(document, faults)
         self._top = Position(document.path, 1, 1)
 
     def read(self, text: str) -> None:
+        self._srgs = SrgsBuilder(self.document, self.faults, text)
         if not _HEADER.match(text):
             fix = "begin the file with #ABNF 1.0 UTF-8; on a line of its own"
             self.faults.error(self._top, "the header is missing or malformed", fix)
@@ -107,7 +108,10 @@ class AbnfReader(InfixReader):
             self._srgs.declare("meta base", base[1], self._at(children[0]))
 
     def unused(self, children: list[Token]) -> None:
-        """The header is checked apart, and a tag outside the rules can fill no slot."""
+        """The header is checked apart."""
+
+    def header_tag(self, children: list[Token]) -> None:
+        self._srgs.tags.header(self.tag(children).text, self._at(children[0]))
 
     def rule(self, children: list[Any]) -> None:
         scope, head, body = children
@@ -133,7 +137,7 @@ class AbnfReader(InfixReader):
     def external(self, children: list[Token]) -> Expression:
         return self._srgs.reference(_uri(children[0]), self._at(children[0]))
 
-    def tag(self, children: list[Token]) -> Expression:
+    def tag(self, children: list[Token]) -> Script:
         (tag,) = children
         return Script(tag[3:-3] if tag.type == "LONG_TAG" else tag[1:-1], self._at(tag))
 
@@ -145,6 +149,8 @@ class AbnfReader(InfixReader):
 
     def repeat(self, children: list[Any]) -> Expression:
         item, angled = children
+        if isinstance(item, Script):
+            item = self.series([item])
         count, slash, probability = angled[1:-1].partition("/")
         chance = probability.strip("/ ") if slash else None
         return self._srgs.repeat(item, count, chance, self._at(angled))

@@ -22,7 +22,8 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.marks import read_mark
-from recognizer.grammar.meaning.tags import read_tag
+from recognizer.grammar.meaning.scripts import SISR, TagReader
+from recognizer.grammar.model import Tag
 from recognizer.grammar.notations.reader import InfixReader
 
 _KEYWORDS = {"#jsgf": "HEADER", "grammar": "GRAMMAR", "import": "IMPORT", "public": "PUBLIC"}
@@ -71,7 +72,7 @@ class JsgfReader(InfixReader):
         WEIGHT: /\/[^\/*;|\n]+\//
         TAG: /\{(\\.|(?!\n[ \t\u3000]*(public\s+)?<[^\s<>]+>\s*=)[^\\}])*+\}/s
         COMMENT.2: /\/\/[^\n]*/ | /\/\*.*?\*\//s
-        NOTE.3: /\/\/[ \t\u3000]*@(pronounce|lexicon)\b[^\n]*/
+        NOTE.3: /\/\/[ \t\u3000]*@(pronounce|lexicon|header)\b[^\n]*/
         OPEN_COMMENT.1: /\/\*.*/s
         %ignore COMMENT
         %declare HEADER GRAMMAR IMPORT PUBLIC
@@ -81,6 +82,10 @@ class JsgfReader(InfixReader):
     def __init__(self, document: Document, faults: Faults) -> None:
         super().__init__(document, faults)
         self._qualified: list[Token] = []
+
+    def read(self, text: str) -> None:
+        self._tags = TagReader(self.document, self.faults, text)
+        super().read(text)
 
     def header(self, children: list[Token]) -> None:
         _, version, *rest = children
@@ -135,8 +140,10 @@ class JsgfReader(InfixReader):
         item, braces = children
         if (found := _MARK.fullmatch(braces)) and (mark := read_mark(found[1])):
             return Series((item, Mark(mark, self._at(braces))), item.position)
-        tag = read_tag(re.sub(r"\\([\\}])", r"\1", braces[1:-1]), self._at(braces), self.faults)
-        return Tagged(item, tag, item.position) if tag else item
+        tag = self._tags.read(re.sub(r"\\([\\{}])", r"\1", braces[1:-1]), self._at(braces))
+        if isinstance(tag, Tag):
+            return Tagged(item, tag, item.position)
+        return Series((item, tag), item.position)
 
     def reference(self, children: list[Token]) -> Expression:
         (name,) = children
@@ -159,6 +166,9 @@ class JsgfReader(InfixReader):
                 self.document.pronunciations.append((word, tuple(sounds)))
             case ["@lexicon", path]:
                 self.document.lexicons.append(Phrase(path, self._at(comment)))
+            case ["@header", *lines]:
+                self._tags.set_format(SISR)
+                self._tags.header("\n".join(lines), self._at(comment))
             case _:
                 fix = "write // @pronounce WORD PHONEME ... or // @lexicon FILE"
                 self._error(comment, "this declaration is malformed", fix)

@@ -22,12 +22,14 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.marks import read_mark
+from recognizer.grammar.meaning.scripts import SISR, TagReader
 from recognizer.grammar.meaning.tags import read_tag
 from recognizer.grammar.model import Position
 from recognizer.grammar.notations.reader import Reader
 
 _RULE = "(<name> <--> (words and <rules>))"
 _DECLARATIONS = {
+    "header": '(:header "LINE OF SCRIPT" ...)',
     "include": "(:include FILE ...)",
     "language": "(:language CODE)",
     "lexicon": "(:lexicon FILE ...)",
@@ -39,6 +41,7 @@ _FORMS = {
     "optional": "(:optional ITEM ...)",
     "or": "(:or ITEM ...), with at least one item",
     "repeat": "(:repeat COUNT ITEM ...), with a count such as 3, 1-16 or 1-",
+    "script": '(:script "LINE OF SCRIPT" ...)',
     "slot": "(:slot NAME ITEM ...), with a name such as size, size=12 or count:number",
     "weight": "(:weight NUMBER ITEM ...)",
 }
@@ -66,6 +69,7 @@ class RulesReader(Reader):
     def __init__(self, document: Document, faults: Faults) -> None:
         super().__init__(document, faults)
         self._lines: dict[str, tuple[Position, list[Expression]]] = {}
+        self._scripts = TagReader(document, faults, "")
 
     def rule(self, children: list[Any]) -> None:
         _, head, body = children
@@ -94,6 +98,9 @@ class RulesReader(Reader):
                 return Weighted(Series(tuple(rest), position), text, at)
             case "slot", [Phrase(text, at), *rest] if tag := read_tag(text, at, self.faults):
                 return Tagged(Series(tuple(rest), position), tag, position)
+            case "script", [_, *_] if all(isinstance(item, Phrase) for item in items):
+                self._scripts.set_format(SISR)
+                return self._scripts.script("\n".join(item.text for item in items), position)
             case "mark", [Phrase(text)] if mark := read_mark(text):
                 return Mark(mark, position)
         self._misused(opening, _FORMS, "inside a rule")
@@ -104,6 +111,9 @@ class RulesReader(Reader):
         texts = [item.text for item in items if isinstance(item, Phrase)]
         only_text = 0 < len(texts) == len(items)
         match _keyword(opening):
+            case "header" if only_text:
+                self._scripts.set_format(SISR)
+                self._scripts.header("\n".join(texts), self._at(opening))
             case "include" if only_text:
                 self.document.links += [Include(item.text, item.position) for item in items]
             case "lexicon" if only_text:

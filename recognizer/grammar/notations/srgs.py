@@ -14,10 +14,11 @@ from recognizer.grammar.document import (
     Repeat,
     Script,
     Series,
+    Tagged,
 )
 from recognizer.grammar.faults import Faults
-from recognizer.grammar.meaning.scripts import with_slots
-from recognizer.grammar.model import Position
+from recognizer.grammar.meaning.scripts import TagReader
+from recognizer.grammar.model import Position, Tag
 
 SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
 
@@ -34,7 +35,8 @@ _LEAST_PROBABILITY = 0.001
 class SrgsBuilder:
     """Fills a Document with the declarations and rules that a reader of either form finds."""
 
-    def __init__(self, document: Document, faults: Faults) -> None:
+    def __init__(self, document: Document, faults: Faults, text: str) -> None:
+        self.tags = TagReader(document, faults, text)
         self._document = document
         self._faults = faults
         self._declared: dict[str, Phrase] = {}
@@ -52,6 +54,7 @@ class SrgsBuilder:
         else:
             self._declared[keyword] = Phrase(value, position)
             self._document.is_dtmf = self._value("mode").lower() == "dtmf"
+            self.tags.set_format(self._value("tag-format"))
 
     def define(self, name: str, body: Expression, public: bool, position: Position) -> None:
         definitions = self._document.definitions
@@ -81,8 +84,13 @@ class SrgsBuilder:
         return Name(f"<{uri}>", position)
 
     def series(self, items: list[Expression], position: Position) -> Series:
-        literal = self._value("tag-format").endswith("-literals")
-        return Series(tuple(with_slots(items, literal, self._faults)), position)
+        """Return a sequence with its tags read. A slot goes on the item before it, as in JSGF."""
+        sequence: list[Expression] = []
+        for item in items:
+            if isinstance(item, Script) and item.code is None:
+                item = self._read_tag(item, sequence)
+            sequence.append(item)
+        return Series(tuple(sequence), position)
 
     def repeat(
         self, item: Expression, count: str, probability: str | None, position: Position
@@ -94,7 +102,7 @@ class SrgsBuilder:
         least, most = int(found["least"]), found["most"] if found["range"] else found["least"]
         match item:
             # The specification counts a repeated tag once.
-            case Script() | Series([Script()]) if least:
+            case Series([Script()]) if least:
                 return item
         chance = 0.5 if probability is None else self._probability(probability, position)
         return Repeat(item, least, int(most) if most else None, position, chance)
@@ -109,13 +117,25 @@ class SrgsBuilder:
             self._faults.error(top, "a voice grammar needs a language", fix)
         if root := self._declared.get("root"):
             document.root = root.text
-            document.starts.append(Name(root.text, root.position))
-        public = (each for each in document.definitions.values() if each.public)
-        document.starts += [Name(each.name, each.position) for each in public]
+            document.starts = [Name(root.text, root.position)]
+        else:
+            public = (each for each in document.definitions.values() if each.public)
+            document.starts = [Name(each.name, each.position) for each in public]
         for uri, position in self._externals.items():
             self._link(uri, position)
         for lexicon in self._lexicons:
             self._add_lexicon(lexicon.text, lexicon.position)
+
+    def _read_tag(self, script: Script, before: list[Expression]) -> Script:
+        tag = self.tags.read(script.text, script.position)
+        if not isinstance(tag, Tag):
+            return tag
+        spoken = [index for index, item in enumerate(before) if not isinstance(item, Script)]
+        if spoken:
+            before[spoken[-1]] = Tagged(before[spoken[-1]], tag, script.position)
+        else:
+            before.append(Tagged(Series((), script.position), tag, script.position))
+        return script
 
     def _probability(self, text: str, position: Position) -> float:
         if not re.fullmatch(r"0?\.[0-9]+|0\.?|1(\.0*)?", text.strip()):

@@ -52,14 +52,14 @@ class _OwnEntities(Exception):
 
 class XmlReader:
     def __init__(self, document: Document, faults: Faults) -> None:
-        self._path = document.path
+        self._document, self._path = document, document.path
         self._faults = faults
-        self._srgs = SrgsBuilder(document, faults)
         self._parser = expat.ParserCreate(namespace_separator=" ")
         self._open = [_Element("", {}, Position(document.path, 1, 1))]
         self._unread_depth = 0
 
     def read(self, text: str) -> None:
+        self._srgs = SrgsBuilder(self._document, self._faults, text)
         parser = self._parser
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
@@ -162,8 +162,20 @@ class XmlReader:
                 self._srgs.declare("lexicon", attributes.get("uri", ""), position)
             case "meta" if attributes.get("name") == "base":
                 self._srgs.declare("meta base", attributes.get("content", ""), position)
+            case "tag" if self._open[-1].name == "grammar":
+                self._srgs.tags.header("".join(element.text), position)
             case name if name in _EXPANSIONS:
-                self._open[-1].items.append(self._expansion(element))
+                if name != "item" and "tag" in attributes:
+                    self._open[-1].items += [self._expansion(element), self._old_tag(element)]
+                else:
+                    self._open[-1].items.append(self._expansion(element))
+
+    def _old_tag(self, element: _Element) -> Script:
+        """Read the attribute that SRGS's drafts had for a tag: an assignment, or a literal."""
+        text, tags = element.attributes["tag"], self._srgs.tags
+        return (
+            Script(text, element.position) if "=" in text else tags.literal(text, element.position)
+        )
 
     def _rule(self, rule: _Element) -> None:
         name, scope = rule.attributes.get("id"), rule.attributes.get("scope", "private").lower()
@@ -201,6 +213,8 @@ class XmlReader:
 
     def _item(self, element: _Element) -> Expression:
         attributes, position = element.attributes, element.position
+        if "tag" in attributes:
+            element.items.append(self._old_tag(element))
         item: Expression = self._srgs.series(element.items, position)
         if "repeat" in attributes:
             count, probability = attributes["repeat"], attributes.get("repeat-prob")
