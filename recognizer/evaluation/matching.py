@@ -85,20 +85,43 @@ def slot_errors(found: Mapping[str, Any], expected: Mapping[str, Any]) -> list[t
     errors = []
     for slot, name in names.items():
         wanted, got = (side.get(slot, []) for side in sides)
-        if len(wanted) != len(got) or not all(map(_same_value, wanted, got)):
-            said, answered = (f"{name}: {', '.join(v)}" if v else "" for v in (wanted, got))
+        if not _same_value(wanted, got):
+            said, answered = (f"{name}: {_shown(v)}" if v else "" for v in (wanted, got))
             errors.append((said, answered))
     return errors
 
 
-def _listed(value: Any) -> list[str]:
-    """Make 25, 25.0, "25" and ["25"] alike."""
-    values = value if isinstance(value, list) else [value]
-    numbers = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
-    return [fold(str(v)).strip() for v in numbers]
+def _listed(value: Any) -> list[Any]:
+    """Make 25, 25.0, "25" and ["25"] alike, in objects too, and null like no value."""
+    values = value if isinstance(value, list) else [] if value is None else [value]
+    return list(map(_plain, values))
 
 
-def _same_value(found: str, expected: str) -> bool:
+def _plain(value: Any) -> Any:
+    match value:
+        case list() | None:
+            return _listed(value)
+        case dict():
+            return {fold(key): listed for key in value if (listed := _listed(value[key]))}
+        case float() if value.is_integer():
+            return str(int(value))
+    return fold(str(value)).strip()
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + "; ".join(f"{key}: {_shown(value[key])}" for key in value) + "}"
+    return ", ".join(map(_shown, value)) if isinstance(value, list) else value
+
+
+def _same_value(found: Any, expected: Any) -> bool:
     """Ignore punctuation, except where it begins a number, as in -5 and .5."""
+    if type(found) is not type(expected):
+        return False
+    if isinstance(found, list):
+        return len(found) == len(expected) and all(map(_same_value, found, expected))
+    if isinstance(found, dict):
+        same_keys = found.keys() == expected.keys()
+        return same_keys and all(_same_value(found[key], expected[key]) for key in found)
     same_signs = _SIGNED_NUMBER.findall(found) == _SIGNED_NUMBER.findall(expected)
     return found == expected or (same_signs and bool(_spellings(found) & _spellings(expected)))

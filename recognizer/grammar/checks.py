@@ -15,6 +15,8 @@ def check_productive(grammar: Grammar, faults: Faults) -> None:
         if rule.position and not rule.helper and rule.name not in alive:
             report = faults.error if rule.name in starts else faults.warn
             fix = "give it an alternative that ends: one that needs neither itself nor a dead rule"
+            if not rule.alternatives:
+                fix = "give it an alternative, or an entry if it is a word list"
             report(rule.position, f"<{rule.name}> matches nothing", fix)
 
 

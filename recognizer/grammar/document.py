@@ -154,7 +154,7 @@ class Document:
     An open document shares one namespace with all that are joined to it by includes. `root` is the
     rule that a reference to the whole file means. `companions` are the other files that the
     document was read from. A file that `is_sisr` has scripts, or declares that its tags are. Those
-    outside its rules are its `header`.
+    outside its rules are its `header`. A word list may have `values` for its entries.
     """
 
     path: Path
@@ -166,6 +166,7 @@ class Document:
     root: str | None = None
     is_dtmf: bool = False
     is_sisr: bool = False
+    values: dict[str, str] = field(default_factory=dict)
     header: list[Script] = field(default_factory=list)
     companions: list[Path] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)

@@ -1,16 +1,30 @@
 """Finding rule files, and following their includes and imports."""
 
-import os.path
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document, External, Import, Include, Link, Phrase
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.notations.choice import WORD_LIST_SUFFIX, read_document
+from recognizer.grammar.notations.choice import (
+    VALUE_LIST_SUFFIXES,
+    WORD_LIST_SUFFIX,
+    holds_rules,
+    read_document,
+)
 from recognizer.runtime import shipped
 
-_SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", WORD_LIST_SUFFIX)
+_SUFFIXES = (
+    ".rules",
+    ".gram",
+    ".jsgf",
+    ".grxml",
+    ".grammar",
+    WORD_LIST_SUFFIX,
+    *VALUE_LIST_SUFFIXES,
+)
+_STRING = Path("<string>")  # stands for a grammar that was given as text
 _LONGEST_CHAIN = 50
 
 
@@ -24,12 +38,23 @@ def shipped_grammars() -> list[str]:
 
 
 def read_documents(source: str | Path, faults: Faults) -> list[Document]:
-    """Read the main file and all that it leads to, each once, the main one first."""
-    path = _find_main(source)
+    """Read the main file and all that it leads to, each once, the main one first.
+
+    A string that holds rules is the main file's text. What it names is in the current folder.
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise GrammarError(f"a grammar is a path, a shipped name or its text, not {source!r:.60}")
+    is_text = (
+        isinstance(source, str) and holds_rules(source) and not _first_file([Path(source)], ("",))
+    )
+    text = "\n".join(str(source).splitlines()) if is_text else None
+    path = _STRING if is_text else _find_main(source)
     documents: dict[Path, Document] = {}
 
     def visit(path: Path, chain: tuple[Document, ...]) -> Document:
-        document = documents[path.resolve()] = read_document(path, faults, linked=bool(chain))
+        document = documents[path.resolve()] = read_document(
+            path, faults, bool(chain), None if chain else text
+        )
         chain = (*chain, document)
         for link in document.links:
             if target := follow(link, chain):
@@ -81,17 +106,18 @@ def _find_main(source: str | Path) -> Path:
 
 
 def _find_linked(link: Link, chain: tuple[Document, ...], faults: Faults) -> Path | None:
-    folder = chain[-1].path.parent
+    own = chain[-1].path
+    folder = own.parent
     if isinstance(link, External) and not link.source:
         return None
     if isinstance(link, Include | External):
         name = _portable(link.source)
-        path = _first_file([folder / name, shipped.GRAMMARS / name], ("", *_SUFFIXES))
+        path = _first_file([folder / name, shipped.GRAMMARS / name], ("", *_SUFFIXES), own)
         missing = f"there is no file or shipped grammar '{link.source}'"
         fix = f"give its path from {folder}"
     else:
         name = link.grammar.replace(".", "/").lstrip("/")
-        path = _first_file(_package_places(name, chain), _SUFFIXES)
+        path = _first_file(_package_places(name, chain), _SUFFIXES, own)
         missing = f"there is no grammar '{link.grammar}'"
         fix = f"save it as {folder / name}.gram"
     if path is None:
@@ -115,10 +141,13 @@ def _package_places(name: str, chain: tuple[Document, ...]) -> Iterator[Path]:
     yield chain[-1].path.parent / name.rpartition("/")[2]
 
 
-def _first_file(stems: Iterable[Path], suffixes: tuple[str, ...]) -> Path | None:
+def _first_file(
+    stems: Iterable[Path], suffixes: tuple[str, ...], last: Path | None = None
+) -> Path | None:
+    """Return the first that exists, trying `last` last: towns.gram may import towns.txt."""
     candidates = (Path(f"{stem}{suffix}") for stem in stems for suffix in suffixes)
     # Unlike Path.is_file, this never raises, not even for a name that is too long.
-    return next(filter(os.path.isfile, candidates), None)
+    return min(filter(os.path.isfile, candidates), key=lambda path: path == last, default=None)
 
 
 def _portable(path: str) -> str:

@@ -11,14 +11,18 @@ from recognizer.grammar.files import find_lexicon, read_documents
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.lowering import lower
 from recognizer.grammar.model import Grammar, Pause, Position, Reference, Word
+from recognizer.runtime import shipped
 from recognizer.runtime.text import fold
 
 Starts = str | Sequence[str] | None
+
+_JAPANESE_NUMERALS = "ja/numerals/cardinals.rules"
 
 
 def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     """Read a rule file, or a shipped grammar such as `ja/pause`, with all that it includes.
 
+    `source` may also be the text of a grammar, in any notation but Julius's.
     `start` names the rule or rules to start from, in place of the file's own choice. All the errors
     in the files are raised together, as a FaultyGrammarError. Warnings pass in silence.
     """
@@ -43,7 +47,8 @@ def draft_grammar(source: str | Path, start: Starts, faults: Faults) -> Grammar:
     documents = read_documents(source, faults)
     main = documents[0]
     linker = Linker(documents, faults)
-    rules = lower(linker, faults)
+    language = next((each.language for each in documents if each.language), None)
+    rules, numerals = lower(linker, faults, language)
     own_starts = _own_starts(main, linker, faults)
     lexicons = [find_lexicon(name, faults) for each in documents for name in each.lexicons]
     named = [start] if isinstance(start, str) else start or []
@@ -54,8 +59,8 @@ def draft_grammar(source: str | Path, start: Starts, faults: Faults) -> Grammar:
     grammar = Grammar(
         rules,
         tuple(dict.fromkeys(starts)),
-        language=next((each.language for each in documents if each.language), None),
-        pronunciations=_pronunciations(documents),
+        language=language,
+        pronunciations=_readings(numerals) | _pronunciations(documents),
         files=tuple(path for each in documents for path in (each.path, *each.companions)),
         lexicons=tuple(dict.fromkeys(filter(None, lexicons))),
     )
@@ -110,6 +115,14 @@ def _report_no_start(main: Document, faults: Faults) -> None:
         faults.error(first.position, message, f"write 'public' before <{first.name}>")
     else:
         faults.error(Position(main.path, 1, 1), "there is no start rule", "define a rule")
+
+
+def _readings(numerals: set[str]) -> dict[str, tuple[tuple[str, ...], ...]]:
+    """Return the readings of the kanji that ranges use, as the shipped numerals give them."""
+    if all(map(str.isascii, numerals)):
+        return {}
+    known = _pronunciations(read_documents(shipped.GRAMMARS / _JAPANESE_NUMERALS, Faults()))
+    return {word: readings for word, readings in known.items() if word in numerals}
 
 
 def _pronunciations(documents: list[Document]) -> dict[str, tuple[tuple[str, ...], ...]]:

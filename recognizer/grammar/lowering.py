@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,9 +25,12 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.linker import Linker
+from recognizer.grammar.meaning.converters import JAPANESE
+from recognizer.grammar.meaning.tags import NUMBER, OUT
 from recognizer.grammar.model import (
     Alternative,
     Code,
+    Grammar,
     Pause,
     Position,
     Reference,
@@ -35,6 +39,7 @@ from recognizer.grammar.model import (
     Tag,
     Word,
 )
+from recognizer.grammar.ranges import LARGEST, MOST_STEPS, English, Japanese, read_range
 
 DEEPEST_NESTING = 100
 LONGEST_REPEAT = 1000
@@ -46,8 +51,8 @@ PART_OF_A_RULE = re.compile(r"~[0-9]+$")
 Symbols = tuple[Symbol, ...]
 
 
-def lower(linker: Linker, faults: Faults) -> dict[str, Rule]:
-    """Return every rule under its key: those that the files name, then their helpers."""
+def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[str, Rule], set[str]]:
+    """Return every rule under its key, the named ones first, and the words that ranges added."""
     helpers = _Helpers(linker.definitions)
     rules = {}
     for key, definitions in linker.definitions.items():
@@ -60,9 +65,34 @@ def lower(linker: Linker, faults: Faults) -> dict[str, Rule]:
             tuple(alternatives),
             definitions[0][1].position,
             helper=bool(PART_OF_A_RULE.search(key)),
+            values={k: v for each, _ in definitions for k, v in each.values.items()} or None,
             is_sisr=any(document.is_sisr for document, _ in definitions),
         )
-    return rules | helpers.rules
+    if not helpers.ranges:
+        return rules | helpers.rules, set()
+    written = Grammar(rules | helpers.rules, ())
+    in_japanese = any(re.search(JAPANESE, word.text) for word in written.words())
+    numerals = _spell_ranges(helpers, language or ("ja" if in_japanese else "en"), faults)
+    return rules | helpers.rules | numerals, {word.text for word in Grammar(numerals, ()).words()}
+
+
+def _spell_ranges(helpers: "_Helpers", language: str, faults: Faults) -> dict[str, Rule]:
+    """Return the rules of the ranges, which had to wait until the language was known."""
+    rules: dict[str, Rule] = {}
+
+    def new_rule(
+        alternatives: list[Alternative], name: str = "", tag: Tag | None = None
+    ) -> Reference:
+        name, position = name or helpers.new_name("number"), alternatives[0].position
+        rules[name] = Rule(name, tuple(alternatives), position, helper=True, tag=tag)
+        return Reference(name, position)
+
+    for numbers, (name, position) in helpers.ranges.items():
+        if language not in ("en", "ja"):
+            faults.error(position, "a range is said in English or Japanese only", "list the words")
+        spelling = (Japanese if language == "ja" else English)(new_rule, position)
+        new_rule(spelling.alternatives(numbers), name, replace(OUT, converter=NUMBER))
+    return rules
 
 
 class _Helpers:
@@ -71,6 +101,7 @@ class _Helpers:
     def __init__(self, taken: Iterable[str]) -> None:
         self.rules: dict[str, Rule] = {}
         self.copies = 0
+        self.ranges: dict[range, tuple[str, Position]] = {}
         self._taken = set(taken)
         self._counts: Counter[str] = Counter()
         self._empties: dict[object, str] = {}
@@ -146,7 +177,7 @@ class _Lowering:
         depth += 1
         match expression:
             case Phrase(text, position):
-                return tuple(Word(word, position) for word in text.split())
+                return tuple(self._word(word, position) for word in text.split())
             case Name():
                 symbol = self._linker.resolve(self._document, expression)
                 if isinstance(symbol, Word):  # GARBAGE, which may also be no speech at all
@@ -170,6 +201,19 @@ class _Lowering:
                 fix = "put it first in a whole right-hand side, or in one item of (:or ...)"
                 self._faults.error(position, "only an alternative can have a weight", fix)
                 return self._symbols(item, depth)
+
+    def _word(self, text: str, position: Position) -> Symbol:
+        if ".." not in text or (numbers := read_range(text)) is None:
+            return Word(text, position)
+        if max(-numbers[0], numbers[-1]) > LARGEST or (
+            numbers.step > 1 and len(numbers) > MOST_STEPS
+        ):
+            fix = f"keep it within {LARGEST:,}, and to {MOST_STEPS:,} numbers if it has a step"
+            self._faults.error(position, "this range is too large", fix)
+            numbers = range(1)
+        if numbers not in self._helpers.ranges:
+            self._helpers.ranges[numbers] = self._helpers.new_name("number"), position
+        return Reference(self._helpers.ranges[numbers][0], position)
 
     def _script(self, script: Script) -> Reference:
         text, position = script.text, script.position

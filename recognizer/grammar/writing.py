@@ -1,14 +1,17 @@
 """Writing a Grammar as one file of `.rules` or JSGF, with the same sentences, weights and slots."""
 
+import json
 import os.path
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
 
 from recognizer.grammar.analysis import reachable
+from recognizer.grammar.meaning.tags import OUT, list_key
 from recognizer.grammar.model import (
     GARBAGE,
     Alternative,
@@ -118,7 +121,17 @@ class _RuleWriter:
         return base if self._has_scripts else base.replace(".", "_")
 
     def _options(self, rule: Rule, depth: int) -> Options:
-        return [(self._items(each.symbols, depth), each.weight) for each in rule.alternatives]
+        return [(self._alternative(rule, each, depth), each.weight) for each in rule.alternatives]
+
+    def _alternative(self, rule: Rule, alternative: Alternative, depth: int) -> Items:
+        """Return the items, with the value that they have if they are an entry of a list."""
+        items = self._items(alternative.symbols, depth)
+        key = list_key(each.text for each in alternative.symbols if isinstance(each, Word))
+        if not rule.values or key not in rule.values:
+            return items
+        if isinstance(value := rule.values[key], str) and not {'"', "\n"} & {*value}:
+            return [self._spelling.slot(replace(OUT, value=value), items)]
+        return [*items, self._spelling.script(f"out = {json.dumps(value, ensure_ascii=False)};")]
 
     def _items(self, symbols: Symbols, depth: int) -> Items:
         return [item for symbol in symbols for item in self._symbol(symbol, depth)]

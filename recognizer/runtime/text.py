@@ -15,7 +15,9 @@ _JAPANESE_WORD = re.compile(r"[\u3000-ヿ]|(?<![A-Za-z一-鿿])[一-鿿０-ｚ]+
 _RARE_IN_WESTERN_TEXT = re.compile("[‚ƒ†‡ˆ‰‹˜›¤]")
 
 
-def read_text(path: Path, error: type[RecognizerError], most_megabytes: int = 512) -> str:
+def read_text(
+    path: Path, error: type[RecognizerError], most_megabytes: int = 512, may_be_empty: bool = False
+) -> str:
     """Return a text file's content with plain newlines, or raise `error` naming the cause."""
     data = _read_bytes(path, error, most_megabytes)
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
@@ -24,7 +26,7 @@ def read_text(path: Path, error: type[RecognizerError], most_megabytes: int = 51
     if encoding is None or "\0" in (decoded := data.decode(encoding)):
         raise error(f"{path}: this is not a text file; save it as UTF-8")
     text = "\n".join(decoded.removeprefix("\ufeff").splitlines())
-    if not text.strip():
+    if not (may_be_empty or text.strip()):
         raise error(f"{path}: the file is empty")
     return text
 

@@ -71,3 +71,13 @@ def test_words_are_counted_without_their_typography(text, words):
 def test_slot_errors_name_both_values():
     found, expected = {"cupSize": "small", "n": 2, "milk": "oat"}, {"cupsize": "large", "n": "2"}
     assert slot_errors(found, expected) == [("cupsize: large", "cupsize: small"), ("", "milk: oat")]
+
+
+def test_objects_are_compared_part_by_part():
+    found = {"items": [{"n": 2, "kind": "Flat-white", "hot": True, "milk": None}]}
+    assert slot_errors(found, {"items": {"hot": "true", "Kind": "flat white", "n": 2.0}}) == []
+    assert slot_errors({"x": {"a": "1", "b": "2"}}, {"x": {"b": "1", "a": "2"}}) == [
+        ("x: {b: 1; a: 2}", "x: {a: 1; b: 2}")
+    ]
+    assert slot_errors({"x": {"a": 1}}, {"x": "a 1"}) == [("x: a 1", "x: {a: 1}")]
+    assert slot_errors({"x": False}, {}) == [("", "x: false")]

@@ -1,6 +1,6 @@
 import pytest
 
-from recognizer.grammar.meaning.numbers import to_number
+from recognizer.grammar.meaning.numbers import to_digits, to_number
 
 NUMBERS = {
     0: "zero|oh|ゼロ|零|rei",
@@ -38,3 +38,23 @@ def test_numbers(text, number):
 @pytest.mark.parametrize("text", [*NOT_NUMBERS.split("|"), pytest.param("9" * 5000, id="long")])
 def test_other_words(text):
     assert to_number(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "digits"),
+    [
+        ("one eight hundred five", "18005"),
+        ("one eight hundred double five oh", "1800550"),
+        ("two one two five thousand", "2125000"),
+        ("four hundred two hundred", "400200"),
+        ("oh one hundred and five", "0105"),
+        ("three hundred twenty one oh", "3210"),
+        ("nineteen sixty five", "1965"),
+        ("〇三の二十三の八百五", "0323805"),
+        ("minus one hundred", None),
+        ("one point five", None),
+        ("hundred cups", None),
+    ],
+)
+def test_digits(text, digits):
+    assert to_digits(text) == digits

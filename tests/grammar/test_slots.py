@@ -1,6 +1,9 @@
 import pytest
 
 from recognizer.grammar import Pause, Rule, Tag, Tree, Word, slots
+from recognizer.grammar.meaning.slots import Filled, meaning
+from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.predictor.parser import TextParser
 
 
 def tree(tag, *children):
@@ -40,3 +43,42 @@ def test_a_long_repeat():
     for _ in range(3000):
         loop = tree(None, loop, tree(Tag("x"), "a"))
     assert slots(loop) == {"x": ["a"] * 3000}
+
+
+ITEM = "<item> = [(1..9) {count}] (tea | cake) {kind};"
+
+
+@pytest.mark.parametrize(
+    ("rules", "text", "filled"),
+    [
+        ("public <s> = <item> {x:object};" + ITEM, "two tea", {"x": {"count": 2, "kind": "tea"}}),
+        ("public <s> = (a {x[]})+ [b] {y[]} [c] {z:object};", "a", {"x": ["a"]}),
+        (
+            "public <s> = (<item> {items[]:object})+ now {when};" + ITEM,
+            "two tea cake now",
+            {"items": [{"count": 2, "kind": "tea"}, {"kind": "cake"}], "when": "now"},
+        ),
+        (
+            "(<s> <--> (:slot x[]:object (:slot y:object (:slot z[]=1 a))))",
+            "a",
+            {"x": [{"y": {"z": ["1"]}}]},
+        ),
+        (
+            "#ABNF 1.0;\nlanguage en; root $s; $s = ($t b {y}) {x[]:object}; $t = a {out.n=1};",
+            "a b",
+            {"x": [{"n": 1, "y": "b"}]},
+        ),
+        ("public <s> = ((1..9) to (1..9)) {x};", "one to two", {"x": "one to two"}),
+    ],
+)
+def test_objects_and_lists(load, rules, text, filled):
+    grammar = load(rules)
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+        assert TextParser(each).parse(text).slots == filled
+
+
+def test_the_intent_and_the_words_of_each_slot(load):
+    grammar = load("public <a> = a; public <note> = note (<GARBAGE> b) {x} c {y=1};")
+    found = meaning(TextParser(grammar).parse("note it b c").tree, ["note", "IH T", "b", "c"])
+    assert found.intent == "note"
+    assert found.filled == (Filled("x", "IH T b", "IH T b", 1, 3), Filled("y", "1", "c", 3, 4))

@@ -120,7 +120,11 @@ ERRORS = [
     (ABNF + "public $s = §$<gone.gram#x>;", "no file"),
     (ABNF + "public $s = §$<en/numbers#numbr>;", "#number"),
     (ABNF + "public $s = §$<en/numbers>;", "no root"),
-    (ABNF + "public $s = §$<builtin:grammar/digits>;", "not a local file"),
+    (ABNF + "public $s = §$<builtin:grammar/digit>;", "did you mean digits"),
+    (ABNF + "public $s = §$<builtin:digits?length=x>;", "no count"),
+    (ABNF + "public $s = §$<builtin:digits?minlength=3;maxlength=2>;", "no repeat"),
+    (ABNF + "public $s = §$<builtin:dtmf/digits>;", "another mode"),
+    ("#ABNF 1.0;\nlanguage de; public $s = §$<builtin:date>;", "English and Japanese"),
     (ABNF + "public $s = §$<https://example.invalid/a.gram>;", "not a local file"),
     (ABNF + "base <file://example.invalid/>; public $s = §$<a.gram>;", "not a local file"),
     (xml("<item>a</§rule>"), "mismatched tag"),
@@ -135,6 +139,7 @@ ERRORS = [
     (xml("<item>" * 3000 + "a" + "</item>" * 3000).replace("<rule ", "§<rule "), "nested more"),
 ]
 WARNINGS = [
+    (ABNF + "public $s = §$<builtin:date?maxallowed=2030>;", "is ignored"),
     (ABNF + "public $s = a §{TURN ON};", "does nothing"),
     (ABNF + "lexicon §<https://example.invalid/a>; public $s = a;", "not read"),
     (xml('a §<x:y xmlns:x="urn:x">b</x:y>'), "left out"),

@@ -1,7 +1,8 @@
 import pytest
 
 from recognizer.errors import GrammarError
-from recognizer.grammar import replace_words
+from recognizer.grammar import load_grammar, replace_words
+from recognizer.grammar.writing import Notation, write_grammar
 from recognizer.predictor.parser import TextParser
 
 TRIP = "(:include cities.txt) (<s> <--> (to <cities>))"
@@ -31,8 +32,6 @@ def test_a_text_file_is_a_rule(write, load, language, main, cities):
 @pytest.mark.parametrize(
     ("cities", "message"),
     [
-        ("", r"cities\.txt: the file is empty"),
-        ("# none yet", r"cities\.txt:1:1: .*is empty"),
         ("Rome\nBoston, Paris", r"cities\.txt:2:1: .*several entries"),
         ("Boston\t12", r"cities\.txt:1:1: .*columns"),
     ],
@@ -55,8 +54,10 @@ def test_replacing_keeps_the_slot_and_drops_the_old_words(load, language):
 @pytest.mark.parametrize(
     ("rule", "words", "message"),
     [
-        ("name", [], "list for <name> is empty"),
-        ("name", [" "], "list for <name> is empty"),
+        ("name", None, "must be a list"),
+        ("name", [("ann", 1)], "must be strings"),
+        ("name", {"ann": object()}, "JSON can't hold"),
+        ("name", {"ann": 1, "Ann": 2}, "two values"),
         ("name", "ann", "must be a list"),
         ("nam", ["ann"], "did you mean <name>"),
     ],
@@ -64,3 +65,86 @@ def test_replacing_keeps_the_slot_and_drops_the_old_words(load, language):
 def test_a_bad_replacement_is_named(load, rule, words, message):
     with pytest.raises(GrammarError, match=message):
         replace_words(load("public <s> = call <name>; <name> = bob;"), rule, words)
+
+
+@pytest.mark.parametrize("name", ["cities.txt", "cities.csv"])
+@pytest.mark.parametrize("cities", ["", "\n", "# none yet"])
+def test_an_empty_list_matches_nothing(write, load, language, name, cities):
+    write(cities, name)
+    grammar = load("import <cities.*>; public <s> = to <cities> | stay;")
+    assert language(grammar) == {"stay"}
+    filled = replace_words(grammar, "cities", ["Rome"])
+    assert language(filled) == {"stay", "to Rome"}
+    assert language(replace_words(filled, "cities", {})) == {"stay"}
+
+
+def test_a_grammar_may_have_its_lists_name(write, language):
+    write("#1 burger\n#comment\nfries", "menu.txt")
+    for main in (
+        write("import <menu.*>; public <s> = <menu>;", "menu.gram"),
+        write("(:include menu.txt) (<s> <--> (<menu>))", "order.rules"),
+    ):
+        assert language(load_grammar(main)) == {"#1 burger", "fries"}
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("lamps.csv", "Porch light,007\nfront lamp,007\nhall\n"),
+        ("lamps.tsv", "Porch light\t007\nfront lamp\t007\nhall\t\n"),
+        ("lamps.csv", '\ufeffsep=;\r\n"Porch  light";"007"\r\n;\r\nfront lamp; 007\r\nhall;hall'),
+        ("lamps.csv", "My lamps\n\nValue,Note,Said\n007,new,Porch light\n007,,front lamp\n,,hall"),
+        ("lamps.csv", ",lamp,synonym,id\n,Porch light,front lamp,007\n,hall"),
+    ],
+)
+def test_a_table_gives_values_and_synonyms(write, load, language, name, table):
+    write(table, name)
+    grammar = load("import <lamps.*>; public <s> = ([the] <lamps>) {lamp} off;")
+    assert language(grammar, 3) >= {"Porch light off", "front lamp off", "hall off"}
+    assert len(grammar.rules["lamps"].alternatives) == 3
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+        texts = "the porch light off", "front lamp off", "hall off"
+        assert [TextParser(each).parse(t).slots["lamp"] for t in texts] == ["007", "007", "hall"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("a,1\nb,2\nA,3", r"lamps\.csv:3:1: .*'1' on line 1"),
+        ("a,1\nb,c,2", r"lamps\.csv:2:1: .*over 2 columns"),
+        ('a,1\n"b,2\nc,3\nd,4', r"lamps\.csv:2:1: .*quotation"),
+    ],
+)
+def test_a_bad_table_is_named(write, load, table, message):
+    write(table, "lamps.csv")
+    with pytest.raises(GrammarError, match=message):
+        load("import <lamps.*>; public <s> = <lamps>;")
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "public <s> = call <name> {who}; <name> = bob;",
+        "public <s> = call <name> {out.who=rules.name}; <name> = bob;",
+    ],
+)
+@pytest.mark.parametrize("value", ["e-1", 'say "it\'s"', 0, False, None, [1], {"id": 7}])
+def test_a_dict_gives_values_of_any_type(load, rules, value):
+    grammar = replace_words(load(rules), "name", {"Mary  Jo": value})
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+        assert repr(TextParser(each).parse("call mary jo").slots) == repr({"who": value})
+
+
+def test_a_value_is_converted_and_goes_with_its_list(load):
+    grammar = load("public <s> = <n> eggs; <n> = one {n:number};")
+    grammar = replace_words(grammar, "n", {"a dozen": "12"})
+    assert TextParser(grammar).parse("a dozen eggs").slots == {"n": 12}
+    grammar = replace_words(grammar, "n", ["a dozen"])
+    assert TextParser(grammar).parse("a dozen eggs").slots == {"n": "a dozen"}
+
+
+def test_a_grammar_may_be_a_string(write, language, monkeypatch):
+    monkeypatch.chdir(write("Rome", "cities.txt").parent)
+    assert language(load_grammar(TRIP)) == {"to Rome"}
+    with pytest.raises(GrammarError, match=r"<string>:2:14: .*<b> is not defined"):
+        load_grammar("#JSGF V1.0;\r\npublic <s> = <b>;")

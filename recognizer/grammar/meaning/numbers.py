@@ -13,8 +13,8 @@ _UNITS = set("123456789")
 _LONGEST_NUMBER = 20  # terms
 # In a code, "eight hundred five" is 800 and then 5, unlike "eight hundred and five".
 _AFTER_ZEROS = re.compile(
-    r"(?:(?<=hundred)|(?<=thousand)) "
-    r"(?=(?:zero|oh?|one|two|three|four|five|six|seven|eight|nine|double|triple)\b(?! hundred))"
+    r"(?:(?<=hundred) |(?<=thousand) (?!\w+ hundred))"
+    r"(?=(?:zero|oh?|one|two|three|four|five|six|seven|eight|nine|double|triple)\b)"
 )
 
 

@@ -25,8 +25,9 @@ Term = str | Scale | Sign
 _CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen
     twenty thirty forty fifty sixty seventy eighty ninety"""
+ENGLISH_CARDINALS = dict(zip([*range(20), *range(20, 100, 10)], _CARDINALS.split(), strict=True))
 _ENGLISH: dict[str, Term] = {
-    **dict(zip(_CARDINALS.split(), map(str, [*range(20), *range(20, 100, 10)]), strict=True)),
+    **{word: str(number) for number, word in ENGLISH_CARDINALS.items()},
     **dict.fromkeys(["oh", "o", "nought"], "0"),
     "hundred": Scale(100),
     "thousand": Scale(10**3),
@@ -74,7 +75,7 @@ _JAPANESE_TERMS = list(_JAPANESE.values())
 _JAPANESE_TERM = "|".join(f"({pattern})" for pattern in [*_JAPANESE, _DIGITS])
 _JAPANESE_AFFIX = (
     r"^(?:第|だい|dai)|(?:番目?|ばんめ?|ba[nm]me|ban|つ目|(?<=[つu])(?:め|me)|(?<=[^ぁ-ん]|な)つ)$"
-    r"|(?:時間|[個本枚人回円年月日時分秒])$"
+    r"|(?:[時日週]間|ぱーせんと|[個本枚人回円年月日時分秒])$"
 )
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 

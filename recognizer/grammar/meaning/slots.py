@@ -4,6 +4,7 @@ Slots rise through the tree until a slot round them consumes them. Scripts follo
 Interpretation for Speech Recognition (SISR), and a rule's `out` rises as a slot of that name.
 """
 
+import copy
 import functools
 import re
 from collections.abc import Iterator, Sequence
@@ -149,7 +150,7 @@ class _Interpreter:
     def _close(self, tree: Tree, first: int, inner: list[Filling]) -> list[Filling]:
         rule, end = tree.rule, self._done
         if rule.values and (key := list_key(tree.words())) in rule.values:
-            inner = [Filling(OUT, rule.values[key], first, end)]
+            inner = [Filling(OUT, copy.deepcopy(rule.values[key]), first, end)]
             self._note(_Match(rule.name, rule.values[key], first, end))
         if not rule.helper:
             inner = self._close_rule(self._frames.pop(), inner)

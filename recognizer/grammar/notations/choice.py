@@ -11,6 +11,7 @@ from recognizer.grammar.faults import Faults
 from recognizer.runtime.text import read_text
 
 WORD_LIST_SUFFIX = ".txt"
+VALUE_LIST_SUFFIXES = (".csv", ".tsv")
 MOST_MEGABYTES = 32
 MOST_TOKENS = 3_000_000
 FEWEST_CACHED_CHARACTERS = 100_000
@@ -23,6 +24,7 @@ _READERS = {
     "xml": ("xml", "XmlReader"),
     "julius": ("julius", "JuliusReader"),
     "words": ("word_lists", "WordListReader"),
+    "values": ("value_lists", "ValueListReader"),
 }
 # A word list is read as quickly as its cache would be, and Julius's reader opens a second file.
 _CACHED = ("rules", "jsgf", "abnf", "xml")
@@ -41,9 +43,17 @@ _NOTATION = re.compile(
 _JULIUS = re.compile(r"^[^\S\n]*(?:[%％][^\S\n]*\w|S[^\S\n]*[:：])", re.MULTILINE)
 
 
-def read_document(path: Path, faults: Faults, linked: bool) -> Document:
-    """Read one file. Only a file that another one is `linked` to may be a plain word list."""
-    text = read_rule_text(path, faults)
+def holds_rules(text: str) -> bool:
+    """Tell the text of a grammar from the name of one."""
+    return any(match.lastgroup for match in _NOTATION.finditer(text))
+
+
+def read_document(path: Path, faults: Faults, linked: bool, text: str | None = None) -> Document:
+    """Read one file, or its `text`. Only a file that another is `linked` to may be a word list."""
+    if text is None:
+        is_list = linked and path.suffix.lower() in (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)
+        text = read_text(path, GrammarError, MOST_MEGABYTES, may_be_empty=is_list)
+    _add_text(path, text, faults)
     notation = _notation(path, text, linked)
     if notation not in _CACHED or len(text) < FEWEST_CACHED_CHARACTERS:
         return _read(path, text, notation, faults)
@@ -60,13 +70,17 @@ def read_document(path: Path, faults: Faults, linked: bool) -> Document:
 def read_rule_text(path: Path, faults: Faults) -> str:
     """Return the text of a file that is within the limits."""
     text = read_text(path, GrammarError, MOST_MEGABYTES)
+    _add_text(path, text, faults)
+    return text
+
+
+def _add_text(path: Path, text: str, faults: Faults) -> None:
     if len(text) > MOST_TOKENS and any(islice(_TOKEN.finditer(text), MOST_TOKENS, None)):
         raise GrammarError(
             f"{path}: the file is over the limit of {MOST_TOKENS:,} words and signs; "
             f"a long list takes fewer as a {WORD_LIST_SUFFIX} word list"
         )
     faults.add_file(path, text)
-    return text
 
 
 def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
@@ -77,6 +91,8 @@ def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
 
 
 def _notation(path: Path, text: str, linked: bool) -> str:
+    if linked and path.suffix.lower() in VALUE_LIST_SUFFIXES:
+        return "values"
     if notation := next((m.lastgroup for m in _NOTATION.finditer(text) if m.lastgroup), None):
         return notation
     if linked and path.suffix.lower() == WORD_LIST_SUFFIX:

@@ -19,6 +19,7 @@ from recognizer.grammar.document import (
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.meaning.scripts import TagReader
 from recognizer.grammar.model import Position, Tag
+from recognizer.grammar.notations import builtin
 
 SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
 
@@ -76,10 +77,15 @@ class SrgsBuilder:
             return Name(name, position)
         return Choice((), position) if name == "VOID" else Series((), position)
 
-    def reference(self, uri: str, position: Position) -> Name:
+    def reference(self, uri: str, position: Position) -> Expression:
         """Return the rule that `#rule`, `file#rule` or `file` means."""
         if uri.startswith("#"):
             return Name(unquote(uri[1:]), position)
+        if uri.startswith(builtin.SCHEME):
+            return builtin.read(uri, self._document.is_dtmf, position, self._external, self._faults)
+        return self._external(uri, position)
+
+    def _external(self, uri: str, position: Position) -> Name:
         self._externals.setdefault(uri, position)
         return Name(f"<{uri}>", position)
 
@@ -145,9 +151,16 @@ class SrgsBuilder:
 
     def _link(self, uri: str, position: Position) -> None:
         file, _, rule = uri.partition("#")
-        link = External(f"<{uri}>", self._local_path(file), unquote(rule) or None, position)
+        is_builtin = uri.startswith(builtin.SCHEME)
+        source = (
+            builtin.file(file, self._document.language) if is_builtin else self._local_path(file)
+        )
+        link = External(f"<{uri}>", source, unquote(rule) or None, position)
         self._document.links.append(link)
-        if not link.source:
+        if is_builtin and not source:
+            message = "the built-in grammars are in English and Japanese only"
+            self._faults.error(position, message, "write a rule in its place")
+        elif not source:
             fix = "save the grammar beside this one and give its path, or name a shipped one"
             self._faults.error(position, f"'{uri}' is not a local file", fix)
 
