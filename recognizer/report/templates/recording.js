@@ -58,7 +58,8 @@ function showEntries({ run, details: { hypotheses } }) {
 
 function entryRow(entry, index, top, scores) {
   const number = (text, kind = "", title = "") => element("td", { className: `number score ${kind}`, title }, text);
-  const listed = (pairs) => Object.entries(pairs).map(([name, value]) => `${name}: ${value}`).join("; ");
+  const shown = (value) => (typeof value === "object" ? JSON.stringify(value) : value);
+  const listed = (pairs) => Object.entries(pairs).map(([name, value]) => `${name}: ${shown(value)}`).join("; ");
   // Words that the first entry doesn't have at about that time stand out.
   const inTop = (word, start, end) => top.words.some(([w, a, b]) => w === word && a <= end && start <= b);
   const words = entry.words.map(([w, a, b]) => [inTop(w, a, b) ? w : element("mark", {}, w), " "]);
