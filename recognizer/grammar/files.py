@@ -24,6 +24,7 @@ _SUFFIXES = (
     WORD_LIST_SUFFIX,
     *VALUE_LIST_SUFFIXES,
 )
+_SUFFIXES += (".TXT", ".CSV", ".TSV")  # as some spreadsheets save them
 _STRING = Path("<string>")  # stands for a grammar that was given as text
 _LONGEST_CHAIN = 50
 

@@ -148,3 +148,10 @@ def test_a_grammar_may_be_a_string(write, language, monkeypatch):
     assert language(load_grammar(TRIP)) == {"to Rome"}
     with pytest.raises(GrammarError, match=r"<string>:2:14: .*<b> is not defined"):
         load_grammar("#JSGF V1.0;\r\npublic <s> = <b>;")
+
+
+@pytest.mark.parametrize("table", ["My lamps\nhall,1", "fitting,id\nhall,1"])
+def test_what_may_be_a_title_or_header_is_pointed_out(write, faults, table):
+    write(table, "lamps.CSV")
+    (fault,) = faults("import <lamps.*>; public <s> = <lamps>;")
+    assert (fault.position.line, fault.message) == (1, "this row is read as an entry")

@@ -87,9 +87,11 @@ class ValueListReader(WordListReader):
         return [*said, value] if said and value is not None and value not in said else []
 
     def _check_unknown_header(self, rows: list[_Row]) -> None:
-        for position, cells in rows[:1]:
-            if any(_VALUE.fullmatch(fold(cell)) for cell in cells[1:]):
-                fix = "if it is a header, name the columns 'said' and 'value'"
+        """Warn of what may be a title or a header: a row at the top without a likely value."""
+        first = _first_full(rows)
+        for at, (position, cells) in enumerate(rows[: first + 1] if first is not None else ()):
+            if at != first or any(_VALUE.fullmatch(fold(cell)) for cell in cells[1:]):
+                fix = "put a header above the entries, with the names 'said' and 'value'"
                 self._faults.warn(position, "this row is read as an entry", fix)
 
 

@@ -16,7 +16,7 @@ from recognizer.grammar.model import Alternative, Grammar, Position, Reference, 
 
 # A spreadsheet may quote a cell, and put separators round it for the empty cells of its row.
 _ENTRY = re.compile(r'[\s,;]*+(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t,;"][^\t,;]*+))?[\s,;]*+')
-_COMMENT = re.compile(r"\s*#(?!\d)")
+_COMMENT = re.compile(r"\s*(#(?!\d)|```)")  # or the fence round text copied from a README
 
 WordList = Iterable[str] | Mapping[str, Value]
 
