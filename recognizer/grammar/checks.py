@@ -1,6 +1,7 @@
 """Faults that only show in the grammar as a whole."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from recognizer.grammar.analysis import productive, reachable
@@ -9,14 +10,23 @@ from recognizer.grammar.model import Alternative, Grammar, Rule
 
 
 def check_productive(grammar: Grammar, faults: Faults) -> None:
-    """Report the rules that match nothing: an error for a start, a warning for any other."""
+    """Report the rules that match nothing: an error for a start, a warning for any other.
+
+    An empty list may be filled at run time, so its users pass as long as some start matches.
+    """
     alive, starts = productive(grammar.rules), set(grammar.starts)
-    for rule in grammar.rules.values():
-        if rule.position and not rule.helper and rule.name not in alive:
+    dead = [r for r in grammar.rules.values() if not r.helper and r.name not in alive]
+    empty = [rule for rule in dead if not rule.alternatives and rule.name not in starts]
+    filled = {rule.name: replace(rule, alternatives=(Alternative(()),)) for rule in empty}
+    waiting = productive({**grammar.rules, **filled}) if empty else set()
+    for rule in dead:
+        if rule.position and rule.name in filled:
+            report = faults.warn if alive & starts or not waiting & starts else faults.error
+            fix = "give it an alternative, or an entry if it is a word list"
+            report(rule.position, f"<{rule.name}> matches nothing", fix)
+        elif rule.position and rule.name not in waiting:
             report = faults.error if rule.name in starts else faults.warn
             fix = "give it an alternative that ends: one that needs neither itself nor a dead rule"
-            if not rule.alternatives:
-                fix = "give it an alternative, or an entry if it is a word list"
             report(rule.position, f"<{rule.name}> matches nothing", fix)
 
 

@@ -70,9 +70,10 @@ def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[st
         )
     if not helpers.ranges:
         return rules | helpers.rules, set()
-    written = Grammar(rules | helpers.rules, ())
-    in_japanese = any(re.search(JAPANESE, word.text) for word in written.words())
-    numerals = _spell_ranges(helpers, language or ("ja" if in_japanese else "en"), faults)
+    if not language:
+        words = " ".join(word.text for word in Grammar(rules | helpers.rules, ()).words())
+        language = "ja" if re.search(JAPANESE, words) else "en"
+    numerals = _spell_ranges(helpers, language, faults)
     return rules | helpers.rules | numerals, {word.text for word in Grammar(numerals, ()).words()}
 
 

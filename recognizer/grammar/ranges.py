@@ -113,7 +113,8 @@ class English(_Numerals):
             for first, last, least, most in _blocks(max(low, scale), top, scale):
                 count = self._rule(self._count, first, last)
                 after = self._rule(self._after_scale, least, most)
-                yield (*count, *self._words(word), *after), _size(first * 10, last * 10 + 9) * 3
+                weight = min((last - first + 1) * (most - least + 1), 30)
+                yield (*count, *self._words(word), *after), weight
 
     def _count(self, low: int, high: int) -> Iterator[_Way]:
         """Say how many hundreds, thousands or millions there are."""
@@ -191,4 +192,4 @@ def _blocks(low: int, high: int, scale: int) -> Iterator[tuple[int, int, int, in
 
 def _size(low: int, high: int) -> float:
     """Weigh a range by less than its count, since people say small numbers more often."""
-    return math.sqrt(high - low + 1)
+    return min(math.sqrt(high - low + 1), 10)

@@ -71,7 +71,7 @@ def test_a_bad_replacement_is_named(load, rule, words, message):
 @pytest.mark.parametrize("cities", ["", "\n", "# none yet"])
 def test_an_empty_list_matches_nothing(write, load, language, name, cities):
     write(cities, name)
-    grammar = load("import <cities.*>; public <s> = to <cities> | stay;")
+    grammar = load("import <cities.*>; public <s> = to <cities>; public <t> = stay;")
     assert language(grammar) == {"stay"}
     filled = replace_words(grammar, "cities", ["Rome"])
     assert language(filled) == {"stay", "to Rome"}

@@ -51,7 +51,8 @@ class ValueListReader(WordListReader):
         """Split by the suffix's separator, or by another that divides more, and most, rows."""
         text = re.sub(r"\Asep=.$", "", text, flags=re.MULTILINE)
         usual = "\t" if self._document.path.suffix.lower() == ".tsv" else ","
-        tables = {separator: list(self._split(text, separator)) for separator in _SEPARATORS}
+        present = (each for each in _SEPARATORS if each == usual or each in text)
+        tables = {separator: list(self._split(text, separator)) for separator in present}
 
         def divided(separator: str) -> float:
             count = sum(len(cells) > 1 for _, cells in tables[separator])
