@@ -15,16 +15,8 @@ from recognizer.grammar.notations.choice import (
 )
 from recognizer.runtime import shipped
 
-_SUFFIXES = (
-    ".rules",
-    ".gram",
-    ".jsgf",
-    ".grxml",
-    ".grammar",
-    WORD_LIST_SUFFIX,
-    *VALUE_LIST_SUFFIXES,
-)
-_SUFFIXES += (".TXT", ".CSV", ".TSV")  # as some spreadsheets save them
+_LISTS = (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)  # which some spreadsheets save in capitals
+_SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", *_LISTS, *map(str.upper, _LISTS))
 _STRING = Path("<string>")  # stands for a grammar that was given as text
 _LONGEST_CHAIN = 50
 

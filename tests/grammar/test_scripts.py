@@ -57,7 +57,7 @@ MEANINGS = [
     # JSGF
     ('public <s> = a {out.size="L"} b {this.n=2;};', "a b", {"size": "L", "n": 2}),
     ("public <s> = <t> <t> {out=rules.t*2}; <t> = a {out=4};", "a a", {"out": 8}),
-    ("public <s> = a {out=far} b {n=1} c {light.on};", "a b c", {"out": "far", "n": "1"}),
+    ("public <s> = a {out=far} b {n=1} c {light.on} {$5};", "a b c", {"out": "far", "n": "1"}),
     ('public <s> = a {out.x={y: "\\\\n"\\}};', "a", {"x": {"y": "\n"}}),
     # Beside slots and libraries
     (

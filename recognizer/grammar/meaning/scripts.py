@@ -19,6 +19,7 @@ _DECLARATION = re.compile(r"\b(?:var\s+([^;{}<]+)|function\s+([\w$]+))")
 _DECLARED_NAME = re.compile(r"(?:^|,)\s*([\w$]+)")
 _NAME = re.compile(r"[\w$]+")
 _USES_SISR = re.compile(r"(?<![\w.])(out\s*[.=+\[-]|(rules|meta|this)[.\[]|var\s|function\b|\$)")
+_HAS_EFFECT = re.compile(r"[=(]|\+\+|--|\b(var|delete)\s")
 _SETS_OUT = re.compile(r"\s*out\s*(\.\w+\s*)*\+?=")
 _WORDS = re.compile(r"(?!(true|false|null|undefined)$|new )[^\W\d][\w -]*")
 _STRING = re.compile(r"""\s*("[^"\\\n]*"|'[^'\\\n]*')\s*""")
@@ -62,7 +63,7 @@ class TagReader:
         """Return a tag with its code, or without any after reporting why it can't be run."""
         if not text.strip():
             return Script(text, position)
-        if self._format or _USES_SISR.search(text) or self._variables & {*_NAME.findall(text)}:
+        if self._format or self._looks_like_sisr(text):
             if not (cause := self._engine.syntax_error(text)):
                 self._document.is_sisr = True
                 return Script(text, position, text)
@@ -72,6 +73,11 @@ class TagReader:
         fix = 'write a slot such as size or size=12, or a script such as out.size="big"'
         self._faults.warn(position, "this tag is no slot or script, so it does nothing", fix)
         return Script(text, position)
+
+    def _looks_like_sisr(self, text: str) -> bool:
+        """Tell a script from the tags that other programs define, such as `light.on` or `$5`."""
+        has_variable = _USES_SISR.search(text) or self._variables & {*_NAME.findall(text)}
+        return bool(has_variable and _HAS_EFFECT.search(text))
 
     def _is_assignment(self, tag: Tag, text: str) -> bool:
         """Tell `out=40` and `total=rules.n` from slots with a value, such as `size=12`."""
