@@ -95,4 +95,5 @@ def _romaji(grammar: "Grammar", lexicons: Sequence[Path]) -> dict[str, str]:
 
     if language_of_grammar(grammar) != "ja":
         raise GrammarError(f"{grammar.files[0]}: --romaji needs a Japanese grammar")
-    return {w: to_romaji(sounds[0]) for w, sounds in pronunciations_of(grammar, lexicons).items()}
+    words = pronunciations_of(grammar, lexicons)
+    return {word: to_romaji(sounds[0]) for word, sounds in words.items() if sounds}

@@ -63,7 +63,7 @@ def predict(
     result = TextParser(loaded, lexicon or ()).parse(" ".join(prefix or ()))
     if result.rest:
         _reject(result, json)
-    phonemes = next_phonemes(result, lexicon_of(loaded, lexicon or ()))
+    phonemes = next_phonemes(result, loaded, lexicon_of(loaded, lexicon or ()))
     words = [word for word in result.expected if word != PAUSE_TEXT]
     pause, end = PAUSE_TEXT in result.expected, result.may_end
     if json:

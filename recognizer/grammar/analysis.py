@@ -1,13 +1,13 @@
 """Productive and reachable rules, and trimming a grammar to them, in linear time."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 import networkx as nx
 
-from recognizer.grammar.model import Alternative, Grammar, Reference, Rule
+from recognizer.grammar.model import Alternative, Grammar, Reference, Rule, Word
 
 N = TypeVar("N", bound=Hashable)
 
@@ -23,6 +23,20 @@ def trim(grammar: Grammar) -> Grammar:
         rules = {name: _keep_within(alive, rule) for name, rule in rules.items()}
     used = reachable(rules, grammar.starts)
     return replace(grammar, rules={name: rule for name, rule in rules.items() if name in used})
+
+
+def without_words(grammar: Grammar, texts: Collection[str]) -> Grammar:
+    """Return a trimmed grammar without the alternatives that hold any of these words."""
+    if not texts:
+        return grammar
+    words = set(map(Word, texts))
+    rules = {
+        name: replace(
+            r, alternatives=tuple(a for a in r.alternatives if words.isdisjoint(a.symbols))
+        )
+        for name, r in grammar.rules.items()
+    }
+    return trim(replace(grammar, rules=rules))
 
 
 def productive(rules: Mapping[str, Rule]) -> set[str]:

@@ -1,11 +1,14 @@
 """The syntax tree of one rule file, in a form that all notations share."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position, Tag
+from recognizer.runtime.text import fold
 
 _LOCALE = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*", re.IGNORECASE)
 
@@ -101,6 +104,19 @@ class Silence:
 Expression = Phrase | Name | Series | Choice | Weighted | Repeat | Tagged | Mark | Script | Silence
 
 
+def names_in(expression: Expression) -> Iterator[Name]:
+    """Yield the references in an expression."""
+    pending = [expression]
+    while pending:
+        match pending.pop():
+            case Name() as name:
+                yield name
+            case Series(items) | Choice(items):
+                pending += reversed(items)
+            case Weighted(item) | Repeat(item) | Tagged(item):
+                pending.append(item)
+
+
 @dataclass(frozen=True, slots=True)
 class Definition:
     """One file's definition of a rule. Other files see it only if it is public."""
@@ -159,9 +175,12 @@ class Document:
 
     path: Path
     name: str
+    notation: str = ""
     is_open: bool = False
     language: str | None = None
     definitions: dict[str, Definition] = field(default_factory=dict)
+    further_heads: list[Name] = field(default_factory=list)  # of rules defined in several places
+    idle_uses: list[Name] = field(default_factory=list)  # references that no body keeps
     starts: list[Name] = field(default_factory=list)
     root: str | None = None
     is_dtmf: bool = False
@@ -173,6 +192,11 @@ class Document:
     targets: dict[Link, "Document"] = field(default_factory=dict)
     pronunciations: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
     lexicons: list[Phrase] = field(default_factory=list)
+
+    @cached_property
+    def pronounced(self) -> set[str]:
+        """The folded words that the file, once it is read, gives a pronunciation."""
+        return {fold(word) for word, _ in self.pronunciations}
 
     def set_language(self, locale: str, position: Position, faults: Faults) -> None:
         if found := _LOCALE.fullmatch(locale):

@@ -17,6 +17,24 @@ _LONGEST_SLIP = 200  # characters; comparing names takes quadratic time
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
+    NOTE = "note"
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A fix that a program can make: `new` for the text `old` in the token at a position.
+
+    With no `old`, `new` goes in before that token.
+    """
+
+    position: Position
+    old: str
+    new: str
+
+    def __str__(self) -> str:
+        if self.old and self.new:
+            return f"Change {self.old} to {self.new}"
+        return f"Add {self.new.strip()}" if self.new else f"Remove {self.old}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +46,7 @@ class Fault:
     message: str
     fix: str
     source_line: str = field(default="", repr=False)
+    edit: Edit | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         heading = f"{self.position}: {self.severity}: {self.message}"
@@ -67,11 +86,20 @@ class Faults:
     def add_file(self, path: Path, text: str) -> None:
         self._lines[path] = text.split("\n")
 
-    def error(self, position: Position, message: str, fix: str) -> None:
-        self._found.append(self.at(Severity.ERROR, position, message, fix))
+    def lines(self, path: Path) -> list[str]:
+        return self._lines[path]
 
-    def warn(self, position: Position, message: str, fix: str) -> None:
-        self._found.append(self.at(Severity.WARNING, position, message, fix))
+    def of_same_files(self) -> "Faults":
+        """Return an empty collection that knows the same files."""
+        faults = Faults()
+        faults._lines = self._lines
+        return faults
+
+    def error(self, position: Position, message: str, fix: str, edit: Edit | None = None) -> None:
+        self._found.append(self.at(Severity.ERROR, position, message, fix, edit))
+
+    def warn(self, position: Position, message: str, fix: str, edit: Edit | None = None) -> None:
+        self._found.append(self.at(Severity.WARNING, position, message, fix, edit))
 
     def has_errors(self) -> bool:
         return any(fault.severity is Severity.ERROR for fault in self._found)
@@ -84,11 +112,17 @@ class Faults:
             key=lambda f: (rank[f.position.file], f.position.line, f.position.column),
         )
 
-    def at(self, severity: Severity, position: Position, message: str, fix: str) -> Fault:
+    def at(
+        self,
+        severity: Severity,
+        position: Position,
+        message: str,
+        fix: str,
+        edit: Edit | None = None,
+    ) -> Fault:
         """Return a fault with its line of text."""
-        return Fault(
-            severity, position, message, fix, self._lines[position.file][position.line - 1]
-        )
+        line = self._lines[position.file][position.line - 1]
+        return Fault(severity, position, message, fix, line, edit)
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -14,6 +14,7 @@ from recognizer.grammar.notations.choice import (
     read_document,
 )
 from recognizer.runtime import shipped
+from recognizer.runtime.text import is_readable
 
 _LISTS = (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)  # which some spreadsheets save in capitals
 _SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", *_LISTS, *map(str.upper, _LISTS))
@@ -28,6 +29,10 @@ def shipped_grammars() -> list[str]:
     """
     files = (path for path in shipped.GRAMMARS.glob("*/*") if path.suffix in _SUFFIXES)
     return sorted({path.relative_to(shipped.GRAMMARS).with_suffix("").as_posix() for path in files})
+
+
+def is_shipped(path: Path) -> bool:
+    return path.resolve().is_relative_to(shipped.GRAMMARS.resolve())
 
 
 def read_documents(source: str | Path, faults: Faults) -> list[Document]:
@@ -139,8 +144,7 @@ def _first_file(
 ) -> Path | None:
     """Return the first that exists, trying `last` last: towns.gram may import towns.txt."""
     candidates = (Path(f"{stem}{suffix}") for stem in stems for suffix in suffixes)
-    # Unlike Path.is_file, this never raises, not even for a name that is too long.
-    return min(filter(os.path.isfile, candidates), key=lambda path: path == last, default=None)
+    return min(filter(is_readable, candidates), key=lambda path: path == last, default=None)
 
 
 def _portable(path: str) -> str:

@@ -7,7 +7,7 @@ from itertools import count
 import networkx as nx
 
 from recognizer.grammar.document import Definition, Document, External, Import, Include, Name
-from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.faults import Edit, Faults, nearest
 from recognizer.grammar.model import GARBAGE, Pause, Reference, Symbol, Word
 
 # Looking for the nearest name takes a pass over all of them.
@@ -34,6 +34,9 @@ class Linker:
         self._suggestions: dict[tuple[Document, str], str | None] = {}
         self._budget = _SUGGESTION_BUDGET
 
+    def scope(self, document: Document) -> Scope:
+        return self._scopes[document]
+
     def lookup(self, document: Document, name: str) -> list[str]:
         """Return the keys of the rules that a name could mean in a file."""
         return self._scopes[document].get(name, [])
@@ -58,7 +61,12 @@ class Linker:
             message = f"<{name}> is private to {owner.path.name}"
             self._faults.error(position, message, "declare it public there")
         elif close := self._suggest(document, name):
-            self._faults.error(position, f"<{name}> is not defined", f"did you mean <{close}>?")
+            self._faults.error(
+                position,
+                f"<{name}> is not defined",
+                f"did you mean <{close}>?",
+                Edit(position, name, close),
+            )
         elif not self._may_be_in_missing_file(document, name):
             fix = "define it, or write it as a word if it is one"
             self._faults.error(position, f"<{name}> is not defined", fix)
@@ -107,7 +115,9 @@ class Linker:
             if link.rule in target.definitions:
                 fix = "declare it public there"
             message = f"{target.path.name} has no public rule <{link.rule}>"
-            self._faults.error(link.position, message, fix)
+            is_slip = close and link.rule not in target.definitions
+            edit = Edit(link.position, link.rule, close) if close and is_slip else None
+            self._faults.error(link.position, message, fix, edit)
         for name, key in exports.items():
             yield from ((spelling, key) for spelling in _qualified(link.grammar, name))
             if link.rule in ("*", name):
@@ -142,9 +152,9 @@ class Linker:
 
     def _suggest(self, document: Document, name: str) -> str | None:
         if (document, name) not in self._suggestions and self._budget > 0:
-            built_in = ["pause", "GARBAGE", *(() if document.is_open else ("NULL", "VOID"))]
+            known = [*built_in(document), *self._scopes[document]]
             self._budget -= len(self._scopes[document])
-            self._suggestions[document, name] = nearest(name, [*built_in, *self._scopes[document]])
+            self._suggestions[document, name] = nearest(name, known)
         return self._suggestions.get((document, name))
 
     def _may_be_in_missing_file(self, document: Document, name: str) -> bool:
@@ -160,6 +170,12 @@ class Linker:
             for link in document.links
             if isinstance(link, Import)
         )
+
+
+def built_in(document: Document) -> list[str]:
+    """Return the names that a file may use without defining them."""
+    has_special_rules = document.notation in ("jsgf", "abnf", "xml")
+    return ["pause", "GARBAGE", *(("NULL", "VOID") if has_special_rules else ())]
 
 
 def _families(documents: list[Document]) -> dict[Document, Document]:

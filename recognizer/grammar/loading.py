@@ -6,7 +6,7 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.checks import check_productive, check_repeated, check_used
 from recognizer.grammar.document import Document, Include
-from recognizer.grammar.faults import Fault, Faults, FaultyGrammarError, Severity, nearest
+from recognizer.grammar.faults import Edit, Fault, Faults, FaultyGrammarError, Severity, nearest
 from recognizer.grammar.files import find_lexicon, read_documents
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.lowering import lower
@@ -38,13 +38,12 @@ def check_grammar(source: str | Path, start: Starts = None) -> tuple[Grammar | N
     A main file that can't be read at all, or a `start` that it lacks, raises a GrammarError.
     """
     faults = Faults()
-    grammar = draft_grammar(source, start, faults)
+    grammar = draft_grammar(read_documents(source, faults), start, faults)
     return None if faults.has_errors() else grammar, faults.in_order()
 
 
-def draft_grammar(source: str | Path, start: Starts, faults: Faults) -> Grammar:
-    """Read as much of a grammar as possible, and add its errors and warnings to `faults`."""
-    documents = read_documents(source, faults)
+def draft_grammar(documents: list[Document], start: Starts, faults: Faults) -> Grammar:
+    """Make as much of a grammar as possible, and add its errors and warnings to `faults`."""
     main = documents[0]
     linker = Linker(documents, faults)
     language = next((each.language for each in documents if each.language), None)
@@ -112,7 +111,8 @@ def _named_start(start: str, main: Document, linker: Linker, faults: Faults) -> 
 def _report_no_start(main: Document, faults: Faults) -> None:
     if first := next(iter(main.definitions.values()), None):
         message = "no rule is public, so there is no start rule"
-        faults.error(first.position, message, f"write 'public' before <{first.name}>")
+        edit = Edit(first.position, "", "public ") if main.notation in ("jsgf", "abnf") else None
+        faults.error(first.position, message, f"write 'public' before <{first.name}>", edit)
     else:
         faults.error(Position(main.path, 1, 1), "there is no start rule", "define a rule")
 

@@ -39,6 +39,7 @@ from recognizer.grammar.model import (
     Tag,
     Word,
 )
+from recognizer.grammar.punctuation import is_sentence_mark, may_hold_signs, with_signs_attached
 from recognizer.grammar.ranges import LARGEST, MOST_STEPS, English, Japanese, read_range
 
 DEEPEST_NESTING = 100
@@ -177,15 +178,16 @@ class _Lowering:
             return ()
         depth += 1
         match expression:
-            case Phrase(text, position):
-                return tuple(self._word(word, position) for word in text.split())
+            case Phrase():
+                words = [self._word(word, expression.position) for word in expression.text.split()]
+                return with_signs_attached(words, self._document.pronounced)
             case Name():
                 symbol = self._linker.resolve(self._document, expression)
                 if isinstance(symbol, Word):  # GARBAGE, which may also be no speech at all
                     return self._repeat(Repeat(expression, 0, 1, expression.position), (symbol,))
                 return (symbol,) if symbol else ()
             case Series(items):
-                return tuple(symbol for item in items for symbol in self._symbols(item, depth))
+                return self._series([s for item in items for s in self._symbols(item, depth)])
             case Choice(_, position):
                 return (self._helper(self.alternatives(expression, depth), position),)
             case Tagged(item, tag, position):
@@ -203,9 +205,20 @@ class _Lowering:
                 self._faults.error(position, "only an alternative can have a weight", fix)
                 return self._symbols(item, depth)
 
+    def _series(self, symbols: list[Symbol]) -> Symbols:
+        """Attach silent signs to words. Punctuation that has no word beside it is optional."""
+        if not may_hold_signs(symbols):
+            return tuple(symbols)
+        spoken = self._document.pronounced
+        series = list(with_signs_attached(symbols, spoken))
+        for index, mark in enumerate(series):
+            if len(series) > 1 and is_sentence_mark(mark, spoken) and (at := mark.position):
+                (series[index],) = self._repeat(Repeat(Phrase(mark.text, at), 0, 1, at), (mark,))
+        return tuple(series)
+
     def _word(self, text: str, position: Position) -> Symbol:
         if ".." not in text or (numbers := read_range(text)) is None:
-            return Word(text, position)
+            return Word(text, position, self._document.notation in ("words", "values"))
         if max(-numbers[0], numbers[-1]) > LARGEST or (
             numbers.step > 1 and len(numbers) > MOST_STEPS
         ):

@@ -29,6 +29,7 @@ class Word:
 
     text: str
     position: Position | None = field(default=None, compare=False)
+    is_listed: bool = field(default=False, compare=False)  # in a word list, not in a rule
 
 
 @dataclass(frozen=True, slots=True)

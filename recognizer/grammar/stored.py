@@ -20,6 +20,8 @@ _TYPES: dict[str, Any] = {
 _FIELDS = {each: [field.name for field in fields(each)] for each in _TYPES.values()}
 _PLAIN = (
     "name",
+    "notation",
+    "further_heads",
     "is_open",
     "language",
     "root",

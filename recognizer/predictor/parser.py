@@ -18,19 +18,24 @@ from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
 from recognizer.predictor.sounds import SoundIndex
+from recognizer.predictor.spellings import SpellingIndex, word_bounds
 from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
 from recognizer.predictor.voicing import language_of_grammar, lexicon_of
+from recognizer.pronunciation.spoken import readings_in, spoken_forms
 from recognizer.runtime.text import fold
-from recognizer.runtime.words import bare, words_of
+from recognizer.runtime.words import bare, is_silent, words_of
 
 PAUSE_TEXT = "<pause>"
 _PRINTED_PAUSE = "P"
 _OPTIONAL_PAUSE = "<optional pause>"
 _ANY_WORDS = "<any words>"
-_JAPANESE = re.compile("[\u3005-\u30ff\u3400-\u9fff]")
+_KEY = re.compile("[0-9*#A-Da-d]")
+_SIGNED_NUMBER = re.compile(r"(?:[-−]\.?|\.)[0-9]+(?:[,.][0-9]+)*(?!-)")
+_STEP = 2**32  # between the positions of two characters
 # Of two trees, prefer the one whose words are spelled and spaced as they were typed.
 _MISMATCH = -30.0
+_RANKS = 8  # a numeral's reading this far down its list costs one mismatch more
 # GARBAGE pays for each character, so it takes only what no word of the grammar can.
 _GARBAGE_CHARACTER = -100.0
 _LONGEST_GARBAGE_WORD = 40  # characters of Japanese, which may be divided anywhere
@@ -81,8 +86,8 @@ class Parse:
 class TextParser:
     """Parses text with one grammar. A pause may be written as `<pause>`, or left out.
 
-    Japanese that doesn't parse as it is spelled is matched by sound. Only then are the grammar's
-    dictionaries read, and `lexicons`.
+    Text that doesn't parse as it is spelled is matched as it would be said: numerals and signs by
+    their readings, and Japanese by sound. Only that reads the dictionaries and `lexicons`.
     """
 
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
@@ -94,22 +99,21 @@ class TextParser:
         for word_class, words in enumerate(self._productions.classes):
             for word, weight in words:
                 self._classes[word].append((word_class, weight))
-        self._spellings: dict[str, list[str]] = defaultdict(list, {PAUSE_TEXT: [PAUSE_TEXT]})
-        for word in self._classes:
-            for key in {_key(word), _key(word).replace("-", " ")}:
-                self._spellings[key].append(word)
-        self._longest = max(map(len, self._spellings))
+        self._spellings = SpellingIndex((_key(w), w) for w in (PAUSE_TEXT, *self._classes))
+        self._is_keypad = all(map(_KEY.fullmatch, self._classes))
 
     def parse(self, text: str) -> Parse:
         """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
         typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]
         line = " ".join(map(_key, typed))
-        parse = self._parse(line, [*self._spelled(line), *self._garbage(line, typed)])
-        if (parse.accepted and GARBAGE not in self._classes) or self._sounds is None:
-            return parse
-        line = " ".join(map(_key_with_nasals, typed))
-        heard = [t for m in self._sounds.matches(line) for t in self._tokens(line, *m, _MISMATCH)]
-        return self._parse(line, [*self._spelled(line), *heard, *self._garbage(line, typed)])
+        if GARBAGE not in self._classes:
+            parse = self._parse(line, list(self._spelled(line)))
+            if parse.accepted:
+                return parse
+        if self._language == "ja":
+            line = " ".join(map(_key_with_nasals, typed))
+        tokens = [*self._heard(line), *self._read_aloud(line), *self._garbage(line, typed)]
+        return self._parse(line, tokens)
 
     def after(self, state: int, word: str) -> int | None:
         """Return the parser state after a word or a pause, if it may follow. The first is 0."""
@@ -127,14 +131,31 @@ class TextParser:
         return ChartParser(self._productions)
 
     @cached_property
+    def _language(self) -> str:
+        return language_of_grammar(self._grammar)
+
+    @cached_property
+    def _spoken_forms(self) -> SpellingIndex:
+        words, language = self._classes.keys() - {GARBAGE}, self._language
+        return SpellingIndex((f, w) for w in sorted(words) for f in spoken_forms(_key(w), language))
+
+    @cached_property
     def _sounds(self) -> SoundIndex | None:
-        if language_of_grammar(self._grammar) != "ja":
+        if self._language != "ja":
             return None
         return SoundIndex(self._classes, lexicon_of(self._grammar, self._lexicons))
 
     def _split(self, text: str) -> Iterator[str]:
         for piece in re.sub(f"(?i){PAUSE_TEXT}", f" {PAUSE_TEXT} ", text).split():
+            if self._is_keypad and not piece.isalpha() and all(map(_KEY.fullmatch, piece)):
+                yield from piece
+                continue
+            if _SIGNED_NUMBER.match(piece):
+                yield piece
+                continue
             for word in [piece] if _key(piece) in self._spellings else words_of(piece):
+                if is_silent(word) and _key(word) not in self._spellings:
+                    continue
                 parts = [word] if _key(word) in self._spellings else word.split("-")
                 for part in filter(None, parts):
                     printed = part == _PRINTED_PAUSE and _key(part) not in self._spellings
@@ -142,13 +163,27 @@ class TextParser:
 
     def _spelled(self, line: str) -> Iterator[Token]:
         """Yield a token for each word of the grammar in the line, including its trailing space."""
-        bounds = [at for at in range(len(line) + 1) if _word_may_begin(line, at)]
-        for number, start in enumerate(bounds):
-            for end in bounds[number + 1 : number + 1 + self._longest]:
-                span = line[start:end].rstrip().replace("N", "n")
-                key = span.replace(" ", "") if _JAPANESE.match(span) else span
-                for word in self._spellings.get(key, ()):
-                    yield from self._tokens(line, start, end, word, 0.0)
+        for match in self._spellings.matches(line):
+            yield from self._tokens(line, *match, 0.0)
+
+    def _heard(self, line: str) -> Iterator[Token]:
+        """Yield tokens for the words in the line, also where they are spelled in another way."""
+        yield from self._spelled(line)
+        matches = [*self._spoken_forms.matches(line)]
+        for match in matches + (self._sounds.matches(line) if self._sounds else []):
+            yield from self._tokens(line, *match, _MISMATCH)
+
+    def _read_aloud(self, line: str) -> Iterator[Token]:
+        """Yield a path of tokens for each reading of a typed numeral or sign."""
+        taken = 0
+        for start, end, text, rank in readings_in(line, self._language):
+            # The path's inner positions lie between two characters, and are its own.
+            inner, taken = start * _STEP + taken, taken + len(text)
+            ends = {0: start * _STEP, len(text) * _STEP: (end + line.startswith(" ", end)) * _STEP}
+            for token in self._heard(text):
+                first, last = (ends.get(at, inner + at // _STEP) for at in token[:2])
+                cost = _MISMATCH * (1 + rank / _RANKS) if token.start == 0 else 0.0
+                yield token._replace(start=first, end=last, weight=token.weight + cost)
 
     def _garbage(self, line: str, typed: list[str]) -> Iterator[Token]:
         """Yield a GARBAGE token for each typed word, and for each part of a Japanese one."""
@@ -157,20 +192,21 @@ class TextParser:
         first = 0
         for word in typed:
             last = min(first + len(_key(word)) + 1, len(line))
-            bounds = [at for at in range(first, last + 1) if _word_may_begin(line, at)]
+            bounds = word_bounds(line, first, last)
             for number, start in enumerate(bounds):
                 for end in itertools.islice(bounds, number + 1, number + _LONGEST_GARBAGE_WORD):
                     text = word if (start, end) == (first, last) else line[start:end].rstrip()
                     cost = _GARBAGE_CHARACTER * len(text) + _MISMATCH
-                    for word_class, weight in self._classes[GARBAGE]:
-                        yield Token(start, end, GarbageWord(text), word_class, weight + cost)
+                    for token in self._tokens(line, start, end, GARBAGE, cost):
+                        yield token._replace(leaf=GarbageWord(text))
             first = last
 
     def _tokens(self, line: str, start: int, end: int, word: str, cost: float) -> list[Token]:
+        span = start * _STEP, end * _STEP
         if word == PAUSE_TEXT:
-            return [Token(start, end, Pause(), PAUSE_CLASS)]
+            return [Token(*span, Pause(), PAUSE_CLASS)]
         cost += _MISMATCH * (line.count(" ", start, end - 1) > word.count(" "))
-        return [Token(start, end, Word(word), c, w + cost) for c, w in self._classes[word]]
+        return [Token(*span, Word(word), c, w + cost) for c, w in self._classes.get(word, ())]
 
     def _parse(self, line: str, tokens: list[Token]) -> Parse:
         with self._lock:
@@ -182,13 +218,13 @@ class TextParser:
         expected = [word for c in classes for word, _ in self._productions.classes[c]]
         expected += [PAUSE_TEXT] * (PAUSE_CLASS in classes)
         complete = reached == len(line) and may_end
-        parsed = self._chart.parse(tokens, len(line)) if complete else None
+        parsed = self._chart.parse(tokens, len(line) * _STEP) if complete else None
         tree = parsed[0] if parsed else None
         read, rest = line[:reached].strip(), line[reached:]
         return Parse(tree, read, rest, tuple(dict.fromkeys(expected)), may_end)
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
-        """Return the furthest position that the tokens reach, and the parser state there."""
+        """Return the furthest character that the tokens reach, and the parser state there."""
         ending_at = defaultdict(list)
         for token in tokens:
             ending_at[token.end].append(token)
@@ -200,27 +236,29 @@ class TextParser:
                     keep_best(tops, self._read(states[token.start], token), 0.0)
             if tops:
                 states[end] = self._stacks.settle(tops)[0]
-        return max(states.items())
+        return max((at // _STEP, state) for at, state in states.items() if at % _STEP == 0)
 
     def _read(self, state: int, token: Token) -> Iterable[tuple[int, float]]:
         return self._stacks.read(self._stacks.states[state].tops, token.word_class).items()
 
 
 def _key(word: str) -> str:
-    return fold(bare(word) or word)
+    return fold(_bare(word))
+
+
+def _bare(word: str) -> str:
+    """Drop the punctuation round a word, but not a number's sign."""
+    if " " in word:
+        return " ".join(bare(part) for part in word.split() if not is_silent(part)) or word
+    number = _SIGNED_NUMBER.match(word)
+    return number[0] + bare(word[number.end() :]) if number else bare(word) or word
 
 
 def _key_with_nasals(word: str) -> str:
     """Fold a word's case, but keep the moraic nasal N, which tells kiNeN from kineN."""
     if word.isupper():
         return _key(word)
-    return "N".join(map(fold, re.split("(?<=.)N", bare(word) or word)))
-
-
-def _word_may_begin(line: str, at: int) -> bool:
-    if at in (0, len(line)) or line[at - 1] == " ":
-        return True
-    return line[at] != " " and bool(_JAPANESE.search(line[at - 1 : at + 1]))
+    return "N".join(map(fold, re.split("(?<=.)N", _bare(word))))
 
 
 def _as_typed(grammar: Grammar) -> Grammar:

@@ -10,8 +10,10 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from recognizer.grammar import Grammar, Word
+from recognizer.grammar import Grammar, Pause, Word
+from recognizer.grammar.analysis import without_words
 from recognizer.grammar.generation import Sentence, random_sentences
+from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.automaton import UnweightedProductions
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
@@ -38,6 +40,7 @@ class PerplexityMeter:
     """Measures one grammar's phoneme perplexity. `voicing.pronunciations_of` gives the words."""
 
     def __init__(self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]]) -> None:
+        grammar = without_words(grammar, [w for w in pronunciations if not pronunciations[w]])
         self._grammar, self._pronunciations = grammar, pronunciations
         self._units: Interned[str] = Interned()
         self._predictor = Predictor.build(
@@ -71,7 +74,8 @@ class PerplexityMeter:
 
     def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
         """Measure it on sentences of the grammar."""
-        return _mean([list(self.branching(sentence)) for sentence in sentences])
+        words = {*self._grammar.words(), Word(GARBAGE), Pause()}
+        return _mean([list(self.branching(each)) for each in sentences if words.issuperset(each)])
 
     def branching(self, sentence: Sentence) -> Iterator[int]:
         """Yield the number of phonemes predicted at each step through a sentence."""

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from recognizer.runtime.text import fold
 
 _COMMENT = re.compile(r"^\s*(?:#|;|//|```).*|\s(?:#|;|//)\s.*")
-_HTK_OUTPUT = re.compile(r"(?<=\s)\[[^\[\]]*\](?!\S)")
+# HTK and Julius may follow a word with its output. Julius may put a class's probability and member
+# before that, and a weight after it, and writes a word that its N-gram skips in braces.
+_OUTPUT = re.compile(
+    r"""(?P<entry>.*?\S) (?:\s+@\S+\s+(?P<member>\S+))?
+        \s+ [\[{](?P<output>[^\[\]{}]*)[\]}] (?:\s+:\S+)? (?P<rest>\s.*|)""",
+    re.VERBOSE,
+)
+_CATEGORY = re.compile(r"[0-9]+|.+\+.*\w.*")  # of a compiled grammar, or a word's part of speech
 # Only quotes or a tab can set off a word with spaces in it. The comma in 1,000 separates nothing.
 _ENTRY = re.compile(
     r"""(?: "(?P<quoted>[^"]+)" | (?P<tabbed>[^\t]+)\t | (?P<plain>(?:[^\s,;]|,(?=[0-9]))+) )
@@ -16,7 +23,7 @@ _ENTRY = re.compile(
     re.VERBOSE,
 )
 _SEPARATORS = "\t,;|"
-_PROBABILITIES = re.compile(r"^(?:[0-9]*\.[0-9]+(?:\s+|$))+")
+_PROBABILITIES = re.compile(r"^(?:(?:[0-9]*\.[0-9]+|[01]\.?|[0-9.]+[eE][-+]?[0-9]+)(?:\s+|$))+")
 _WORD_COLUMNS = {"word", "words", "spelling", "単語", "表記"}
 _PHONEME_COLUMNS = {"phones", "phonemes", "pronunciation", "reading", "読み", "発音", "音素"}
 
@@ -57,11 +64,22 @@ def _table_rows(
 
 def _plain_rows(lines: Sequence[tuple[int, str]]) -> Iterator[Row]:
     for number, line in lines:
-        if match := _ENTRY.fullmatch(_HTK_OUTPUT.sub("", line).strip().strip(",;")):
+        if ("[" in line or "{" in line) and (match := _OUTPUT.fullmatch(line.strip())):
+            cells = _filled(re.split("[\t,;]", match["rest"]))
+            yield from (Row(number, word, cells) for word in _words_with_output(match))
+        elif match := _ENTRY.fullmatch(line.strip().strip(",;")):
             word = (match["quoted"] or match["tabbed"] or match["plain"]).strip().strip('"')
             row = Row(number, word, _filled(re.split("[\t,;]", match["rest"])))
             if fold(word) not in _WORD_COLUMNS or fold(" ".join(row.cells)) not in _PHONEME_COLUMNS:
                 yield row
+
+
+def _words_with_output(match: re.Match[str]) -> list[str]:
+    """Return the words that a line pronounces. HTK's YEAH [yes] says nothing about "yes"."""
+    entry, output = match["entry"].strip('",;'), match["output"].strip()
+    if output and (match["member"] or _CATEGORY.fullmatch(entry)):
+        return [output]
+    return [entry] if output.isascii() else list(dict.fromkeys([entry, output]))
 
 
 def _filled(cells: Sequence[str]) -> list[str]:

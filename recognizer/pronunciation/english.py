@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from itertools import zip_longest
 
-from recognizer.pronunciation import cmu, english_numerals
+from recognizer.pronunciation import cmu, english_numerals, english_signs
 from recognizer.pronunciation.phonemes import (
     MAX_VARIANTS,
     Phonemes,
@@ -31,13 +31,17 @@ def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     if found := cmu.look_up(word):
         return _with_sounded_l(found) if "alm" in word else found
     if readings := english_numerals.readings(word):
-        return _numeral(readings, pronounce_part)
+        return in_any_reading(readings, pronounce_part)
+    if len(word) == 1 and english_signs.has_sign(word):
+        return in_any_reading(english_signs.readings(word), pronounce_part)
     if (plain := bare(without_accents(word))) != word:
         return pronounce_part(plain)
     if len(parts := JOINER.split(word)) > 1:
         return concatenate(pronounce_part(part) for part in parts if part)
     if word.endswith("'s"):
         return tuple(map(with_s, pronounce_part(word.removesuffix("'s"))))
+    if english_signs.has_sign(word):
+        return in_any_reading(english_signs.readings(word), pronounce_part)
     return ()
 
 
@@ -63,7 +67,7 @@ def with_s(stem: Phonemes) -> Phonemes:
     return (*stem, "S" if stem[-1] in _VOICELESS else "Z")
 
 
-def _numeral(readings: list[str], pronounce_part: _Pronounce) -> Variants:
+def in_any_reading(readings: list[str], pronounce_part: _Pronounce) -> Variants:
     """Give every reading its first variant before any gets its second."""
     spoken = [concatenate(map(pronounce_part, reading.split())) for reading in readings]
     in_turn = (variant for rank in zip_longest(*spoken) for variant in rank if variant)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from recognizer.pronunciation import cmu, english
+from recognizer.pronunciation import cmu, english, english_signs
 from recognizer.pronunciation.phonemes import Variants, concatenate, distinct
 from recognizer.runtime.shipped import LEXICON
 from recognizer.runtime.text import fold
+from recognizer.runtime.words import is_silent
 
 if TYPE_CHECKING:
     from recognizer.pronunciation.graphones.model import GraphoneModel
@@ -23,7 +24,6 @@ _PLAIN = str.maketrans(
     {**_LIGATURES, **{k.upper(): v.title() for k, v in _LIGATURES.items()}, "ß": "ss", "ẞ": "SS"}
     | dict.fromkeys("’‘ʼ", "'")
 )
-_SIGNS = {"&": "and", "+": "plus", "@": "at", "%": "percent", ".": "dot"}
 _PIECE = re.compile(
     r"""[0-9]+(?:st|nd|rd|th|(?<=0)s)(?![a-z])      # 21st, 80s
       | [0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?
@@ -50,7 +50,7 @@ def guess(words: Iterable[str], known: _Pronounce) -> dict[str, Variants]:
 
 def _parts(word: str) -> list[str]:
     plain = english.without_accents(unicodedata.normalize("NFKC", word)).translate(_PLAIN)
-    return list(filter(None, map(english.bare, english.JOINER.split(plain))))
+    return [part for part in map(english.bare, english.JOINER.split(plain)) if not is_silent(part)]
 
 
 class _Guesser:
@@ -68,8 +68,8 @@ class _Guesser:
             return tuple(map(english.with_s, self.part(part[:-2])))
         if _DOTTED.fullmatch(part):
             return _spelled(part.replace(".", ""))
-        if not any(map(str.isalnum, part)):
-            return ()
+        if english_signs.has_sign(part):
+            return english.in_any_reading(english_signs.readings(part), self.part)
         pieces = _PIECE.findall(part)
         return concatenate(self._piece(piece, alone=len(pieces) == 1) for piece in pieces)
 
@@ -77,7 +77,7 @@ class _Guesser:
         if _PLURAL.fullmatch(piece):
             return tuple(map(english.with_s, self._piece(piece[:-1], alone)))
         if not piece[0].isalpha() or not piece.isascii():
-            return self._known(_SIGNS.get(piece, piece))
+            return self._known(piece)
         if len(piece) == 1:
             return _spelled(piece)
         if not _VOWEL.search(piece):

@@ -34,7 +34,9 @@ def readings(numeral: str) -> list[str]:
         return []
     found = _whole(number["whole"]) if number["whole"] else [""]
     if fraction := number["fraction"]:
-        found = [f"{whole} point {digits}" for whole in found for digits in _digits(fraction)]
+        found = [
+            f"{whole} point {digits}" for whole in found for digits in digit_by_digit(fraction)
+        ]
     if number["minus"]:
         found = [f"{sign} {reading}" for sign in ("minus", "negative") for reading in found]
     return list(dict.fromkeys(reading.strip() for reading in found))
@@ -43,14 +45,15 @@ def readings(numeral: str) -> list[str]:
 def _whole(written: str) -> list[str]:
     digits = written.replace(",", "")
     if digits.startswith("0") or len(digits) > _CARDINAL_DIGITS:
-        return _digits(digits)
+        return digit_by_digit(digits)
     number = int(digits)
     if number < 100 or "," in written:
         return _cardinals(number)
-    return _cardinals(number) + _in_pairs(number) + _digits(digits)
+    return _cardinals(number) + _in_pairs(number) + digit_by_digit(digits)
 
 
-def _digits(digits: str) -> list[str]:
+def digit_by_digit(digits: str) -> list[str]:
+    """Read as codes are: "four zero two" or "four oh two"."""
     reading = " ".join(_SMALL[int(digit)] for digit in digits)
     return [reading, reading.replace("zero", "oh")]
 

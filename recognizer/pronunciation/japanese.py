@@ -13,6 +13,7 @@ from recognizer.pronunciation.phonemes import (
     distinct,
     variants,
 )
+from recognizer.runtime.words import is_silent
 
 PHONEMES = kana.CONSONANTS | SHORT_VOWELS | {f"{vowel}:" for vowel in SHORT_VOWELS} | {"N", "q"}
 
@@ -25,6 +26,15 @@ _WORDS = {particle: variants(sound) for particle, sound in kana.PARTICLES.items(
 _RUN = re.compile(
     r"""(?P<latin>[A-Za-zÀ-ſ][A-Za-zÀ-ſ':]*)|[^A-Za-zÀ-ſ\s\-_.,!?"()、。・「」『』]+"""
 )
+_SIGNS = {
+    "&": "アンド",
+    "+": "プラス",
+    "%": "パーセント",
+    "#": "シャープ",
+    "*": "コメ",
+    "@": "アット",
+}
+_MEANINGFUL = "':~〜-.,\u3099\u309a"  # in romaji, kana or numerals
 _LENGTHENERS = {("o", "u"), ("e", "i")}
 
 
@@ -32,7 +42,15 @@ def pronounce(word: str) -> Variants:
     """Return a word's variants, or none if it is written in none of kana, romaji and digits."""
     if readings := japanese_numerals.readings(unicodedata.normalize("NFKC", word)):
         return distinct(variant for reading in readings for variant in read(reading))
-    return _WORDS.get(word) or read(word)
+    return _WORDS.get(word) or read(with_signs_read(word))
+
+
+def with_signs_read(word: str) -> str:
+    """Return a word with its spoken signs in katakana, and spaces for the silent ones."""
+    return "".join(
+        " " if is_silent(c) and c not in _MEANINGFUL else _SIGNS.get(c, c)
+        for c in unicodedata.normalize("NFKC", word).replace("’", "'").replace("−", "-")
+    )
 
 
 def read(reading: str) -> Variants:

@@ -8,6 +8,8 @@ _DIGITS = ("ゼロ", "イチ", "ニ", "サン", "ヨン", "ゴ", "ロク", "ナ�
 _OTHER_UNITS = {"ゼロ": "レー", "ヨン": "シ", "ナナ": "シチ", "キュー": "ク"}
 _PLACES = {1000: "セン", 100: "ヒャク", 10: "ジュー"}
 _MYRIADS = {10**12: "チョー", 10**8: "オク", 10**4: "マン"}
+_KANJI_DIGITS = "〇一二三四五六七八九"
+_KANJI_SCALES = {10**12: "兆", 10**8: "億", 10**4: "万", 1000: "千", 100: "百", 10: "十"}
 _CARDINAL_DIGITS = 16
 _SOUND_CHANGES = {
     "サンヒャク": "サンビャク",
@@ -32,6 +34,30 @@ def readings(numeral: str) -> list[str]:
         found = [f"{whole}テン{digits}" for whole in wholes for digits in _digits(fraction)]
     sign = "マイナス" if number["minus"] else ""
     return list(dict.fromkeys(sign + _with_sound_changes(reading) for reading in found))
+
+
+def in_kanji(numeral: str) -> list[str]:
+    """Return "137" as 百三十七 and as 一三七; nothing for text that is no numeral."""
+    number = NUMBER.fullmatch(numeral)
+    if not number or not number["whole"]:
+        return []
+    to_kanji = str.maketrans("0123456789", _KANJI_DIGITS)
+    digits = number["whole"].replace(",", "")
+    wholes = [digits.translate(to_kanji)]
+    if not digits.startswith("0") and len(digits) <= _CARDINAL_DIGITS:
+        wholes.insert(0, _kanji_cardinal(int(digits)))
+    sign = "マイナス" if number["minus"] else ""
+    fraction = f"点{number['fraction'].translate(to_kanji)}" if number["fraction"] else ""
+    return list(dict.fromkeys(sign + whole + fraction for whole in wholes))
+
+
+def _kanji_cardinal(number: int) -> str:
+    for scale, name in _KANJI_SCALES.items():
+        count, rest = divmod(number, scale)
+        if count:
+            head = "" if count == 1 and scale in _PLACES else _kanji_cardinal(count)
+            return head + name + _kanji_cardinal(rest)
+    return _KANJI_DIGITS[number] if number else ""
 
 
 def _whole(written: str) -> list[str]:

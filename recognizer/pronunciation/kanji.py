@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import unicodedata
 from functools import cache
 from types import ModuleType
 
@@ -16,16 +15,21 @@ _PARTICLE, _AUXILIARY = "助詞", "助動詞"
 
 def guess(word: str) -> Variants:
     """Return a word's variants, or none without the extra or if any of it can't be read."""
-    text = unicodedata.normalize("NFKC", word)
+    return japanese.read(reading(word))
+
+
+def reading(word: str) -> str:
+    """Return a word in katakana, with spaces between morphemes, or "" if it can't be read."""
+    text = japanese.with_signs_read(word)
     if not text.isprintable() or not any(map(str.isalnum, text)) or not (jtalk := open_jtalk()):
-        return ()
+        return ""
     readings = []
     for morpheme in jtalk.run_frontend(text):
         if morpheme["pron"] not in _UNSPOKEN:
             readings.append(morpheme["pron"].replace(_DEVOICED, ""))
         elif not japanese.is_punctuation(morpheme["string"]):
-            return ()
-    return japanese.read(" ".join(readings))
+            return ""
+    return " ".join(readings)
 
 
 def phrases(text: str) -> list[str]:

@@ -8,12 +8,14 @@ from types import MappingProxyType
 from recognizer.errors import PronunciationError
 from recognizer.pronunciation import cmu, english, english_guesses, japanese, kanji
 from recognizer.pronunciation.dictionary import Entry, read_dictionaries
-from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
+from recognizer.pronunciation.phonemes import Phonemes, Variants, concatenate, distinct
 from recognizer.runtime.text import fold
+from recognizer.runtime.words import is_silent
 
 MAX_WORD_LENGTH = 200
 MAX_ENTRY_LENGTH = 1_000
 
+_TRADE_MARKS = str.maketrans("", "", "™℠")  # folding would make letters of them
 _OWN_SOURCES: dict[str | None, str] = {"en": "the CMU dictionary", "ja": "its spelling"}
 
 
@@ -43,6 +45,10 @@ class Lexicon:
             return distinct(variant for entry in entries for variant in self._interpret(entry))
         if len(word) > MAX_WORD_LENGTH:
             return ()
+        if (unmarked := word.translate(_TRADE_MARKS)) != word:
+            return self.pronounce(unmarked)
+        if " " in word and any(map(is_silent, word.split())):
+            return concatenate(((),) * is_silent(p) + self.pronounce(p) for p in word.split())
         if self.language == "en":
             return english.pronounce(folded, self.pronounce)
         if self.language == "ja":
@@ -55,10 +61,11 @@ class Lexicon:
 
     def guess_all(self, words: Iterable[str]) -> dict[str, Variants]:
         """Guess at many words, which is quicker than one by one. Some may be left out."""
-        short = [word for word in words if len(word) <= MAX_WORD_LENGTH]
+        plain = {w: w.translate(_TRADE_MARKS) for w in words if len(w) <= MAX_WORD_LENGTH}
         if self.language == "en":
-            return english_guesses.guess(short, self.pronounce)
-        return {word: kanji.guess(word) for word in short if self.language == "ja"}
+            guesses = english_guesses.guess(plain.values(), self.pronounce)
+            return {word: guesses[text] for word, text in plain.items()}
+        return {word: kanji.guess(text) for word, text in plain.items() if self.language == "ja"}
 
     def identity(self) -> str:
         """Return a text that differs between any two lexicons that pronounce differently."""

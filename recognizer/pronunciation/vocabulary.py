@@ -4,37 +4,40 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import islice
 
 from recognizer.errors import PronunciationError
 from recognizer.grammar.model import Word
-from recognizer.pronunciation import cmu, japanese, kanji
+from recognizer.pronunciation import cmu, japanese
 from recognizer.pronunciation.lexicon import Lexicon
-from recognizer.pronunciation.phonemes import Variants
+from recognizer.pronunciation.phonemes import Variants, distinct
+from recognizer.pronunciation.stand_ins import within
 from recognizer.pronunciation.stored import look_up_all
+from recognizer.pronunciation.unspeakable import Unspeakable, explain_misfit, explain_unknown
 from recognizer.runtime.text import fold
 
 _JAPANESE_SCRIPT = re.compile("[ぁ-ヿ一-鿿ｦ-ﾟ]")
-_NEARLY_ALL = 0.9
+_ONE_IN = 10  # of the words of a grammar in romaji may be spelled otherwise
 _MOSTLY = 0.75
 _SAMPLE = 2_000  # words are enough to tell a language by
 _GUESSES_SHOWN = 3
 _NEEDS_QUOTES = re.compile(r"[\s();]")
-_ENTRY_HINTS: dict[str | None, str] = {
-    "en": "its ARPAbet phonemes (latte L AA T EY)",
-    "ja": "its reading (会議 かいぎ)",
-}
 
 
 @dataclass(frozen=True, slots=True)
 class Guess:
-    """A word that no dictionary has, and the variants that stand in for it, likeliest first."""
+    """A word that no dictionary has, and the variants that stand in for it, likeliest first.
+
+    A word of a list may have none, and then its entry is never heard.
+    """
 
     word: Word
     phonemes: Variants
 
     @property
     def message(self) -> str:
+        if not self.phonemes:
+            return f"'{self._text}' can't be said, so its entry is left out of the list"
         shown = [" ".join(variant) for variant in self.phonemes[:_GUESSES_SHOWN]]
         more = len(self.phonemes) - len(shown)
         guesses = " or ".join([*shown, f"{more} more"] if more else shown)
@@ -42,6 +45,8 @@ class Guess:
 
     @property
     def fix(self) -> str:
+        if not self.phonemes:
+            return "respell it, or give the word and its phonemes in a --lexicon file"
         word = f'"{self._text}"' if _NEEDS_QUOTES.search(self._text) else self._text
         return (
             f"to override it, write (:pronounce {word} {' '.join(self.phonemes[0])}) in a .rules "
@@ -54,14 +59,6 @@ class Guess:
 
     def __str__(self) -> str:
         return f"{_place(self.word)}{self.message}; {self.fix}"
-
-
-class Unspeakable(NamedTuple):
-    """A word with no usable pronunciation."""
-
-    word: Word
-    message: str
-    advice: str
 
 
 @dataclass
@@ -79,18 +76,30 @@ def sound_out(words: Iterable[Word], lexicon: Lexicon, phonemes: Collection[str]
     known = None if phonemes is None else frozenset(phonemes)
     spellings = list(dict.fromkeys(words))
     listed, guessed = look_up_all([word.text for word in spellings], lexicon)
-    sounds = Sounds()
+    sounds, unknown = Sounds(), []
     for word in spellings:
         found = listed.get(word.text) or guessed.get(word.text, ())
-        usable = found if known is None else tuple(filter(known.issuperset, found))
-        if not usable:
-            sounds.unspeakable.append(_explain(word, found, lexicon, known or frozenset()))
+        if not found:
+            unknown.append(word)
             continue
+        usable = found
+        if known is not None and not all(map(known.issuperset, found)):
+            usable = distinct(fitted for variant in found for fitted in within(variant, known))
+            if not usable:
+                sounds.unspeakable.append(explain_misfit(word, found, lexicon, known))
+                continue
+            if word.text in listed:
+                sounds.dropped[word.text] = tuple(v for v in found if not within(v, known))
         sounds.usable[word.text] = usable
         if word.text in guessed:
             sounds.guesses.append(Guess(word, usable))
-        elif usable != found:
-            sounds.dropped[word.text] = tuple(v for v in found if v not in usable)
+    # In a language with no pronunciations of its own, a missing one is no fault of its entry.
+    if lexicon.language in ("en", "ja"):
+        left_out = [word for word in unknown if word.is_listed]
+        sounds.guesses[:0] = (Guess(word, ()) for word in left_out)
+        sounds.usable |= dict.fromkeys((word.text for word in left_out), ())
+    unknown = [word for word in unknown if word.text not in sounds.usable]
+    sounds.unspeakable[:0] = explain_unknown(unknown, lexicon)
     return sounds
 
 
@@ -103,7 +112,8 @@ def pronounce_all(
 ) -> dict[str, Variants]:
     """Return each word's variants within a model's `phonemes`, or report all that have none.
 
-    A word that the lexicon doesn't know is guessed, and `on_guess` is told once.
+    A word that the lexicon doesn't know is guessed, and `on_guess` is told once. So it is of a word
+    of a list that can't be said, which gets no variants.
     """
     sounds = sound_out(words, lexicon, phonemes)
     for guess in sounds.guesses:
@@ -122,11 +132,13 @@ def language_of(words: Iterable[str]) -> str:
     sample = spellings[:: len(spellings) // _SAMPLE + 1]
     lettered = {word for word in sample if any(map(str.isalpha, word))}
     latin = {word for word in lettered if not _JAPANESE_SCRIPT.search(word)}
-    romaji = {word for word in latin if japanese.read(word)}
-    if native := lettered - latin:
-        return "ja" if len(native) >= len(latin - romaji) else "en"
-    if len(romaji) < _NEARLY_ALL * len(latin):
+    native = len(lettered - latin)
+    most_others = native or len(latin) // _ONE_IN
+    not_romaji = (word for word in latin if not japanese.read(word))
+    if any(islice(not_romaji, most_others, None)):
         return "en"
+    if native:
+        return "ja"
     # Count letters, since short words such as "no" and "wa" are in both languages.
     english = sum(len(word) for word in latin if cmu.look_up(fold(word)))
     return "ja" if english < _MOSTLY * sum(map(len, latin)) else "en"
@@ -134,26 +146,3 @@ def language_of(words: Iterable[str]) -> str:
 
 def _place(word: Word) -> str:
     return f"{word.position}: " if word.position else ""
-
-
-def _advice(language: str | None) -> str:
-    hint = _ENTRY_HINTS.get(language, "its phonemes")
-    advice = f"Check the spelling, or put each word and {hint} in a --lexicon file."
-    if language == "ja" and not kanji.open_jtalk():
-        return f"{advice} To have kanji read for you: pip install 'interpausal-recognizer[ja]'"
-    return advice
-
-
-def _explain(word: Word, found: Variants, lexicon: Lexicon, known: frozenset[str]) -> Unspeakable:
-    if not found:
-        message = f"no pronunciation is known for '{word.text}'"
-        return Unspeakable(word, message, _advice(lexicon.language))
-    missing = list(dict.fromkeys(phoneme for phoneme in found[0] if phoneme not in known))
-    message = (
-        f"'{word.text}' is {' '.join(found[0])} "
-        f"according to {lexicon.origin(word.text, missing[0])}, "
-        f"but the model has no {', '.join(map(repr, missing))}"
-    )
-    offered = " ".join(sorted(known))
-    advice = f"Give each word in a --lexicon file with the model's phonemes: {offered}"
-    return Unspeakable(word, message, advice)

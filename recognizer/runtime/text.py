@@ -1,8 +1,12 @@
 """Text as users save and type it."""
 
+import contextlib
 import math
+import os.path
 import re
 import unicodedata
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 
 import charset_normalizer
@@ -13,22 +17,54 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "e
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")
 _JAPANESE_WORD = re.compile(r"[\u3000-ヿ]|(?<![A-Za-z一-鿿])[一-鿿０-ｚ]++(?![A-Za-z])|[ｦ-ﾟ]{3}")
 _RARE_IN_WESTERN_TEXT = re.compile("[‚ƒ†‡ˆ‰‹˜›¤]")
+_DECLARED = re.compile(
+    rb"""^[ \t]*(?:\#(?:JSGF|ABNF)[ \t]+V?1\.0[ \t]+|<\?xml[^>]*encoding\s*=\s*["'])([\w.-]+)""",
+    re.MULTILINE | re.IGNORECASE,
+)
+# Java's names, and the supersets that Windows saves under a standard's name.
+_MEANT = {
+    **dict.fromkeys(("shiftjis", "sjis", "xsjis", "windows31j"), "cp932"),
+    **dict.fromkeys(("iso88591", "latin1"), "cp1252"),
+    "gb2312": "gbk",
+    "jis": "iso2022_jp",
+}
+_unsaved: ContextVar[Mapping[Path, str]] = ContextVar("unsaved")
 
 
 def read_text(
     path: Path, error: type[RecognizerError], most_megabytes: int = 512, may_be_empty: bool = False
 ) -> str:
     """Return a text file's content with plain newlines, or raise `error` naming the cause."""
+    if is_unsaved(path):
+        return re.sub("\r\n?", "\n", _unsaved.get()[path.resolve()])
     data = _read_bytes(path, error, most_megabytes)
-    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    encodings = (name for reading in readings for name in reading.could_be_from_charset)
-    encoding = min(encodings, key=lambda name: _doubt(name, data), default=None)
+    encoding = _declared(data) or _detected(data)
     if encoding is None or "\0" in (decoded := data.decode(encoding)):
         raise error(f"{path}: this is not a text file; save it as UTF-8")
     text = "\n".join(decoded.removeprefix("\ufeff").splitlines())
     if not (may_be_empty or text.strip()):
         raise error(f"{path}: the file is empty")
     return text
+
+
+@contextlib.contextmanager
+def unsaved(buffers: Mapping[Path, str]) -> Iterator[None]:
+    """Let an editor's buffers, under their resolved paths, stand in for the files."""
+    previous = _unsaved.set(buffers)
+    try:
+        yield
+    finally:
+        _unsaved.reset(previous)
+
+
+def is_unsaved(path: Path) -> bool:
+    buffers = _unsaved.get({})
+    return bool(buffers) and "\0" not in str(path) and Path(os.path.realpath(path)) in buffers
+
+
+def is_readable(path: Path) -> bool:
+    """Unlike Path.is_file, this never raises, not even for a name that is too long."""
+    return os.path.isfile(path) or is_unsaved(path)  # noqa: PTH113
 
 
 def fold(word: str) -> str:
@@ -50,6 +86,25 @@ def _read_bytes(path: Path, error: type[RecognizerError], most_megabytes: int) -
     except OSError as cause:
         raise error(f"{path}: {cause.strerror}") from None
     return bytes(data)
+
+
+def _declared(data: bytes) -> str | None:
+    """Return the encoding that a grammar's header names, unless an editor saved it in another."""
+    found = _DECLARED.search(data, 0, 4096)
+    if not found or (not data.isascii() and data.decode("utf_8", "ignore").encode() == data):
+        return None
+    name = found[1].decode()
+    name = _MEANT.get(re.sub("[-_]", "", name.lower()), name)
+    with contextlib.suppress(LookupError, ValueError):
+        if found[0].decode("latin_1") in data.decode(name):
+            return name
+    return None
+
+
+def _detected(data: bytes) -> str | None:
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    encodings = (name for reading in readings for name in reading.could_be_from_charset)
+    return min(encodings, key=lambda name: _doubt(name, data), default=None)
 
 
 def _doubt(encoding: str, data: bytes) -> int:

@@ -1,13 +1,14 @@
 """Everything that can be said about a grammar without audio, in one run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from recognizer.grammar import Fault, Grammar, Severity, trim
 from recognizer.grammar.faults import Faults
-from recognizer.grammar.loading import draft_grammar
+from recognizer.grammar.files import is_shipped, read_documents
+from recognizer.grammar.loading import Starts, draft_grammar
 from recognizer.predictor.conflicts import FullTable
 from recognizer.predictor.homophones import HomophoneSearch
 from recognizer.predictor.parser import TextParser
@@ -56,11 +57,13 @@ class Report:
     """The faults, and what the errors among them leave possible to find out.
 
     `same_sound` holds the warnings about homophones, those nearest a sentence's start first.
+    `readings` tells how Open JTalk reads the words with kanji. They count as no warnings.
     """
 
     files: tuple[Path, ...]
     faults: list[Fault]
     same_sound: Sequence[Fault] = ()
+    readings: Sequence[Fault] = ()
     size: Size | None = None
     table: TableSize | None = None
     coverage: Coverage | None = None
@@ -77,11 +80,55 @@ class Report:
         return len(self.faults) - self.errors + len(self.same_sound)
 
 
+class Draft:
+    """A grammar as far as it can be read, with the faults of its files and of its words.
+
+    `grammar` is the part that the starts lead to, or `whole` if errors leave that in doubt.
+    """
+
+    def __init__(
+        self,
+        source: str | Path,
+        start: Starts = None,
+        lexicons: Sequence[Path] = (),
+        model: "Model | None" = None,
+    ) -> None:
+        self.faults = Faults()
+        self.documents = read_documents(source, self.faults)
+        self.whole = draft_grammar(self.documents, start, self.faults)
+        self.is_loaded = not self.faults.has_errors()
+        self.grammar = grammar = trim(self.whole) if self.is_loaded else self.whole
+        if model:
+            files = [*grammar.lexicons, *lexicons]
+            lexicon = Lexicon(model.language, files, grammar.pronunciations)
+        else:
+            lexicon = lexicon_of(grammar, lexicons)
+        phonemes = model.topologies if model else PHONEMES.get(lexicon.language)
+        self.vocabulary = Vocabulary(grammar, self.documents, lexicon, phonemes, self.faults)
+        self.report = Report(
+            (*grammar.files, *grammar.lexicons),
+            self._actionable(self.faults.in_order()),
+            readings=self._actionable(self.vocabulary.readings),
+        )
+
+    def same_sounds(self, effort: Effort) -> tuple[list[Fault], bool]:
+        """Return the warnings about homophones, and whether the search was exhaustive."""
+        pronunciations = self.vocabulary.pronunciations
+        search = HomophoneSearch(self.grammar, pronunciations, effort.homophone_steps)
+        return self._actionable(map(self.vocabulary.same_sound, search.run())), search.complete
+
+    def _actionable(self, faults: Iterable[Fault]) -> list[Fault]:
+        """Drop the warnings about the shipped grammars that an author's own file uses."""
+        shipped = set(filter(is_shipped, self.whole.files))
+        others = set() if self.whole.files[0] in shipped else shipped
+        return [f for f in faults if f.severity is Severity.ERROR or f.position.file not in others]
+
+
 def check(
     source: str | Path,
     sentences: Path | None = None,
     *,
-    start: str | Sequence[str] | None = None,
+    start: Starts = None,
     lexicons: Sequence[Path] = (),
     model: "Model | None" = None,
     effort: Effort = QUICK,
@@ -91,29 +138,14 @@ def check(
     Phonemes are held against those of `model`, or else those of the shipped models.
     """
     texts = read_sentences(sentences) if sentences else {}
-    faults = Faults()
-    grammar = draft_grammar(source, start, faults)
-    # The words of a grammar with errors are checked too.
-    if loaded := not faults.has_errors():
-        grammar = trim(grammar)
-    vocabulary = _vocabulary(grammar, lexicons, model, faults)
-    report = Report((*grammar.files, *grammar.lexicons), faults.in_order())
-    if loaded:
+    draft = Draft(source, start, lexicons, model)
+    grammar, report = draft.grammar, draft.report
+    if draft.is_loaded:
         report = replace(report, size=_size(grammar), table=_table_size(grammar, effort))
-    if loaded and sentences:
+    if draft.is_loaded and sentences:
         coverage = measure_coverage(TextParser(grammar, lexicons), sentences, texts)
         report = replace(report, coverage=coverage)
-    return report if report.errors else _with_sounds(report, grammar, vocabulary, effort)
-
-
-def _vocabulary(
-    grammar: Grammar, lexicons: Sequence[Path], model: "Model | None", faults: Faults
-) -> Vocabulary:
-    if model:
-        lexicon = Lexicon(model.language, [*grammar.lexicons, *lexicons], grammar.pronunciations)
-        return Vocabulary(grammar.words(), lexicon, model.topologies, faults)
-    lexicon = lexicon_of(grammar, lexicons)
-    return Vocabulary(grammar.words(), lexicon, PHONEMES.get(lexicon.language), faults)
+    return report if report.errors else _with_sounds(report, draft, effort)
 
 
 def _size(grammar: Grammar) -> Size:
@@ -127,17 +159,14 @@ def _table_size(grammar: Grammar, effort: Effort) -> TableSize:
     return TableSize(full.size, sum(1 for _ in full.conflicts()), full.complete)
 
 
-def _with_sounds(
-    report: Report, grammar: Grammar, vocabulary: Vocabulary, effort: Effort
-) -> Report:
-    search = HomophoneSearch(grammar, vocabulary.pronunciations, effort.homophone_steps)
-    warnings = list(map(vocabulary.same_sound, search.run()))
-    meter = PerplexityMeter(grammar, vocabulary.pronunciations)
+def _with_sounds(report: Report, draft: Draft, effort: Effort) -> Report:
+    warnings, complete = draft.same_sounds(effort)
+    meter = PerplexityMeter(draft.grammar, draft.vocabulary.pronunciations)
     covered = report.coverage.covered if report.coverage else []
     return replace(
         report,
         same_sound=warnings,
-        same_sound_complete=search.complete,
+        same_sound_complete=complete,
         perplexity=meter.of_grammar(effort.perplexity_steps),
         test_perplexity=meter.of_sentences(covered) if covered else None,
     )

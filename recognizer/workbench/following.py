@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-from recognizer.grammar import Word
-from recognizer.grammar.model import GARBAGE
-from recognizer.predictor.parser import PAUSE_TEXT, Parse
+from recognizer.grammar import Grammar
+from recognizer.predictor.parser import Parse
 from recognizer.pronunciation import Lexicon, pronounce_all
 
 
-def next_phonemes(parse: Parse, lexicon: Lexicon) -> dict[str, list[str]]:
+def next_phonemes(parse: Parse, grammar: Grammar, lexicon: Lexicon) -> dict[str, list[str]]:
     """Return each phoneme that may come where a text stops, with the words that begin with it."""
-    words = (Word(word) for word in parse.expected if word not in (PAUSE_TEXT, GARBAGE))
+    known = {word.text: word for word in grammar.words()}
+    words = (known[text] for text in parse.expected if text in known)
     beginning = defaultdict(list)
     for word, variants in pronounce_all(words, lexicon, None).items():
         for phoneme in {variant[0] for variant in variants}:

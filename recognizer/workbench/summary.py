@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from recognizer.grammar import Fault
+from recognizer.grammar.faults import Edit
 from recognizer.workbench.check import Report
 from recognizer.workbench.coverage import Coverage
 from recognizer.workbench.wording import counted, expectation, stop, stop_to_json
@@ -16,7 +17,7 @@ _MOST_HOMOPHONES = 10
 def report_lines(report: Report, in_full: bool) -> Iterator[str]:
     """Unless `in_full`, list only a few homophones: a loose grammar has hundreds."""
     listed = report.same_sound if in_full else report.same_sound[:_MOST_HOMOPHONES]
-    yield from map(str, [*listed, *report.faults])
+    yield from map(str, [*(report.readings if in_full else ()), *listed, *report.faults])
     if coverage := report.coverage:
         for miss in coverage.misses:
             yield f"{coverage.file}:{miss.line}: missed: {stop(miss.parse)}"
@@ -26,6 +27,9 @@ def report_lines(report: Report, in_full: bool) -> Iterator[str]:
         found = f"same sound: {len(report.same_sound):,} found, {len(listed):,} listed"
         cut_short = "" if report.same_sound_complete else ", the search cut short"
         yield found + cut_short + ("" if in_full else "; try --thorough")
+    if report.readings and not in_full:
+        words = counted(len(report.readings), "word")
+        yield f"kanji: {words} read by Open JTalk; --thorough lists them"
     yield from _figures(report)
 
 
@@ -40,6 +44,7 @@ def report_to_json(report: Report) -> dict[str, Any]:
         "errors": report.errors,
         "warnings": report.warnings,
         "faults": list(map(_fault_to_json, [*report.faults, *report.same_sound])),
+        "readings": list(map(_fault_to_json, report.readings)),
         "same_sound_complete": report.same_sound_complete,
         "coverage": report.coverage and _coverage_to_json(report.coverage),
         **{name: figure and asdict(figure) for name, figure in figures.items()},
@@ -71,7 +76,13 @@ def _fault_to_json(fault: Fault) -> dict[str, Any]:
         "column": fault.position.column,
         "message": fault.message,
         "fix": fault.fix,
+        "edit": fault.edit and _edit_to_json(fault.edit),
     }
+
+
+def _edit_to_json(edit: Edit) -> dict[str, Any]:
+    at = edit.position
+    return {"line": at.line, "column": at.column, "old": edit.old, "new": edit.new}
 
 
 def _coverage_to_json(coverage: Coverage) -> dict[str, Any]:

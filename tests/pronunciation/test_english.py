@@ -45,7 +45,7 @@ def test_words_made_from_known_words(word, phonemes):
     assert spoken(word)[0] == phonemes
 
 
-@pytest.mark.parametrize("word", ["", "-", "zzzzq", "soy-zzzzq", "$5", "c#", "会議", "a-" * 999])
+@pytest.mark.parametrize("word", ["", "🍳", "zzzzq", "soy-zzzzq", "$a", "a:2", "会議", "a-" * 999])
 def test_nothing_is_made_up(word):
     assert spoken(word) == []
 

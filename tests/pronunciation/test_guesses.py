@@ -30,8 +30,7 @@ def open_jtalk():
         ("aTeam", "a. team"),
         ("ＳｏｙＭｉｌｋ’s", "soy milk's"),
         ("80s", "eighties"),
-        ("c++", "c. plus plus"),
-        ("example.com", "example dot com"),
+        ("zorbing&co", "zorb ing and co"),
         ("Smørgåsbørd", "smorgasbord"),
         ("zorbing", "zorb ing"),
         ("ZORBING", "zorb ing"),
@@ -52,7 +51,7 @@ def test_a_guess_uses_the_authors_entries_for_its_parts():
     assert lexicon.guess("QwopTwo") == (("K", "OW", "T", "UW"),)
 
 
-@pytest.mark.parametrize("word", ["", "'", "&", "$5", "c#", "привет", "tea茶", "a" * 201])
+@pytest.mark.parametrize("word", ["", "'", "🍳", "$a", "a:2", "привет", "tea茶", "a" * 201])
 def test_what_cannot_be_guessed_in_english(word):
     assert ENGLISH.guess(word) == ()
 
@@ -101,7 +100,7 @@ def test_kanji_and_whole_phrases(open_jtalk, capfd, word, reading):
     assert capfd.readouterr().out == ""
 
 
-@pytest.mark.parametrize("word", ["", "。", "東京★", "東京한", "東\0京", "東\ud800"])
+@pytest.mark.parametrize("word", ["", "。", "東京한", "東\0京", "東\ud800"])
 def test_no_part_of_a_japanese_word_is_dropped(open_jtalk, word):
     assert JAPANESE.guess(word) == ()
 

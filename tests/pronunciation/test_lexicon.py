@@ -30,6 +30,9 @@ def write(tmp_path):
         '"latte";"L AA T EY";\n"latte(2)"\t"L AE T EY"',
         "latte\tL\tAA\tT\tEY\nlatte\tL\tAE\tT\tEY",
         "latte,L,AA,T,EY\nlatte\t0.9\t0.1\tL AE T EY",
+        "latte\t1\tL AA T EY\nlatte 1e-3 0 1 L AE T EY",
+        "2\t[latte]\tl aa t ey\n13 [latte] :-1.5 l ae t ey",
+        "<unk> @1.0 <unk> [latte] l aa t ey\nlatte+noun {latte} l ae t ey",
         "Drinks\n\nPhones;Word\nL AA T EY;latte\nL AE T EY;latte",
         'id,word,note,phones\n1,latte,"hot, milky",L AA T EY\n2,latte,,L AE T EY',
     ],
@@ -62,6 +65,58 @@ def test_words_with_spaces_and_commas(write):
     lexicon = Lexicon("en", [write('new york\tN Y\n"los angeles" L A\n1,000 K')])
     found = [lexicon.pronounce(word) for word in ("New York", "los angeles", "1,000")]
     assert found == [(("N", "Y"),), (("L", "A"),), (("K",),)]
+
+
+def test_an_output_is_a_word_only_where_the_first_field_cannot_be_the_one_meant(write):
+    english = Lexicon("en", [write("YEAH [yes] y ae\n2 [tea] t iy")])
+    assert english.pronounce("yeah") == (("Y", "AE"),)
+    assert english.pronounce("yes") == (("Y", "EH", "S"),)
+    assert english.pronounce("2") == (("T", "UW"),)
+    japanese = Lexicon("ja", [write("りんご [林檎] r i N g o")])
+    assert japanese.pronounce("林檎") == (("r", "i", "N", "g", "o"),)
+
+
+@pytest.mark.parametrize(
+    ("language", "entry", "phonemes", "found"),
+    [
+        ("en", "b ah dx axr", "B AH T D ER", ["B AH T ER", "B AH D ER"]),
+        ("en", "s ix sp t el", "S IH T AH L", ["S IH T AH L"]),
+        ("en", "s ax", "S AH AX", ["S AX"]),
+        ("ja", "k I cl t a", "k i q t a", ["k i q t a"]),
+    ],
+)
+def test_a_phoneme_that_the_model_lacks_may_have_a_stand_in(language, entry, phonemes, found):
+    lexicon = Lexicon(language, entries={"word": [entry.split()]})
+    variants = pronounce_all([Word("word")], lexicon, phonemes.split())["word"]
+    assert list(map(" ".join, variants)) == found
+
+
+@pytest.mark.parametrize(
+    ("language", "written", "said"),
+    [
+        ("en", "&", "and"),
+        ("en", "#1", "number one"),
+        ("en", "c#", "c. sharp"),
+        ("en", "c++", "c. plus plus"),
+        ("en", "$1", "one dollar"),
+        ("en", "£2.50", "two pounds fifty"),
+        ("en", "7:05", "seven oh five"),
+        ("en", "21°C", "twenty one degrees"),
+        ("en", "1/2", "a half"),
+        ("en", "washer/dryer", "washer dryer"),
+        ("en", "washer/dryer", "washer slash dryer"),
+        ("en", "example.com", "example dot com"),
+        ("en", "porch -", "porch"),
+        ("en", "porch -", "porch dash"),
+        ("en", "kitchen 👩‍🍳", "kitchen"),
+        ("en", "❤️home™", "home"),
+        ("ja", "ライト★/ランプ", "ライトランプ"),
+        ("ja", "ケーキ＆ティー", "ケーキアンドティー"),
+    ],
+)
+def test_signs_are_spoken_or_silent(language, written, said):
+    lexicon = Lexicon(language)
+    assert lexicon.pronounce(said)[0] in lexicon.pronounce(written)
 
 
 def test_the_first_source_that_has_a_word_wins(write):
@@ -97,13 +152,13 @@ def test_variants_that_the_model_lacks_are_dropped(write):
 
 
 def test_every_unusable_word_is_reported_with_its_place(write):
-    texts = ["$5", "tea", "latte", "привет", "oh"]
+    texts = ["§", "tea", "latte", "привет", "oh"]
     words = [Word(text, Position(Path("a.gram"), line, 5)) for line, text in enumerate(texts, 1)]
     path = write("latte L AX T IY")
     with pytest.raises(PronunciationError) as error:
         pronounce_all(words, Lexicon("en", [path]), {"L", "T", "IY"})
     assert [line for line in str(error.value).splitlines() if line.startswith("a.gram")] == [
-        "a.gram:1:5: no pronunciation is known for '$5'",
+        "a.gram:1:5: no pronunciation is known for '§'",
         "a.gram:4:5: no pronunciation is known for 'привет'",
         f"a.gram:3:5: 'latte' is L AX T IY according to {path}:1, but the model has no 'AX'",
         "a.gram:5:5: 'oh' is OW according to the CMU dictionary, but the model has no 'OW'",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.faults import Edit, Faults, nearest
 from recognizer.grammar.model import Position, Tag
 from recognizer.runtime.text import fold
 
@@ -32,6 +32,9 @@ def read_tag(text: str, position: Position, faults: Faults) -> Tag | None:
         fix = f"write {tag.slot}:{close}, or {tag.slot}={tag.converter} for a value"
         faults.warn(position, message, fix)
         return None
+    if tag and (converted := re.fullmatch(r"(.+)!(?:int|float)", tag.slot)):
+        message, new = "this is how Rhasspy writes a converter", f"{converted[1]}:{NUMBER}"
+        faults.warn(position, message, f"write {new}", Edit(position, tag.slot, new))
     return tag
 
 

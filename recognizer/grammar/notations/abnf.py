@@ -39,6 +39,7 @@ _MISPLACED = {
     "{": ("this tag is never closed", "end it with '}'"),
     "}": ("this '}' closes no tag", "write a tag that holds '}' as {!{ ... }!}"),
 }
+_REPEATS = {"*": "<0->", "+": "<1->", "?": "<0-1>"}
 
 
 class AbnfReader(InfixReader):
@@ -173,14 +174,14 @@ class AbnfReader(InfixReader):
         if token.type == "OPEN_COMMENT":
             self._error(token, "this comment is never closed", "end it with '*/'")
         elif token.type == "$END" and "_END" in expected:
-            self.faults.error(self._after(before[-1]), "this statement has no ';'", "add ';'")
+            self._missing(before[-1], "this statement has no ';'", ";")
         elif first in _DECLARATIONS:
             self._error(token, f"this {first} is malformed", f"write {_DECLARATIONS[first][1]}")
         elif first.type not in ("SCOPE", "NAME"):
             fix = f"write a rule as {_RULE} and begin a comment with '//'"
             self._error(first, f"'{first}' begins no rule or declaration", fix)
         elif token in _MISPLACED:
-            self._error(token, *_MISPLACED[token])
+            self._error(token, *_MISPLACED[token], _REPEATS.get(token))
         elif "=" not in before:
             self._error(token, "a rule begins with its $name and '='", f"write {_RULE}")
         elif before[-1] in ("=", "|") or before[-1].type == "WEIGHT":

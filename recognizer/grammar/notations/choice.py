@@ -8,7 +8,9 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document
 from recognizer.grammar.faults import Faults
-from recognizer.runtime.text import read_text
+from recognizer.grammar.notations.other_formats import refuse_other_formats
+from recognizer.grammar.notations.wide_signs import narrowed
+from recognizer.runtime.text import is_unsaved, read_text
 
 WORD_LIST_SUFFIX = ".txt"
 VALUE_LIST_SUFFIXES = (".csv", ".tsv")
@@ -23,6 +25,7 @@ _READERS = {
     "abnf": ("abnf", "AbnfReader"),
     "xml": ("xml", "XmlReader"),
     "julius": ("julius", "JuliusReader"),
+    "isolated": ("julius", "IsolatedWordsReader"),
     "words": ("word_lists", "WordListReader"),
     "values": ("value_lists", "ValueListReader"),
 }
@@ -41,11 +44,16 @@ _NOTATION = re.compile(
 )
 # Julius has no header, and these could be lines of a title, so the others go first.
 _JULIUS = re.compile(r"^[^\S\n]*(?:[%％][^\S\n]*\w|S[^\S\n]*[:：])", re.MULTILINE)
+PRONOUNCED_WORD = re.compile(
+    r"""(?P<word>\S+) (?:\s+@\S+\s+\S+)? (?:\s+[\[{](?P<output>[^\]}]*)[\]}])?
+        (?P<phonemes>(?:\s+(?:[A-Za-z]{1,2}[:012]?|axr|sil[BE]?)(?!\S))+) \s*""",
+    re.VERBOSE,
+)
 
 
 def holds_rules(text: str) -> bool:
     """Tell the text of a grammar from the name of one."""
-    return any(match.lastgroup for match in _NOTATION.finditer(text))
+    return any(match.lastgroup for match in _NOTATION.finditer(narrowed(text)))
 
 
 def read_document(path: Path, faults: Faults, linked: bool, text: str | None = None) -> Document:
@@ -55,7 +63,9 @@ def read_document(path: Path, faults: Faults, linked: bool, text: str | None = N
         text = read_text(path, GrammarError, MOST_MEGABYTES, may_be_empty=is_list)
     _add_text(path, text, faults)
     notation = _notation(path, text, linked)
-    if notation not in _CACHED or len(text) < FEWEST_CACHED_CHARACTERS:
+    if notation in ("rules", "jsgf", "abnf"):
+        text = narrowed(text)
+    if notation not in _CACHED or len(text) < FEWEST_CACHED_CHARACTERS or is_unsaved(path):
         return _read(path, text, notation, faults)
     from recognizer.grammar.stored import StoredDocument
 
@@ -85,7 +95,7 @@ def _add_text(path: Path, text: str, faults: Faults) -> None:
 
 def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
     module, reader = _READERS[notation]
-    document = Document(path, name=path.stem)
+    document = Document(path, name=path.stem, notation=notation)
     getattr(importlib.import_module(f"{__package__}.{module}"), reader)(document, faults).read(text)
     return document
 
@@ -93,12 +103,19 @@ def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
 def _notation(path: Path, text: str, linked: bool) -> str:
     if linked and path.suffix.lower() in VALUE_LIST_SUFFIXES:
         return "values"
-    if notation := next((m.lastgroup for m in _NOTATION.finditer(text) if m.lastgroup), None):
-        return notation
-    if linked and path.suffix.lower() == WORD_LIST_SUFFIX:
+    marks = (m.lastgroup for m in _NOTATION.finditer(narrowed(text)) if m.lastgroup)
+    notation = next(marks, None)
+    if not notation and linked and path.suffix.lower() == WORD_LIST_SUFFIX:
         return "words"
+    if notation in (None, "xml") or path.suffix.lower() == ".ini":
+        refuse_other_formats(path, text)
+    if notation:
+        return notation
     if _JULIUS.search(text) or path.suffix.lower() in (".grammar", ".voca"):
         return "julius"
+    lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in "#"]
+    if 2 * sum(1 for line in lines if PRONOUNCED_WORD.fullmatch(line)) > len(lines):
+        return "isolated"
     raise GrammarError(
         f"{path}: no rule was found; write rules as (<name> <--> (words)), "
         "or in JSGF as public <name> = words;"

@@ -1,7 +1,7 @@
 """The JSpeech Grammar Format, after the W3C note of 5 June 2000."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from lark import Token
@@ -20,11 +20,12 @@ from recognizer.grammar.document import (
     Tagged,
     Weighted,
 )
-from recognizer.grammar.faults import Faults
+from recognizer.grammar.faults import Edit, Faults
 from recognizer.grammar.marks import read_mark
 from recognizer.grammar.meaning.scripts import SISR, TagReader
 from recognizer.grammar.model import Tag
 from recognizer.grammar.notations.reader import InfixReader
+from recognizer.runtime.text import fold
 
 _KEYWORDS = {"#jsgf": "HEADER", "grammar": "GRAMMAR", "import": "IMPORT", "public": "PUBLIC"}
 _USAGES = {
@@ -48,6 +49,7 @@ _PLAIN_LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2})?")
 
 class JsgfReader(InfixReader):
     # A tag stops short of a line that begins a rule, so that a missing '}' can't swallow one.
+    # As in PocketSphinx, '#' may begin a comment. Within a rule's line, or as in #1, it is a word.
     syntax = r"""
         statement: HEADER WORD~1..3 _END             -> header
                  | GRAMMAR WORD _END                 -> grammar_name
@@ -74,7 +76,9 @@ class JsgfReader(InfixReader):
         COMMENT.2: /\/\/[^\n]*/ | /\/\*.*?\*\//s
         NOTE.3: /\/\/[ \t\u3000]*@(pronounce|lexicon|header)\b[^\n]*/
         OPEN_COMMENT.1: /\/\*.*/s
+        HASH_COMMENT.2: /(\A|\s*\n|(?<=;))[ \t\u3000]*#(?!\s*JSGF\s+V?\d|\d|[ \t]*[|;)\]{])[^\n]*/i
         %ignore COMMENT
+        %ignore HASH_COMMENT
         %declare HEADER GRAMMAR IMPORT PUBLIC
         %extend stray: OPEN_COMMENT | NOTE
     """
@@ -90,7 +94,7 @@ class JsgfReader(InfixReader):
     def header(self, children: list[Token]) -> None:
         _, version, *rest = children
         if version.upper().removeprefix("V") != "1.0":
-            self._error(version, f"'{version}' is not a version of JSGF", "write V1.0")
+            self._error(version, f"'{version}' is not a version of JSGF", "write V1.0", "V1.0")
         if len(rest) == 2 or (rest and _PLAIN_LOCALE.fullmatch(rest[0])):
             self.document.set_language(rest[-1], self._at(rest[-1]), self.faults)
 
@@ -113,6 +117,7 @@ class JsgfReader(InfixReader):
         elif earlier := self.document.definitions.get(name):
             message = f"{head} is already defined on line {earlier.position.line}"
             self._error(head, message, "join the two with '|', or rename one")
+            self.document.further_heads.append(Name(name, self._at(head)))
             both = Choice((earlier.body, body), earlier.position)
             self._define(Definition(name, both, earlier.position, earlier.public or bool(public)))
         else:
@@ -126,6 +131,8 @@ class JsgfReader(InfixReader):
         )
 
     def series(self, items: list[Any]) -> Expression:
+        if not any(isinstance(item, Tagged) for item in items[:-1]):
+            self._check_last_tag(items[:-1], items[-1])
         return Series(tuple(items), items[0].position)
 
     def group(self, children: list[Any]) -> Expression:
@@ -154,6 +161,16 @@ class JsgfReader(InfixReader):
         if "." in name:
             self._qualified.append(name)
         return super().reference(children)
+
+    def _check_last_tag(self, before: list[Expression], last: Expression) -> None:
+        """Warn of `slow [down] {slow}`, where the tag seems meant for the whole sequence."""
+        match last:
+            case Tagged(Repeat(item, 0), Tag(slot, None, None)):
+                parts = item.items if isinstance(item, Series) else (item,)
+                if _words(parts) == len(parts) or _words(before, fold(slot)):
+                    message = f"{{{slot}}} binds to this optional part alone, so it may stay empty"
+                    fix = "put ( ) round all that the tag is for, or the tag inside the [ ]"
+                    self.faults.warn(last.position, message, fix)
 
     def _define(self, definition: Definition) -> None:
         self.document.definitions[definition.name] = definition
@@ -188,7 +205,7 @@ class JsgfReader(InfixReader):
         last = statement[-1]
         is_statement = statement[0].type in (*_KEYWORDS.values(), "NAME")
         if is_statement and not any(each.type in ("STRAY", "OPEN_COMMENT") for each in statement):
-            self.faults.error(self._after(last), "this statement has no ';' at its end", "add ';'")
+            self._missing(last, "this statement has no ';' at its end", ";")
         return [*statement, Token("_END", ";", line=last.end_line, column=last.end_column)]
 
     def _interrupts(self, statement: list[Token], ahead: list[Token]) -> bool:
@@ -227,9 +244,12 @@ class JsgfReader(InfixReader):
             self._error(token, f"an alternative is missing before '{token}'", fix)
         elif unclosed:
             fix = f"add '{_CLOSERS[unclosed[-1]]}' before the '{token}' on line {token.line}"
-            self._error(unclosed[-1], f"this '{unclosed[-1]}' is never closed", fix)
+            edit = Edit(self._at(token), "", _CLOSERS[unclosed[-1]])
+            self.faults.error(
+                self._at(unclosed[-1]), f"this '{unclosed[-1]}' is never closed", fix, edit
+            )
         else:
-            self._error(token, f"this '{token}' closes nothing", "remove it")
+            self._error(token, f"this '{token}' closes nothing", "remove it", "")
 
     def _salvage(self, statement: list[Token]) -> None:
         if statement[0].type in _USAGES:
@@ -253,6 +273,11 @@ class JsgfReader(InfixReader):
             if grammar and grammar not in known and name[1:-1] not in document.definitions:
                 document.links.append(Import(grammar, None, self._at(name)))
                 known.add(grammar)
+
+
+def _words(items: Iterable[Expression], text: str | None = None) -> int:
+    """Count the items that are words, or that are this word."""
+    return sum(isinstance(each, Phrase) and text in (None, fold(each.text)) for each in items)
 
 
 def _unclosed(tokens: list[Token]) -> list[Token]:

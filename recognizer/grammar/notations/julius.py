@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from recognizer.errors import GrammarError
@@ -18,7 +19,8 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position
-from recognizer.grammar.notations.choice import read_rule_text
+from recognizer.grammar.notations.choice import PRONOUNCED_WORD, read_rule_text
+from recognizer.runtime.text import is_readable
 
 _START = "S"
 _SHORT_PAUSE = "sp"
@@ -30,14 +32,14 @@ _CATEGORY = re.compile(r"^[^\S\n]*[%％](?!ASSIGN|IGNORE)", re.MULTILINE)
 _COMMENT = re.compile(r"(?<!\S)#.*")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Entry:
     """A line of a `.voca` file."""
 
     word: Phrase
     phonemes: tuple[str, ...]
 
-    @property
+    @cached_property
     def sounds(self) -> tuple[str, ...]:
         return tuple(each for each in self.phonemes if each.lower() not in _SILENCES)
 
@@ -90,6 +92,8 @@ class JuliusReader:
         for line, position in _lines(path, text):
             word, *phonemes = line.split()
             if heading := re.fullmatch(r"[%％]\s*(\w+)", line):
+                if heading[1] in self._categories:
+                    self._document.further_heads.append(Name(heading[1], position))
                 entries = self._categories.setdefault(heading[1], (position, []))[1]
             elif entries is None or word[0] in "%％":
                 fix = "begin a category with a line such as % FRUIT, and a comment with '#'"
@@ -113,6 +117,8 @@ class JuliusReader:
                 Name(found[0], Position(path, position.line, position.column + found.start()))
                 for found in re.finditer(r"\w+", line)
             )
+            if head.text in rules:
+                self._document.further_heads.append(head)
             body = self._without_edges(body, head.text == _START)
             rules.setdefault(head.text, []).append(Series(tuple(body), position))
         for name, options in rules.items():
@@ -132,7 +138,9 @@ class JuliusReader:
             outermost = is_sentence and index in (0, len(body) - 1)
             return bool(entries) and all(e.is_edge or (outermost and not e.sounds) for e in entries)
 
-        return [name for index, name in enumerate(body) if not is_edge(index, name)]
+        edges = [name for index, name in enumerate(body) if is_edge(index, name)]
+        self._document.idle_uses += edges
+        return [name for name in body if name not in edges]
 
     def _define_category(self, name: str, position: Position, entries: list[_Entry]) -> None:
         if name in self._document.definitions:
@@ -154,9 +162,37 @@ class JuliusReader:
         self._document.definitions[name] = Definition(name, body, position)
 
 
+class IsolatedWordsReader:
+    """Reads Julius's list for isolated words, or its dictionary, as one rule."""
+
+    def __init__(self, document: Document, faults: Faults) -> None:
+        self._document = document
+        self._faults = faults
+
+    def read(self, text: str) -> None:
+        document = self._document
+        words: dict[str, Phrase] = {}
+        for line, position in _lines(document.path, text):
+            if not (found := PRONOUNCED_WORD.fullmatch(line)):
+                fix = "write a word, its [output] if that differs, and then its phonemes"
+                self._faults.error(position, "this line is no word with phonemes", fix)
+                continue
+            spelling = "_".join((found["output"] or found["word"]).split())
+            entry = _Entry(Phrase(spelling, position), tuple(found["phonemes"].split()))
+            if entry.sounds:
+                words.setdefault(spelling, entry.word)
+                document.pronunciations.append((spelling, entry.sounds))
+        name = document.root = "_".join(document.name.split())
+        top = Position(document.path, 1, 1)
+        document.definitions[name] = Definition(name, Choice(tuple(words.values()), top), top)
+        document.starts = [Name(name, top)]
+        if any(not set(sounds).isdisjoint("aiueo") for _, sounds in document.pronunciations):
+            document.language = "ja"
+
+
 def _companion(path: Path, suffix: str) -> Path:
     for spelling in (suffix, suffix.upper(), suffix.title()):
-        if path.with_suffix(spelling).is_file():
+        if is_readable(path.with_suffix(spelling)):
             return path.with_suffix(spelling)
     raise GrammarError(
         f"{path}: Julius's rules come in two files, and {path.with_suffix(suffix)} is missing"

@@ -12,7 +12,7 @@ from lark import Lark, Token, UnexpectedToken
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Choice, Document, Expression, Name, Phrase, Repeat, Series
-from recognizer.grammar.faults import Faults
+from recognizer.grammar.faults import Edit, Faults
 from recognizer.grammar.model import Position
 
 MOST_UNCLOSED = 100
@@ -106,8 +106,15 @@ class Reader(ABC):
     def _after(self, token: Any) -> Position:
         return Position(self.document.path, token.end_line, token.end_column)
 
-    def _error(self, token: Token, message: str, fix: str) -> None:
-        self.faults.error(self._at(token), message, fix)
+    def _error(self, token: Token, message: str, fix: str, new: str | None = None) -> None:
+        """Report a token. `new` is what should stand in its place, if that is clear."""
+        at = self._at(token)
+        self.faults.error(at, message, fix, None if new is None else Edit(at, str(token), new))
+
+    def _missing(self, last: Token, message: str, signs: str) -> None:
+        """Report the signs that must follow a token."""
+        after = self._after(last)
+        self.faults.error(after, message, f"add '{signs}'", Edit(after, "", signs))
 
     def word(self, children: list[Token]) -> Phrase:
         return Phrase(str(children[0]), self._at(children[0]))

@@ -76,6 +76,8 @@ class RulesReader(Reader):
         if head == "<pause>":
             self._error(head, "<pause> is built in", "give this rule another name")
             return
+        if head[1:-1] in self._lines:
+            self.document.further_heads.append(Name(head[1:-1], self._at(head)))
         _, options = self._lines.setdefault(head[1:-1], (self._at(head), []))
         options.extend(body.options if isinstance(body, Choice) else [body])
 
@@ -132,7 +134,9 @@ class RulesReader(Reader):
         if keyword in usages:
             self._error(opening, f"this :{keyword} is malformed", f"write {usages[keyword]}")
         elif close := nearest(keyword, usages):
-            self._error(opening, f"there is no :{keyword} {place}", f"write {usages[close]}")
+            self._error(
+                opening, f"there is no :{keyword} {place}", f"write {usages[close]}", f"(:{close}"
+            )
         else:
             known = ", ".join(f":{each}" for each in usages)
             self._error(opening, f"there is no :{keyword} {place}", f"use one of {known}")
@@ -156,10 +160,9 @@ class RulesReader(Reader):
     def _explain(self, token: Token, expected: set[str], before: list[Token]) -> None:
         depth = sum(_DEPTH_CHANGE.get(each.type, 0) for each in before)
         if token.type == "$END":
-            message = "this statement is never closed"
-            self.faults.error(self._after(before[-1]), message, f"add '{')' * depth}'")
+            self._missing(before[-1], "this statement is never closed", ")" * depth)
         elif depth == 0 and token.type == "_CLOSE":
-            self._error(token, "this ')' closes nothing", "remove it")
+            self._error(token, "this ')' closes nothing", "remove it", "")
         elif depth == 0:
             fix = f"write a rule as {_RULE}, and begin a comment with ';'"
             self._error(token, f"'{token}' stands outside any rule", fix)

@@ -13,6 +13,7 @@ from recognizer.grammar.document import Choice, Definition, Document, Name, Phra
 from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.meaning.tags import list_key
 from recognizer.grammar.model import Alternative, Grammar, Position, Reference, Rule, Value, Word
+from recognizer.grammar.punctuation import with_signs_attached
 
 # A spreadsheet may quote a cell, and put separators round it for the empty cells of its row.
 _ENTRY = re.compile(r'[\s,;]*+(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t,;"][^\t,;]*+))?[\s,;]*+')
@@ -76,7 +77,10 @@ def replace_words(grammar: Grammar, rule: str, words: WordList) -> Grammar:
     """
     target = _list_rule(grammar, rule)
     phrases, values = read_words(rule, words)
-    alternatives = tuple(Alternative(tuple(map(Word, phrase.split()))) for phrase in phrases)
+    alternatives = tuple(
+        Alternative(with_signs_attached([Word(w, is_listed=True) for w in phrase.split()]))
+        for phrase in phrases
+    )
     replaced = replace(target, alternatives=alternatives, values=values or None)
     rules = {**grammar.rules, target.name: replaced}
     # The old words may have had helpers, and would still be looked up in the dictionary.

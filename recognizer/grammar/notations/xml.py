@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from recognizer.grammar.document import Choice, Document, Expression, Script, Series, Weighted
-from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.faults import Edit, Faults, nearest
 from recognizer.grammar.model import Position
 from recognizer.grammar.notations.srgs import SPECIAL_RULES, SrgsBuilder
 
 _SRGS = "http://www.w3.org/2001/06/grammar"
 _XML = "http://www.w3.org/XML/1998/namespace"
+_SAPI = "http://schemas.microsoft.com/Speech/2002/06/SRGSExtensions"
+# Microsoft's own alphabets are ARPAbet with stress and syllable marks, and katakana.
+_SAPI_PRONUNCIATION = re.compile(r"(?:(?:[a-z]{1,2}|[ァ-ヿ]+|[-12'&_])(?:\s+|$))+")
 _DECLARATIONS = {
     f"{_XML} lang": "language",
     f"{_XML} base": "base",
@@ -116,7 +119,8 @@ class XmlReader:
         for name in element.attributes:
             if name not in known and " " not in name and (close := nearest(name, known)):
                 message = f"<{element.name}> has no attribute '{name}'"
-                self._faults.error(element.position, message, f"did you mean {close}?")
+                edit = Edit(element.position, name, close)
+                self._faults.error(element.position, message, f"did you mean {close}?", edit)
 
     def _declare(self, grammar: _Element) -> None:
         if grammar.attributes.get("version") != "1.0":
@@ -195,6 +199,7 @@ class XmlReader:
             case "tag":
                 return Script("".join(element.text), position)
             case "token":
+                self._pronounce(element)
                 return self._srgs.tokens("".join(element.text), position)
             case "one-of" if element.items:
                 return Choice(tuple(element.items), position)
@@ -210,6 +215,19 @@ class XmlReader:
                 fix = 'give it uri="#rule", or special="NULL", "VOID" or "GARBAGE"'
                 self._faults.error(position, "this <ruleref> names no one rule", fix)
         return Series((), position)
+
+    def _pronounce(self, token: _Element) -> None:
+        """Take the pronunciation that Microsoft's `sapi:pron` gives a token."""
+        if not (written := token.attributes.get(f"{_SAPI} pron", "").strip()):
+            return
+        alphabet = self._open[1].attributes.get(f"{_SAPI} alphabet", "sapi")
+        words, sounds = "".join(token.text).split(), tuple(filter(str.isalpha, written.split()))
+        is_readable = "sapi" in alphabet and _SAPI_PRONUNCIATION.fullmatch(written)
+        if is_readable and sounds and len(words) == 1:
+            self._document.pronunciations.append((words[0], sounds))
+        else:
+            message = "sapi:pron is read only for one word in the sapi alphabet, so it is ignored"
+            self._faults.warn(token.position, message, "give the word in a dictionary")
 
     def _item(self, element: _Element) -> Expression:
         attributes, position = element.attributes, element.position

@@ -1,0 +1,52 @@
+"""Signs that stand among a rule's words and need not be said."""
+
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from typing import TypeGuard
+
+from recognizer.grammar.model import GARBAGE, Symbol, Word
+from recognizer.runtime.text import fold
+from recognizer.runtime.words import is_silent
+
+_SENTENCE_MARKS = frozenset(",.?!;:…、。・，．？！")
+
+
+def may_hold_signs(symbols: Sequence[Symbol]) -> bool:
+    """A quick test, which nearly every sequence fails."""
+    return len(symbols) > 1 and any(type(s) is Word and not s.text[0].isalnum() for s in symbols)
+
+
+def with_signs_attached(
+    symbols: Sequence[Symbol], spoken: Container[str] = ()
+) -> tuple[Symbol, ...]:
+    """Join each silent sign to the word beside it, so that "Porch - left" keeps its dash.
+
+    The `spoken` signs are those that the file gives a pronunciation.
+    """
+    if not may_hold_signs(symbols):
+        return tuple(symbols)
+    joined: list[Symbol] = []
+    for symbol in symbols:
+        if (
+            joined
+            and _is_word(symbol)
+            and _is_word(last := joined[-1])
+            and _is_sign(last, spoken) != _is_sign(symbol, spoken)
+        ):
+            joined[-1] = replace(last, text=f"{last.text} {symbol.text}")
+        else:
+            joined.append(symbol)
+    return tuple(joined)
+
+
+def is_sentence_mark(symbol: Symbol, spoken: Container[str]) -> TypeGuard[Word]:
+    """Tell whether a symbol is punctuation such as the ? after a rule, and no word."""
+    return _is_word(symbol) and _is_sign(symbol, spoken) and _SENTENCE_MARKS.issuperset(symbol.text)
+
+
+def _is_word(symbol: Symbol) -> TypeGuard[Word]:
+    return isinstance(symbol, Word) and symbol.text != GARBAGE
+
+
+def _is_sign(word: Word, spoken: Container[str]) -> bool:
+    return is_silent(word.text) and fold(word.text) not in spoken

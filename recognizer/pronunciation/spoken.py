@@ -1,0 +1,64 @@
+"""Numerals and signs written out as they are said, so that text can be matched like speech."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from recognizer.pronunciation import english_numerals, english_signs, japanese_numerals, kanji
+
+_SAID_OTHERWISE = re.compile(r"[0-9]|[^\w\s'.-]|^[.-]$")
+_JAPANESE_NUMERAL = re.compile(
+    r"(?<![0-9])[-−]?[0-9]+(?:[,.][0-9]+)*|[〇一二三四五六七八九十百千万億]+"
+)
+_COUNTER = re.compile("[一-鿿つヶか]*")
+_LONGEST_AFFIXES = 1, 3  # characters before and after a Japanese numeral, as in 第三 and 三か月間
+
+
+class Reading(NamedTuple):
+    """Another spelling of a line from `start` to `end`. The commonest has `rank` 0."""
+
+    start: int
+    end: int
+    text: str
+    rank: int
+
+
+def spoken_forms(word: str, language: str) -> list[str]:
+    """Return the other spellings of a folded word: "twenty five" for 25, and 二十五度 for 25度."""
+    if not _SAID_OTHERWISE.search(word):
+        return []
+    if language == "ja":
+        return [_JAPANESE_NUMERAL.sub(lambda found: _in_kanji(found[0])[0], word)]
+    digits = english_numerals.digit_by_digit(word) if word.isascii() and word.isdigit() else []
+    return list(dict.fromkeys([*english_signs.readings(word), *digits]))
+
+
+def readings_in(line: str, language: str) -> Iterator[Reading]:
+    """Yield the readings of the numerals and signs in a folded line."""
+    if language == "ja":
+        for numeral in _JAPANESE_NUMERAL.finditer(line):
+            yield from _japanese_readings(line, *numeral.span())
+        return
+    for word in re.finditer(r"\S+", line):
+        for rank, text in enumerate(spoken_forms(word[0], language)):
+            yield Reading(*word.span(), text, rank)
+
+
+def _japanese_readings(line: str, first: int, last: int) -> Iterator[Reading]:
+    """Read a numeral alone and with its neighbours, since a grammar's word may hold both."""
+    numeral, (before, after) = line[first:last], _LONGEST_AFFIXES
+    spellings = [*_in_kanji(numeral), *japanese_numerals.readings(numeral)]
+    for start in range(max(first - before, 0), first + 1):
+        for end in range(last, min(last + after, len(line)) + 1):
+            head, tail = line[start:first], line[last:end]
+            if " " in head or tail.endswith(" "):
+                continue
+            texts = [head + spelling + tail for spelling in spellings]
+            counter = tail.lstrip()
+            if not head and _COUNTER.fullmatch(counter):
+                texts.append(kanji.reading(numeral + counter))
+            yield from (Reading(start, end, text, rank) for rank, text in enumerate(texts) if text)
+
+
+def _in_kanji(numeral: str) -> list[str]:
+    return japanese_numerals.in_kanji(numeral) or [numeral]
