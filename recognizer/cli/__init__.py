@@ -17,6 +17,7 @@ from recognizer.cli import (
     evaluate,
     export,
     generate,
+    lsp,
     parse,
     prosody,
     score,
@@ -79,6 +80,7 @@ _command()(generate.generate)
 _command()(table.table)
 _command()(draw.draw)
 _command()(convert.convert)
+_command()(lsp.lsp)
 
 
 def _print_version(asked: bool) -> None:

@@ -8,3 +8,9 @@ def collect_rarely() -> None:
     """Libraries and grammars are many small objects that stay, so collecting only rescans them."""
     gc.set_threshold(200_000, 100)
     atexit.register(gc.freeze)
+
+
+def collect_between_tasks() -> None:
+    """Collect now, and not again until the next call, so that no collection delays an answer."""
+    gc.disable()
+    gc.collect()

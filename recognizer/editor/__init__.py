@@ -1,0 +1,1 @@
+"""The language server: what the workbench knows of a grammar, for an editor's unsaved buffers."""

@@ -1,0 +1,80 @@
+"""Where a grammar's files define and use each rule."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from recognizer.editor.spans import Span, text_at, token_at
+from recognizer.grammar.document import Document, External, Import, Name, names_in
+from recognizer.grammar.faults import Faults
+from recognizer.grammar.linker import Linker
+from recognizer.grammar.model import Position
+
+NAMING = {"rules": "<{}>", "jsgf": "<{}>", "abnf": "${}", "xml": "#{}", "julius": "{}"}
+"""How each notation that names its rules refers to one. A word list is named by its file."""
+_IN_SCRIPT = re.compile(r"""\b(?:rules|meta)(?:\.([\w$]+)|\[["']([^"']+)["']\])""")
+
+
+class Mention(NamedTuple):
+    """One place that stands for the rule `key`. `name` is None where the rule is not named."""
+
+    key: str
+    file: Path
+    token: Span
+    name: Span | None
+    defines: bool
+
+
+class Names:
+    """The mentions in linked documents, whose lines `faults` holds."""
+
+    def __init__(self, documents: list[Document], faults: Faults) -> None:
+        self.linker, self._faults = Linker(documents, faults.of_same_files()), faults
+        self.mentions = list(dict.fromkeys(m for each in documents for m in self._in(each)))
+
+    def at(self, file: Path, line: int, character: int) -> Mention | None:
+        under = (m for m in self.mentions if m.file == file and m.token.holds(line, character))
+        # Where two touch, the cursor is on the later one.
+        return max(under, key=lambda mention: mention.token, default=None)
+
+    def of(self, key: str) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.key == key]
+
+    def name(self, key: str) -> str:
+        """Return a rule's name as its definition writes it."""
+        return self.linker.definitions[key][0][1].name
+
+    def _in(self, document: Document) -> Iterator[Mention]:
+        definitions = document.definitions.values()
+        heads = [*(Name(each.name, each.position) for each in definitions), *document.further_heads]
+        uses = [name for each in definitions for name in names_in(each.body)]
+        uses += [*document.idle_uses, *set(document.starts).difference(heads)]
+        for link in document.links:
+            if isinstance(link, Import) and link.rule:
+                uses.append(Name(f"{link.grammar}.{link.rule}", link.position))
+        for names, defines in (heads, True), (uses, False):
+            for name in names:
+                for key in self.linker.lookup(document, name.text)[:1]:
+                    yield self._mention(key, name.position, defines)
+        if document.is_sisr:
+            yield from self._in_scripts(document)
+
+    def _mention(self, key: str, position: Position, defines: bool) -> Mention:
+        lines = self._faults.lines(position.file)
+        token, name = token_at(lines, position), text_at(lines, position, self.name(key))
+        if self.linker.definitions[key][0][0].notation not in NAMING and defines:
+            name = None
+        elif name and not token.holds(name.line, name.end):
+            token = name  # an attribute of an XML element
+        return Mention(key, position.file.resolve(), token, name, defines)
+
+    def _in_scripts(self, document: Document) -> Iterator[Mention]:
+        """Yield the rule variables of SISR, as in `rules.size`."""
+        external = {e.rule: e.name for e in document.links if isinstance(e, External)}
+        for number, line in enumerate(self._faults.lines(document.path)):
+            for found in _IN_SCRIPT.finditer(line):
+                name, span = found[1] or found[2], Span(number, *found.span(found.lastindex or 0))
+                keys = self.linker.lookup(document, name)
+                for key in (keys or self.linker.lookup(document, external.get(name, "")))[:1]:
+                    yield Mention(key, document.path.resolve(), span, span, False)
