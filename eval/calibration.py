@@ -1,150 +1,103 @@
-"""Fit a model's confidence on dev parts, and plot it against accuracy on test parts.
+"""Fit a model's confidence, and plot it against accuracy on test parts.
 
 python -m eval.calibration fit MODEL       prints the `calibration` entry of its model.json
 python -m eval.calibration plot docs/calibration.svg
 """
 
 import json
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+import torch
 import typer
 from scipy.optimize import minimize
-from scipy.special import expit
+from torch.nn.functional import logsigmoid
 
-from eval.conditions import clean, in_noise
-from eval.corpora import DATA, training_noises
-from recognizer import Recognizer
+from eval.calibration_trials import Trial, trials
+from eval.corpora import DATA
+from eval.tasks import TASKS
+from recognizer import evaluate
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Calibration, Model
-from recognizer.evaluation.in_memory import outcomes
-from recognizer.evaluation.matching import is_right
-from recognizer.evaluation.normalising import spoken
-from recognizer.grammar import load_grammar, replace_words
-from recognizer.manifest import Utterance, read_manifest
-from recognizer.runtime.workers import in_parallel
-from recognizer.search.confidence import Listener, Misfit, shares
+from recognizer.decoding.fit import ANY, GAP
+from recognizer.decoding.hypotheses import shares
+from recognizer.evaluation.matching import spoken
 
-JOBS = os.cpu_count() or 1
-MOST_RECORDINGS = 120  # of each dev part
-# Lists to put in place of the calls' words: other words, a word too many, and a part missing.
-NEAR_MISSES = (
-    ("opera", "thinking", "onion", "wild flower", "forager", "inward"),
-    ("operator nine", "go think engine", "onward six", "stop wildfire", "voyager four"),
-    ("rater", "engine", "word", "fire", "boy"),
-)
+# Users mostly say what their grammar holds.
+PRIORS = {"said": 0.8, "near miss": 0.13, "other": 0.07}
+MISLABELLED = 0.01  # of the trials: a misread prompt, or a near miss that sounds the same
+RIDGE = 2e-5
 app = typer.Typer(add_completion=False)
-
-
-class Task(NamedTuple):
-    """Recordings, their own grammar, and grammars that they are outside of."""
-
-    part: str  # with a place for `dev` or `test`
-    grammar: str
-    others: tuple[str, ...] = ()
-    lexicon: tuple[str, ...] = ()
-
-    def recognizer(self, data: Path, model: Model | str) -> Recognizer:
-        return Recognizer(data / self.grammar, model, lexicon=[data / f for f in self.lexicon])
-
-
-TASKS = {
-    "en": [
-        Task("barista/{}.tsv", "barista/barista.gram", ("en/digits",)),
-        Task("calls/sentences-{}.tsv", "calls/pairs.rules", ("en/dates", "en/yesno")),
-        Task("calls/words-{}.tsv", "calls/words.gram", ("en/numbers",)),
-    ],
-    "ja": [
-        Task(
-            "ja-sentences/{}.tsv",
-            "ja-sentences/phrases.rules",
-            ("ja/digits", "ja/yesno", "ja/dates"),
-            ("ja-sentences/words.dict",),
-        )
-    ],
-}
-
-
-class Trial(NamedTuple):
-    inside: bool
-    misfit: Misfit
-    scores: list[float]
-    right: bool
 
 
 @app.command()
 def fit(model: str, data: Path = DATA) -> None:
-    """Fit the match to "is in the grammar", and then the shares to "is right"."""
-    loaded = load_model(model)
-    trials = [t for task in TASKS[loaded.language] for t in _trials(task, loaded, data)]
-    print(json.dumps(asdict(fit_calibration(trials))))
+    """Fit the match to "is what was said", and then the shares to "is first in the list"."""
+    print(json.dumps(asdict(calibrated(load_model(model), data).calibration)))
 
 
-def fit_calibration(trials: list[Trial]) -> Calibration:
-    inside, misfits = np.array([t.inside for t in trials]), np.array([t.misfit for t in trials])
-    # Users mostly say what their grammar holds.
-    weight = np.where(inside, 0.7 / inside.sum(), 0.3 / (~inside).sum())
-
-    def match_loss(values: np.ndarray) -> float:
-        chances = expit(values[0] - misfits @ values[1:])
-        return _surprise(chances, inside) @ weight + 2e-6 * values[1:] @ values[1:]
-
-    bias, *weights = minimize(match_loss, [5, 5, 2, 0], bounds=[(0, None)] * 4).x.round(2).tolist()
-    fitted = Calibration(bias, tuple(weights))
-    spoken_inside = [trial for trial in trials if trial.inside]
-
-    def share_loss(values: np.ndarray) -> float:
-        tried = replace(fitted, temperature=values[0], unlisted=values[1])
-        chances = np.array([shares(trial.scores, tried)[0] for trial in spoken_inside])
-        return _surprise(chances, np.array([trial.right for trial in spoken_inside])).mean()
-
-    temperature, unlisted = minimize(share_loss, [1, 1], bounds=[(0.2, 20), (0, 100)]).x.tolist()
-    return replace(fitted, temperature=round(temperature, 2), unlisted=round(unlisted, 2))
+def calibrated(model: Model, data: Path) -> Model:
+    tried = list(trials(model, data))
+    return replace(model, calibration=fit_shares(tried, fit_match(tried)))
 
 
-def _surprise(chances: np.ndarray, happened: np.ndarray) -> np.ndarray:
-    return -np.log(np.where(happened, chances, 1 - chances) + 1e-4)
+def fit_match(tried: Sequence[Trial]) -> Calibration:
+    """Fit the three regressions together, since only their product has a label."""
+    measures = [trial.measures for trial in tried]
+    said = torch.tensor([trial.kind == "said" for trial in tried])
+    counts = {kind: sum(trial.kind == kind for trial in tried) for kind in PRIORS}
+    weight = torch.tensor([PRIORS[trial.kind] / counts[trial.kind] for trial in tried])
+    kinds = np.concatenate([each.kinds for each in measures])
+    owner = np.repeat(np.arange(len(tried)), [len(each.kinds) for each in measures])
+    is_word, is_gap = (kinds != GAP) & (kinds != ANY), kinds == GAP
+    tables = [
+        (np.array([each.sentence for each in measures]), np.arange(len(tried))),
+        (np.vstack([each.words for each in measures])[is_word], owner[is_word]),
+        (np.vstack([each.gaps for each in measures])[is_gap], owner[is_gap]),
+    ]
+    values = [
+        torch.tensor([8.0] + [0.5] * rows.shape[1], dtype=float, requires_grad=True)
+        for rows, _ in tables
+    ]
+    optimiser = torch.optim.LBFGS(values, max_iter=400, line_search_fn="strong_wolfe")
 
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        log_match = torch.zeros(len(tried), dtype=float)
+        for (rows, owners), own in zip(tables, _signed(values), strict=True):
+            odds = own[0] - torch.from_numpy(rows) @ own[1:]
+            log_match = log_match.index_add(0, torch.from_numpy(owners), logsigmoid(odds))
+        chance = MISLABELLED + (1 - 2 * MISLABELLED) * log_match.exp()
+        surprise = -torch.where(said, chance, 1 - chance).log()
+        total = (surprise * weight).sum() + RIDGE * sum((own[1:] ** 2).sum() for own in values)
+        total.backward()
+        return total
 
-def _trials(task: Task, model: Model, data: Path) -> Iterator[Trial]:
-    """Try each recording in its own grammar and in the others. Every third is in noise."""
-    own = task.recognizer(data, model)
-    others = [Recognizer(grammar, model) for grammar in task.others]
-    if "words" in task.grammar:
-        words = load_grammar(data / task.grammar)
-        others += [Recognizer(replace_words(words, "word", near), model) for near in NEAR_MISSES]
-    noisy = in_noise(np.concatenate(training_noises(data)), 9)
-    utterances = read_manifest(data / task.part.format("dev"))
-    chosen = np.random.default_rng(0).permutation(len(utterances))[:MOST_RECORDINGS]
-
-    def trials(number: int) -> list[Trial]:
-        utterance = utterances[number]
-        samples = (clean if number % 3 else noisy)(utterance).astype(np.float32)
-        emissions = model.emissions(model.scorer.score(samples))
-        tried = [_trial(r, r is own, utterance, emissions) for r in (own, *others)]
-        return [trial for trial in tried if trial]
-
-    for several in in_parallel(trials, chosen, JOBS):
-        yield from several
-
-
-def _trial(
-    recognizer: Recognizer, inside: bool, utterance: Utterance, emissions: np.ndarray
-) -> Trial | None:
-    listener = Listener(recognizer.model, emissions)
-    found = recognizer.decoder.candidates(emissions, listener, 0)
-    if not found:
-        return None
-    right = inside and is_right(
-        recognizer.decoder.hypothesis(found[0], 1, [1] * len(found[0].timing.words)),
-        utterance,
-        recognizer.lexicon,
+    optimiser.step(loss)
+    (bias, *weights), word, gap = (
+        own.detach().numpy().round(2).tolist() for own in _signed(values)
     )
-    return Trial(inside, found[0].fit.misfit, [candidate.score for candidate in found], right)
+    return Calibration(bias, tuple(weights), word=tuple(word), gap=tuple(gap))
+
+
+def _signed(values: list[torch.Tensor]) -> list[torch.Tensor]:
+    """More misfit of the whole never speaks for a sentence."""
+    return [values[0].abs(), *values[1:]]
+
+
+def fit_shares(tried: Sequence[Trial], fitted: Calibration) -> Calibration:
+    lists = [trial for trial in tried if trial.scores]
+    right = np.array([trial.right for trial in lists])
+
+    def loss(values: np.ndarray) -> float:
+        changed = replace(fitted, temperature=values[0], unlisted=values[1])
+        chances = np.array([shares(trial.scores, changed)[0] for trial in lists])
+        return -np.log(np.where(right, chances, 1 - chances) + 1e-2).mean()
+
+    temperature, unlisted = minimize(loss, [1, 1], bounds=[(0.2, 20), (0, 100)]).x.tolist()
+    return replace(fitted, temperature=round(temperature, 2), unlisted=round(unlisted, 2))
 
 
 @app.command()
@@ -154,12 +107,12 @@ def plot(out: Path, data: Path = DATA) -> None:
     from matplotlib import pyplot
 
     figure, panels = pyplot.subplots(1, 2, figsize=(8, 4), sharey=True, layout="constrained")
-    for language, tasks in TASKS.items():
+    for language, names in {"en": ("orders", "calls", "words"), "ja": ("japanese",)}.items():
         sentences, words = [], []
-        for task in tasks:
-            utterances = read_manifest(data / task.part.format("test"))
-            for outcome in outcomes(task.recognizer(data, language), utterances, JOBS):
-                best = outcome.result.hypotheses[0]
+        for task in map(TASKS.get, names):
+            run = evaluate(task.recognizer(data), task.manifest(data, "test"))
+            for outcome in (outcome for outcome in run.outcomes if outcome.hypotheses):
+                best = outcome.hypotheses[0]
                 sentences.append((best.confidence, outcome.rank == 1))
                 if outcome.utterance.text:
                     pairs = kaldialign.align(spoken(outcome.utterance.text), spoken(best.text), "")

@@ -1,7 +1,7 @@
-"""Test conditions: recordings in noise, and through a poor microphone. Each is seeded by name."""
+"""Test conditions: noise, rooms and a poor microphone. Each is seeded by the recording's name."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import signal
@@ -34,3 +34,14 @@ def in_noise(noise: np.ndarray, decibels: float, before: Condition = clean) -> C
         return speech + gain * stretch
 
     return mix
+
+
+def in_room(responses: Sequence[np.ndarray]) -> Condition:
+    """Play each recording in one of these rooms, as measured."""
+
+    def play(utterance: Utterance) -> np.ndarray:
+        response = responses[zlib.crc32(utterance.audio.name.encode()) % len(responses)]
+        heard = signal.fftconvolve(clean(utterance), response)
+        return heard / np.abs(heard).max() / 2
+
+    return play

@@ -17,7 +17,23 @@ ENGLISH = (
 JAPANESE = ("ja-words/all.tsv",)
 SYNTHETIC_JAPANESE = ("ja-openjtalk/all.tsv", "ja-kokoro/all.tsv")
 
+_HELD_OUT = {
+    "dev": ("craft-coffee-shop", "hotel-room", "paul-s-place", "tile-dormitory"),
+    "test": ("gold-coffee-shop", "ranch-house", "msb-brick", "little-church", "venetian-home"),
+}
+
 
 def training_noises(data: Path) -> list[np.ndarray]:
     """Return the everyday noises. The kitchen noise is for tests, and is not among them."""
     return [read_audio(path) for path in sorted((data / "noise").glob("*.opus"))]
+
+
+def rooms(data: Path, part: str) -> list[np.ndarray]:
+    """Return the impulse responses of one part: train, dev or test. No building is in two."""
+
+    def part_of(name: str) -> str:
+        held = (p for p, buildings in _HELD_OUT.items() if any(b in name for b in buildings))
+        return next(held, "train")
+
+    files = sorted((data / "rooms").glob("*.flac"))
+    return [read_audio(path) for path in files if part_of(path.name) == part]

@@ -10,10 +10,9 @@ if TYPE_CHECKING:
     from recognizer.api import Recognizer, align, analyse_prosody
     from recognizer.evaluation.in_memory import evaluate
     from recognizer.grammar import load_grammar
-    from recognizer.options import PAPER, Options
+    from recognizer.options import PAPER, Options, Weights
     from recognizer.predictor.parser import TextParser
     from recognizer.results import Hypothesis, Result
-    from recognizer.search.weights import Weights
     from recognizer.training.run import HybridTraining, train
 
 __all__ = [
@@ -45,7 +44,7 @@ _HOMES = {
     "Recognizer": "api",
     "Result": "results",
     "TextParser": "predictor.parser",
-    "Weights": "search.weights",
+    "Weights": "options",
     "align": "api",
     "analyse_prosody": "api",
     "evaluate": "evaluation.in_memory",

@@ -1,44 +1,40 @@
-"""The library's front door."""
+"""The library's front door. It wires the stages together; `docs/architecture.md` follows them."""
 
+import copy
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Model
-from recognizer.audio import RATE, Stream, conform, read_audio, stream_audio
-from recognizer.decoding.turns import split_turns
-from recognizer.errors import AudioError, GrammarError, RecognizerError
-from recognizer.grammar import Grammar, Word, load_grammar, replace_words, trim
-from recognizer.grammar.marks import markings
+from recognizer.audio import RATE, Recording, conform, open_tracks
+from recognizer.decoding.decoder import Decoder
+from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.rescoring import Rescorer
+from recognizer.decoding.searching import CompiledGrammar
+from recognizer.decoding.transcripts import OnGuess, align_parts, marked, parts_of, words_to_align
+from recognizer.decoding.turns import turns_of_hearing, turns_of_tracks
+from recognizer.errors import RecognizerError
+from recognizer.grammar import Grammar, Word, load_grammar, trim
+from recognizer.grammar.loading import Starts
+from recognizer.grammar.variants import varied
 from recognizer.options import Options
-from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
-from recognizer.pronunciation import Guess, Lexicon, Phonemes, kanji, language_of, pronounce_all
-from recognizer.results import Result, Timing
-from recognizer.runtime.words import words_of
-from recognizer.search.decoder import Decoder
-from recognizer.search.hearing import Hearing
-from recognizer.search.rescoring import Rescorer
-from recognizer.search.timing import timing
-from recognizer.search.transcript import Part, align_transcript, labels
+from recognizer.predictor.parser import Parse, TextParser
+from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
+from recognizer.results import Aligned, Result
 
-if TYPE_CHECKING:  # prosody is loaded only where it is used, to start quickly
+if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
     from recognizer.prosody.analysis import Prosody
-    from recognizer.prosody.fits import Fits
-    from recognizer.prosody.pauses import PauseModel
 
 Source = str | os.PathLike[str]
-Audio = Source | np.ndarray | Hearing
+Audio = Recording | Hearing
 WordLists = Mapping[str, Iterable[str]]
-OnGuess = Callable[[Guess], None]
 
 LONGEST_SENTENCE_MINUTES = 5
+LONGEST_TEXT_MINUTES = 60
 _VARIANTS_KEPT = 16
 
 
@@ -47,8 +43,8 @@ class Recognizer:
 
     `grammar` and `model` are paths, or the names of shipped ones. The default model follows the
     grammar's language. `lexicon` is a dictionary file, or several. `encoder` is a folder to read
-    a hybrid model's encoder from. `guesses` lists the words that no dictionary has, and how they
-    are taken to sound.
+    the encoder from, for a hybrid model that doesn't hold its own. `guesses` lists the words that
+    no dictionary has, and how they are taken to sound.
     """
 
     def __init__(
@@ -57,12 +53,13 @@ class Recognizer:
         model: Source | Model | None = None,
         *,
         lexicon: Source | Sequence[Source] = (),
-        start: str | None = None,
+        start: Starts = None,
         options: Options = Options(),  # noqa: B008 (frozen)
         encoder: Source | None = None,
+        rescorers: Sequence[Rescorer] = (),
     ) -> None:
         if isinstance(grammar, Grammar):
-            grammar = _starting_from(grammar, start)
+            grammar = varied(grammar, start)
         else:
             grammar = load_grammar(os.fspath(grammar), start)
         self.grammar, self.options = grammar, options
@@ -74,91 +71,100 @@ class Recognizer:
         self.guesses: list[Guess] = []
         self._pronunciations: dict[str, tuple[Phonemes, ...]] = {}
         self._pronouncing = threading.Lock()
-        self._pronounce(words)
-        self.decoder = Decoder(grammar, self._pronunciations, self.model, options)
         self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
-        self._pause_model = functools.cache(_load_pause_model)
-        self._pause_model(options.pause_model)  # a bad file fails now
+        self._decoder = functools.lru_cache(_VARIANTS_KEPT)(
+            lambda compiled, options: Decoder(compiled, self.model, options, rescorers)
+        )
+        self._compiled = self._compile(grammar, words)
+        self.decoder = self.decoder_for()
 
-    def hear(self, audio: Audio, rate: int = RATE) -> Hearing:
-        """Score a recording once, for any method of any recognizer with this model to use."""
-        samples = _samples(audio, rate, LONGEST_SENTENCE_MINUTES * 60)
-        if len(samples) > LONGEST_SENTENCE_MINUTES * 60 * RATE:
-            raise AudioError(
-                f"{_name(audio)}over {LONGEST_SENTENCE_MINUTES} minutes is too long for one "
-                "sentence; `recognizer decode` and `decode_turns` cut such a recording into turns"
+    def with_options(self, options: Options) -> "Recognizer":
+        """Return a recognizer with other options, which shares all that this one has compiled."""
+        other = copy.copy(self)
+        other.options, other.decoder = options, self.decoder_for(options=options)
+        return other
+
+    def decoder_for(
+        self, start: Starts = None, words: WordLists | None = None, options: Options | None = None
+    ) -> Decoder:
+        """Return the decoder of a variant, as `decode` describes them. Each is compiled once."""
+        compiled = self._compiled
+        if start or words:
+            lists = (
+                (k, v if isinstance(v, str) else tuple(map(str, v)))
+                for k, v in (words or {}).items()
             )
-        if isinstance(audio, Hearing):
-            return audio.under(self.model)
-        return Hearing.of(samples, self.model, _name(audio))
+            starts = (start,) if isinstance(start, str) else tuple(start or ())
+            compiled = self._variant(starts, tuple(lists))
+        return self._decoder(compiled, options or self.options)
+
+    def hear(self, audio: Audio, rate: int = RATE, *, channel: int | None = None) -> Hearing:
+        """Score a recording once, for any method of any recognizer with this model to use."""
+        return _hearing(audio, rate, channel, self.model, LONGEST_SENTENCE_MINUTES)
 
     def decode(
         self,
         audio: Audio,
         rate: int = RATE,
         *,
-        start: str | None = None,
+        start: Starts = None,
         words: WordLists | None = None,
         options: Options | None = None,
+        channel: int | None = None,
     ) -> Result:
         """Return the N-best list for a file, or for samples at `rate`, taken as one sentence.
 
-        For this call, `start` names another start rule, `words` maps rules to the words or
+        For this call, `start` names other start rules, `words` maps rules to the words or
         phrases that they match instead of their own, and `options` replaces the recognizer's.
-        Each such variant is compiled once.
         """
-        decoder = self.decoder
-        if start or words or options not in (None, self.options):
-            lists = (
-                (k, v if isinstance(v, str) else tuple(map(str, v)))
-                for k, v in (words or {}).items()
-            )
-            decoder = self._variant(start, tuple(lists), options or self.options)
-        return self._decode(decoder, self.hear(audio, rate), 0)
+        decoder = self.decoder_for(start, words, options)
+        if decoder.options.spot:
+            raise RecognizerError("spotting gives any number of results, so use `decode_turns`")
+        return decoder.decode(self.hear(audio, rate, channel=channel))
 
-    def decode_turns(self, audio: Audio, rate: int = RATE) -> Iterator[Result]:
-        """Like `decode`, but cut a recording of over a minute into turns at its long silences.
+    def decode_turns(
+        self, audio: Audio, rate: int = RATE, *, channel: int | None = None
+    ) -> Iterator[Result]:
+        """Yield a result for each sentence of a recording, and for the other speech between them.
 
-        A file is read a turn at a time.
+        Speakers on channels of their own are decoded one after the other.
         """
-        for first, hearing in self._turns(_stream(audio, rate)):
-            yield self._decode(self.decoder, hearing, first)
+        if isinstance(audio, Hearing):
+            return turns_of_hearing(self.decoder, audio)
+        return turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
 
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
         """Return the score that `decode` would give a text if no beam were in the way.
 
         None means that the grammar or a hard mark rules it out, or the recording is too short.
         """
-        if (tree := self.parse(text).tree) is None:
-            return None
-        hearing = self.hear(audio, rate)
-        rescorer = self._rescorer(self.decoder, hearing, 0.0)
-        return self.decoder.score(hearing.emissions, tree.words(), rescorer)
+        tree = self.parse(text).tree
+        return self.decoder.score(self.hear(audio, rate), tree.words()) if tree else None
 
     def parse(self, text: str) -> Parse:
         """Parse typed text."""
         return self._parser.parse(text)
 
     def align(
-        self, audio: Audio, text: str, rate: int = RATE, *, on_guess: OnGuess = lambda _: None
-    ) -> Timing:
+        self,
+        audio: Audio,
+        text: str,
+        rate: int = RATE,
+        *,
+        channel: int | None = None,
+        on_guess: OnGuess = lambda _: None,
+    ) -> Aligned:
         """Time a known text, with the grammar's word divisions, pronunciations and marks.
 
         Of several parses, the marks are those of the one that `decode` would choose.
         """
-        parse = self.parse(text)
-        words = parse.tree.words() if parse.tree else _spoken_words(text)
-        parts = _parts(words, self.lexicon, self.model, on_guess, divided=parse.accepted)
-        hearing = _hearing(audio, rate, self.model)
-        timed = _align(self.model, parts, hearing)
-        if parse.tree is None or not self.decoder.derivations.marks:
-            return timed
-        rescorer = self._rescorer(self.decoder, hearing, 0.0)
-        reading = rescorer(parse.sentence, timed.words) if rescorer else None
-        tree = reading.derivation.tree if reading and reading.derivation else parse.tree
-        marked = zip(timed.words, markings(tree), strict=True)
-        labelled = (replace(w, mark=m.boundary, emphasis=m.emphasis) for w, m in marked)
-        return replace(timed, words=tuple(labelled))
+        words = words_to_align(text)
+        parse = self._parser.parse(text)
+        words = parse.tree.words() if parse.tree else words
+        parts = parts_of(words, self.lexicon, self.model, on_guess, divided=parse.accepted)
+        hearing = _hearing(audio, rate, channel, self.model, LONGEST_TEXT_MINUTES)
+        timed = align_parts(parts, hearing, self.decoder.model, self.options)
+        return marked(timed, parse, hearing, self._compiled.derivations, self.options)
 
     def prosody(
         self,
@@ -166,71 +172,37 @@ class Recognizer:
         text: str | None = None,
         rate: int = RATE,
         *,
+        channel: int | None = None,
         on_guess: OnGuess = lambda _: None,
     ) -> "Prosody":
         """Find the boundaries, prominence and particles of a known text, or else decode first."""
         from recognizer.prosody.analysis import analyse
 
+        hearing = _hearing(audio, rate, channel, self.model, LONGEST_TEXT_MINUTES)
         if text is not None:
-            hearing = _hearing(audio, rate, self.model)
             timed = self.align(hearing, text, on_guess=on_guess)
-            return analyse(self.model, hearing.samples, [(0, len(hearing.samples), timed)])
-        samples = _samples(audio, rate)
-        turns = (
-            (first, first + len(hearing.samples), self._decode(self.decoder, hearing, 0).best)
-            for first, hearing in self._turns(lambda: [samples])
-        )
-        return analyse(self.model, samples, turns)
-
-    def fits(self, hearing: Hearing, options: Options | None = None) -> "Fits":
-        """Return the prosodic modules, set to judge one recording."""
-        from recognizer.prosody.fits import Fits
-
-        return Fits(hearing, self.model, self._pause_model((options or self.options).pause_model))
+            return analyse(self.model, hearing.samples, [(0, hearing.end / RATE, timed)])
+        turns = ((turn.start, turn.end, turn.best) for turn in self.decode_turns(hearing))
+        return analyse(self.model, hearing.samples, turns)
 
     @functools.cached_property
     def _parser(self) -> TextParser:
         return TextParser(self.grammar, self._lexicons)
 
-    def _pronounce(self, words: Iterable[Word]) -> None:
+    def _compile(self, grammar: Grammar, words: Iterable[Word]) -> CompiledGrammar:
         with self._pronouncing:
             new = [word for word in words if word.text not in self._pronunciations]
             found = pronounce_all(
                 new, self.lexicon, self.model.topologies, on_guess=self.guesses.append
             )
             self._pronunciations |= {w: self.model.variants(each) for w, each in found.items()}
+        return CompiledGrammar(grammar, self._pronunciations, self.model)
 
     def _compile_variant(
-        self, start: str | None, lists: tuple[tuple[str, Iterable[str]], ...], options: Options
-    ) -> Decoder:
-        grammar = self.grammar
-        for rule, words in lists:
-            grammar = replace_words(grammar, rule, words)
-        grammar = _starting_from(grammar, start)
-        used = trim(grammar)
-        for rule, _ in lists:
-            if (name := rule.strip("<>")) not in used.rules:
-                starts = ", ".join(f"<{each}>" for each in grammar.starts)
-                raise GrammarError(f"the words for <{name}> can't be heard: {starts} never uses it")
-        self._pronounce(used.words())
-        return Decoder(grammar, self._pronunciations, self.model, options)
-
-    def _turns(self, stream: Stream) -> Iterator[tuple[int, Hearing]]:
-        for first, samples in split_turns(stream):
-            yield first, Hearing.of(samples, self.model)
-
-    def _rescorer(self, decoder: Decoder, hearing: Hearing, start: float) -> Rescorer | None:
-        if not decoder.needs_prosody:
-            return None
-        from recognizer.prosody.constraints import Constraints
-
-        fits = self.fits(hearing, decoder.options)
-        return Constraints(fits, decoder.derivations, decoder.options, start)
-
-    def _decode(self, decoder: Decoder, hearing: Hearing, first: int) -> Result:
-        start = round(first / RATE, 3)
-        result = decoder.decode(hearing.emissions, start, self._rescorer(decoder, hearing, start))
-        return replace(result, end=round((first + len(hearing.samples)) / RATE, 3))
+        self, start: Starts, lists: tuple[tuple[str, Iterable[str]], ...]
+    ) -> CompiledGrammar:
+        grammar = varied(self.grammar, start, dict(lists))
+        return self._compile(grammar, trim(grammar).words())
 
 
 def align(
@@ -240,14 +212,16 @@ def align(
     *,
     lexicon: Source | Sequence[Source] = (),
     rate: int = RATE,
+    channel: int | None = None,
     encoder: Source | None = None,
     on_guess: OnGuess = lambda _: None,
-) -> Timing:
+) -> Aligned:
     """Time the words and pauses of a known text. No grammar is needed."""
-    words = _spoken_words(text)
+    words = words_to_align(text)
     model = _choose_model(model, encoder, None, words)
-    parts = _parts(words, Lexicon(model.language, as_paths(lexicon)), model, on_guess)
-    return _align(model, parts, _hearing(audio, rate, model))
+    parts = parts_of(words, Lexicon(model.language, as_paths(lexicon)), model, on_guess)
+    hearing = _hearing(audio, rate, channel, model, LONGEST_TEXT_MINUTES)
+    return align_parts(parts, hearing, model, Options())
 
 
 def analyse_prosody(
@@ -257,54 +231,21 @@ def analyse_prosody(
     *,
     lexicon: Source | Sequence[Source] = (),
     rate: int = RATE,
+    channel: int | None = None,
     encoder: Source | None = None,
     on_guess: OnGuess = lambda _: None,
 ) -> "Prosody":
     """Find the boundaries, prominence and particles of a known text. No grammar is needed."""
     from recognizer.prosody.analysis import analyse
 
-    model = _choose_model(model, encoder, None, _spoken_words(text))
-    hearing = _hearing(audio, rate, model)
+    model = _choose_model(model, encoder, None, words_to_align(text))
+    hearing = _hearing(audio, rate, channel, model, LONGEST_TEXT_MINUTES)
     timed = align(hearing, text, model, lexicon=lexicon, on_guess=on_guess)
-    return analyse(model, hearing.samples, [(0, len(hearing.samples), timed)])
+    return analyse(model, hearing.samples, [(0, hearing.end / RATE, timed)])
 
 
-def _load_pause_model(path: str | None) -> "PauseModel | None":
-    if path is None:
-        return None
-    from recognizer.prosody.pauses import PauseModel
-
-    return PauseModel.load(path)
-
-
-def _parts(
-    words: list[str], lexicon: Lexicon, model: Model, on_guess: OnGuess, divided: bool = False
-) -> list[Part]:
-    if not words:
-        raise RecognizerError("the text has no words to align")
-    if lexicon.language == "ja" and not divided:
-        words = [p for w in words for p in ([w] if lexicon.pronounce(w) else kanji.phrases(w))]
-    pronunciations = pronounce_all(map(Word, words), lexicon, model.topologies, on_guess=on_guess)
-    return [Part(word, model.variants(pronunciations[word])) for word in words]
-
-
-def _align(model: Model, parts: list[Part], hearing: Hearing) -> Timing:
-    alignment = align_transcript(model, hearing.emissions, parts)
-    if alignment is None:
-        raise AudioError(f"{_name(hearing)}the recording is too short for this text")
-    return timing(alignment, labels(parts), model)
-
-
-def _starting_from(grammar: Grammar, start: str | None) -> Grammar:
-    if start is None:
-        return grammar
-    name = start.removeprefix("<").removesuffix(">")
-    if name not in grammar.rules or grammar.rules[name].helper:
-        raise GrammarError(f"there is no rule <{name}> to start from")
-    grammar = replace(grammar, starts=(name,))
-    if not trim(grammar).rules[name].alternatives:
-        raise GrammarError(f"the rule <{name}> matches nothing, so no sentence can start from it")
-    return grammar
+def as_paths(files: Source | Sequence[Source]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
 
 
 def _choose_model(
@@ -320,38 +261,8 @@ def _choose_model(
     return load_model(os.fspath(model), None if encoder is None else Path(encoder))
 
 
-def _spoken_words(text: str) -> list[str]:
-    return words_of(text.replace(PAUSE_TEXT, " "))
-
-
-def as_paths(files: Source | Sequence[Source]) -> list[Path]:
-    return [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-
-
-def _name(audio: Audio) -> str:
-    if isinstance(audio, Hearing):
-        return audio.name
-    return f"{audio}: " if isinstance(audio, str | os.PathLike) else ""
-
-
-def _hearing(audio: Audio, rate: int, model: Model) -> Hearing:
+def _hearing(audio: Audio, rate: int, channel: int | None, model: Model, minutes: int) -> Hearing:
     if isinstance(audio, Hearing):
         return audio
-    return Hearing.of(_samples(audio, rate), model, _name(audio))
-
-
-def _stream(audio: Audio, rate: int) -> Stream:
-    if isinstance(audio, str | os.PathLike):
-        return stream_audio(Path(audio))
-    samples = _samples(audio, rate)
-    return lambda: [samples]
-
-
-def _samples(audio: Audio, rate: int, most_seconds: float | None = None) -> np.ndarray:
-    if isinstance(audio, Hearing):
-        return audio.samples
-    return (
-        read_audio(audio, None, most_seconds)
-        if isinstance(audio, str | os.PathLike)
-        else conform(audio, rate)
-    )
+    name = f"{audio}: " if isinstance(audio, str | os.PathLike) else ""
+    return Hearing.of(conform(audio, rate, channel, 60 * minutes), model, name)

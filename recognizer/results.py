@@ -1,12 +1,66 @@
 """What decoding and alignment return. Times are in seconds."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from enum import StrEnum
+from typing import Any, Protocol
 
 from recognizer.grammar import Tree
 from recognizer.grammar.marks import EMPHASIS, NO_BOUNDARY
 from recognizer.pronunciation import Phonemes, to_romaji
+
+
+class Reason(StrEnum):
+    """Why a turn was rejected."""
+
+    NO_SPEECH = "no-speech"
+    UNKNOWN_SPEECH = "unknown-speech"
+    DOUBTFUL_WORD = "doubtful-word"
+    INCOMPLETE = "incomplete"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The one word that doesn't fit the speech, and the slot that it would have filled."""
+
+    word: str
+    slot: str | None
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Speech that is no part of the sentence. `kind` is repair, aside or garbage."""
+
+    kind: str
+    text: str | None
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Span:
+    """A filled slot. One with a fixed value and no words has neither times nor a confidence."""
+
+    slot: str
+    value: Any
+    text: str
+    start: float | None
+    end: float | None
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Where an aligned text doesn't fit: at a `word`, or at speech that the text lacks."""
+
+    word: str | None
+    start: float
+    end: float
+    heard: str
 
 
 @dataclass(frozen=True)
@@ -56,6 +110,21 @@ class TimedWord:
         return cls(**{**stored, "phones": phones, "phone_starts": starts})
 
 
+class _Timed(Protocol):
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def end(self) -> float: ...
+
+
+def pauses_between(words: Sequence[TimedWord], others: Sequence[_Timed]) -> tuple[Interval, ...]:
+    """Return the stretches between the first word and the last that hold no speech."""
+    first, last = min((w.start for w in words), default=0), max((w.end for w in words), default=0)
+    spoken = sorted((s.start, s.end) for s in (*words, *others) if first <= s.start < last)
+    return tuple(Interval(a, b) for (_, a), (b, _) in itertools.pairwise(spoken) if a < b)
+
+
 @dataclass(frozen=True)
 class Timing:
     """Words, and the pauses between them. A pause includes any filler in it."""
@@ -73,13 +142,13 @@ class Timing:
 
     def notation(self) -> str:
         """Write the sentence as the paper does: `kaigi-no-P-aNnaisyo`."""
-        items = [(word.start, word.word) for word in self.words]
-        items += [(pause.start, "P") for pause in self.pauses]
-        return "-".join(text for _, text in sorted(items))
+        ends = {pause.start for pause in self.pauses}
+        items = [item for w in self.words for item in [w.word, "P"][: 1 + (w.end in ends)]]
+        return "-".join(items[: len(items) - bool(self.words and self.words[-1].end in ends)])
 
     def tiers(self) -> dict[str, list[tuple[float, float, str]]]:
         """Return the intervals of a TextGrid."""
-        words = self.words
+        words = sorted(self.words, key=lambda word: word.start)
         phones = [
             interval
             for w in words
@@ -97,6 +166,16 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class Aligned(Timing):
+    """A known text with its times, which mean little near any of the `misfits`."""
+
+    misfits: tuple[Misfit, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"misfits": list(map(vars, self.misfits))}
+
+
+@dataclass(frozen=True)
 class Scores:
     """The parts of a hypothesis's score."""
 
@@ -104,6 +183,7 @@ class Scores:
     grammar: float
     pause: float
     prosody: float = 0.0
+    rescoring: float = 0.0
 
     @property
     def total(self) -> float:
@@ -133,6 +213,9 @@ class Hypothesis(Timing):
     also: tuple[str, ...]
     parse: str = ""
     prosody: Mapping[str, float] = field(default_factory=dict)
+    intent: str | None = None  # the start rule that matched
+    skipped: tuple[Skipped, ...] = ()
+    spans: tuple[Span, ...] = ()
 
     @property
     def score(self) -> float:
@@ -145,7 +228,10 @@ class Hypothesis(Timing):
             "score": round(self.score, 3),
             "confidence": round(self.confidence, 4),
             "match": round(self.match, 4),
+            "intent": self.intent,
             "slots": self.slots,
+            "spans": list(map(vars, self.spans)),
+            "skipped": list(map(vars, self.skipped)),
             "also": list(self.also),
             **super().to_json(),
             "scores": self.scores.to_json(),
@@ -166,6 +252,9 @@ class Hypothesis(Timing):
             also=tuple(stored["also"]),
             parse=stored["parse"],
             prosody=stored.get("prosody", {}),
+            intent=stored.get("intent"),
+            skipped=tuple(Skipped(**each) for each in stored.get("skipped", ())),
+            spans=tuple(Span(**each) for each in stored.get("spans", ())),
         )
 
 
@@ -178,6 +267,9 @@ class Result:
     accepted: bool
     hypotheses: tuple[Hypothesis, ...]
     heard: Phonemes
+    reason: Reason | None = None  # why it was rejected
+    doubt: Doubt | None = None
+    channel: int | None = None  # where channels were decoded apart
 
     @property
     def best(self) -> Hypothesis | None:
@@ -194,12 +286,17 @@ class Result:
         return replace(self, hypotheses=tuple(map(spelled, self.hypotheses)))
 
     def to_json(self) -> dict[str, Any]:
-        hypotheses = [hypothesis.to_json() for hypothesis in self.hypotheses]
-        return {**vars(self), "hypotheses": hypotheses, "heard": " ".join(self.heard)}
+        return vars(self) | {
+            "hypotheses": [hypothesis.to_json() for hypothesis in self.hypotheses],
+            "heard": " ".join(self.heard),
+            "reason": self.reason and self.reason.value,
+            "doubt": self.doubt and vars(self.doubt),
+        }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Result":
         """Read what `to_json` or `decode --json` wrote."""
         hypotheses = tuple(map(Hypothesis.from_json, stored["hypotheses"]))
-        heard = tuple(stored["heard"].split())
-        return cls(stored["start"], stored["end"], stored["accepted"], hypotheses, heard)
+        heard, reason, doubt = tuple(stored["heard"].split()), *map(stored.get, ("reason", "doubt"))
+        verdict = reason and Reason(reason), doubt and Doubt(**doubt), stored.get("channel")
+        return cls(stored["start"], stored["end"], stored["accepted"], hypotheses, heard, *verdict)

@@ -7,6 +7,9 @@ import numpy as np
 
 from recognizer.acoustic.hmms import left_to_right
 from recognizer.acoustic.model import Model, Tuning
+from recognizer.decoding.decoder import Decoder
+from recognizer.decoding.hearing import Hearing, ScoredPhrase
+from recognizer.decoding.searching import CompiledGrammar
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Word
 
 PAUSE = "<pause>"
@@ -116,7 +119,7 @@ def toy_model(phonemes, states=2, language=None):
 
 
 def plant(model, *stretches, miss=-30.0):
-    """Return emissions in which only these (phoneme, frames) stretches fit."""
+    """Return scores in which only these (phoneme, frames) stretches fit."""
     rows = []
     for phoneme, frames in stretches:
         row = np.full(model.pause_columns[0] + 1, miss, np.float32)
@@ -124,4 +127,16 @@ def plant(model, *stretches, miss=-30.0):
             model.pause_columns if phoneme == PAUSE else list(model.topologies[phoneme].columns)
         ] = 0
         rows += [row] * frames
-    return model.emissions(np.array(rows))
+    return np.array(rows)
+
+
+def heard(model, scores):
+    """Return planted scores as the hearing of one phrase."""
+    samples = np.zeros(round(len(scores) * model.scorer.frame_seconds * 16000), np.float32)
+    return Hearing(
+        [ScoredPhrase(0, samples, scores, np.zeros(len(scores)))], 0, len(samples), model
+    )
+
+
+def decoder_of(grammar, lexicon, model, options, *rescorers):
+    return Decoder(CompiledGrammar(grammar, lexicon, model), model, options, rescorers)

@@ -16,10 +16,9 @@ from recognizer.api import Recognizer
 from recognizer.evaluation.rivals import Rival, is_within, rivals
 from recognizer.evaluation.tuning import Recordings, fitted_weight, measured_modules, tune
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.options import Options
+from recognizer.options import NO_WEIGHTS, Options, Weights
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
-from recognizer.search.weights import NO_WEIGHTS, Weights
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ The kernels check no bounds, and rely on scores that are finite and small enough
 from. The ranges are far wider than any trained model's.
 """
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,8 +13,8 @@ import numpy as np
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import Mixture
 from recognizer.acoustic.hmms import Topology
-from recognizer.acoustic.model import Model
-from recognizer.predictor.phonemes import PAUSE
+from recognizer.acoustic.model import Calibration, Model
+from recognizer.predictor.roles import PAUSE
 
 MOST_STATES = 32  # of one HMM
 
@@ -30,6 +29,7 @@ _RANGES = {
     "word_cost": (-100, 100),
     "temperature": (0.001, 1e6),
     "unlisted": (0, 1e6),
+    "garbage_cost": (0, 100),
 }
 
 
@@ -42,6 +42,9 @@ def check_range(name: str, values: Any, least: float = -1e6, most: float = 1e6) 
 def check_model(model: Model, width: int) -> None:
     """Check all but the scorer, which gives `width` columns."""
     _check_settings(asdict(model.tuning) | asdict(model.calibration))
+    for name in ("weights", "word", "gap"):
+        if len(getattr(model.calibration, name)) != (size := len(getattr(Calibration, name))):
+            raise ValueError(f"the calibration's '{name}' must be {size} numbers")
     if not isinstance(model.language, str | None):
         raise ValueError("the language must be a code such as 'en', or null")
     if not model.topologies or PAUSE in model.topologies:
@@ -67,21 +70,6 @@ def check_mixtures(mixtures: Sequence[Mixture]) -> None:
     check_range("variances", variances, 1e-12, 1e30)
     if ((np.abs(means) + _LARGEST_FEATURE) ** 2 / variances).sum(axis=1).max() > _LARGEST_DISTANCE:
         raise ValueError("some variances are too small for their means")
-
-
-def check_adapters(adapters: Mapping[str, np.ndarray], layers: int, width: int) -> None:
-    """Each adapted weight of the encoder needs two factors, whose product has its shape."""
-    shapes = {f"self_attn.{part}_proj": (width, width) for part in ("q", "k", "v", "out")}
-    shapes |= {"fc1": (4 * width, width), "fc2": (width, 4 * width)}
-    left = dict(adapters)
-    for layer, (part, (rows, columns)) in itertools.product(range(layers), shapes.items()):
-        name = f"layers.{layer}.{part}"
-        if f"{name}.up" in left and f"{name}.down" in left:
-            up, down = left.pop(f"{name}.up"), left.pop(f"{name}.down")
-            if up.ndim != 2 or (len(up), down.shape) != (rows, (up.shape[1], columns)):
-                raise ValueError(f"the adapter {name} doesn't fit the encoder")
-    if left:
-        raise ValueError(f"the adapter {min(left)} lacks its other half, or a layer to adapt")
 
 
 def _check_settings(settings: dict[str, Any]) -> None:

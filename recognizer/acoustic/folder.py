@@ -1,4 +1,4 @@
-"""Model folders: `model.json` describes the model, and `weights.safetensors` holds its numbers."""
+"""Model folders: `model.json` describes the model, and other files hold its numbers."""
 
 import json
 import tempfile
@@ -13,21 +13,21 @@ from recognizer.acoustic.checks import check_model
 from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.htk import read_htk
 from recognizer.acoustic.model import Calibration, Model, Tuning
-from recognizer.acoustic.scorers import build_scorer, describe_scorer
+from recognizer.acoustic.scorers import NETWORK, WEIGHTS, build_scorer, describe_scorer
 from recognizer.errors import ModelError
 from recognizer.runtime.files import drafts_in, writing
-from recognizer.runtime.records import DAMAGE
+from recognizer.runtime.records import DAMAGE, checked
 from recognizer.runtime.text import read_text
 
-FORMAT = 2  # Format 1 is the same, but never has adapters.
+FORMAT = 3  # Formats 1 and 2 lack some settings, and for hybrids see `acoustic.migration`.
 SHIPPED = Path(__file__).parent / "models"
-DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+DESCRIPTION = "model.json"
 
 
 def load_model(source: str | Path, encoder: Path | None = None) -> Model:
     """Load a shipped model by name, a model folder, or an HTK `hmmdefs` file.
 
-    A hybrid model reads its encoder from the folder `encoder`, or else downloads it.
+    A hybrid model of format 1 or 2 reads its encoder from the folder `encoder`, or downloads it.
     """
     if encoder is not None and not encoder.exists():
         raise ModelError(f"{encoder}: there is no such folder to read the encoder from")
@@ -35,7 +35,7 @@ def load_model(source: str | Path, encoder: Path | None = None) -> Model:
     path = SHIPPED / source if source in names else Path(source)
     if not path.exists():
         raise ModelError(f"{source}: no such file or folder; shipped models are {', '.join(names)}")
-    if path.name in (DESCRIPTION, WEIGHTS):
+    if path.name in (DESCRIPTION, WEIGHTS, NETWORK):
         path = path.parent
     if not path.is_dir():
         return read_htk(path)
@@ -62,9 +62,9 @@ def check_vacant(folder: Path, overwrite: bool = False) -> None:
 
 
 def save_model(model: Model, folder: Path, overwrite: bool = False) -> None:
-    """Write a model folder. `overwrite` replaces the model's two files, and leaves any others."""
+    """Write a model folder. `overwrite` replaces the model's own files, and leaves any others."""
     check_vacant(folder, overwrite)
-    scorer, weights = describe_scorer(model.scorer)
+    scorer, files = describe_scorer(model.scorer)
     description = {
         "format": FORMAT,
         "language": model.language,
@@ -80,7 +80,8 @@ def save_model(model: Model, folder: Path, overwrite: bool = False) -> None:
     entries = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in description.items())
     with writing(folder, "the model", ModelError), drafts_in(folder) as draft:
         (draft / DESCRIPTION).write_text("{\n" + ",\n".join(entries) + "\n}\n")
-        (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights))
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
 
 
 def _read_folder(folder: Path, encoder: Path | None) -> Model:
@@ -98,16 +99,14 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: {cause}") from None
     if not all(map(_is_usable, weights.values())):
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: some weights are not numbers")
-    scorer, width = build_scorer(description["scorer"], weights, encoder)
+    scorer, width = build_scorer(description["scorer"], weights, folder, encoder)
     topologies = {
         name: Topology(hmm["columns"], np.array(hmm["transitions"], float))
         for name, hmm in description["phonemes"].items()
     }
     pause_columns, language = description["pause_columns"], description["language"]
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
-    overall, word, squeezed = map(float, description["calibration"].pop("weights"))
-    fitted = {name: float(value) for name, value in description["calibration"].items()}
-    calibration = Calibration(weights=(overall, word, squeezed), **fitted)
+    calibration = checked(description["calibration"], Calibration)
     model = Model(scorer, topologies, pause_columns, language, tuning, calibration)
     check_model(model, width)
     return model

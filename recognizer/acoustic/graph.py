@@ -1,96 +1,166 @@
-"""Whisper's encoder as an int8 ONNX graph, for audio of any length up to its 30 seconds."""
+"""A hybrid model's network as an int8 ONNX graph: Whisper's encoder, and a convolutional head.
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+The graph takes `mel`, as [band, frame] with a multiple of four frames, and gives `logits`, as
+[frame, column]. Its constants keep the weights' names, so that training can read them back.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
 from recognizer.acoustic.mel import BANDS
 
+Weights = dict[str, np.ndarray]
+
 HEAD_SIZE = 64  # of attention, in every Whisper
+HEAD_BLOCKS = 3
+POSITIONS = "embed_positions.weight"
+LONGEST_WINDOW = 1000  # frames that the network hears at once
+
 _RUNTIME = "com.microsoft"
 _LARGEST_WEIGHT = 63  # of int8's 127, or AVX2's sums of two products would saturate
 _TINY = np.array([1e-12], np.float32)
+_STEPS = ".steps"
 
 
-def build_graph(weights: Mapping[str, np.ndarray], taps: Sequence[int]) -> bytes:
-    """Return a graph from `mel`, as [band, frame], to `layers`, as [tap, row, width]."""
+class Layout(NamedTuple):
+    """The encoder's layers that the head reads, and the first that runs at 40 ms and not 20."""
+
+    taps: tuple[int, ...]
+    pooled_from: int | None = None
+
+
+def build_graph(weights: Mapping[str, np.ndarray], layout: Layout) -> bytes:
+    """Return the graph of these weights, which are named as in Whisper, or begin with `head.`."""
     graph = _Graph(weights)
-    outputs = [graph.stem("mel")]
-    for layer in range(max(taps) + 1):
-        outputs.append(graph.transformer_layer(outputs[-1], f"layers.{layer}"))
-    return graph.finish([outputs[tap + 1] for tap in taps])
+    hidden, pooled = graph.stem(), False
+    tapped: list[str] = []
+    for layer in range(max(layout.taps) + 1):
+        if layer == layout.pooled_from:
+            hidden, pooled = graph.pool(hidden), True
+        hidden = graph.transformer_layer(hidden, f"layers.{layer}")
+        if layer in layout.taps:
+            normal = graph.norm(hidden, f"head.norms.{len(tapped)}")
+            tapped.append(graph.unpool(normal) if pooled else normal)
+    return graph.finish(graph.head(tapped))
+
+
+def read_weights(graph: bytes) -> Weights:
+    """Return the weights that `build_graph` was given, as it rounded them."""
+    import onnx
+
+    constants = onnx.load_from_string(graph).graph.initializer
+    stored = {constant.name: onnx.numpy_helper.to_array(constant) for constant in constants}
+    weights = {name: array for name, array in stored.items() if name.endswith(("weight", "bias"))}
+    for name in weights:
+        if name + _STEPS in stored:
+            matrix = (stored[name] * stored[name + _STEPS]).T
+            weights[name] = matrix.reshape(len(matrix), 3, -1).mT if "conv" in name else matrix
+    return {name: np.ascontiguousarray(array, np.float32) for name, array in weights.items()}
 
 
 class _Graph:
-    """Adds nodes. Each method takes and returns the names of values, shaped [1, frame, width]."""
+    """Adds nodes. Each method takes and returns the names of values, shaped [1, row, width]."""
 
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
-        self._weights = weights
-        versions = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
+        import onnx  # slow to load, and decoding only runs graphs
+
+        self._onnx, self._weights, helper = onnx, weights, onnx.helper
+        self._width = len(weights["conv1.bias"])
         graph = helper.make_graph(
             [],
-            "encoder",
+            "network",
             [helper.make_tensor_value_info("mel", onnx.TensorProto.FLOAT, [BANDS, "frames"])],
-            [helper.make_tensor_value_info("layers", onnx.TensorProto.FLOAT, [None] * 3)],
+            [helper.make_tensor_value_info("logits", onnx.TensorProto.FLOAT, [None, None])],
         )
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
         # Filled in place, since each of the helpers would copy all the weights.
         self._model = helper.make_model(graph, opset_imports=versions, ir_version=9)
         self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
 
-    def stem(self, mel: str) -> str:
-        hidden = self._op("Unsqueeze", mel, np.array([0]))
-        for name, stride in (("conv1", 1), ("conv2", 2)):
-            mixed = self._op("Conv", hidden, *self._layer(name), pads=[1, 1], strides=[stride])
-            hidden = self._op("Gelu", mixed)
-        length = self._op("Shape", hidden, start=2)
-        positions = self._op(
-            "Slice", self._weights["embed_positions.weight"], np.array([0]), length
-        )
-        return self._op("Add", self._op("Transpose", hidden, perm=[0, 2, 1]), positions)
+    def stem(self) -> str:
+        hidden = self._op("Unsqueeze", self._op("Transpose", "mel"), np.array([0]))
+        hidden = self._op("Gelu", self._convolve(hidden, "conv1"))
+        hidden = self._op("Gelu", self._convolve(hidden, "conv2", stride=2))
+        table = self._constant(self._weights[POSITIONS][: LONGEST_WINDOW // 2], POSITIONS)
+        rows = self._op("Shape", hidden, start=1, end=2)
+        return self._op("Add", hidden, self._op("Slice", table, np.array([0]), rows))
 
     def transformer_layer(self, hidden: str, name: str) -> str:
-        normal = self._op(
-            "LayerNormalization", hidden, *self._layer(f"{name}.self_attn_layer_norm")
-        )
-        parts = [self._linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"]
-        heads = len(self._weights[f"{name}.self_attn.q_proj.bias"]) // HEAD_SIZE
+        scaled = self._scale_rows(self.norm(hidden, f"{name}.self_attn_layer_norm"))
+        parts = [self._multiply(*scaled, f"{name}.self_attn.{part}_proj") for part in "qkv"]
+        heads = self._width // HEAD_SIZE
         attended = self._op("MultiHeadAttention", *parts, domain=_RUNTIME, num_heads=heads)
         hidden = self._op("Add", hidden, self._linear(attended, f"{name}.self_attn.out_proj"))
-        normal = self._op("LayerNormalization", hidden, *self._layer(f"{name}.final_layer_norm"))
-        wide = self._op("Gelu", self._linear(normal, f"{name}.fc1"))
-        return self._op("Add", hidden, self._linear(wide, f"{name}.fc2"))
+        wide = self._linear(self.norm(hidden, f"{name}.final_layer_norm"), f"{name}.fc1")
+        return self._op("Add", hidden, self._linear(self._op("Gelu", wide), f"{name}.fc2"))
 
-    def finish(self, tapped: list[str]) -> bytes:
-        self._nodes.append(helper.make_node("Concat", tapped, ["layers"], axis=0))
+    def pool(self, hidden: str) -> str:
+        pairs = self._op("Reshape", hidden, np.array([1, -1, 2, self._width]))
+        return self._op("ReduceMean", pairs, np.array([2]), keepdims=0)
+
+    def unpool(self, hidden: str) -> str:
+        doubled = self._op("Concat", hidden, hidden, axis=2)
+        return self._op("Reshape", doubled, np.array([1, -1, self._width]))
+
+    def head(self, tapped: list[str]) -> str:
+        hidden = self._linear(self._op("Concat", *tapped, axis=2), "head.input")
+        for block in range(HEAD_BLOCKS):
+            name = f"head.blocks.{block}"
+            mixed = self._convolve(self.norm(hidden, f"{name}.norm"), f"{name}.conv")
+            hidden = self._op("Add", hidden, self._op("Gelu", mixed))
+        return self._linear(self.norm(hidden, "head.norm"), "head.output")
+
+    def norm(self, hidden: str, name: str) -> str:
+        parts = (f"{name}.weight", f"{name}.bias")
+        constants = (self._constant(self._weights[part], part) for part in parts)
+        return self._op("LayerNormalization", hidden, *constants)
+
+    def finish(self, logits: str) -> bytes:
+        """A row of the head's holds two frames of 10 ms."""
+        shape = self._constant(np.array([-1, len(self._weights["head.output.bias"]) // 2]))
+        self._nodes.append(self._onnx.helper.make_node("Reshape", [logits, shape], ["logits"]))
         return self._model.SerializeToString()
 
-    def _layer(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+    def _convolve(self, hidden: str, name: str, stride: int = 1) -> str:
+        """Convolve over three rows, as a matrix product, since only those are fast in int8."""
+        padded = self._op("Pad", hidden, np.array([0, 1, 0, 0, 1, 0]))
+        shifted = [
+            self._op("Slice", padded, *(np.array([n]) for n in (first, end, 1, stride)))
+            for first, end in ((0, -2), (1, -1), (2, LONGEST_WINDOW + 2))
+        ]
+        return self._linear(self._op("Concat", *shifted, axis=2), name)
 
     def _linear(self, hidden: str, name: str) -> str:
-        """Multiply in int8. Each frame is scaled by itself, since a few have huge values."""
-        weight = self._weights[f"{name}.weight"].T
+        return self._multiply(*self._scale_rows(hidden), name)
+
+    def _scale_rows(self, hidden: str) -> tuple[str, str]:
+        """Bring each row to one level before it is rounded, since a few have huge values."""
+        peaks = self._op("ReduceMax", self._op("Abs", hidden), np.array([-1]))
+        peaks = self._op("Add", peaks, _TINY)
+        return self._op("Div", hidden, peaks), peaks
+
+    def _multiply(self, scaled: str, peaks: str, name: str) -> str:
+        weight = self._weights[f"{name}.weight"]
+        weight = (weight.mT.reshape(len(weight), -1) if weight.ndim == 3 else weight).T
         steps = np.abs(weight).max(axis=0) / _LARGEST_WEIGHT + _TINY
-        rounded = np.round(weight / steps).astype(np.int8)
-        peaks = self._op(
-            "Add", self._op("ReduceMax", self._op("Abs", hidden), np.array([-1])), _TINY
-        )
-        scaled = self._op("Div", hidden, peaks)
-        product = self._op("DynamicQuantizeMatMul", scaled, rounded, steps, domain=_RUNTIME)
+        rounded = self._constant(np.round(weight / steps).astype(np.int8), f"{name}.weight")
+        scales = self._constant(steps, f"{name}.weight{_STEPS}")
+        product = self._op("DynamicQuantizeMatMul", scaled, rounded, scales, domain=_RUNTIME)
         product = self._op("Mul", product, peaks)
-        bias = self._weights.get(f"{name}.bias")
-        return product if bias is None else self._op("Add", product, bias)
+        if (bias := self._weights.get(f"{name}.bias")) is None:
+            return product
+        return self._op("Add", product, self._constant(bias, f"{name}.bias"))
 
     def _op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         output = f"v{len(self._nodes)}"
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        self._nodes.append(self._onnx.helper.make_node(kind, names, [output], **attributes))
         return output
 
-    def _constant(self, array: np.ndarray) -> str:
-        name = f"c{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(array), name))
+    def _constant(self, array: np.ndarray, name: str = "") -> str:
+        name = name or f"c{len(self._constants)}"
+        tensor = self._onnx.numpy_helper.from_array(np.ascontiguousarray(array), name)
+        self._constants.append(tensor)
         return name

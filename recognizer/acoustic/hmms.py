@@ -40,6 +40,11 @@ def left_to_right(columns: Sequence[int], stay: Sequence[float] | np.ndarray) ->
     return Topology(columns, np.diag([*loops, 0.0]) + np.diag(1 - loops, k=1))
 
 
+def one_state(column: int, loops: bool) -> Topology:
+    """Return an HMM that costs nothing, and takes one frame or, if it `loops`, any number."""
+    return Topology([column], np.array([[0, 1, 0], [0, loops, 1], [0, 0, 0]]))
+
+
 def with_skips(
     pronunciations: Iterable[Phonemes], skippable: Collection[str]
 ) -> tuple[Phonemes, ...]:
@@ -58,10 +63,8 @@ def with_skips(
     return tuple(variants)
 
 
-def pack(phonemes: Sequence[Topology], pause_column: int, scale: float = 1.0) -> Hmms:
-    """Pack the phonemes' HMMs and a pause, with their transitions scaled like the emissions."""
-    pause = Topology([pause_column], np.array([[0, 1, 0], [0, 1, 1], [0, 0, 0]]))
-    units = [*phonemes, pause]
+def pack(units: Sequence[Topology], scale: float = 1.0) -> Hmms:
+    """Pack HMMs, the pause's last, with their transitions scaled like the emissions."""
     size = np.array([len(unit.columns) for unit in units], np.int32)
     shape = (len(units), size.max())
     column = np.zeros(shape, np.int32)

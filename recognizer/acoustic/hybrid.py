@@ -1,29 +1,61 @@
 """The hybrid scorer: a network's state posteriors, divided by the states' priors."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, softmax
 
-from recognizer.acoustic.encoder import Encoder, Weights
+from recognizer.acoustic.graph import LONGEST_WINDOW, Layout, Weights, read_weights
 from recognizer.acoustic.mel import HOP, log_mel
 from recognizer.audio import RATE
+from recognizer.errors import ModelError
 
-LONGEST_WINDOW = 1600  # frames that the network hears at once, in training too
-HEAD_BLOCKS = 3
-_CONTEXT = 150  # frames at a window's inner edges, which only the neighbouring window scores
+_CONTEXT = 75  # frames at a window's inner edges, which only the neighbouring window scores
+_opening = threading.Lock()
+
+
+class Network:
+    """An ONNX graph as `acoustic.graph` builds them. `source` gives it when it is first needed."""
+
+    def __init__(self, source: Callable[[], Path | bytes], layout: Layout) -> None:
+        self._source, self.layout = source, layout
+        self._session: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.graph().__bytes__, self.layout)
+
+    def graph(self) -> bytes:
+        graph = self._source()
+        return graph.read_bytes() if isinstance(graph, Path) else graph
+
+    def weights(self) -> Weights:
+        return read_weights(self.graph())
+
+    def logits(self, mel: np.ndarray) -> np.ndarray:
+        """Return a row for each frame of a spectrogram of up to `LONGEST_WINDOW` frames."""
+        frames = mel.shape[1]
+        padded = mel.take(np.arange(frames + -frames % 4), axis=1, mode="clip")
+        try:
+            with _opening:
+                self._session = self._session or _open_session(self._source())
+            return self._session.run(["logits"], {"mel": padded})[0][:frames]
+        except ModelError:
+            raise
+        except Exception as cause:  # The runtime's errors have no root of their own.
+            raise ModelError(f"the model's network is damaged: {cause}") from None
 
 
 @dataclass(frozen=True)
 class HybridScorer:
-    """A pretrained encoder and a head, which `recognizer.training.head` defines in torch.
+    """A network, and its states' priors.
 
     `blend[a, b]` is how much of column `a`'s posterior counts for column `b`.
     """
 
-    encoder: Encoder
-    head: Weights = field(repr=False)
+    network: Network
     blend: np.ndarray = field(repr=False)
     log_prior: np.ndarray = field(repr=False)
     prior_weight: float = 0.3
@@ -33,32 +65,15 @@ class HybridScorer:
         return HOP / RATE
 
     def score(self, samples: np.ndarray) -> np.ndarray:
-        logits = [
-            self.logits(self.encoder.encode(log_mel(samples[heard])))[kept]
-            for heard, kept in windows(len(samples))
-        ]
-        posteriors = softmax(np.vstack(logits), axis=1) @ self.blend
+        parts = (
+            self.network.logits(log_mel(samples[s]))[kept] for s, kept in windows(len(samples))
+        )
+        logits = np.vstack(list(parts))
+        if logits.shape[1] != len(self.blend) or not np.isfinite(logits).all():
+            raise ModelError("the model is damaged: its network doesn't score its states")
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        posteriors = odds / odds.sum(axis=1, keepdims=True) @ self.blend
         return np.log(posteriors + 1e-30) - self.prior_weight * self.log_prior
-
-    def logits(self, layers: np.ndarray) -> np.ndarray:
-        """Run the head. One row of the encoder's gives two frames of 10 ms."""
-        joined = np.hstack([self._norm(layer, f"norms.{n}") for n, layer in enumerate(layers)])
-        hidden = self._linear(joined, "input")
-        for block in range(HEAD_BLOCKS):
-            padded = np.pad(self._norm(hidden, f"blocks.{block}.norm"), ((1, 1), (0, 0)))
-            neighbours = np.lib.stride_tricks.sliding_window_view(padded, 3, axis=0)
-            mixed = self._linear(neighbours.reshape(len(hidden), -1), f"blocks.{block}.conv")
-            hidden += mixed * ndtr(mixed)
-        return self._linear(self._norm(hidden, "norm"), "output").reshape(2 * len(hidden), -1)
-
-    def _linear(self, rows: np.ndarray, name: str) -> np.ndarray:
-        weight = self.head[f"{name}.weight"]
-        return rows @ weight.reshape(len(weight), -1).T + self.head[f"{name}.bias"]
-
-    def _norm(self, rows: np.ndarray, name: str) -> np.ndarray:
-        centred = rows - rows.mean(axis=1, keepdims=True)
-        standard = centred / np.sqrt(centred.var(axis=1, keepdims=True) + 1e-5)
-        return standard * self.head[f"{name}.weight"] + self.head[f"{name}.bias"]
 
 
 def windows(sample_count: int) -> Iterator[tuple[slice, slice]]:
@@ -70,3 +85,13 @@ def windows(sample_count: int) -> Iterator[tuple[slice, slice]]:
         first, last = starts[number], min(frames, starts[number + 1] + 2 * _CONTEXT)
         kept = slice(_CONTEXT * (number > 0), last - first - _CONTEXT * (number < count - 1))
         yield slice(first * HOP, last * HOP), kept
+
+
+def _open_session(graph: Path | bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Files run side by side instead, which is faster and can't change their results.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4  # Its errors are raised as well.
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

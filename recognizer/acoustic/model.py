@@ -7,19 +7,19 @@ from typing import Protocol
 
 import numpy as np
 
-from recognizer.acoustic.hmms import Hmms, Topology, pack, with_skips
-from recognizer.predictor.phonemes import PAUSE
+from recognizer.acoustic.hmms import Hmms, Topology, one_state, pack, with_skips
+from recognizer.predictor.roles import GARBAGE, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Phonemes
 
 
 class Scorer(Protocol):
-    """A front end and what scores its frames."""
+    """What turns an interpausal phrase into emission scores. Threads may share one."""
 
     @property
     def frame_seconds(self) -> float: ...
 
     def score(self, samples: np.ndarray) -> np.ndarray:
-        """Return log likelihoods, frames by columns."""
+        """Return log likelihoods for float32 samples at 16 kHz, as frames by columns."""
 
 
 @dataclass(frozen=True)
@@ -30,22 +30,25 @@ class Tuning:
     word_cost: float = 1.0
     beam: float = 15.0
     least_gain: float = 0.0  # over the pause, for each frame of a word, for it to count as speech
+    garbage_cost: float = 0.6  # for each frame of speech that is taken as any speech
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """What turns scores into confidence; see `recognizer.search.confidence`.
+    """What turns scores into confidence; see `recognizer.decoding.fit`.
 
     The defaults are those of `en-gmm`, and suit any model that `train` makes.
     """
 
     bias: float = 5.37
-    weights: tuple[float, float, float] = (20.51, 16.51, 0.97)
+    weights: tuple[float, ...] = (20.51, 16.51, 0.97)
     temperature: float = 0.88
     unlisted: float = 41.83
+    word: tuple[float, ...] = (13.0, 0, 5.0, 0, 0, 0, 2.0, 0, 0, 0)  # a bias, and then weights
+    gap: tuple[float, ...] = (12.0, 4.0, 0, 0, 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     """What the search needs of a model, whatever its kind.
 
@@ -61,38 +64,44 @@ class Model:
 
     @cached_property
     def hmms(self) -> Hmms:
-        return pack(list(self.topologies.values()), pause_column=-1, scale=self.tuning.scale)
+        special = [one_state(column_of(u), loops=u in (GARBAGE, PAUSE)) for u in SPECIAL_UNITS]
+        return pack([*self.topologies.values(), *special], self.tuning.scale)
 
     @cached_property
     def phonemes(self) -> list[str]:
-        """The phoneme of each HMM."""
-        return [*self.topologies, PAUSE]
+        """The name of each HMM. Those of fillers are in square brackets."""
+        return [*self.topologies, *SPECIAL_UNITS]
 
     @cached_property
-    def hesitations(self) -> list[str]:
-        """The HMMs that are no phonemes: fillers, whose names are in brackets, and the pause."""
-        return [*(name for name in self.topologies if name.startswith("[")), PAUSE]
+    def unit_of(self) -> dict[str, int]:
+        return {phoneme: unit for unit, phoneme in enumerate(self.phonemes)}
 
     def units(self, phonemes: Phonemes) -> list[int]:
         """Return the HMMs for a pronunciation."""
-        return [self._unit_of[phoneme] for phoneme in phonemes]
+        return [self.unit_of[phoneme] for phoneme in phonemes]
 
     def variants(self, pronunciations: Iterable[Phonemes]) -> tuple[Phonemes, ...]:
         """Return a word's pronunciations, and those that the HMMs' tee transitions allow."""
         return with_skips(pronunciations, self._skippable)
 
     def emissions(self, scores: np.ndarray) -> np.ndarray:
-        """Scale the scorer's output, and add the pause's column as the last."""
-        pause = scores[:, self.pause_columns].max(axis=1)
-        # The kernels read a frame at a time, and would be compiled anew for another layout.
-        return np.multiply(
-            np.column_stack([scores, pause]), np.float32(self.tuning.scale), order="C"
-        )
+        """Scale the scorer's output, and add a column for each special unit.
+
+        Garbage scores as the best state less a cost, or as a pause. `search.pauses` fills in
+        the columns that depend on a pause's length.
+        """
+        emissions = np.full((len(scores), scores.shape[1] + len(SPECIAL_UNITS)), -np.inf, "f4")
+        scaled = np.multiply(scores, self.tuning.scale, out=emissions[:, : scores.shape[1]])
+        pause = emissions[:, column_of(PAUSE)] = scaled[:, self.pause_columns].max(axis=1)
+        speech = scaled.max(axis=1) - self.tuning.garbage_cost
+        emissions[:, column_of(GARBAGE)] = np.maximum(pause, speech)
+        return emissions
 
     @cached_property
     def _skippable(self) -> set[str]:
         return {name for name, hmm in self.topologies.items() if hmm.transitions[0, -1] > 0}
 
-    @cached_property
-    def _unit_of(self) -> dict[str, int]:
-        return {phoneme: unit for unit, phoneme in enumerate(self.phonemes)}
+
+def column_of(special_unit: str) -> int:
+    """Return a special unit's column of the emissions, counted from their end."""
+    return SPECIAL_UNITS.index(special_unit) - len(SPECIAL_UNITS)

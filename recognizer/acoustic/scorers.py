@@ -5,44 +5,43 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
-from recognizer.acoustic.checks import check_adapters, check_front_end, check_mixtures, check_range
-from recognizer.acoustic.encoder import Encoder, Weights
+from recognizer.acoustic.checks import check_front_end, check_mixtures, check_range
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
-from recognizer.acoustic.hybrid import HybridScorer
+from recognizer.acoustic.graph import Layout, Weights
+from recognizer.acoustic.hybrid import HybridScorer, Network
+from recognizer.acoustic.migration import migrated_network
 from recognizer.acoustic.model import Scorer
+
+WEIGHTS, NETWORK = "weights.safetensors", "network.onnx"
 
 _MOST_LAYERS = 32  # of any Whisper
 _LARGEST_WEIGHT = 1000
 
 
-def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], Weights]:
-    """Return a scorer's entry in the description, and its weights."""
+def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """Return a scorer's entry in the description, and the content of its files."""
     if isinstance(scorer, HybridScorer):
-        description = {
-            "kind": "hybrid",
-            "encoder": scorer.encoder.repository,
-            "checksum": scorer.encoder.checksum,
-            "taps": scorer.encoder.taps,
-            "prior_weight": scorer.prior_weight,
-        }
-        halved = {f"head.{name}": array.astype(np.float16) for name, array in scorer.head.items()}
-        halved |= {f"adapters.{name}": array for name, array in scorer.encoder.adapters.items()}
-        return description, halved | {"blend": scorer.blend, "log_prior": scorer.log_prior}
+        layout = scorer.network.layout._asdict()
+        description = {"kind": "hybrid", **layout, "prior_weight": scorer.prior_weight}
+        priors = safetensors.numpy.save({"blend": scorer.blend, "log_prior": scorer.log_prior})
+        return description, {WEIGHTS: priors, NETWORK: scorer.network.graph()}
     assert isinstance(scorer, GmmScorer)
     fields = zip(Mixture._fields, zip(*scorer.mixtures, strict=True), strict=True)
     weights = {name: np.concatenate(arrays, dtype=np.float32) for name, arrays in fields}
     weights["sizes"] = np.array([len(mixture.weights) for mixture in scorer.mixtures])
-    return {"kind": "gmm", "front_end": asdict(scorer.front_end)}, weights
+    description = {"kind": "gmm", "front_end": asdict(scorer.front_end)}
+    return description, {WEIGHTS: safetensors.numpy.save(weights)}
 
 
 def build_scorer(
-    description: dict[str, Any], weights: Weights, encoder_folder: Path | None
+    description: dict[str, Any], weights: Weights, folder: Path, encoder: Path | None
 ) -> tuple[Scorer, int]:
     """Return the scorer and how many columns it scores. Damage raises ValueError or KeyError."""
     if description["kind"] == "hybrid":
-        return _hybrid_scorer(description, weights, encoder_folder), len(weights["log_prior"])
+        return _hybrid_scorer(description, weights, folder, encoder), len(weights["log_prior"])
     if description["kind"] != "gmm":
         raise ValueError("the scorer's kind must be 'gmm' or 'hybrid'")
     return _gmm_scorer(FrontEnd(**description["front_end"]), weights), len(weights["sizes"])
@@ -64,37 +63,24 @@ def _gmm_scorer(front_end: FrontEnd, weights: Weights) -> GmmScorer:
 
 
 def _hybrid_scorer(
-    description: dict[str, Any], weights: Weights, encoder_folder: Path | None
+    description: dict[str, Any], weights: Weights, folder: Path, encoder: Path | None
 ) -> HybridScorer:
     for name, array in weights.items():
         check_range(name, array, 0 if name == "blend" else -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
-    head = {name: _floats(array) for name, array in _part(weights, "head.").items()}
-    width, adapters = len(head["norms.0.bias"]), _part(weights, "adapters.")
-    encoder = _encoder(description, adapters, width, encoder_folder)
+    layout = Layout(tuple(map(int, description["taps"])), description.get("pooled_from"))
+    check_range("taps", layout.taps, 0, _MOST_LAYERS - 1)
+    if "encoder" in description:
+        network = migrated_network(description, weights, layout, encoder)
+    elif (folder / NETWORK).is_file():
+        network = Network((folder / NETWORK).absolute, layout)
+    else:
+        raise ValueError(f"{NETWORK} is missing")
     blend, log_prior = _floats(weights["blend"]), _floats(weights["log_prior"])
-    scorer = HybridScorer(encoder, head, blend, log_prior, float(description["prior_weight"]))
-    check_range("prior_weight", scorer.prior_weight, 0, 10)
-    # A trial run finds any weight that is missing or of the wrong shape.
-    trial = scorer.logits(np.zeros((len(encoder.taps), 3, width), np.float32))
-    if log_prior.ndim != 1 or (trial @ blend).shape != (6, len(log_prior)):
-        raise ValueError("the priors don't fit the head")
-    return scorer
-
-
-def _encoder(
-    description: dict[str, Any], adapters: Weights, width: int, folder: Path | None
-) -> Encoder:
-    taps = tuple(map(int, description["taps"]))
-    check_range("taps", taps, 0, _MOST_LAYERS - 1)
-    check_adapters(adapters, max(taps) + 1, width)
-    return Encoder(
-        str(description["encoder"]), str(description["checksum"]), taps, folder, adapters, width
-    )
+    if log_prior.ndim != 1 or blend.shape != (len(log_prior),) * 2:
+        raise ValueError("the priors don't fit the blend")
+    check_range("prior_weight", description["prior_weight"], 0, 10)
+    return HybridScorer(network, blend, log_prior, float(description["prior_weight"]))
 
 
 def _floats(array: np.ndarray) -> np.ndarray:
     return array.astype(np.float32, copy=False)
-
-
-def _part(weights: Weights, prefix: str) -> Weights:
-    return {n.removeprefix(prefix): array for n, array in weights.items() if n.startswith(prefix)}

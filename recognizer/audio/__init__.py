@@ -2,14 +2,11 @@
 
 from recognizer.audio.reading import (
     Recording,
-    Stream,
     Track,
     conform,
-    join,
     open_tracks,
     read_audio,
     read_stretch,
-    stream_audio,
 )
 from recognizer.audio.resampling import RATE, Resampler
 
@@ -17,12 +14,9 @@ __all__ = [
     "RATE",
     "Recording",
     "Resampler",
-    "Stream",
     "Track",
     "conform",
-    "join",
     "open_tracks",
     "read_audio",
     "read_stretch",
-    "stream_audio",
 ]

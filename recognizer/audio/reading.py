@@ -19,7 +19,6 @@ from recognizer.errors import AudioError
 
 FileName = str | os.PathLike[str]
 Recording = FileName | ArrayLike | tuple[ArrayLike, float]
-Stream = Callable[[], Iterable[np.ndarray]]  # each call gives a recording's blocks from the start
 
 _NO_CHANNEL = -1
 _HELD_SAMPLES = 1 << 22  # A longer file is decoded anew for each pass, to save memory.
@@ -56,12 +55,17 @@ def read_audio(
     path: FileName, channel: int | None = None, most_seconds: float | None = None
 ) -> np.ndarray:
     """Return a recording as mono float32 samples at `RATE`, with full scale 1."""
-    return _only(open_tracks(path, RATE, channel, most_seconds), path)
+    return conform(path, RATE, channel, most_seconds)
 
 
-def conform(samples: Recording, rate: float = RATE, channel: int | None = None) -> np.ndarray:
-    """Return an array of samples in the form that `read_audio` gives."""
-    return _only(open_tracks(samples, rate, channel), samples)
+def conform(
+    samples: Recording,
+    rate: float = RATE,
+    channel: int | None = None,
+    most_seconds: float | None = None,
+) -> np.ndarray:
+    """Return an array of samples, or any other recording, in the form that `read_audio` gives."""
+    return _only(open_tracks(samples, rate, channel, most_seconds), samples)
 
 
 def read_stretch(
@@ -78,14 +82,6 @@ def read_stretch(
         source = file_source(path, math.inf, start)
         tracks = _tracks(lambda: _between(source(), start, end), channel, most, path)
     return _only(tracks, path)
-
-
-def stream_audio(path: FileName) -> Stream:
-    return open_tracks(path)[0].blocks
-
-
-def join(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    return np.concatenate(list(blocks))
 
 
 def _only(tracks: list[Track], audio: object) -> np.ndarray:

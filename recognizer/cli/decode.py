@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
+from recognizer.cli.describing import describe
 from recognizer.cli.options import (
+    AUDIO_HELP,
+    Channel,
     EncoderFolder,
     GrammarOption,
     Jobs,
@@ -25,19 +28,20 @@ from recognizer.results import Result
 @with_search_options
 def decode(
     options: Options,
-    audio: Annotated[list[str], typer.Argument(help="WAV, FLAC, MP3 or Ogg files.")],
+    audio: Annotated[list[str], typer.Argument(help=AUDIO_HELP)],
     grammar: GrammarOption,
     model: ModelName = None,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
+    channel: Channel = None,
     jobs: Jobs = 1,
     json: Json = False,
     romaji: Annotated[
         bool, typer.Option("--romaji", help="Write Japanese in the paper's romaji.")
     ] = False,
 ) -> None:
-    """Print each recording's N-best list."""
+    """Print an N-best list for each sentence of each recording."""
     from recognizer.api import Recognizer
     from recognizer.runtime.workers import in_parallel
 
@@ -48,20 +52,25 @@ def decode(
     if romaji and recognizer.model.language != "ja":
         raise RecognizerError("--romaji needs a Japanese model")
 
-    def entries(file: str) -> Iterator[str | AudioError]:
-        try:
-            results = (r.in_romaji() if romaji else r for r in recognizer.decode_turns(file))
-            yield from _entries(file, results, json)
-        except AudioError as error:
-            yield error
+    hyphens = recognizer.model.language == "ja" or options.strict_pauses
 
-    def work(file: str) -> Iterable[str | AudioError]:
+    def entries(file: str) -> Iterator[str | RecognizerError]:
+        try:
+            results = recognizer.decode_turns(file, channel=channel)
+            spelled = (result.in_romaji() if romaji else result for result in results)
+            yield from (
+                _lines(file, spelled) if json else _entries(file, spelled, hyphens, options.spot)
+            )
+        except RecognizerError as error:
+            yield error if isinstance(error, AudioError) else RecognizerError(f"{file}: {error}")
+
+    def work(file: str) -> Iterable[str | RecognizerError]:
         # Files that are decoded side by side must wait to be printed. Otherwise no turn does.
         return entries(file) if jobs == 1 or len(audio) == 1 else list(entries(file))
 
     failed = False
     for entry in itertools.chain.from_iterable(in_parallel(work, audio, jobs)):
-        if isinstance(entry, AudioError):
+        if isinstance(entry, RecognizerError):
             report(entry)
             failed = True
         else:
@@ -69,25 +78,16 @@ def decode(
     raise typer.Exit(UNUSABLE_INPUT if failed else 0)
 
 
-def _entries(file: str, results: Iterator[Result], json: bool) -> Iterator[str]:
+def _lines(file: str, results: Iterator[Result]) -> Iterator[str]:
+    return (to_json({"audio": file, **result.to_json()}) for result in results)
+
+
+def _entries(file: str, results: Iterator[Result], hyphens: bool, spot: bool) -> Iterator[str]:
     opening = list(itertools.islice(results, 2))
+    if not opening:
+        yield f"{file}\nno sentence of the grammar was found"
     for result in itertools.chain(opening, results):
-        if json:
-            yield to_json({"audio": file, **result.to_json()})
-        else:
-            times = f" ({result.start:.1f}–{result.end:.1f} s)" if len(opening) > 1 else ""
-            yield "\n".join([file + times, *_describe(result)])
-
-
-def _describe(result: Result) -> list[str]:
-    lines = [f"{rank}: {h.notation()}" for rank, h in enumerate(result.hypotheses, 1)]
-    if (best := result.best) is None:
-        if not result.heard:
-            return ["rejected: no speech was heard"]
-        nearest = ["nearest in the grammar:", *lines] if lines else []
-        return [f"rejected: heard {' '.join(result.heard)}", *nearest]
-    if best.also:
-        lines.append(f"sounds the same as 1: {', '.join(best.also)}")
-    if best.slots:
-        lines.append(f"slots: {to_json(best.slots)}")
-    return [*lines, f"confidence: {best.confidence:.2f}"]
+        place = [f"channel {result.channel}"] * bool(result.channel)
+        place += [f"{result.start:.1f}–{result.end:.1f} s"] * (len(opening) > 1 or spot)
+        heading = f"{file} ({', '.join(place)})" if place else file
+        yield "\n".join([heading, *describe(result, hyphens)])

@@ -1,23 +1,26 @@
 """Options that several commands take."""
 
+import contextlib
 import functools
 import inspect
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 from typer import Argument, Option
 
 from recognizer.errors import RecognizerError
-from recognizer.options import PAPER, Options
-from recognizer.search.weights import NO_WEIGHTS, Weights
+from recognizer.options import NO_PROSODY, PAPER, Options, Weights
 
 GRAMMAR_HELP = "A rule file, or the name of a shipped rule set such as en/an4."
 MODEL_HELP = "A shipped model (en, ja, en-gmm, ja-gmm), a model folder, or an HTK hmmdefs file."
 CORES = os.cpu_count() or 1
+AUDIO_HELP = "Any audio or video file, or - for standard input."
+
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 GrammarArgument = Annotated[str, Argument(help=GRAMMAR_HELP)]
 GrammarOption = Annotated[str, Option("--grammar", "-g", help=GRAMMAR_HELP)]
@@ -33,7 +36,7 @@ EncoderFolder = Annotated[
     Option(
         "--encoder",
         envvar="RECOGNIZER_ENCODER",
-        help="A folder with a hybrid model's encoder, in place of downloading it.",
+        help="A folder with the encoder of a hybrid model that doesn't hold its own.",
     ),
 ]
 Start = Annotated[
@@ -41,6 +44,9 @@ Start = Annotated[
 ]
 Overwrite = Annotated[
     bool, Option("--overwrite", "--force", help="Replace the files that this would write.")
+]
+Channel = Annotated[
+    int | None, Option(min=1, help="Hear this channel alone, counted from 1.", show_default="all")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cores to use.")]
@@ -50,87 +56,84 @@ Scheduler = Annotated[
 TextGridFile = Annotated[Path | None, Option(help="Also write this .TextGrid file, for Praat.")]
 
 
-class Search(StrEnum):
-    FRAME = "frame"
-    PHONEME = "phoneme"
-
-
 class Preset(StrEnum):
     PAPER = "paper"
 
 
-def _prosody(text: str, *names: str) -> Any:
-    return Option(*names, help=text, show_default=False, rich_help_panel="Prosody")
+def _setting_options() -> Iterator[inspect.Parameter]:
+    """Yield an option for each setting of `Options`. One that isn't given is None."""
+    hints = get_type_hints(Options)
+    for setting in (each for each in fields(Options) if each.metadata):
+        kind, flag, default = hints[setting.name], setting.name.replace("_", "-"), setting.default
+        flags, shown = setting.metadata["flags"], str(default)
+        if kind is bool:
+            flags, shown = [f"--{flag}/--no-{flag}"], flag if default else f"no-{flag}"
+        elif default is None:
+            shown = "the language's" if kind == str | None else "the model's"
+        about, group = setting.metadata["about"], setting.metadata["group"]
+        metavar = "FILE" if kind == str | None else None
+        option = Option(
+            *flags, help=about, show_default=shown, rich_help_panel=group, metavar=metavar
+        )
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        yield inspect.Parameter(setting.name, _KEYWORD, default=None, annotation=annotation)
 
 
-def _search(text: str, *names: str, default: str | bool = False) -> Any:
-    return Option(*names, help=text, show_default=default, rich_help_panel="Search")
+def _prosody(text: str, *names: str, **more: Any) -> Any:
+    return Option(*names, help=text, show_default=False, rich_help_panel="Prosody", **more)
 
 
-def _search_options(
-    n_best: Annotated[int, Option("--n-best", "-n", help="How many sentences to list.")] = 5,
-    reject: Annotated[
-        bool | None, Option("--reject/--no-reject", help="Reject speech outside the grammar.")
-    ] = None,
-    threshold: Annotated[
-        float | None,
-        Option(help="Reject below this match, from 0 to 1.", show_default=str(Options.threshold)),
-    ] = None,
+def _options(
+    *,
     preset: Annotated[
         Preset | None,
-        _search(
-            "The paper's set-up: phoneme search, strict pauses, no fillers, rejection or prosody."
+        Option(
+            help="The paper's set-up: phoneme search, strict pauses, and no fillers, repairs, "
+            "rejection or prosody.",
+            rich_help_panel="Search",
         ),
     ] = None,
-    search: Annotated[Search | None, _search("Step by frame or phoneme.", default="frame")] = None,
-    beam: Annotated[
-        float | None, _search("Drop paths this far below the best.", default="the model's")
-    ] = None,
-    global_beam: Annotated[
-        int | None, _search("Hypotheses that the phoneme search keeps.", default="100")
-    ] = None,
-    local_beam: Annotated[
-        int | None, _search("Branches that it keeps of each hypothesis.", default="12")
-    ] = None,
-    strict_pauses: Annotated[
-        bool | None,
-        _search("Allow pauses only where the grammar does, up to 1.35 s.", "--strict-pauses"),
-    ] = None,
-    fillers: Annotated[
-        bool | None, _search("Allow uh, um and the like in pauses.", "--fillers/--no-fillers")
-    ] = None,
     weights: Annotated[Path | None, _prosody("The weights that `tune` wrote.")] = None,
-    pause_model: Annotated[
-        str | None, _prosody("A model from `train-pauses`. Its weight is 1 without --weights.")
+    weight: Annotated[
+        list[str] | None, _prosody("One module's weight. May be repeated.", metavar="NAME=NUMBER")
     ] = None,
     no_prosody: Annotated[
-        bool | None, _prosody("Go by no mark and no prosodic score.", "--no-prosody")
-    ] = None,
+        bool, _prosody("Go by no mark, pause length or prosodic score.", "--no-prosody")
+    ] = False,
+    **settings: Any,
 ) -> Options:
-    given = {name: value for name, value in locals().items() if value is not None}
-    base = PAPER if given.pop("preset", None) else Options()
-    if given.pop("no_prosody", None):
-        if weights or pause_model:
+    given = {name: value for name, value in settings.items() if value is not None}
+    base = PAPER if preset else Options()
+    if no_prosody:
+        if weights or weight or "pause_model" in given:
             raise RecognizerError(
                 "--no-prosody leaves nothing for --weights or --pause-model to do"
             )
-        given |= {"weights": NO_WEIGHTS, "hard_marks": False}
-    elif weights:
-        given["weights"] = Weights.load(weights)
-    elif pause_model:
-        given["weights"] = replace(base.weights, pauses=1.0)
-    return replace(base, **given)
+        return replace(base, **given, **NO_PROSODY)
+    chosen = Weights.load(weights) if weights else base.weights
+    if "pause_model" in given and not weights:
+        chosen = replace(chosen, pauses=1.0)
+    return replace(base, **given, weights=replace(chosen, **dict(map(_weight, weight or ()))))
+
+
+def _weight(written: str) -> tuple[str, float]:
+    name, _, number = written.replace("-", "_", 1).partition("=")
+    with contextlib.suppress(ValueError):
+        if name in vars(Weights()):
+            return name, float(number)
+    raise RecognizerError(f"{written}: write NAME=NUMBER with one of {', '.join(vars(Weights()))}")
 
 
 def with_search_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the search's options, gathered into its `options` argument."""
-    shared = inspect.signature(_search_options).parameters
+    """Give a command an option for each setting, gathered into its `options` argument."""
+    further = (p for p in inspect.signature(_options).parameters.values() if p.kind is _KEYWORD)
+    shared = [*_setting_options(), *further]
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
 
     @functools.wraps(command)
     def gather(**arguments: Any) -> None:
-        options = _search_options(**{name: arguments.pop(name) for name in shared})
+        options = _options(**{each.name: arguments.pop(each.name) for each in shared})
         command(options=options, **arguments)
 
-    gather.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    gather.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     return gather

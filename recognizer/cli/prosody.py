@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from recognizer.cli.options import (
+    AUDIO_HELP,
+    Channel,
     EncoderFolder,
     Json,
     Lexicons,
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 @with_search_options
 def prosody(
     options: Options,
-    audio: Annotated[str, typer.Argument(help="An audio or video file.")],
+    audio: Annotated[str, typer.Argument(help=AUDIO_HELP)],
     text: Annotated[str | None, typer.Option(help="What is said.")] = None,
     grammar: Annotated[
         str | None,
@@ -37,6 +39,7 @@ def prosody(
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
+    channel: Channel = None,
     json: Json = False,
     textgrid: TextGridFile = None,
     plot: Annotated[Path | None, typer.Option(help="Also draw it all, in this .svg file.")] = None,
@@ -57,10 +60,16 @@ def prosody(
         )
         if text is None:
             report_guesses(recognizer.guesses)
-        found = recognizer.prosody(audio, text, on_guess=report)
+        found = recognizer.prosody(audio, text, channel=channel, on_guess=report)
     elif text is not None:
         found = api.analyse_prosody(
-            audio, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report
+            audio,
+            text,
+            model,
+            lexicon=lexicon or (),
+            encoder=encoder,
+            channel=channel,
+            on_guess=report,
         )
     else:
         raise RecognizerError("give the words with --text, or a grammar to decode with -g")

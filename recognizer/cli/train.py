@@ -62,6 +62,6 @@ def train(
             + (f" The commonest unknown words, for --lexicon: {words}" if words else "")
         )
     used = len(corpus.examples) - len(trained.failures)
-    phonemes = len(trained.model.phonemes) - len(trained.model.hesitations)
+    phonemes = sum(not name.startswith("[") for name in trained.model.topologies)
     print(f"{output}: {phonemes} phonemes, trained on {used} utterances")
     raise typer.Exit(UNUSABLE_INPUT if trained.failures else 0)

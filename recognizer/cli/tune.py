@@ -20,9 +20,8 @@ from recognizer.cli.options import (
 from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses
 from recognizer.cli.tables import print_table
 from recognizer.errors import RecognizerError
-from recognizer.options import Options
+from recognizer.options import Options, Weights
 from recognizer.runtime.files import check_folder_of, check_replaceable
-from recognizer.search.weights import Weights
 
 if TYPE_CHECKING:
     from recognizer.evaluation.tuning import Trial

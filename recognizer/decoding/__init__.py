@@ -1,1 +1,8 @@
-"""From audio to results: phrases, turns, N-best lists, rescoring and the verdict."""
+"""From audio to results. Each stage takes a plain value from the one before it.
+
+    chunks -> `phrases` -> `hearing` -> `turns` -> `decoder`
+
+and in the decoder
+
+    frames -> `searching` -> `nbest` -> `rescoring` -> `verdict` -> `hypotheses`
+"""

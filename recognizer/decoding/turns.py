@@ -1,78 +1,238 @@
-"""What a recording's level tells: where its turns are, and when it holds no speech at all."""
+"""Turns: a recording of any length, divided into its sentences and the speech between them.
+
+The grammar says where turns end. A search that may begin anew after a pause proposes the cuts,
+and each part is then decoded by itself. A cut stands only if it sets a sentence apart, so that
+"don't … lock the door" is one rejected turn, and a sentence with long pauses stays whole.
+"""
 
 import itertools
-import sys
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.audio import RATE, Stream, join
+from recognizer.acoustic.model import column_of
+from recognizer.audio import RATE, Track
+from recognizer.decoding.candidates import Candidate, aligned
+from recognizer.decoding.decoder import Decoder
+from recognizer.decoding.hearing import Hearing, PhraseScorer, ScoredPhrase
+from recognizer.decoding.phrases import PhraseDetector
+from recognizer.decoding.searching import Scope
+from recognizer.predictor.repairs import AT_ONCE
+from recognizer.predictor.roles import GARBAGE, PAUSE, Role
+from recognizer.results import Result
+from recognizer.search.backward import best_paths
+from recognizer.search.pauses import Frames
 
-LONGEST_UNCUT_SECONDS = 60
-LONGEST_TURN_SECONDS = 120
-TURN_SILENCE_SECONDS = 1.5  # a little more than the longest pause
+# In seconds:
+_APART = 1.0  # of pause, for a sentence to stand beside speech that is none
+_DIVIDING, _DIVIDING_LATER = 5.0, 1.5  # of pause, to divide what could be one sentence or two
+_LATER = 60.0  # into the recording
+_WINDOW = 30.0  # of phrases, between attempts to close the turns that are held
+_UNSETTLED = 10.0  # at the end of those, where what comes next may yet change a cut
+LONGEST_TURN = 120.0  # of phrases
+_SPOT_MARGIN = 0.03
 
-_FRAME = RATE // 20
-_STEADY_DECIBELS = 3
+_CROSSING_COST = 12.0  # of going on through a dividing pause
+_SILENT = (Role.PAUSE, Role.GAP, Role.TURN_END, Role.INTERRUPTION, Role.ABANDONING)
 
 
-def split_turns(stream: Stream) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield each turn's place in the recording and its samples. Together they cover it.
+class _Cut(NamedTuple):
+    sample: int
+    pause: float  # seconds
 
-    One pass over the stream finds the silences and another cuts, so only a turn is held.
+
+class _Part(NamedTuple):
+    """A decoded part, and the pause before it."""
+
+    hearing: Hearing
+    result: Result
+    pause: float
+
+
+class Turns:
+    """Takes chunks of samples at 16 kHz, and gives each turn's result, in bounded memory.
+
+    Together the turns cover the recording. With the option `spot` they are just its sentences.
     """
-    pieces = _cut(stream(), itertools.repeat(LONGEST_UNCUT_SECONDS * RATE))
-    opening = list(itertools.islice(pieces, 2))
-    if len(opening) == 1:
-        yield 0, join(opening)
-        return
-    starts = _turn_starts(np.concatenate([*map(_levels, itertools.chain(opening, pieces))]))
-    for first, samples in zip(starts, _cut(stream(), np.diff(starts)), strict=False):
-        yield first, join([samples])
+
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder, self._detector = decoder, PhraseDetector()
+        self._scorer = PhraseScorer(decoder.model)
+        self._held = Hearing([], 0, 0, decoder.model)
+        self._due = _WINDOW
+
+    def feed(self, chunk: np.ndarray) -> list[Result]:
+        """Return the turns that are settled once this chunk is heard."""
+        return self.take(map(self._scorer.score, self._detector.feed(chunk)))
+
+    def take(self, phrases: Iterable[ScoredPhrase]) -> list[Result]:
+        """Like `feed`, for phrases that are scored already."""
+        results = []
+        for phrase in phrases:
+            end = phrase.first + len(phrase.samples)
+            self._held = replace(self._held, phrases=[*self._held.phrases, phrase], end=end)
+            if _seconds(self._held) >= self._due:
+                results += self._settle()
+                self._due = _seconds(self._held) + _WINDOW
+        return results
+
+    def finish(self, end: int | None = None) -> list[Result]:
+        """Return the last turns of the recording, which has `end` samples if they weren't fed."""
+        results = self.take(map(self._scorer.score, self._detector.finish()))
+        held = replace(self._held, end=end or self._detector.heard)
+        return results + self._results(self._parts(held))
+
+    def _settle(self) -> list[Result]:
+        held = self._held
+        latest = _sample_before_end(held, _UNSETTLED)
+        parts = [part for part in self._parts(held) if part.hearing.end <= latest]
+        if self._decoder.options.spot:
+            cut = max([latest - round(_WINDOW * RATE), *(part.hearing.end for part in parts)])
+            self._held = held.between(max(cut, held.first), held.end)
+            return self._results(parts)
+        if not parts and _seconds(held) >= LONGEST_TURN - _WINDOW:
+            parts = [_decoded(self._decoder, held, held.first, _longest_pause(self._decoder, held))]
+        self._held = held.between(parts[-1].hearing.end if parts else held.first, held.end)
+        return self._results(parts)
+
+    def _parts(self, held: Hearing) -> list[_Part]:
+        return (_spotted if self._decoder.options.spot else _divided)(self._decoder, held)
+
+    def _results(self, parts: list[_Part]) -> list[Result]:
+        results = [self._decoder.as_asked(part.result) for part in parts]
+        return [result for result in results if result.accepted or not self._decoder.options.spot]
 
 
-def is_steady(samples: np.ndarray) -> bool:
-    """Tell whether a recording is digital silence, hiss or hum: too even in level to be speech."""
-    level = _levels(samples)
-    if len(level) < 10:
-        return not samples.any()
-    # Digital silence at the edges says nothing about the sound between.
-    sounding = level[np.convolve(level < level.max() - 70, np.ones(3), "same") == 0]
-    return len(sounding) >= 10 and sounding.max() - np.percentile(sounding, 5) < _STEADY_DECIBELS
+def turns_of_tracks(decoder: Decoder, tracks: Iterable[Track]) -> Iterator[Result]:
+    for track in tracks:
+        turns = Turns(decoder)
+        settled = itertools.chain.from_iterable(map(turns.feed, track.blocks()))
+        yield from (replace(result, channel=track.channel) for result in settled)
+        yield from (replace(result, channel=track.channel) for result in turns.finish())
 
 
-def _levels(samples: np.ndarray) -> np.ndarray:
-    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
-    return 10 * np.log10(np.einsum("ij,ij->i", frames, frames) + 1e-30)
+def turns_of_hearing(decoder: Decoder, hearing: Hearing) -> Iterator[Result]:
+    turns = Turns(decoder)
+    yield from turns.take(hearing.phrases)
+    yield from turns.finish(hearing.end)
 
 
-def _cut(blocks: Iterable[np.ndarray], lengths: Iterable[int]) -> Iterator[np.ndarray]:
-    """Regroup blocks into pieces of these lengths, and a last one of whatever remains."""
-    sizes = itertools.chain(lengths, [sys.maxsize])
-    size, held = next(sizes), np.empty(0, np.float32)
-    for block in blocks:
-        held = np.concatenate([held, block]) if len(held) else block
-        while len(held) > size:
-            yield held[:size]
-            size, held = next(sizes), held[size:]
-    yield held
+def _divided(decoder: Decoder, hearing: Hearing) -> list[_Part]:
+    """Divide a hearing into turns. Most recordings are one, so that is tried first."""
+    if not hearing.phrases:
+        return [_decoded(decoder, hearing, hearing.first, hearing.end)]
+    frames = decoder.frames(hearing)
+    dividing = _dividing_frames(
+        frames, _DIVIDING_LATER if hearing.end > _LATER * RATE else _DIVIDING
+    )
+    whole = None
+    if _seconds(hearing) < _WINDOW and not len(dividing):
+        whole = _decoded(decoder, hearing, hearing.first, hearing.end)
+        if whole.result.reason is None and not frames.background.any():
+            return [whole]
+    frames.emissions[dividing, column_of(PAUSE)] -= _CROSSING_COST
+    frames.emissions[dividing, column_of(GARBAGE)] -= _CROSSING_COST
+    cuts = list(_cuts(_best(decoder, frames, Scope.TURNS)))
+    if whole and not cuts:
+        return [whole]
+    starts, ends = [_Cut(hearing.first, math.inf), *cuts], [*(c.sample for c in cuts), hearing.end]
+    parts = [
+        _decoded(decoder, hearing, a, b, pause) for (a, pause), b in zip(starts, ends, strict=True)
+    ]
+    return _merged(decoder, hearing, parts)
 
 
-def _turn_starts(level: np.ndarray) -> list[int]:
-    peak = np.percentile(level, 99.5)
-    floor = max(np.percentile(level, 10), peak - 60)
-    loud = np.flatnonzero(level > floor + max(5, 0.4 * (peak - floor)))
-    long_gap = np.diff(loud) > TURN_SILENCE_SECONDS * RATE / _FRAME
-    cuts = [0, *((loud[:-1] + loud[1:])[long_gap] // 2).tolist(), len(level)]
-    return [s * _FRAME for a, b in itertools.pairwise(cuts) for s in _shorten(level, a, b)]
+def _merged(decoder: Decoder, hearing: Hearing, parts: list[_Part]) -> list[_Part]:
+    """Undo the cuts that don't stand, until all do."""
+    while True:
+        starts = [0, *(n for n in range(1, len(parts)) if _stands(parts[n - 1], parts[n]))]
+        if len(starts) == len(parts):
+            return parts
+        runs = [parts[a:b] for a, b in itertools.pairwise([*starts, len(parts)])]
+        parts = [
+            _decoded(decoder, hearing, first.hearing.first, rest[-1].hearing.end, first.pause)
+            if rest
+            else first
+            for first, *rest in runs
+        ]
 
 
-def _shorten(level: np.ndarray, first: int, end: int) -> list[int]:
-    """Return where to begin pieces of a turn that is too long: at its quietest moments."""
-    longest = LONGEST_TURN_SECONDS * RATE // _FRAME
-    starts = [first]
-    while end - starts[-1] > longest:
-        earliest = starts[-1] + longest // 2
-        smoothed = np.convolve(level[earliest : starts[-1] + longest], np.ones(9), "valid")
-        starts.append(earliest + 4 + int(smoothed.argmin()))
-    return starts
+def _stands(before: _Part, after: _Part) -> bool:
+    if not before.result.heard or not after.result.heard:
+        return False
+    sentences = [part.result.hypotheses[0] for part in (before, after) if not part.result.reason]
+    if len(sentences) == 2:
+        first, second = ([word.word for word in each.words] for each in sentences)
+        return after.pause >= AT_ONCE or second[: len(first)] != first or not first
+    doubted = before.result.doubt or after.result.doubt
+    return (after.pause >= _APART and bool(sentences or doubted)) or after.pause >= _DIVIDING
+
+
+def _spotted(decoder: Decoder, hearing: Hearing) -> list[_Part]:
+    """Decode each stretch of running talk that the search takes for a sentence."""
+    best = _best(decoder, decoder.frames(hearing), Scope.SPOTTING) if hearing.phrases else None
+    steps = zip(best.path.steps, best.spoken, strict=True) if best else ()
+    parts = []
+    for is_talk, run in itertools.groupby(
+        steps, lambda each: each[0].entry.role is Role.OTHER_TALK
+    ):
+        if not is_talk and (words := [said for step, said in run if step.entry.role is Role.WORD]):
+            first, end = words[0].start - _SPOT_MARGIN, words[-1].end + _SPOT_MARGIN
+            first, end = (
+                max(round(first * RATE), hearing.first),
+                min(round(end * RATE), hearing.end),
+            )
+            parts.append(_decoded(decoder, hearing, first, end))
+    return parts
+
+
+def _best(decoder: Decoder, frames: Frames, scope: Scope) -> Candidate | None:
+    paths = best_paths(decoder.searcher.lattice(frames, scope), decoder.model.phonemes, 1, 1)
+    return aligned(paths[0], frames, decoder.model, decoder.searcher.hmms) if paths else None
+
+
+def _cuts(best: Candidate | None) -> Iterator[_Cut]:
+    """Yield the middle of each pause in which a turn ends."""
+    end, ended = None, False
+    for step, said in zip(best.path.steps, best.spoken, strict=True) if best else ():
+        ended |= step.entry.role is Role.TURN_END
+        if step.entry.role not in _SILENT:
+            if ended and end is not None:
+                yield _Cut(round((end + said.start) / 2 * RATE), said.start - end)
+            end, ended = said.end, False
+
+
+def _dividing_frames(frames: Frames, seconds: float) -> np.ndarray:
+    """Return the frame of each inner pause at which it has lasted so long."""
+    reached = np.flatnonzero(np.diff(frames.paused >= seconds, prepend=False) & (frames.paused > 0))
+    spoken = np.flatnonzero(frames.paused == 0)
+    return reached[(reached > spoken[0]) & (reached < spoken[-1])] if len(spoken) else spoken
+
+
+def _longest_pause(decoder: Decoder, hearing: Hearing) -> int:
+    """Return a sample in the longest pause of the second half."""
+    frames = decoder.frames(hearing)
+    half = len(frames.paused) // 2
+    frame = half + int(frames.paused[half:-1].argmax())
+    return round((frames.times[frame + 1] - frames.paused[frame] / 2) * RATE)
+
+
+def _decoded(decoder: Decoder, hearing: Hearing, first: int, end: int, pause: float = 0.0) -> _Part:
+    part = hearing if (first, end) == (hearing.first, hearing.end) else hearing.between(first, end)
+    return _Part(part, decoder.judge(part), pause)
+
+
+def _seconds(hearing: Hearing) -> float:
+    return sum(len(phrase.samples) for phrase in hearing.phrases) / RATE
+
+
+def _sample_before_end(hearing: Hearing, seconds: float) -> int:
+    """Return the sample after which there are so many seconds of phrases."""
+    left = round(seconds * RATE)
+    for first, samples, *_ in reversed(hearing.phrases):
+        if (left := left - len(samples)) <= 0:
+            return first - left
+    return hearing.first

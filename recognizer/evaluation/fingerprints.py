@@ -11,8 +11,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import safetensors.numpy
-
 from recognizer.acoustic.model import Model
 from recognizer.acoustic.scorers import describe_scorer
 
@@ -56,8 +54,8 @@ def values_checksum(values: Iterable[Any]) -> str:
 
 def model_checksum(model: Model) -> str:
     """Hash a model as it was loaded, from whatever format, but for its tuning."""
-    scorer, weights = describe_scorer(model.scorer)
-    numbers = hashlib.sha256(safetensors.numpy.save(weights)).hexdigest()
+    scorer, files = describe_scorer(model.scorer)
+    numbers = hashlib.sha256(b"".join(files.values())).hexdigest()
     hmms = [
         (name, list(map(int, columns)), transitions.tolist())
         for name, (columns, transitions) in model.topologies.items()

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from recognizer.api import Recognizer
+from recognizer.decoding.candidates import Candidate
+from recognizer.decoding.fit import Reference
+from recognizer.decoding.hypotheses import hypotheses_of
+from recognizer.decoding.nbest import ranked
+from recognizer.decoding.rescoring import rescore
+from recognizer.evaluation.driver import recording
 from recognizer.evaluation.matching import is_right
 from recognizer.manifest import Utterance
-from recognizer.prosody.constraints import Constraints
-from recognizer.search.confidence import Listener
-from recognizer.search.rescoring import Candidate
-from recognizer.search.weights import Weights
+from recognizer.options import Weights
 
 _FAINT = 1e-6  # a weight that runs a module and changes no ranking
 # The weights of marks decide which parse a sentence gets, so it is parsed under several.
@@ -32,33 +35,38 @@ class Rival:
 
 def rivals(recognizer: Recognizer, utterance: Utterance) -> list[Rival]:
     """Decode a recording once, with every module that its grammar gives something to judge."""
-    decoder, hearing = recognizer.decoder, recognizer.hear(utterance.samples())
-    fits = recognizer.fits(hearing)
+    hearing, options = recognizer.hear(recording(utterance)), recognizer.options
+    if not hearing.phrases:
+        return []
+    decoders = {
+        weight: recognizer.decoder_for(options=replace(options, weights=Weights.all(weight)))
+        for weight in (_FAINT, 0, *_MARK_WEIGHTS)
+    }
+    decoder, frames = decoders[_FAINT], decoders[_FAINT].frames(hearing)
+    reference, derivations = Reference(decoder.model, frames), decoder.compiled.derivations
+    _, drawn = decoder.fluent(frames)
+    drawn = ranked(decoder.spontaneous(frames, drawn, reference).candidates + drawn)
 
-    def rescorer(weight: float) -> Constraints:
-        options = replace(decoder.options, weights=Weights.all(weight))
-        return Constraints(fits, decoder.derivations, options)
-
-    def rival(candidate: Candidate | None, weight: float) -> Rival:
-        assert candidate is not None, "hard marks don't depend on the weights"
-        hypothesis = decoder.hypothesis(candidate, 1, [1] * len(candidate.timing.words))
+    def rival(candidate: Candidate, weight: float) -> Rival:
+        ((hypothesis, _),) = hypotheses_of([candidate], reference, derivations, 1)
         return Rival(
             hypothesis.text,
             round(hypothesis.score - hypothesis.scores.prosody, 6),
             {name: round(share / weight, 6) for name, share in hypothesis.prosody.items()},
             is_right(hypothesis, utterance, recognizer.lexicon),
-            decoder.options.accepts(hypothesis.match),
+            not options.reject or hypothesis.match > options.threshold,
         )
 
+    # Hard marks don't depend on the weights, so every column has the same sentences.
+    columns = [
+        [rival(each, weight) for each in rescore(decoders[weight].rescorers, drawn, hearing)]
+        for weight in (decoders if derivations.marks else [_FAINT])
+    ]
     found: list[Rival] = []
-    listener = Listener(recognizer.model, hearing.emissions)
-    for drawn in decoder.candidates(hearing.emissions, listener, 0, rescorer(_FAINT)):
-        parses = [rival(drawn, _FAINT)]
-        if decoder.derivations.marks:
-            parses += [rival(decoder.rescored(drawn, rescorer(w)), w) for w in _MARK_WEIGHTS]
-            deaf = rival(decoder.rescored(drawn, rescorer(0)), 0)
-            if deaf.right != parses[0].right:
-                parses.insert(0, replace(deaf, fits=_worse_marks(parses[0].fits)))
+    for faint, *others in zip(*columns, strict=True):
+        parses = [faint, *others[1:]]
+        if others and others[0].right != faint.right:
+            parses.insert(0, replace(others[0], fits=_worse_marks(faint.fits)))
         found += [parse for at, parse in enumerate(parses) if parse not in parses[:at]]
     return found
 

@@ -21,11 +21,12 @@ from recognizer.evaluation.fingerprints import (
 )
 from recognizer.evaluation.stored import RunError, Settings
 from recognizer.options import Options
+from recognizer.predictor.asides import load_asides
 
 
 @dataclass(frozen=True)
 class Setup:
-    """A name, `Recognizer`'s arguments, and values that replace those of the model's `Tuning`."""
+    """A name, and `Recognizer`'s arguments."""
 
     name: str
     grammar: str
@@ -34,18 +35,21 @@ class Setup:
     start: str | tuple[str, ...] | None = None
     options: Options = field(default_factory=Options)
     encoder: Path | None = None
-    tuning: dict[str, float] = field(default_factory=dict)
 
     def anchored(self) -> "Setup":
         """Return this with absolute paths, for a worker in another folder. Shipped names stay."""
         shipped = self.model is None or self.model in (path.name for path in SHIPPED.iterdir())
-        pauses = self.options.pause_model
+        pauses, asides = self.options.pause_model, self.options.asides
         return replace(
             self,
             grammar=_anchored(self.grammar),
             model=self.model if shipped else _anchored(str(self.model)),
             lexicon=tuple(Path(path).absolute() for path in self.lexicon),
-            options=replace(self.options, pause_model=pauses and _anchored(pauses)),
+            options=replace(
+                self.options,
+                pause_model=pauses and _anchored(pauses),
+                asides=asides and _anchored(asides),
+            ),
             encoder=self.encoder and Path(self.encoder).absolute(),
         )
 
@@ -57,6 +61,7 @@ class Setup:
             "grammar": recognizer.grammar.files,
             "lexicon": (*recognizer.grammar.lexicons, *setup.lexicon),
             "pause model": (Path(pauses),) if pauses else (),
+            "asides": load_asides(None, setup.options.asides).grammar.files,
         }
         decoding = {
             "grammar": setup.grammar,
@@ -84,17 +89,16 @@ def build(setups: Sequence[Setup]) -> Iterator[Recognizer]:
     loaded: dict[tuple[Any, ...], Recognizer] = {}
     for setup in setups:
         key = setup.grammar, setup.model, setup.lexicon, setup.start, setup.encoder
-        shared: dict[str, Any] = {"lexicon": setup.lexicon, "options": setup.options}
         if key not in loaded:
             loaded[key] = Recognizer(
-                setup.grammar, setup.model, start=setup.start, encoder=setup.encoder, **shared
+                setup.grammar,
+                setup.model,
+                lexicon=setup.lexicon,
+                start=setup.start,
+                options=setup.options,
+                encoder=setup.encoder,
             )
-        base = loaded[key]
-        tuning = replace(base.model.tuning, **setup.tuning)
-        if (tuning, setup.options) == (base.model.tuning, base.options):
-            yield base
-        else:
-            yield Recognizer(base.grammar, replace(base.model, tuning=tuning), **shared)
+        yield loaded[key].with_options(setup.options)
 
 
 def rebuild(setups: Sequence[Setup], expected: Sequence[Settings]) -> list[Recognizer]:
@@ -116,7 +120,7 @@ def warm_up(recognizers: Sequence[Recognizer]) -> None:
 
     A model that can't run fails here, and not once for each recording.
     """
-    noise = np.random.default_rng(0).normal(0, 0.01, RATE // 4)
+    noise = np.random.default_rng(0).normal(0, 0.01, RATE // 2)
     for recognizer in {id(each.model.scorer): each for each in recognizers}.values():
         hearing = recognizer.hear(noise)
         with contextlib.suppress(RecognizerError):

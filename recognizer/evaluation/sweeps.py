@@ -8,8 +8,7 @@ from typing import Any, get_type_hints
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.setups import Setup
-from recognizer.options import Options
-from recognizer.search.weights import Weights
+from recognizer.options import Options, Weights
 
 MOST_POINTS = 100
 _FARTHEST = 1e6
@@ -28,8 +27,7 @@ def _numeric_fields(settings: type) -> dict[str, type]:
 # The length of the lists is no setting to vary: a run gives every rank already.
 _OPTIONS = {name: kind for name, kind in _numeric_fields(Options).items() if name != "n_best"}
 _WEIGHTS = _numeric_fields(Weights)
-_TUNING = {name: float for name in ("scale", "word_cost") if name not in _OPTIONS}
-_KINDS = _OPTIONS | _TUNING | _WEIGHTS
+_KINDS = _OPTIONS | _WEIGHTS
 _SEARCH_OF = {"most_tokens": "frame", "global_beam": "phoneme", "local_beam": "phoneme"}
 
 Point = Mapping[str, float]
@@ -59,7 +57,6 @@ def varied(setup: Setup, point: Point) -> Setup:
         setup,
         name=",".join(f"{name}={value:.15g}" for name, value in point.items()),
         options=replace(setup.options, weights=weights, **among(_OPTIONS)),
-        tuning=setup.tuning | among(_TUNING),
     )
 
 
@@ -76,6 +73,4 @@ def _read_axis(axis: str) -> tuple[str, list[float]]:
     if not values or not all(abs(value) <= _FARTHEST for value in values):
         kind = "whole numbers" if number is int else "numbers"
         raise RecognizerError(f"{axis}: give {kind} of up to a million, as in {name}=5,10")
-    if name == "scale" and min(values) <= 0:
-        raise RecognizerError(f"{axis}: the scale must be above 0")
     return name, list(dict.fromkeys(values))

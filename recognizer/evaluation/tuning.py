@@ -11,7 +11,7 @@ import numpy as np
 
 from recognizer.evaluation.rivals import Rival, is_within
 from recognizer.evaluation.significance import SIGNIFICANCE, chance_of_gain
-from recognizer.search.weights import Weights
+from recognizer.options import Weights
 
 _GRID = (0.0, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0)
 _TEMPERATURES = 2.0 ** np.arange(-1, 4.5, 0.5)

@@ -115,6 +115,12 @@ class TextParser:
         tokens = [*self._heard(line), *self._read_aloud(line), *self._garbage(line, typed)]
         return self._parse(line, tokens)
 
+    def parse_words(self, words: Sequence[str]) -> Parse:
+        """Parse words that are spelled and divided as in the grammar."""
+        tokens = [t for at, word in enumerate(words) for t in self._tokens("", at, at + 1, word, 0)]
+        tree, _ = self._chart.parse(tokens, len(words)) or (None, 0)
+        return Parse(tree, " ".join(words), "", (), tree is not None)
+
     def after(self, state: int, word: str) -> int | None:
         """Return the parser state after a word or a pause, if it may follow. The first is 0."""
         tops: Weights = {}

@@ -16,13 +16,15 @@ from recognizer.grammar.generation import Sentence, random_sentences
 from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.automaton import UnweightedProductions
 from recognizer.predictor.parser import TextParser
-from recognizer.predictor.phonemes import PAUSE, Costs, Predictor
-from recognizer.predictor.productions import START
-from recognizer.predictor.stacks import Interned
+from recognizer.predictor.phonemes import Costs, Predictor
+from recognizer.predictor.roles import PAUSE
+from recognizer.predictor.states import ParserStates
+from recognizer.predictor.trees import Trees
 from recognizer.pronunciation import Phonemes
 
 SAMPLE_STEPS = 20_000
 # An ambiguous grammar's random sentences can be very long, and take cubic time to follow.
+_FREE = Costs(0.0, {})
 _LONGEST_SAMPLE = 150
 _STEPS_FOR_WHOLE_BUDGET = 5_000  # a smaller sample gets less of the parser's budget
 
@@ -42,25 +44,26 @@ class PerplexityMeter:
     def __init__(self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]]) -> None:
         grammar = without_words(grammar, [w for w in pronunciations if not pronunciations[w]])
         self._grammar, self._pronunciations = grammar, pronunciations
-        self._units: Interned[str] = Interned()
-        self._predictor = Predictor.build(
-            UnweightedProductions(grammar),
-            pronunciations,
-            lambda phonemes: [self._units.number(phoneme) for phoneme in phonemes],
-            Costs(strict_pauses=True),
-            nests=True,
-        )
+        productions = UnweightedProductions(grammar)
+        words = {**pronunciations, GARBAGE: [(GARBAGE,)]}
+        sounds = (sound for each in words.values() for sound in each)
+        phonemes = dict.fromkeys([PAUSE, *itertools.chain.from_iterable(sounds)])
+        self._unit_of = {phoneme: unit for unit, phoneme in enumerate(phonemes)}
+        self._trees = Trees.build(productions.classes, words, [], self._unit_of)
+        self._states = ParserStates(productions, nests=True)
+        self._predictor = Predictor(self._states, self._trees, _FREE)
 
     def of_grammar(self, steps: int = SAMPLE_STEPS, seed: int = 0) -> Perplexity:
         """Estimate it on random sentences that follow the weights, until `steps` are taken."""
-        predictor = self._predictor.fresh()
+        states = self._states.fresh()
+        predictor = Predictor(states, self._trees, _FREE)
         share = steps / _STEPS_FOR_WHOLE_BUDGET
         sample: list[list[int]] = []
         for sentence in random_sentences(self._grammar, seed):
             sample.append([])
             for count in itertools.islice(self._branching(predictor, sentence), _LONGEST_SAMPLE):
                 sample[-1].append(count)
-                if predictor.budget.has_spent(share):
+                if states.budget.has_spent(share):
                     return _mean(sample)
             steps -= len(sample[-1])
             if steps <= 0:
@@ -79,21 +82,19 @@ class PerplexityMeter:
 
     def branching(self, sentence: Sentence) -> Iterator[int]:
         """Yield the number of phonemes predicted at each step through a sentence."""
-        self._predictor = self._predictor.bounded()
+        if self._states.is_full(len(self._predictor)):
+            self._states = self._states.fresh()
+            self._predictor = Predictor(self._states, self._trees, _FREE)
         return self._branching(self._predictor, sentence)
 
     def _branching(self, predictor: Predictor, sentence: Sentence) -> Iterator[int]:
-        productions = predictor.productions
-        free_pause = None if productions.has_pause else self._units.number(PAUSE)
-        place, may_be_empty = predictor.start(), START in productions.empty
+        position, states = predictor.start(), [0]
         for phoneme in (*self._phonemes(sentence), None):
-            outlook = predictor.follow(place)
-            units = outlook.units.tolist()
-            may_end = may_be_empty or bool(outlook.final > -math.inf)
-            yield len(units) - (free_pause in units) + may_end
+            units, _, positions, word_ends = predictor.follow(position)
+            states += [state for _, state, _ in word_ends]
+            yield len(units) + bool((predictor.arcs.final[states] > -math.inf).any())
             if phoneme is not None:
-                place = outlook.places[units.index(self._units.number(phoneme))]
-                may_be_empty = False
+                position, states = positions[units.tolist().index(self._unit_of[phoneme])], []
 
     def _phonemes(self, sentence: Sentence) -> list[str]:
         sounds = (

@@ -8,14 +8,14 @@ words' own trees further down. So words end where they would have, with the same
 The stems' ends go into the lattice too, but the predictor has no arc from there, so no path does.
 """
 
-import copy
 import threading
 from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.phonemes import UNEXPANDED, Arcs, ArcStore, Predictor
+from recognizer.predictor.arcs import UNEXPANDED, Arcs, ArcStore, Walkable
+from recognizer.predictor.phonemes import Predictor
 from recognizer.predictor.trees import Nodes
 
 MANY_ARCS = 1_000  # from a state, before sharing pays
@@ -33,16 +33,15 @@ class _Fan(NamedTuple):
         return _Fan(*(column[which] for column in self))
 
 
-def with_shared_beginnings(predictor: Predictor) -> Predictor:
-    """Return what the frame search should walk. It asks only for `trees` and `expand`."""
-    return cast(Predictor, _Shared(predictor)) if predictor.gap_class > MANY_ARCS else predictor
+def with_shared_beginnings(predictor: Predictor) -> Walkable:
+    """Return what the frame search should walk."""
+    return _Shared(predictor) if len(predictor.nodes.root) > MANY_ARCS else predictor
 
 
 class _Shared:
     def __init__(self, predictor: Predictor) -> None:
-        self._predictor, self._nodes = predictor, predictor.trees.nodes
-        self.trees = copy.copy(predictor.trees)
-        self.trees.nodes = _with_stems(self._nodes)
+        self._predictor, self._nodes = predictor, predictor.nodes
+        self.nodes = _with_stems(self._nodes)
         # A word that ends at a node needs a token there, so its parent's children can't be shared.
         endings = np.concatenate([[0], np.cumsum(self._nodes.ending > -np.inf)])
         self._shareable = endings[self._nodes.first_child] == endings[self._nodes.last_child]

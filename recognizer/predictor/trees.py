@@ -1,20 +1,30 @@
 """A pronunciation tree for each word class, as flat arrays."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.predictor.productions import PAUSE_CLASS, WordClass
+from recognizer.predictor.roles import GARBAGE, MEANINGLESS, PAUSE, Role
 from recognizer.pronunciation import Phonemes
+from recognizer.runtime.text import fold
 
 
 class Entry(NamedTuple):
-    """One pronunciation in a class. A pause or a filler has no word."""
+    """One pronunciation in a class. `word` is empty unless it is a word or an aside."""
 
-    word: str | None
+    word: str
     phonemes: Phonemes
-    weight: float
+    weight: float = 0.0
+    role: Role = Role.WORD
+
+    @property
+    def is_speech(self) -> bool:
+        """Whether it is a word or a part of one, of the sentence or not."""
+        return bool(self.word) or self.role is Role.CUT_OFF
 
 
 class Nodes(NamedTuple):
@@ -32,41 +42,89 @@ class Nodes(NamedTuple):
     root: np.ndarray  # of each class
 
 
-class Endings:
-    """The entries that end at each node, best first."""
+class Leaves(NamedTuple):
+    """What leads back from a node. Its entries are `first[node]` up to `first[node + 1]`."""
 
-    def __init__(self, entries: list[Entry], first: np.ndarray) -> None:
-        self._entries, self._first = entries, first
+    parent: np.ndarray  # [node]; a root's is itself
+    word_class: np.ndarray  # [node]
+    first: np.ndarray  # [node]
+    weight: np.ndarray  # [entry], the best of a node first
+    meaning: np.ndarray  # [entry]: equal for entries that mean the same, and 0 for no meaning
 
-    def __getitem__(self, node: int) -> list[Entry]:
-        return self._entries[self._first[node] : self._first[node + 1]]
 
-
+@dataclass(frozen=True, eq=False)
 class Trees:
-    """All classes' trees together: arrays for the kernels, and each node's class and entries.
+    """The trees of a grammar's word classes, and then one for each role in `class_of`."""
 
-    The roots come first and then a level at a time, so that siblings are neighbours.
-    """
+    nodes: Nodes
+    leaves: Leaves
+    entries: list[Entry]
+    class_of: Mapping[Role, int]
 
-    def __init__(
-        self, classes: Sequence[Sequence[Entry]], units: Callable[[Phonemes], Sequence[int]]
-    ) -> None:
-        entries = [entry for members in classes for entry in members]
+    @classmethod
+    def build(
+        cls,
+        classes: Sequence[WordClass],
+        pronunciations: Mapping[str, Sequence[Phonemes]],
+        others: Sequence[Entry],
+        unit_of: Mapping[str, int],
+    ) -> "Trees":
+        """Make the trees a level at a time, so that siblings are neighbours."""
+        members = [
+            [Entry(word, sound, weight) for word, weight in words for sound in pronunciations[word]]
+            for words in classes
+        ]
+        if members:
+            members[PAUSE_CLASS] = [Entry("", (PAUSE,), role=Role.PAUSE)]
+        roles = list(dict.fromkeys(entry.role for entry in others))
+        members += [[entry for entry in others if entry.role is role] for role in roles]
+        entries = list(itertools.chain.from_iterable(members))
         weights = np.array([entry.weight for entry in entries])
-        root = np.arange(len(classes), dtype=np.int32)
-        leaves = root.repeat([len(members) for members in classes])
+        root = np.arange(len(members), dtype=np.int32)
+        places = root.repeat(list(map(len, members)))
+        paths = [[unit_of[phoneme] for phoneme in entry.phonemes] for entry in entries]
         levels = [_Level(root, np.zeros_like(root), np.zeros(len(root)), root)]
-        levels += _descend(leaves, [units(entry.phonemes) for entry in entries], weights, len(root))
-        parent, unit, pushed, self.word_class = map(np.concatenate, zip(*levels, strict=True))
+        levels += _descend(places, paths, weights, len(root))
+        parent, unit, pushed, word_class = map(np.concatenate, zip(*levels, strict=True))
         bounds = np.arange(len(parent) + 1)
         children = (len(root) + parent[len(root) :].searchsorted(bounds)).astype(np.int32)
         ending = np.full(len(parent), -np.inf)
-        np.maximum.at(ending, leaves, weights - pushed[leaves])
-        self.nodes = Nodes(unit, children[:-1], children[1:], pushed - pushed[parent], ending, root)
-        order = np.lexsort((-weights, leaves))
-        self.entries = Endings(
-            [entries[n] for n in order.tolist()], leaves[order].searchsorted(bounds)
+        np.maximum.at(ending, places, weights - pushed[places])
+        order = np.lexsort((-weights, places))
+        entries = [entries[number] for number in order.tolist()]
+        meanings = np.array(list(map(_meaning, entries)), np.int64)
+        return cls(
+            Nodes(unit, children[:-1], children[1:], pushed - pushed[parent], ending, root),
+            Leaves(
+                parent, word_class, places[order].searchsorted(bounds), weights[order], meanings
+            ),
+            entries,
+            {role: number for number, role in enumerate(roles, len(classes))},
         )
+
+    def __add__(self, more: "Trees") -> "Trees":
+        """Append further roles' trees, without building these again."""
+        nodes, classes = np.int32(len(self.nodes.unit)), np.int32(len(self.nodes.root))
+        unit, first_child, last_child, gain, ending, root = more.nodes
+        parent, word_class, first, weight, meaning = more.leaves
+        moved = unit, first_child + nodes, last_child + nodes, gain, ending, root + nodes
+        later = parent + nodes, word_class + classes, first[1:] + len(self.entries), weight, meaning
+        return Trees(
+            Nodes(*map(np.concatenate, zip(self.nodes, moved, strict=True))),
+            Leaves(*map(np.concatenate, zip(self.leaves, later, strict=True))),
+            self.entries + more.entries,
+            {**self.class_of, **{role: n + int(classes) for role, n in more.class_of.items()}},
+        )
+
+    def entries_at(self, node: int) -> list[Entry]:
+        """Return the entries that end at a node, best first."""
+        return self.entries[self.leaves.first[node] : self.leaves.first[node + 1]]
+
+
+def _meaning(entry: Entry) -> int:
+    if entry.role in MEANINGLESS or entry.word == GARBAGE:
+        return 0
+    return hash(fold(entry.word) if entry.role is Role.WORD else entry.role)
 
 
 class _Level(NamedTuple):
@@ -77,7 +135,7 @@ class _Level(NamedTuple):
 
 
 def _descend(
-    places: np.ndarray, paths: list[Sequence[int]], weights: np.ndarray, size: int
+    places: np.ndarray, paths: list[list[int]], weights: np.ndarray, size: int
 ) -> Iterator[_Level]:
     """Move each entry in `places` down from its root to its leaf, and yield the nodes made."""
     classes = places.copy()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from recognizer.prosody.contour import Contour
 from recognizer.prosody.particles import Particle, detect
 from recognizer.prosody.prominence import prominences
 from recognizer.results import Interval, Timing
-
-Span = TypeVar("Span", Interval, Particle)
 
 
 @dataclass(frozen=True)
@@ -42,27 +40,29 @@ class Prosody(Timing):
 
 
 def analyse(
-    model: Model, samples: np.ndarray, turns: Iterable[tuple[int, int, Timing | None]]
+    model: Model, samples: np.ndarray, turns: Iterable[tuple[float, float, Timing | None]]
 ) -> Prosody:
-    """A turn is its first sample, its end, and any words, timed from its own start."""
+    """A turn is its start and end in seconds, and any words."""
     contour, language = Contour.of(samples), model.language or ""
-    words, pauses, particles, accepted = [], [], [], True
-    for first, end, timing in turns:
+    words, particles, accepted = [], [], True
+    pauses: list[Interval] = []
+    for start, end, timing in turns:
         if timing is None:
             accepted = False
             continue
-        start = round(first / RATE, 3)
-        timed = [word.shifted(start) for word in timing.words]
+        timed = sorted(timing.words, key=lambda word: word.start)
         heard = boundary_classes(contour, timed, language), prominences(contour, timed, language)
         words += [
             replace(word, boundary=boundary, prominence=round(float(prominence), 3))
             for word, boundary, prominence in zip(timed, *heard, strict=True)
         ]
-        pauses += [_shifted(pause, start) for pause in timing.pauses]
-        particles += [_shifted(p, start) for p in detect(samples[first:end], timing, model)]
+        pauses += timing.pauses
+        own = Timing(tuple(word.shifted(-start) for word in timed), ())
+        found = detect(samples[round(start * RATE) : round(end * RATE)], own, model)
+        particles += [_shifted(particle, start) for particle in found]
     seconds = round(len(samples) / RATE, 3)
     return Prosody(tuple(words), tuple(pauses), tuple(particles), contour, seconds, accepted)
 
 
-def _shifted(span: Span, seconds: float) -> Span:
+def _shifted(span: Particle, seconds: float) -> Particle:
     return replace(span, start=round(span.start + seconds, 3), end=round(span.end + seconds, 3))

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from recognizer.acoustic.model import Model
 from recognizer.grammar.marks import EMPHASIS, HARD, NO_BOUNDARY
 from recognizer.prosody.boundaries import boundary_classes, boundary_probabilities
 from recognizer.prosody.contour import Contour
@@ -24,7 +23,6 @@ from recognizer.prosody.pauses import PauseModel
 from recognizer.prosody.prominence import prominences
 from recognizer.prosody.speech import Speech
 from recognizer.results import TimedWord
-from recognizer.search.hearing import Hearing
 
 Words = tuple[TimedWord, ...]
 Module = Callable[[Contour, Words, str], Any]
@@ -51,9 +49,8 @@ _PAUSE_CHANCE, _PAUSE_SECONDS, _PAUSE_SPREAD = 0.1, 0.25, 0.5
 class Fits:
     """A module runs only when it is asked. Times count from the start of the samples."""
 
-    def __init__(self, hearing: Hearing, model: Model, pause_model: PauseModel | None) -> None:
-        self._hearing, self._model, self._pause_model = hearing, model, pause_model
-        self._language = model.language or ""
+    def __init__(self, samples: np.ndarray, language: str, pause_model: PauseModel | None) -> None:
+        self._samples, self._language, self._pause_model = samples, language, pause_model
         self._answers: dict[tuple[Module, Words], Any] = {}
 
     def boundaries(self, words: Words) -> dict[str, np.ndarray]:
@@ -111,11 +108,11 @@ class Fits:
 
     @functools.cached_property
     def _particle_odds(self) -> np.ndarray:
-        return pause_evidence(self._hearing.samples)
+        return pause_evidence(self._samples)
 
     @functools.cached_property
     def _contour(self) -> Contour:
-        return Contour.of(self._hearing.samples)
+        return Contour.of(self._samples)
 
 
 def _blind_likelihood(seconds: float) -> float:

@@ -4,8 +4,6 @@ import numpy as np
 import soxr
 from scipy import fft
 
-from recognizer.acoustic.encoder import Encoder
-from recognizer.acoustic.hybrid import windows
 from recognizer.acoustic.mel import HOP, log_mel
 from recognizer.audio import RATE
 
@@ -46,20 +44,6 @@ def spectral_rows(samples: np.ndarray) -> np.ndarray:
         4 * _voicing(samples[:: RATE // _TELEPHONE_RATE]) - 1,
     ]
     return np.column_stack(columns).astype(np.float32)
-
-
-def encoder_rows(samples: np.ndarray, encoder: Encoder) -> np.ndarray:
-    """Return the encoder's tapped layers side by side, each normalised."""
-    parts = []
-    for heard, kept in windows(len(samples)):
-        layers = encoder.encode(log_mel(samples[heard]))
-        parts.append(np.repeat(normalised(layers), 2, axis=0)[kept])  # windows count in half rows
-    return np.vstack(parts)[::2]
-
-
-def normalised(layers: np.ndarray) -> np.ndarray:
-    centred = layers - layers.mean(axis=2, keepdims=True)
-    return np.hstack(list(centred / (centred.std(axis=2, keepdims=True) + 1e-5)))
 
 
 def _voicing(narrow: np.ndarray) -> np.ndarray:

@@ -4,21 +4,19 @@ import functools
 import itertools
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import safetensors
 from scipy.special import logsumexp
 
-from recognizer.acoustic.encoder import Encoder, Weights
-from recognizer.acoustic.hybrid import HybridScorer
+from recognizer.acoustic.graph import Weights
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.prosody.durations import MODELS
 from recognizer.prosody.particle_features import (
     ROW,
     ROW_SECONDS,
-    encoder_rows,
     spectral_rows,
     telephone_band,
     whole_rows,
@@ -54,7 +52,6 @@ class Detector:
 
     weights: Weights
     thresholds: Mapping[str, float]
-    encoder: Encoder | None = None
 
     @staticmethod
     @functools.cache
@@ -62,21 +59,7 @@ class Detector:
         with safetensors.safe_open(MODELS / f"particles-{name}.safetensors", "numpy") as file:
             weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
             about = json.loads(file.metadata()["detector"])
-        if not about["encoder"]:
-            return Detector(weights, about["thresholds"])
-        repository, checksum = about["encoder"]
-        encoder = Encoder(repository, checksum, tuple(about["taps"]))
-        return Detector(weights, about["thresholds"], encoder)
-
-    @staticmethod
-    def for_model(model: Model) -> "Detector":
-        """Return the better detector if the model has its encoder already, or else the other."""
-        if isinstance(model.scorer, HybridScorer):
-            own, better = model.scorer.encoder, Detector.shipped("encoder")
-            if better.encoder and better.encoder.checksum == own.checksum:
-                # It learnt from the pretrained layers, so it must not hear the model's adapters.
-                return replace(better, encoder=replace(better.encoder, folder=own.folder))
-        return Detector.shipped("spectral")
+        return Detector(weights, about["thresholds"])
 
     def hear(self, samples: np.ndarray) -> np.ndarray:
         """Return the logits of `CLASSES` for every 20 ms."""
@@ -85,8 +68,7 @@ class Detector:
         # Digital silence is cut out, or the true background would stand out from it like a breath.
         if (audible := np.ptp(rows, axis=1) > 0).any():
             narrow = telephone_band(rows[audible].ravel())
-            encoded = [encoder_rows(narrow, self.encoder)] if self.encoder else []
-            logits[audible] = self.logits(np.hstack([spectral_rows(narrow), *encoded]))
+            logits[audible] = self.logits(spectral_rows(narrow))
         return logits
 
     def logits(self, rows: np.ndarray) -> np.ndarray:
@@ -107,7 +89,7 @@ def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
     `samples` are at 16 kHz, and the words' times count from the first of them. `model` only
     chooses the detector: nothing is downloaded that the model doesn't need itself.
     """
-    detector = Detector.for_model(model)
+    detector = Detector.shipped("spectral")
     logits = detector.hear(samples)
     edges = [0.0, *(time for word in timing.words for time in (word.start, word.end))]
     edges.append(round(len(samples) / RATE, 3))

@@ -2,6 +2,10 @@
 
 A token is one phoneme's HMM at a tree node, on its way to a predictor state. It carries no
 history. Runners-up are not lost by that, since every word end goes into the lattice.
+
+Where the predictor allows repairs, a word may also be cut off at any node, and an interruption
+leads back to every state that the best paths have held. That lets through more than true repairs:
+`predictor.repairs` sorts them out.
 """
 
 from typing import NamedTuple
@@ -9,17 +13,23 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, Hmms
-from recognizer.predictor.phonemes import UNEXPANDED, Arcs, Predictor
+from recognizer.predictor.arcs import UNEXPANDED, Arcs, Walkable
+from recognizer.predictor.phonemes import Predictor
+from recognizer.predictor.productions import PAUSE_CLASS
+from recognizer.predictor.roles import Role
 from recognizer.predictor.trees import Nodes
 from recognizer.runtime.kernels import inner_kernel
-from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
+from recognizer.search.lattice import RETURN, SENTENCE_START, Lattice, WordEnds
 from recognizer.search.verifier import advance, exit_score, silence_before
 
 DONE, NEEDS_STATES, NEEDS_ROOM = range(3)
 _BINS = 128
+_FIRST_ROOM = 1 << 12  # tokens
+_MOST_HELD = 128  # states that a repair may return to: the latest
+_HELD_BEAM = 3.0  # below the frame's best, for a word end's state to be one of those
 
 _PROGRESS = np.dtype(
-    [(name, np.int64) for name in ("frame", "tokens", "exits", "arrivals", "ends")]
+    [(name, np.int64) for name in ("frame", "tokens", "exits", "arrivals", "ends", "held")]
     + [("threshold", float), ("pruned", bool), ("full", bool)],
     align=True,
 )
@@ -30,6 +40,14 @@ _EXIT = np.dtype([("node", np.int32), ("state", np.int32), ("score", float)], al
 _CELL = np.dtype([(name, np.int32) for name in ("frame", "node", "state", "index")], align=True)
 
 
+class _Repairs(NamedTuple):
+    cut_off_cost: float  # infinite if there are no repairs
+    cut_off: int  # the predictor's states
+    interrupted: int
+    word_class: np.ndarray  # of each of the predictor's nodes
+    classes: int  # of the grammar's own
+
+
 class _Task(NamedTuple):
     hmms: Hmms
     nodes: Nodes
@@ -37,6 +55,7 @@ class _Task(NamedTuple):
     silence: np.ndarray
     beam: float
     most_tokens: int
+    repairs: _Repairs
 
 
 class _Work(NamedTuple):
@@ -48,53 +67,86 @@ class _Work(NamedTuple):
     cells: np.ndarray  # a hash table of this frame's tokens and arrivals
     histogram: np.ndarray
     openings: np.ndarray  # each HMM's best score for beginning with this frame
+    held: np.ndarray  # a ring of the states that a repair may return to
     ends: WordEnds
     ceiling: np.ndarray
 
 
-def search_by_frame(
-    predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beam: float, most_tokens: int
-) -> Lattice:
-    """Search a recording, keeping the tokens within `beam` of each frame's best."""
-    silence = silence_before(hmms, emissions)
-    task = _Task(hmms, predictor.trees.nodes, emissions, silence, float(beam), most_tokens)
-    room = 1 << 14
-    work = _allocate(task, room)
-    arcs = predictor.expand([0])
-    while (status := _run(task, arcs, work)) != DONE:
-        if status == NEEDS_STATES:
-            states = work.arrivals["state"][: work.progress["arrivals"][0]]
-            arcs = predictor.expand(states[arcs.first[states] == UNEXPANDED].tolist())
-        else:
-            room *= 4
-            work = _allocate(task, room)
-    return Lattice(work.ends, work.ceiling, bool(work.progress["pruned"][0]))
+class FrameSearch:
+    """Keeps the tokens within `beam` of each frame's best. `walked` stands for the predictor."""
+
+    def __init__(
+        self, predictor: Predictor, walked: Walkable, hmms: Hmms, beam: float, most_tokens: int
+    ) -> None:
+        self._predictor, self._walked = predictor, walked
+        repairs = _Repairs(
+            float(predictor.costs.roles.get(Role.CUT_OFF, np.inf)),
+            predictor.cut_off,
+            predictor.interrupted,
+            predictor.trees.leaves.word_class,
+            len(predictor.states.classes),
+        )
+        nothing = np.empty((0, 0), np.float32), np.zeros(1)
+        self._task = _Task(hmms, walked.nodes, *nothing, float(beam), most_tokens, repairs)
+        self._work = _allocate(self._task, _FIRST_ROOM)
+
+    def advance(self, emissions: np.ndarray) -> None:
+        if len(self._task.emissions):
+            emissions = np.vstack([self._task.emissions, emissions])
+        silence = silence_before(self._task.hmms, emissions)
+        task = self._task = self._task._replace(emissions=emissions, silence=silence)
+        work, arcs = _lengthened(self._work, len(silence)), self._walked.expand([0])
+        while (status := _run(task, arcs, work)) != DONE:
+            if status == NEEDS_STATES:
+                states = work.arrivals["state"][: work.progress["arrivals"][0]]
+                arcs = self._walked.expand(states[arcs.first[states] == UNEXPANDED].tolist())
+            else:
+                work = _lengthened(_allocate(task, 4 * len(work.tokens)), len(silence))
+        self._work = work
+
+    def lattice(self) -> Lattice:
+        task, work = self._task, self._work
+        pruned = bool(work.progress["pruned"][0])
+        evidence = task.hmms, task.emissions, task.beam
+        return Lattice(self._predictor, *evidence, work.ends, work.ceiling, pruned)
 
 
 def _allocate(task: _Task, room: int) -> _Work:
-    boundaries = len(task.silence)
-    ends = boundaries * room // 32
+    """Return the work before the first frame, with room for so many tokens."""
     work = _Work(
         progress=np.zeros(1, _PROGRESS),
         tokens=np.empty(room, _TOKEN),
         scores=np.empty((room, task.hmms.column.shape[1])),
         exits=np.empty(room, _EXIT),
-        arrivals=np.empty(room + 1, _EXIT),
+        arrivals=np.empty(room + _MOST_HELD + 2, _EXIT),
         cells=np.zeros(4 * room, _CELL),
         histogram=np.empty(_BINS, np.int64),
         openings=np.empty(len(task.hmms.size)),
+        held=np.zeros(_MOST_HELD, np.int32),
         ends=WordEnds(
-            np.zeros(boundaries + 1, np.int64),
-            np.empty(ends, np.int32),
-            np.empty(ends, np.int32),
-            np.empty(ends),
+            np.arange(2), np.full(1, SENTENCE_START, "i4"), np.zeros(1, "i4"), np.zeros(1)
         ),
-        ceiling=np.zeros(boundaries),
+        ceiling=np.zeros(1),
     )
     work.arrivals[0] = (SENTENCE_START, 0, 0.0)
-    work.ends.node[0], work.ends.state[0], work.ends.score[0] = work.arrivals[0].item()
-    work.ends.first[1] = work.progress["arrivals"] = work.progress["ends"] = 1
+    work.progress["arrivals"] = work.progress["ends"] = 1
     return work
+
+
+def _lengthened(work: _Work, boundaries: int) -> _Work:
+    """Copy the lattice into arrays for more frames. An earlier lattice keeps its own."""
+
+    def longer(array: np.ndarray, used: int, size: int) -> np.ndarray:
+        copy = np.empty(size, array.dtype)
+        copy[:used] = array[:used]
+        return copy
+
+    (first, *columns), used = work.ends, work.progress["ends"][0]
+    room = max(boundaries, 32) * len(work.tokens) // 16
+    ends = WordEnds(
+        longer(first, len(first), boundaries + 1), *(longer(c, used, room) for c in columns)
+    )
+    return work._replace(ends=ends, ceiling=longer(work.ceiling, len(work.ceiling), boundaries))
 
 
 @inner_kernel
@@ -140,11 +192,11 @@ def _advance_tokens(task: _Task, work: _Work) -> None:
     work.ceiling[progress.frame] = best
     progress.threshold = best - task.beam
     if progress.tokens > task.most_tokens and worst < best:
-        progress.threshold = _cut_off(work, best, min(task.beam, best - worst), task.most_tokens)
+        progress.threshold = _threshold(work, best, min(task.beam, best - worst), task.most_tokens)
 
 
 @inner_kernel
-def _cut_off(work: _Work, best: float, width: float, most_tokens: int) -> float:
+def _threshold(work: _Work, best: float, width: float, most_tokens: int) -> float:
     """Return the threshold that leaves about `most_tokens` (histogram pruning)."""
     for level in range(_BINS):
         work.histogram[level] = 0
@@ -256,7 +308,54 @@ def _collect_exits(task: _Task, work: _Work) -> None:
             progress.exits += 1
             work.ceiling[progress.frame] = max(work.ceiling[progress.frame], score)
             _end_word(work, token.node, token.state, score + task.nodes.ending[token.node])
+    if task.repairs.cut_off_cost < np.inf:
+        _hold_states(task, work)
+        _cut_word_off(task, work)
+        _return_to_held_states(task, work)
     work.ends.first[progress.frame + 1] = progress.ends
+
+
+@inner_kernel
+def _hold_states(task: _Task, work: _Work) -> None:
+    """Remember the states that this frame's best words lead to. State 0 is always held."""
+    progress, ends = work.progress[0], work.ends
+    for end in range(ends.first[progress.frame], progress.ends):
+        good = ends.score[end] > work.ceiling[progress.frame] - _HELD_BEAM
+        if good and _is_in_word(task.repairs, ends.node[end]):
+            known = False
+            for held in range(min(progress.held + 1, _MOST_HELD)):
+                known |= work.held[held] == ends.state[end]
+            if not known:
+                work.held[1 + progress.held % (_MOST_HELD - 1)] = ends.state[end]
+                progress.held += 1
+
+
+@inner_kernel
+def _is_in_word(repairs: _Repairs, node: int) -> bool:
+    if not 0 <= node < len(repairs.word_class):
+        return False
+    return PAUSE_CLASS < repairs.word_class[node] < repairs.classes
+
+
+@inner_kernel
+def _cut_word_off(task: _Task, work: _Work) -> None:
+    """Let the best of the words that are under way stop short."""
+    node, best = 0, -np.inf
+    for index in range(work.progress[0].exits):
+        ended = work.exits[index]
+        unfinished = task.nodes.ending[ended.node] == -np.inf
+        if ended.score > best and unfinished and _is_in_word(task.repairs, ended.node):
+            node, best = ended.node, ended.score
+    _end_word(work, node, task.repairs.cut_off, best - task.repairs.cut_off_cost)
+
+
+@inner_kernel
+def _return_to_held_states(task: _Task, work: _Work) -> None:
+    progress = work.progress[0]
+    for index in range(progress.arrivals):
+        if work.arrivals[index].state == task.repairs.interrupted:
+            for held in range(min(progress.held + 1, _MOST_HELD)):
+                _end_word(work, RETURN, work.held[held], work.arrivals[index].score)
 
 
 @inner_kernel

@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
+from recognizer.predictor.roles import SPECIAL_UNITS
 from recognizer.runtime.kernels import kernel
 from recognizer.search.verifier import advance, exit_score
+
+_SPECIAL = len(SPECIAL_UNITS)  # The loop leaves these out, but for the pause.
 
 
 class Loop(NamedTuple):
@@ -28,6 +31,8 @@ def phoneme_loop(hmms: Hmms, emissions: np.ndarray, cost: float) -> Loop:
     for frame in range(frames):
         trellis[frame + 1] = trellis[frame]
         for unit in range(pause, -1, -1):
+            if pause - _SPECIAL < unit < pause:
+                continue
             states = trellis[frame + 1, unit]
             advance(hmms, unit, states, scores[frame] - cost * (unit < pause), emissions[frame])
             score = exit_score(hmms, unit, states)

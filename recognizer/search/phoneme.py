@@ -1,6 +1,6 @@
 """The phoneme-synchronous search: HMM-LR, as in Hosaka, Seligman and Singer.
 
-A hypothesis is a place in the grammar with a score for every frame at which it may end. Each step
+A hypothesis is a position in the grammar with a score for every frame at which it may end. A step
 extends every hypothesis by the phonemes that the predictor allows. The local beam caps the
 branches of one hypothesis, and the global beam the hypotheses kept. They end at different frames,
 so each is measured against what a free loop of phonemes reaches at the same frame.
@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
-from recognizer.predictor.phonemes import Outlook, Place, Predictor
+from recognizer.predictor.phonemes import Position, Prediction, Predictor
 from recognizer.runtime.kernels import kernel
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.loop import phoneme_loop
-from recognizer.search.verifier import Evidence, Span, Visited, silence_before, verify
+from recognizer.search.verifier import Evidence, Span, overlay, silence_before, verify
 
 # With this cost on each of its phonemes, the loop scores about as well as the right sentence, so
 # that a hypothesis gains nothing by ending early.
@@ -31,45 +31,62 @@ class Beams(NamedTuple):
 
 class _Hypothesis(NamedTuple):
     merit: float
-    place: Place
+    position: Position
     span: Span
 
 
-def search_by_phoneme(
-    predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beams
-) -> Lattice:
-    """Search a recording until no hypothesis can be extended."""
+class PhonemeSearch:
+    """Its hypotheses end at any frame, so it gathers the frames and searches them all at once."""
+
+    def __init__(self, predictor: Predictor, hmms: Hmms, beams: Beams) -> None:
+        self._predictor, self._hmms, self._beams = predictor, hmms, beams
+        self._parts: list[np.ndarray] = []
+
+    def advance(self, emissions: np.ndarray) -> None:
+        self._parts.append(emissions)
+
+    def lattice(self) -> Lattice:
+        return _search(self._predictor, self._hmms, np.vstack(self._parts), self._beams)
+
+
+def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beams) -> Lattice:
+    """Go on until no hypothesis can be extended."""
     evidence = Evidence(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
     silence = Span(0, silence_before(hmms, emissions))
     word_ends = [(SENTENCE_START, 0, silence)]
     ceiling = evidence.reference.copy()
-    visited = Visited()
+    visited: dict[Position, Span] = {}
     hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
     while hypotheses:
         branches = []
         for hypothesis in hypotheses:
-            outlook, (first, scores) = predictor.follow(hypothesis.place), hypothesis.span
-            word_ends += [(n, s, Span(first, scores + w)) for n, s, w in outlook.word_ends]
+            prediction, (first, scores) = predictor.follow(hypothesis.position), hypothesis.span
+            word_ends += [(n, s, Span(first, scores + w)) for n, s, w in prediction.word_ends]
             reached = ceiling[first : first + len(scores)]
             np.maximum(reached, scores, out=reached)
-            branches += _branches(evidence, hypothesis, outlook, beams)
+            branches += _branches(evidence, hypothesis, prediction, beams)
         branches.sort(key=lambda branch: -branch.merit)
         hypotheses = []
         for branch in branches:
             if len(hypotheses) == beams.hypotheses:
                 break
-            if visited.keep_improvements(branch.place, branch.span):
+            known = visited.get(branch.position, Span(branch.span.first, np.empty(0)))
+            visited[branch.position], improved = overlay(known, branch.span)
+            if improved:
                 hypotheses.append(branch)
-    return Lattice(_in_time_order(word_ends, len(ceiling)), ceiling, pruned=False)
+    ends = _in_time_order(word_ends, len(ceiling))
+    return Lattice(predictor, hmms, emissions, beams.width, ends, ceiling, pruned=False)
 
 
 def _branches(
-    evidence: Evidence, hypothesis: _Hypothesis, outlook: Outlook, beams: Beams
+    evidence: Evidence, hypothesis: _Hypothesis, prediction: Prediction, beams: Beams
 ) -> list[_Hypothesis]:
     floor = hypothesis.merit - beams.width
-    verified = _verify_branches(evidence, outlook.units, outlook.weights, hypothesis.span, floor)
+    verified = _verify_branches(
+        evidence, prediction.units, prediction.weights, hypothesis.span, floor
+    )
     best = heapq.nlargest(beams.branches, verified, key=lambda branch: branch[0])
-    return [_Hypothesis(merit, outlook.places[branch], span) for merit, branch, span in best]
+    return [_Hypothesis(merit, prediction.positions[branch], span) for merit, branch, span in best]
 
 
 @kernel

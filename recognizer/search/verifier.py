@@ -4,7 +4,6 @@ A verifier takes the score with which a phoneme may begin at each frame boundary
 best score with which it ends at each. Boundary `t` lies before frame `t`.
 """
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -123,18 +122,12 @@ def trim(span: Span, reference: np.ndarray, floor: float) -> Span:
     return Span(span.first + first, span.scores[first:last].copy())
 
 
-class Visited(dict[Hashable, Span]):
-    """For each key, the best score that any span has had at each boundary."""
-
-    def keep_improvements(self, key: Hashable, span: Span) -> bool:
-        """Blank the scores that an earlier span equals or beats. Tell whether any is left."""
-        known = self.get(key, Span(span.first, span.scores[:0]))
-        self[key], improved = _overlay(known, span)
-        return improved
-
-
 @kernel
-def _overlay(known: Span, span: Span) -> tuple[Span, bool]:
+def overlay(known: Span, span: Span) -> tuple[Span, bool]:
+    """Blank the scores of `span` that `known` equals or beats.
+
+    Return the best of both at each boundary, and whether `span` has any score left.
+    """
     first = min(known.first, span.first)
     end = max(known.first + len(known.scores), span.first + len(span.scores))
     best = np.full(end - first, -np.inf)
@@ -152,3 +145,20 @@ def _overlay(known: Span, span: Span) -> tuple[Span, bool]:
 def silence_before(hmms: Hmms, emissions: np.ndarray) -> np.ndarray:
     """Return the score of nothing but silence up to each boundary."""
     return np.concatenate([[0.0], np.cumsum(emissions[:, hmms.column[-1, 0]], dtype=float)])
+
+
+@kernel
+def best_of(hmms: Hmms, emissions: np.ndarray, units: np.ndarray, ends: np.ndarray) -> float:
+    """Return the best score over all frames of several strings of HMMs, with pauses round them.
+
+    String `n` is `units[ends[n] : ends[n + 1]]`.
+    """
+    silence = np.zeros(len(emissions) + 1)
+    for frame in range(len(emissions)):
+        silence[frame + 1] = silence[frame] + emissions[frame, -1]
+    evidence, best = Evidence(hmms, emissions, np.zeros(len(silence))), -np.inf
+    for n in range(len(ends) - 1):
+        span = verify_all(evidence, units[ends[n] : ends[n + 1]], Span(0, silence), -np.inf)
+        for step in range(len(span.scores)):
+            best = max(best, span.scores[step] + silence[-1] - silence[span.first + step])
+    return best

@@ -1,127 +1,75 @@
-"""Training scenes: labelled clips strung together, in another voice, room, noise and channel."""
+"""Training scenes: a phrase in another voice, room, noise and channel."""
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import soundfile
 import soxr
 from numpy.random import Generator
-from scipy import ndimage, signal
+from scipy import signal
 
 from recognizer.acoustic.mel import BANDS, HOP, log_mel
 from recognizer.audio import RATE
-from recognizer.training.labels import PAUSE_COLUMNS, SILENCE
-from recognizer.training.noise import background, colour, equalise, loudest_power, pick
+from recognizer.training.clips import Source, draw_phrase
+from recognizer.training.labels import SILENCE
+from recognizer.training.noise import colour, equalise, loudest_power, pick
 
-_NOISE_ONLY = 0.03
-_LEAST_PAUSE = 8  # frames, for a pause to be lengthened or given a filler
-
-
-class Clip(NamedTuple):
-    """A recording as 16-bit samples, and a label for each frame of it."""
-
-    samples: np.ndarray
-    labels: np.ndarray
-
-    def cut(self, first: int, end: int) -> "Clip":
-        return Clip(self.samples[first * HOP : end * HOP], self.labels[first:end])
+_NOISE_ONLY = 0.04
 
 
-@dataclass(frozen=True)
-class Source:
-    """A corpus, how often to draw from it, and how far to vary it.
+class Surroundings(NamedTuple):
+    """Backgrounds, and the impulse responses of real rooms."""
 
-    `speed` moves pitch, formants and tempo together, which makes men, women and children of any
-    speaker. `tempo` changes the pace alone. Clips that `run_on` are joined without pauses.
-    """
-
-    clips: Sequence[Clip]
-    language: int = 0
-    share: float = 1.0
-    speed: tuple[float, float] = (0.85, 1.25)
-    tempo: tuple[float, float] = (0.85, 1.3)
-    run_on: bool = False
-    fillers: Sequence[Clip] = ()
+    noises: Sequence[np.ndarray]
+    rooms: Sequence[np.ndarray] = ()
 
 
 def scene(
-    source: Source, frames: int, noises: Sequence[np.ndarray], random: Generator
+    source: Source, frames: int, surroundings: Surroundings, random: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a log mel spectrogram of `frames` frames, and its labels."""
     speed = random.triangular(source.speed[0], 1, source.speed[1])
-    tempo = random.uniform(*source.tempo) / speed**0.5
-    heard = int(frames * tempo) + 2
-    clip = _string_together(source, int(heard * speed) + 2, random)
-    samples = soxr.resample(clip.samples.astype(np.float32), speed, 1, "LQ")[: heard * HOP]
-    if random.random() < 0.35:
-        samples = _reverberate(samples, random)
-    if random.random() < 0.8:
+    pace = random.uniform(*source.tempo) * speed**0.5
+    clip = draw_phrase(source, round(frames * pace), random)
+    samples = soxr.resample(clip.samples.astype(np.float32), speed, 1, "LQ")
+    if random.random() < 0.38:
+        samples = reverberate(samples, _room(surroundings.rooms, random))
+    if random.random() < 0.7:
         samples = colour(samples, random, decibels=random.uniform(1, 5))
     if silent := random.random() < _NOISE_ONLY:
         samples = np.zeros_like(samples)
-    if random.random() < 0.9:
-        voices = [source.clips[c].samples for c in random.integers(len(source.clips), size=8)]
-        noise = background(len(samples), noises, voices, random)
-        ratio = random.uniform(0, 22) if random.random() < 0.6 else random.uniform(22, 55)
+    if silent or random.random() < 0.8:
+        noise = pick(surroundings.noises, random)
+        noise = noise.take(random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
+        ratio = random.uniform(0, 22) if random.random() < 0.5 else random.uniform(22, 55)
         gain = (loudest_power(samples) / loudest_power(noise)) ** 0.5 * 10 ** (-ratio / 20)
         samples = samples + noise * np.float32(gain)
+    tempo = len(samples) / HOP / frames
     mel = _distort(log_mel(_transmit(samples, random)), tempo, frames, random)
-    labels = clip.labels[((np.arange(frames) + 0.5) * tempo * speed).astype(int)]
+    labels = clip.labels[((np.arange(frames) + 0.5) * len(clip.labels) / frames).astype(int)]
     return mel, np.full_like(labels, SILENCE) if silent else labels
 
 
-def _silence(frames: int) -> Clip:
-    return Clip(np.zeros(frames * HOP, np.int16), np.full(frames, SILENCE, np.int16))
+def reverberate(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """Play a sound in a room. The direct sound keeps its time."""
+    direct = int(np.argmax(np.abs(response) > 0.4 * np.abs(response).max()))
+    heard = signal.fftconvolve(samples, response[: direct + len(samples)].astype(np.float32))
+    return heard[direct : direct + len(samples)]
 
 
-def _join(clips: Sequence[Clip]) -> Clip:
-    return Clip(*map(np.concatenate, zip(*clips, strict=True)))
-
-
-def _string_together(source: Source, frames: int, random: Generator) -> Clip:
-    """Fill the time with neighbouring clips, which mostly share a speaker, and with gaps."""
-    pieces = [_silence(int(frames * random.random() ** 6 * 0.8))]
-    first = random.integers(len(source.clips))
-    while (room := frames - sum(len(piece.labels) for piece in pieces)) > 0:
-        clip = source.clips[int(first + random.integers(30)) % len(source.clips)]
-        spoken = np.flatnonzero(clip.labels >= len(PAUSE_COLUMNS))
-        if tight := random.random() < (0.85 if source.run_on else 0.4):
-            clip = clip.cut(spoken[0], spoken[-1] + 1)
-        if len(pieces) == 1 and len(clip.labels) > room and random.random() < 0.6:
-            clip = clip.cut(int(random.integers(len(clip.labels) - room)), len(clip.labels))
-        pieces.append(_hesitate(clip, source, random))
-        if not (tight and source.run_on):
-            pieces.append(_silence(room) if random.random() < 0.2 else _gap(source, random))
-    return _join(pieces).cut(0, frames)
-
-
-def _hesitate(clip: Clip, source: Source, random: Generator) -> Clip:
-    """Now and then, open up one of a clip's pauses."""
-    inside = np.flatnonzero(ndimage.maximum_filter1d(clip.labels, _LEAST_PAUSE) == SILENCE)
-    if not len(inside) or random.random() > 0.3:
-        return clip
-    at = random.choice(inside)
-    return _join([clip.cut(0, at), _gap(source, random), clip.cut(at, len(clip.labels))])
-
-
-def _gap(source: Source, random: Generator) -> Clip:
-    halves = [_silence(int(frames)) for frames in random.exponential(15, 2)]
-    if source.fillers and random.random() < 0.15:
-        halves.insert(1, pick(source.fillers, random))
-    return _join(halves)
-
-
-def _reverberate(samples: np.ndarray, random: Generator) -> np.ndarray:
-    """Add a room's tail to the direct sound, which keeps its time."""
-    length = int(RATE * random.uniform(0.1, 0.8))
+def _room(rooms: Sequence[np.ndarray], random: Generator) -> np.ndarray:
+    """Return a real room's response in another size and liveness, or a synthetic one."""
+    if rooms and random.random() < 0.75:
+        response = soxr.resample(pick(rooms, random), random.uniform(0.8, 1.25), 1, "LQ")
+        return response * np.logspace(0, -max(0, random.uniform(-2, 3)), len(response))
+    length = int(RATE * random.uniform(0.1, 1.0))
     tail = random.standard_normal(length) * np.logspace(0, -3, length)
     tail[: random.integers(20, 200)] = 0
-    tail *= 10 ** (-random.uniform(-2, 15) / 20) / np.linalg.norm(tail)
+    tail *= 10 ** (-random.uniform(-6, 15) / 20) / np.linalg.norm(tail)
     tail[0] = 1
-    return signal.oaconvolve(samples, tail.astype(np.float32))[: len(samples)]
+    return tail
 
 
 def _transmit(samples: np.ndarray, random: Generator) -> np.ndarray:

@@ -1,63 +1,40 @@
-"""Batches of scenes. A fixed encoder hears each once, since that costs most."""
+"""Batches of training scenes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import safetensors.numpy
 
-from recognizer.acoustic.encoder import Encoder, Weights
-from recognizer.acoustic.hybrid import LONGEST_WINDOW
-from recognizer.runtime.files import replace_file
-from recognizer.runtime.progress import track
-from recognizer.runtime.workers import in_parallel
-from recognizer.training.augment import Source, scene
+from recognizer.acoustic.graph import LONGEST_WINDOW
+from recognizer.training.augment import Surroundings, scene
+from recognizer.training.clips import Source
 
-Batch = Callable[[], Weights]  # gives `inputs`, `labels` and `languages`
+# In frames, from one tightly cut word to the longest window.
+_LENGTHS = (28, 44, 64, 100, 140, 180, 180, 240, 240, 300, 300, 360, 360, 440, 440, 520, 640)
 
-_WINDOWS = (100, 200, 300, 300, 400, 400, 600, 600, 800, 1200, LONGEST_WINDOW)
+
+class Batch(NamedTuple):
+    mels: np.ndarray  # [scene, band, frame]
+    labels: np.ndarray  # [scene, frame]
+    languages: np.ndarray  # [scene]
 
 
 @dataclass(frozen=True)
 class Batches:
-    """Each batch has about `seconds` of scenes, and follows from its number alone."""
+    """Each batch has about `seconds` of scenes of one length, and follows from its number alone."""
 
     sources: Sequence[Source]
-    noises: Sequence[np.ndarray]
-    encoder: Encoder
-    seconds: int = 20
+    surroundings: Surroundings
+    seconds: int = 30
 
-    def fresh(self, numbers: range) -> list[Batch]:
-        """Return batches of spectrograms, for training the encoder too."""
-        return [partial(self._scenes, number) for number in numbers]
-
-    def stored(self, numbers: range, folder: Path, jobs: int) -> list[Batch]:
-        """Return batches of the encoder's outputs. Write those that the folder lacks."""
-        files = {number: folder / f"{number}.safetensors" for number in numbers}
-        missing = [number for number in numbers if not files[number].exists()]
-
-        def encode(number: int) -> bytes:
-            batch = self._scenes(number)
-            layers = [self.encoder.encode(mel) for mel in batch["inputs"]]
-            batch["inputs"] = np.stack(layers, axis=1).astype(np.float16)
-            return safetensors.numpy.save(batch)
-
-        encoded = track(in_parallel(encode, missing, jobs), "Encoding", len(missing))
-        for number, content in zip(missing, encoded, strict=True):
-            replace_file(files[number], content)
-        return [partial(safetensors.numpy.load_file, file) for file in files.values()]
-
-    def _scenes(self, number: int) -> Weights:
+    def __getitem__(self, number: int) -> Batch:
         random = np.random.default_rng(number)
-        frames = int(random.choice(_WINDOWS))
+        frames = int(random.choice([*_LENGTHS, LONGEST_WINDOW]))
         shares = np.array([source.share for source in self.sources])
         rows = max(1, 100 * self.seconds // frames)
         drawn = [self.sources[s] for s in random.choice(len(shares), rows, p=shares / shares.sum())]
-        mels, labels = zip(*(scene(s, frames, self.noises, random) for s in drawn), strict=True)
-        return {
-            "inputs": np.array(mels, np.float32, order="C"),
-            "labels": np.array(labels, np.int64),
-            "languages": np.array([source.language for source in drawn]),
-        }
+        scenes = (scene(source, frames, self.surroundings, random) for source in drawn)
+        mels, labels = zip(*scenes, strict=True)
+        languages = np.array([source.language for source in drawn])
+        return Batch(np.array(mels, np.float32), np.array(labels, np.int64), languages)

@@ -14,7 +14,7 @@ from recognizer.acoustic.hmms import left_to_right
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.errors import ModelError
-from recognizer.predictor.phonemes import PAUSE
+from recognizer.predictor.roles import PAUSE
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
 from recognizer.search.transcript import Part, align_transcript

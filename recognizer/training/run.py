@@ -126,10 +126,10 @@ def _train_hybrid(
     passes: int,
 ) -> Model:
     """Phonemes that the base lacks need a classic model first, to say where they are."""
-    from recognizer.training.adaptation import train_head
+    from recognizer.training.adaptation import train_network
 
     aligner = base
     if corpus.language != base.language or not set(corpus.phonemes()) <= set(base.topologies):
         features = [Recording(FrontEnd().features(samples), e.parts) for e, samples in recordings]
         aligner = train_gmm(features, corpus.language, settings)
-    return train_head(base, aligner, recordings, passes, settings.jobs)
+    return train_network(base, aligner, recordings, passes, settings.jobs)

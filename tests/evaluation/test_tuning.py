@@ -2,7 +2,7 @@ import numpy as np
 
 from recognizer.evaluation.rivals import Rival, is_within
 from recognizer.evaluation.tuning import tune
-from recognizer.search.weights import Weights
+from recognizer.options import Weights
 
 
 def recordings(seed, count, telling):

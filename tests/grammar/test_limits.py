@@ -9,9 +9,8 @@ from recognizer.grammar import lowering
 from recognizer.grammar.notations import choice
 from recognizer.predictor import budget, language
 from recognizer.pronunciation import Lexicon
-from recognizer.search.decoder import Decoder
 from recognizer.workbench.check import check
-from tests.references import grammar_of, toy_model
+from tests.references import decoder_of, grammar_of, heard, toy_model
 
 AMBIGUOUS = grammar_of(S="S S | a | b S a")
 
@@ -83,11 +82,11 @@ def test_a_parser_refuses_an_explosion_and_goes_on(small_budget):
 
 def test_a_decoder_refuses_an_explosion_and_goes_on(small_budget):
     model = toy_model("ab")
-    decoder = Decoder(AMBIGUOUS, {"a": [("a",)], "b": [("b",)]}, model, Options())
-    emissions = model.emissions(np.zeros((200, 5), np.float32))
+    decoder = decoder_of(AMBIGUOUS, {"a": [("a",)], "b": [("b",)]}, model, Options())
+    emissions = np.zeros((200, 5), np.float32)
     with pytest.raises(RecognizerError, match="too ambiguous"):
-        decoder.decode(emissions)
-    assert decoder.decode(emissions[:4]).hypotheses
+        decoder.decode(heard(model, emissions))
+    assert decoder.decode(heard(model, emissions[:4])).hypotheses
 
 
 def test_check_cuts_its_samples_short_in_an_ambiguous_grammar(case, monkeypatch):

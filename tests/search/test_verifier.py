@@ -6,7 +6,7 @@ from hmmlearn.hmm import GMMHMM
 
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
-from recognizer.acoustic.hmms import Topology, pack, reverse
+from recognizer.acoustic.hmms import Topology, one_state, pack, reverse
 from recognizer.search.alignment import Slot, align
 from recognizer.search.verifier import Evidence, Span, verify
 
@@ -24,7 +24,11 @@ def random_hmm(rng, states):
     transitions = np.pad(moves, 1)
     transitions[0, 1:-1], transitions[-2, -1] = twin.startprob_, 0.25
     mixtures = list(map(Mixture, twin.weights_, twin.means_, twin.covars_))
-    return pack([Topology(range(states), transitions)], 0), GmmScorer(FrontEnd(), mixtures), twin
+    return (
+        pack([Topology(range(states), transitions), one_state(0, True)]),
+        GmmScorer(FrontEnd(), mixtures),
+        twin,
+    )
 
 
 def hmmlearn_viterbi(twin, features):
@@ -61,7 +65,7 @@ def test_scores_and_paths_agree_with_hmmlearn(seed):
 @pytest.mark.parametrize("longest", [1, 4, 150])
 def test_the_pause_model_takes_the_best_start_in_reach(longest):
     rng = np.random.default_rng(longest)
-    hmms = pack([], 0)._replace(longest_pause=longest)
+    hmms = pack([one_state(0, True)])._replace(longest_pause=longest)
     emissions = rng.normal(size=(400, 1)).astype(np.float32)
     entry = Span(0, rng.normal(scale=5, size=200))
     first, scores = verify(Evidence(hmms, emissions, np.zeros(401)), 0, entry, -np.inf)

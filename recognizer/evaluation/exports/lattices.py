@@ -6,20 +6,18 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from recognizer.acoustic.model import Tuning
 from recognizer.api import Recognizer
+from recognizer.decoding.word_graph import WordGraph, word_graph
 from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.fingerprints import file_checksum
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.setups import Setup, build
 from recognizer.evaluation.stored import Run, RunError
-from recognizer.options import Options
+from recognizer.options import Options, Weights
 from recognizer.results import Hypothesis
 from recognizer.runtime.files import create
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
-from recognizer.search.weights import Weights
-from recognizer.search.word_graph import WordGraph, word_graph
 
 _AGAIN = "lattices are made by decoding again, so evaluate again first"
 
@@ -39,7 +37,7 @@ def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int
         # Another release may decode differently, though no file has changed.
         if _texts(recognizer.decode(hearing).hypotheses) != _texts(outcome.hypotheses):
             raise RunError(f"{outcome.utterance.name}: this now gives another list; {_AGAIN}")
-        if graph := word_graph(recognizer.decoder, hearing.emissions, width):
+        if graph := word_graph(recognizer.decoder, hearing, width):
             with create(folder / "lattices" / f"{name}.lat") as file:
                 file.writelines(f"{line}\n" for line in slf_lines(name, graph))
 
@@ -72,17 +70,15 @@ def _rebuilt(run: Run) -> Recognizer:
     def values(kind: type) -> dict[str, Any]:
         return {f.name: stored.options[f.name] for f in fields(kind) if f.name in stored.options}
 
-    starts = stored.options["start"]
     weights, pause_model = Weights(**values(Weights)), decoding["pause_model"]
     setup = Setup(
         stored.name,
         decoding["grammar"],
         decoding["model"],
         tuple(map(Path, decoding["lexicon"])),
-        starts[0] if len(starts) == 1 else None,
+        tuple(stored.options["start"]),
         Options(**values(Options), weights=weights, pause_model=pause_model),
         decoding["encoder"] and Path(decoding["encoder"]),
-        values(Tuning),
     )
     (recognizer,) = build([setup])
     now = setup.settings(recognizer, stored.manifest).checksums

@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.acoustic.hmms import Hmms, reverse
+from recognizer.acoustic.hmms import reverse
 from recognizer.acoustic.model import Model
-from recognizer.predictor.phonemes import PAUSE, Predictor
-from recognizer.search.alignment import Slot, align
-from recognizer.search.decoder import Decoder
+from recognizer.audio import RATE
+from recognizer.decoding.candidates import Candidate
+from recognizer.decoding.decoder import Decoder
+from recognizer.decoding.hearing import Hearing
+from recognizer.predictor.roles import PAUSE, Role
 from recognizer.search.lattice import SENTENCE_START, Lattice
-from recognizer.search.nbest import Step
-from recognizer.search.rescoring import MORE_DRAWN
 from recognizer.search.verifier import Evidence, Span, silence_before, verify_all
 
 OPENING, CLOSING = "<s>", "</s>"  # the silences before and after the sentence
@@ -55,33 +55,30 @@ class _Node(NamedTuple):
 _Links = dict[tuple[_Node, _Node, str], tuple[float, float]]  # to acoustic and language score
 
 
-def word_graph(
-    decoder: Decoder, emissions: np.ndarray, width: float | None = None
-) -> WordGraph | None:
-    """Return the N-best list and the paths within `width` of the best, if there is any path."""
-    model, options = decoder.model, decoder.options
-    count = options.n_best + MORE_DRAWN * decoder.needs_prosody
-    sentences = decoder.sentences(emissions, count, lambda paths: paths)
-    if not sentences:
+def word_graph(decoder: Decoder, hearing: Hearing, width: float | None = None) -> WordGraph | None:
+    """Return the fluent sentences of the list and the paths within `width` of the best, if any."""
+    if not hearing.phrases:
         return None
-    beam = options.beam or model.tuning.beam
-    predictor = decoder.predictor
-    builder = _Builder(predictor, model, decoder.hmms, emissions)
-    best = max(builder.add_sentence(sentence.steps) for sentence in sentences)
-    floor = best - (WIDTH * beam if width is None else width)
-    _Pass(builder, decoder.search(predictor, emissions, beam), floor).run()
-    return builder.graph()
+    frames = decoder.frames(hearing)
+    lattice, fluent = decoder.fluent(frames)
+    if not fluent:
+        return None
+    builder = _Builder(lattice, decoder.model)
+    for candidate in fluent:
+        builder.add_sentence(candidate)
+    floor = fluent[0].score - (WIDTH * decoder.searcher.beam if width is None else width)
+    _Pass(builder, lattice, floor).run()
+    return builder.graph(frames.times, hearing.first / RATE, hearing.end / RATE)
 
 
 class _Builder:
     """The links found so far for one recording."""
 
-    def __init__(
-        self, predictor: Predictor, model: Model, hmms: Hmms, emissions: np.ndarray
-    ) -> None:
-        self.predictor, self.model, self.hmms, self.emissions = predictor, model, hmms, emissions
-        self.silence = silence_before(hmms, emissions)
-        self.first, self.last = _Node(0, _START), _Node(len(emissions), _END)
+    def __init__(self, lattice: Lattice, model: Model) -> None:
+        self.predictor, self.model = lattice.predictor, model
+        self.hmms, self.emissions = lattice.hmms, lattice.emissions
+        self.silence = silence_before(self.hmms, self.emissions)
+        self.first, self.last = _Node(0, _START), _Node(len(self.emissions), _END)
         self.arcs = functools.cache(self._arcs)
         self._links: _Links = {}
 
@@ -90,29 +87,22 @@ class _Builder:
         if acoustic + language > sum(self._links.get((start, end, word), (-math.inf,))):
             self._links[start, end, word] = acoustic, language
 
-    def add_sentence(self, steps: tuple[Step, ...]) -> float:
-        """Enter a sentence as it aligns, and return its score."""
-        units = [self.model.units(step.entry.phonemes) for step in steps]
-        silence = Slot([self.model.units((PAUSE,)), ()])
-        slots = [silence, *(Slot([each], bounded=True) for each in units), silence]
-        alignment = align(self.hmms, self.emissions, slots, math.inf)
-        assert alignment is not None, "the search found this path"
-        times = np.searchsorted(alignment.slot, np.arange(1, len(slots))).tolist()
-        weight, states = self._states(steps)
-        nodes = list(map(_Node, times, states))
+    def add_sentence(self, candidate: Candidate) -> None:
+        """Enter a sentence as it aligns."""
+        steps, slot = candidate.path.steps, candidate.alignment.slot
+        times = np.searchsorted(slot, np.arange(1, len(steps) + 2)).tolist()
+        nodes = list(map(_Node, times, [0, *(step.state for step in steps)]))
         self.add(self.first, nodes[0], OPENING, self.silence[times[0]], 0.0)
-        for (word_class, entry), (start, end) in zip(steps, itertools.pairwise(nodes), strict=True):
+        for step, (start, end) in zip(steps, itertools.pairwise(nodes), strict=True):
             frames = self.emissions[start.time : end.time]
             evidence = Evidence(self.hmms, frames, np.zeros(len(frames) + 1))
-            phonemes = np.array(self.model.units(entry.phonemes), np.int32)
+            phonemes = np.array(self.model.units(step.entry.phonemes), np.int32)
             acoustic = verify_all(evidence, phonemes, Span(0, np.zeros(1)), -np.inf).scores[-1]
-            language = self.arcs(start.state)[word_class, end.state] + entry.weight
-            self.add(start, end, entry.word or PAUSE, acoustic, language)
+            self.add(start, end, step.entry.word or PAUSE, acoustic, step.weight)
         rest = self.silence[-1] - self.silence[times[-1]]
-        self.add(nodes[-1], self.last, CLOSING, rest, self.arcs(states[-1])[_END, _END])
-        return alignment.score + weight + sum(step.entry.weight for step in steps)
+        self.add(nodes[-1], self.last, CLOSING, rest, self.arcs(nodes[-1].state)[_END, _END])
 
-    def graph(self) -> WordGraph:
+    def graph(self, times: np.ndarray, opening: float, closing: float) -> WordGraph:
         """Number the nodes in order of time, leaving out any that the start doesn't lead to."""
         reached = {self.first: None}
         links = sorted(self._links, key=lambda link: (link[0] != self.first, link[0].time))
@@ -122,27 +112,13 @@ class _Builder:
         nodes = sorted(reached, key=lambda node: (node == self.last, node.time))
         number = {node: index for index, node in enumerate(nodes)}
         return WordGraph(
-            [node.time * self.model.scorer.frame_seconds for node in nodes],
+            [opening, *(float(times[node.time]) for node in nodes[1:-1]), closing],
             sorted(
                 Link(number[start], number[end], word, float(acoustic), float(language))
                 for (start, end, word), (acoustic, language) in self._links.items()
                 if start in number
             ),
         )
-
-    def _states(self, steps: tuple[Step, ...]) -> tuple[float, list[int]]:
-        """Return the weight of the best arcs that read these steps, and the states between."""
-        best = {0: (0.0, [0])}
-        for wanted in (*(step.word_class for step in steps), _END):
-            offers = [
-                (weight + more, [*states, target])
-                for state, (weight, states) in best.items()
-                for (word_class, target), more in self.arcs(state).items()
-                if word_class == wanted
-            ]
-            best = {offer[1][-1]: offer for offer in sorted(offers, key=lambda offer: offer[0])}
-        weight, states = best[_END]
-        return weight, states[:-1]
 
     def _arcs(self, state: int) -> dict[tuple[int, int], float]:
         """Return the weight for each word class and target. The sentence's end is one more."""
@@ -182,12 +158,12 @@ class _Pass:
             if leaf == SENTENCE_START:
                 builder.add(builder.first, node, OPENING, builder.silence[node.time], 0.0)
                 continue
-            entries = self._trees.entries[leaf]
+            entries = self._trees.entries_at(leaf)
             units = np.array(builder.model.units(entries[0].phonemes)[::-1], np.int32)
             end = Span(builder.last.time - node.time, np.zeros(1))
             span = verify_all(self._evidence, units, end, self._floor - remaining)
             words = [(entry.word or PAUSE, entry.weight) for entry in entries]
-            self._link(node, int(self._trees.word_class[leaf]), span, words)
+            self._link(node, int(self._trees.leaves.word_class[leaf]), span, words)
 
     def _link(
         self, end: _Node, word_class: int, span: Span, words: list[tuple[str, float]]
@@ -228,5 +204,9 @@ class _Pass:
 
     def _kind(self, leaf: int) -> int | None:
         """Make the opening silence, optional pauses and fillers all one kind: None."""
-        gap_class = self._builder.predictor.gap_class
-        return None if leaf == SENTENCE_START or self._trees.word_class[leaf] == gap_class else leaf
+        if leaf == SENTENCE_START or self._trees.entries_at(leaf)[0].role in (
+            Role.GAP,
+            Role.FILLER,
+        ):
+            return None
+        return leaf

@@ -6,8 +6,8 @@ import pytest
 
 from recognizer.grammar import Pause, Reference, Word, load_grammar
 from recognizer.grammar.marks import Marking, markings
+from recognizer.predictor.derivations import Derivations, MarkEvidence
 from recognizer.predictor.productions import Productions
-from recognizer.search.derivations import Derivations, MarkEvidence
 
 MARKS = ["B1", "B2", "B2!", "B3", "emphasis"]
 

@@ -5,12 +5,9 @@ import numpy as np
 import pytest
 
 from recognizer.errors import RecognizerError
-from recognizer.options import Options
+from recognizer.options import Options, Weights
 from recognizer.results import Result
-from recognizer.search.decoder import Decoder
-from recognizer.search.rescoring import Reading
-from recognizer.search.weights import Weights
-from tests.references import grammar_of, plant, toy_model
+from tests.references import decoder_of, grammar_of, heard, plant, toy_model
 
 MODEL = toy_model("xyz")
 LEXICON = {"a": [("x",)], "b": [("y",)], "bee": [("y",)], "c": [("z",)]}
@@ -19,12 +16,16 @@ ABA = plant(MODEL, ("x", 4), ("y", 4), ("x", 4), miss=-1.0)
 
 
 def decode(grammar, rescorer, n_best=5):
-    return Decoder(grammar, LEXICON, MODEL, Options(n_best)).decode(ABA, rescorer=rescorer)
+    rescorers = [rescorer] if rescorer else []
+    return decoder_of(grammar, LEXICON, MODEL, Options(n_best), *rescorers).decode(
+        heard(MODEL, ABA)
+    )
 
 
 def favouring(text):
-    def rescorer(leaves, words):
-        return Reading({"pauses": 50.0 * (" ".join(w.word for w in words) == text)}, None)
+    def rescorer(candidates, hearing):
+        for candidate in candidates:
+            yield candidate.rescored(50.0 * (" ".join(w.word for w in candidate.words) == text))
 
     return rescorer
 
@@ -32,12 +33,12 @@ def favouring(text):
 def test_a_sentence_from_beyond_the_list_can_win_and_its_share_is_kept_apart():
     tenth = decode(WORDS, None, 10).hypotheses[-1]
     best, *others = decode(WORDS, favouring(tenth.text)).hypotheses
-    assert (best.text, best.prosody, len(others)) == (tenth.text, {"pauses": 50}, 4)
+    assert (best.text, best.scores.rescoring, len(others)) == (tenth.text, 50, 4)
     assert best.score == pytest.approx(tenth.score + 50)
     assert best.scores.acoustic == tenth.scores.acoustic
 
 
-def test_prosody_says_which_spelling_of_one_sound_leads():
+def test_a_rescorer_says_which_spelling_of_one_sound_leads():
     grammar = grammar_of(S="a b a | a bee a")
     for first, other in (("a b a", "a bee a"), ("a bee a", "a b a")):
         [only] = decode(grammar, favouring(first)).hypotheses
@@ -45,35 +46,36 @@ def test_prosody_says_which_spelling_of_one_sound_leads():
 
 
 def test_the_list_is_filled_up_after_refusals():
-    def only_c_last(leaves, words):
-        return Reading({}, None) if words[-1].word == "c" else None
+    def only_c_last(candidates, hearing):
+        return [candidate for candidate in candidates if candidate.words[-1].word == "c"]
 
     everything = [h.score for h in decode(WORDS, None, 27).hypotheses if h.text.endswith("c")]
     assert [h.score for h in decode(WORDS, only_c_last).hypotheses] == pytest.approx(everything[:5])
 
 
 def test_refusing_all_of_an_endless_grammar_ends_in_rejection():
-    result = decode(grammar_of(S="S W | W", W="a | b | c"), lambda *_: None)
+    result = decode(grammar_of(S="S W | W", W="a | b | c"), lambda *_: [])
     assert (result.accepted, result.hypotheses) == (False, ())
 
 
 @pytest.mark.parametrize("rules", ["W W | W W W", "W <pause> W | W W | S <pause> c"])
 def test_a_given_text_scores_as_it_does_in_the_list(rules):
     grammar = grammar_of(S=rules, W="a | b")
-    emissions = np.random.default_rng(0).normal(size=(20, ABA.shape[1])).astype(np.float32)
-    decoder = Decoder(grammar, LEXICON, MODEL, Options(8, beam=math.inf))
-    listed = decoder.decode(emissions, rescorer=favouring("a b")).hypotheses
-    scores = [decoder.score(emissions, h.text.split(), favouring("a b")) for h in listed]
+    hearing = heard(MODEL, np.random.default_rng(0).normal(size=(20, 7)).astype(np.float32))
+    options = Options(8, beam=math.inf, repairs=False)
+    decoder = decoder_of(grammar, LEXICON, MODEL, options, favouring("a b"))
+    listed = decoder.decode(hearing).hypotheses
+    scores = [decoder.score(hearing, h.text.split()) for h in listed]
     assert scores == pytest.approx([h.score for h in listed])
-    assert decoder.score(emissions, ["c"]) is None
+    assert decoder.score(hearing, ["c"]) is None
 
 
 def test_a_text_is_scored_though_pauses_nest_without_end():
     grammar = grammar_of(S="<pause> S b | a")
-    emissions = np.random.default_rng(0).normal(size=(20, ABA.shape[1])).astype(np.float32)
-    decoder = Decoder(grammar, LEXICON, MODEL, Options(3, beam=math.inf))
-    listed = decoder.decode(emissions).hypotheses
-    assert decoder.score(emissions, listed[2].text.split()) == pytest.approx(listed[2].score)
+    hearing = heard(MODEL, np.random.default_rng(0).normal(size=(20, 7)).astype(np.float32))
+    decoder = decoder_of(grammar, LEXICON, MODEL, Options(3, repairs=False, beam=math.inf))
+    listed = decoder.decode(hearing).hypotheses
+    assert decoder.score(hearing, listed[2].text.split()) == pytest.approx(listed[2].score)
 
 
 def test_a_stored_result_reads_back():

@@ -8,11 +8,24 @@ import pytest
 
 from recognizer.grammar import Pause, trim
 from recognizer.options import PAPER, Options
-from recognizer.search.decoder import Decoder
-from tests.references import PAUSE, grammar_of, plant, random_grammar, sentences, toy_model
+from tests.references import (
+    PAUSE,
+    decoder_of,
+    grammar_of,
+    heard,
+    plant,
+    random_grammar,
+    sentences,
+    toy_model,
+)
 
 OPEN = Options(
-    pause_cost=0.5, beam=math.inf, most_tokens=10**9, global_beam=10**9, local_beam=10**9
+    repairs=False,
+    pause_cost=0.5,
+    beam=math.inf,
+    most_tokens=10**9,
+    global_beam=10**9,
+    local_beam=10**9,
 )
 MODEL = toy_model("xyz")
 LEXICON = {"a": [("x",), ("z", "z")], "b": [("y",)], "c": [("z", "x")]}
@@ -21,7 +34,9 @@ both_searches = pytest.mark.parametrize("search", ["frame", "phoneme"])
 
 def decode(grammar, emissions, lexicon=LEXICON, model=MODEL, options=OPEN, **changes):
     return (
-        Decoder(grammar, lexicon, model, replace(options, **changes)).decode(emissions).hypotheses
+        decoder_of(grammar, lexicon, model, replace(options, **changes))
+        .decode(heard(model, emissions))
+        .hypotheses
     )
 
 
@@ -74,7 +89,7 @@ def test_open_beams_give_the_list_that_enumeration_gives(seed):
             best[" ".join(words)] = max(score, best.get(" ".join(words), -math.inf))
     expected = sorted((item for item in best.items() if item[1] > -math.inf), key=lambda i: -i[1])
     for search in ("frame", "phoneme"):
-        found = decode(grammar, emissions, search=search, strict_pauses=strict, n_best=6)
+        found = decode(grammar, scores, search=search, strict_pauses=strict, n_best=6)
         assert [h.text for h in found] == [text for text, _ in expected[:6]]
         assert [h.score for h in found] == pytest.approx([s for _, s in expected[:6]], abs=1e-3)
         assert all(h.tree.words() == h.text.split() for h in found)
@@ -147,16 +162,18 @@ def test_a_recording_shorter_than_every_sentence_has_no_hypothesis(search):
 def test_results_depend_neither_on_order_nor_on_threads(search):
     grammar = grammar_of(S="a S b | S S | c | a")
     rng = np.random.default_rng(0)
-    batch = [MODEL.emissions(rng.integers(-2, 1, (30, 7)).astype(np.float32)) for _ in range(8)]
+    batch = [heard(MODEL, rng.integers(-2, 1, (30, 7)).astype(np.float32)) for _ in range(8)]
     options = Options(search=search, beam=8, global_beam=20)
 
     def lists(results):
         return [result.to_json() for result in results]
 
-    alone = lists(Decoder(grammar, LEXICON, MODEL, options).decode(scores) for scores in batch)
-    assert lists(map(Decoder(grammar, LEXICON, MODEL, options).decode, batch[::-1]))[::-1] == alone
+    alone = lists(decoder_of(grammar, LEXICON, MODEL, options).decode(scores) for scores in batch)
+    assert (
+        lists(map(decoder_of(grammar, LEXICON, MODEL, options).decode, batch[::-1]))[::-1] == alone
+    )
     with ThreadPoolExecutor(4) as pool:
-        assert lists(pool.map(Decoder(grammar, LEXICON, MODEL, options).decode, batch)) == alone
+        assert lists(pool.map(decoder_of(grammar, LEXICON, MODEL, options).decode, batch)) == alone
 
 
 def test_the_frame_search_makes_room_for_more_tokens():

@@ -1,0 +1,117 @@
+"""The corpora of the hybrid models, as clips with program-made labels."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import safetensors.numpy
+
+from recognizer.acoustic.mel import HOP
+from recognizer.acoustic.model import Model
+from recognizer.manifest import Utterance, read_manifest
+from recognizer.pronunciation import Lexicon, japanese, kanji
+from recognizer.runtime.files import replace_file
+from recognizer.runtime.progress import track
+from recognizer.runtime.workers import in_parallel
+from recognizer.search.transcript import Part
+from recognizer.training.clips import Clip, Source
+from recognizer.training.corpus import Example, build_corpus
+from recognizer.training.hybrid import label_clip
+from recognizer.training.labels import PAUSE_COLUMNS, SHARED_COLUMNS, Inventory
+
+LANGUAGES = ("en", "ja")
+
+
+class Corpus(NamedTuple):
+    """How to draw from a corpus, and the share of its words that fit too badly to learn from."""
+
+    source: Source
+    misread: float = 0.0
+
+
+_JAPANESE = Source((), language=1, speed=(0.8, 1.3), tempo=(0.85, 1.35))
+CORPORA = {
+    "librispeech/all.tsv": Corpus(Source((), share=29)),
+    "en-crowd/train.tsv": Corpus(Source((), share=24), 0.03),
+    "accents/train.tsv": Corpus(Source((), share=8, speed=(0.85, 1.1), tempo=(0.9, 1.5)), 0.1),
+    "an4/train.tsv": Corpus(Source((), share=15)),
+    "calls/sentences-train.tsv": Corpus(Source((), share=22), 0.005),
+    "calls/words-train.tsv": Corpus(Source((), share=2)),
+    "ja-crowd/train.tsv": Corpus(replace(_JAPANESE, share=78), 0.025),
+    "ja-words/all.tsv": Corpus(replace(_JAPANESE, share=22, tempo=(1, 1.6), run_on=True)),
+}
+
+
+def labelled_source(
+    manifest: Path, corpus: Corpus, aligner: Model, store: Path, every: int, jobs: int
+) -> Source:
+    """Label a corpus with an aligner, or read the labels that an earlier run left in `store`."""
+    if not store.exists():
+        examples = _examples(read_manifest(manifest)[::every], str(aligner.language))
+        examples = [example for example in examples if _can_say(aligner, example.parts)]
+        inventory = Inventory.of(aligner)
+
+        def label(example: Example) -> tuple[Clip, np.ndarray] | None:
+            return label_clip(example, example.utterance.samples(), aligner, inventory)
+
+        aligned = track(in_parallel(label, examples, jobs), "Aligning", len(examples))
+        labelled = list(filter(None, aligned))
+        worst = np.quantile(np.concatenate([misfit for _, misfit in labelled]), 1 - corpus.misread)
+        _save([part for clip, misfit in labelled for part in _without(clip, misfit > worst)], store)
+    clips = _load(store)
+    return replace(corpus.source, clips=clips, fillers=list(_fillers(clips)))
+
+
+def _examples(utterances: Sequence[Utterance], language: str) -> list[Example]:
+    if language == "en" or utterances[0].phones:
+        return build_corpus(utterances, Lexicon(language), guess=True).examples
+    return [Example(utterance, morphemes(utterance.text or "")) for utterance in utterances]
+
+
+def _can_say(model: Model, parts: Sequence[Part]) -> bool:
+    phonemes = {p for part in parts for variant in part.pronunciations for p in variant}
+    readable = parts and all(part.pronunciations for part in parts)
+    return bool(readable) and phonemes <= model.topologies.keys()
+
+
+def morphemes(text: str) -> list[Part]:
+    """Read Japanese a word at a time, as a grammar has it, so that を stays a vowel of its own."""
+    readings: list[str] = []
+    for morpheme in kanji.open_jtalk().run_frontend(text):
+        reading = morpheme["pron"].replace("’", "")
+        if readings and reading.startswith("ー"):
+            readings[-1] += reading
+        elif not japanese.is_punctuation(morpheme["string"]):
+            readings.append(reading)
+    return [Part(reading, [v for v in japanese.read(reading) if v], 2.0) for reading in readings]
+
+
+def _without(clip: Clip, dropped: np.ndarray) -> Iterator[Clip]:
+    """Yield the stretches between the dropped words."""
+    edges = [0, *clip.words[dropped].ravel().tolist(), len(clip.labels)]
+    pieces = (clip.cut(first, end) for first, end in zip(edges[::2], edges[1::2], strict=True))
+    return (piece for piece in pieces if len(piece.words))
+
+
+def _fillers(clips: Sequence[Clip]) -> Iterator[Clip]:
+    for clip in clips:
+        for first, end in clip.words.tolist():
+            if len(PAUSE_COLUMNS) <= clip.labels[(first + end - 1) // 2] < SHARED_COLUMNS:
+                yield clip.cut(first, end)
+
+
+def _save(clips: Sequence[Clip], store: Path) -> None:
+    arrays = dict(zip(Clip._fields, map(np.concatenate, zip(*clips, strict=True)), strict=True))
+    sizes = np.array([(0, 0), *((len(clip.labels), len(clip.words)) for clip in clips)])
+    replace_file(store, safetensors.numpy.save(arrays | {"ends": sizes.cumsum(axis=0)}))
+
+
+def _load(store: Path) -> list[Clip]:
+    stored = safetensors.numpy.load_file(store)
+    return [
+        Clip(stored["samples"][a * HOP : b * HOP], stored["labels"][a:b], stored["words"][c:d])
+        for (a, c), (b, d) in itertools.pairwise(stored["ends"].tolist())
+    ]

@@ -1,0 +1,33 @@
+"""A result, in words for people."""
+
+from recognizer.cli.output import to_json
+from recognizer.results import Reason, Result
+
+_WHY: dict[Reason | None, str] = {
+    Reason.NO_SPEECH: "no speech was heard",
+    Reason.INCOMPLETE: "the sentence is unfinished",
+    Reason.CANCELLED: "the speaker took it back",
+}
+
+
+def describe(result: Result, hyphens: bool) -> list[str]:
+    """With `hyphens`, sentences are written as the paper does, with P for a pause."""
+    ranked = enumerate(result.hypotheses, 1)
+    lines = [f"{rank}: {each.notation() if hyphens else each.text}" for rank, each in ranked]
+    if (best := result.best) is None:
+        nearest = ["nearest in the grammar:", *lines] if lines and result.heard else []
+        return [f"rejected: {_why(result)}", *nearest]
+    if best.also:
+        lines.append(f"sounds the same as 1: {', '.join(best.also)}")
+    lines += [f"skipped {each.kind}: {each.text or '…'}" for each in best.skipped]
+    if best.slots:
+        lines.append(f"slots: {to_json(best.slots)}")
+    return [*lines, f"confidence: {best.confidence:.2f}"]
+
+
+def _why(result: Result) -> str:
+    heard = f"heard {' '.join(result.heard)}"
+    if doubt := result.doubt:
+        slot = f" for the slot {doubt.slot}" if doubt.slot else ""
+        return f"the word at {doubt.start:.1f} s{slot} may not be '{doubt.word}'; {heard}"
+    return _WHY.get(result.reason, heard)

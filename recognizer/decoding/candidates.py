@@ -1,0 +1,88 @@
+"""Candidates: paths that are aligned with the speech, and read as the sentence that was meant."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from recognizer.acoustic.hmms import Hmms
+from recognizer.acoustic.model import Model
+from recognizer.grammar import Pause, Tree, Word
+from recognizer.predictor.derivations import Leaves
+from recognizer.predictor.roles import PAUSE, Role
+from recognizer.results import Scores, TimedWord
+from recognizer.search.alignment import Alignment, Slot, align
+from recognizer.search.backward import Path
+from recognizer.search.pauses import Frames
+
+_WIDENINGS = (2, 4, 16, math.inf)
+_ROUNDING = 1e-3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A sentence that a rescorer may judge, by its `words` and its `score`.
+
+    `spoken` has a TimedWord for each step of the path, gaps and asides too. `kept` says which of
+    those are the sentence's words, in its order.
+    """
+
+    path: Path
+    alignment: Alignment  # the outer silences and the steps between them are its slots
+    spoken: Sequence[TimedWord]
+    kept: Sequence[int]
+    leaves: Leaves
+    scores: Scores
+    also: tuple[str, ...] = ()
+    tree: Tree | None = None  # where a repair or prosody has chosen one
+    prosody: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def words(self) -> tuple[TimedWord, ...]:
+        return tuple(self.spoken[step] for step in self.kept)
+
+    @property
+    def score(self) -> float:
+        return self.scores.total
+
+    def rescored(self, amount: float) -> "Candidate":
+        """Return this with an amount added to the `rescoring` part of its score."""
+        rescoring = self.scores.rescoring + amount
+        return replace(self, scores=replace(self.scores, rescoring=rescoring))
+
+
+def aligned(path: Path, frames: Frames, model: Model, hmms: Hmms) -> Candidate:
+    """Time a path, and keep all of its words."""
+    entries = [step.entry for step in path.steps]
+    silence = Slot([model.units((PAUSE,)), ()])
+    slots = [silence, *(Slot([model.units(e.phonemes)], bounded=True) for e in entries), silence]
+    # A narrow beam saves time and memory, and will do if it scores as well as the search did.
+    for widening in _WIDENINGS:
+        alignment = align(hmms, frames.emissions, slots, widening * model.tuning.beam)
+        if alignment and alignment.score > path.acoustic - _ROUNDING:
+            break
+    assert alignment is not None, "the search found this path"
+    spoken = timed_slots(alignment, ["", *(e.word for e in entries), ""], frames.times, model)[1:-1]
+    sentence = [entry for entry in entries if entry.role in (Role.WORD, Role.PAUSE)]
+    leaves = [Word(entry.word) if entry.role is Role.WORD else Pause() for entry in sentence]
+    kept = [step for step, entry in enumerate(entries) if entry.role is Role.WORD]
+    free = (Role.WORD, Role.PAUSE)
+    pause = float(sum(step.weight for step in path.steps if step.entry.role not in free))
+    scores = Scores(alignment.score, path.weight - pause, pause)
+    return Candidate(path, alignment, spoken, kept, leaves, scores)
+
+
+def timed_slots(
+    alignment: Alignment, labels: Sequence[str], times: np.ndarray, model: Model
+) -> list[TimedWord]:
+    """Return each slot of an alignment with its label, its phonemes and their times."""
+    begins = np.flatnonzero(np.diff(alignment.segment, prepend=-1))
+    phones = tuple(model.phonemes[unit] for unit in alignment.unit[begins].tolist())
+    at = tuple(np.append(times[begins], times[-1]).round(3).tolist())
+    bounds = np.searchsorted(alignment.slot[begins], np.arange(len(labels) + 1)).tolist()
+    return [
+        TimedWord(label, at[a], at[b], phones[a:b], phone_starts=at[a:b])
+        for label, (a, b) in zip(labels, itertools.pairwise(bounds), strict=True)
+    ]

@@ -1,0 +1,131 @@
+"""Prosody's part of a sentence's score, and the parse that suits the speech best."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.audio import RATE
+from recognizer.decoding.candidates import Candidate
+from recognizer.decoding.hearing import Hearing
+from recognizer.grammar import Pause, Word
+from recognizer.grammar.marks import NO_BOUNDARY, Marking, markings
+from recognizer.predictor.derivations import Derivation, Derivations, Leaves, MarkEvidence
+from recognizer.prosody.fits import Fits, Words
+from recognizer.prosody.pauses import PauseModel
+
+Table = Mapping[Marking, np.ndarray]  # what each marking would score, on each word
+
+
+class Reading(NamedTuple):
+    """Each module's weighted share of the score, and the derivation if prosody chose one."""
+
+    shares: Mapping[str, float]
+    derivation: Derivation | None
+
+
+class Constraints:
+    """The rescorer that weighs a grammar's marks and the other prosodic modules."""
+
+    def __init__(
+        self,
+        derivations: Derivations,
+        language: str,
+        weights: Mapping[str, float],
+        hard: set[str],
+        pause_model: str | None,
+    ) -> None:
+        self._derivations, self._language = derivations, language
+        self._weights, self._hard = weights, hard
+        self._pause_model = PauseModel.load(pause_model) if pause_model else None
+
+    def __call__(self, candidates: Sequence[Candidate], hearing: Hearing) -> Iterator[Candidate]:
+        judge = self.judge(hearing)
+        for candidate in candidates:
+            if reading := judge.read(candidate.leaves, candidate.words):
+                scores = replace(candidate.scores, prosody=sum(reading.shares.values(), 0.0))
+                tree = None
+                if reading.derivation:
+                    tree, weight = reading.derivation
+                    lost = self._derivations.best(candidate.leaves).weight - weight
+                    scores = replace(scores, grammar=scores.grammar - lost)
+                yield replace(candidate, scores=scores, tree=tree, prosody=reading.shares)
+
+    def judge(self, hearing: Hearing) -> "Judge":
+        heard = hearing.trimmed()
+        fits = Fits(heard.samples, self._language, self._pause_model)
+        return Judge(fits, heard.first / RATE, self._derivations, self._weights, self._hard)
+
+
+class Judge(NamedTuple):
+    """Judges the sentences of one turn, whose samples begin at the time `start`."""
+
+    fits: Fits
+    start: float
+    derivations: Derivations
+    weights: Mapping[str, float]
+    hard: set[str]
+
+    def read(self, leaves: Leaves, timed: Words) -> Reading | None:
+        """Return None if a hard mark rules the sentence out."""
+        words = tuple(word.shifted(-self.start) for word in timed)
+        if not words:
+            return Reading({}, None)
+        tables = self._tables(leaves, words)
+        derivation = None
+        if tables or self.hard:
+            derivation = self.derivations.best_fitting(leaves, self._evidence(tables, words))
+            if derivation is None:
+                return None
+        elif self.derivations.marks:
+            derivation = self.derivations.best(leaves)
+        marked = markings(derivation.tree) if derivation else [Marking()] * len(words)
+        fits = {
+            module: sum(table[marking][word] for word, marking in enumerate(marked))
+            for module, table in tables.items()
+        }
+        fits |= self._other_fits(leaves, words, [marking.boundary for marking in marked])
+        shares = {module: weight * float(fits[module]) for module, weight in self.weights.items()}
+        return Reading(shares, derivation)
+
+    def _tables(self, leaves: Leaves, words: Words) -> dict[str, Table]:
+        """Ask the modules that have a say in the parse."""
+        tables: dict[str, Table] = {}
+        possible = self.derivations.markings
+        if "boundaries" in self.weights:
+            fits = self.fits.boundaries(words)
+            # A break is no surprise where the grammar has a pause, though it has no mark.
+            pairs = pairwise([*leaves, None])
+            fits[NO_BOUNDARY] *= [
+                after != Pause() for leaf, after in pairs if isinstance(leaf, Word)
+            ]
+            tables["boundaries"] = {marking: fits[marking.boundary] for marking in possible}
+        if "prominence" in self.weights:
+            emphasis = self.fits.emphasis(words)
+            tables["prominence"] = {marking: emphasis * marking.emphasis for marking in possible}
+        return tables
+
+    def _evidence(self, tables: Mapping[str, Table], words: Words) -> list[MarkEvidence]:
+        def score(word: int, marking: Marking) -> float:
+            return sum(self.weights[name] * table[marking][word] for name, table in tables.items())
+
+        return [
+            MarkEvidence({m: score(word, m) for m in self.derivations.markings}, ruled_out)
+            for word, ruled_out in enumerate(self.fits.ruled_out(words, self.hard))
+        ]
+
+    def _other_fits(self, leaves: Leaves, words: Words, boundaries: list[str]) -> dict[str, float]:
+        fits = {}
+        if "phrase_ends" in self.weights:
+            of_mark, ends = self.fits.boundaries(words), self.derivations.phrase_ends(leaves)
+            fits["phrase_ends"] = np.where(ends, of_mark["B2"], of_mark[NO_BOUNDARY]).sum()
+        if "durations" in self.weights:
+            fits["durations"] = self.fits.durations(words)
+        if "pauses" in self.weights:
+            marks = [None if mark == NO_BOUNDARY else mark for mark in boundaries]
+            fits["pauses"] = self.fits.pauses(words, marks)
+        if "particles" in self.weights:
+            fits["particles"] = self.fits.particles(words)
+        return fits

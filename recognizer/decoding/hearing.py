@@ -1,0 +1,116 @@
+"""Phrases, scored once by an acoustic model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.model import Model
+from recognizer.audio import RATE
+from recognizer.decoding.phrases import Phrase, phrases_of
+from recognizer.search.pauses import Stretch
+
+_CONTEXT_SECONDS, _MEMORY_SECONDS = 0.6, 8.0
+_FAINTER = 2.0  # decibels
+
+
+class ScoredPhrase(NamedTuple):
+    """A phrase's first sample, its samples, and each frame's log likelihoods and level."""
+
+    first: int
+    samples: np.ndarray
+    scores: np.ndarray
+    levels: np.ndarray
+
+
+class PhraseScorer:
+    """Scores a recording's phrases in order.
+
+    A scorer brings whatever it hears to one level, and so would take a faint noise or a distant
+    voice for the speaker. A phrase that is fainter than a recent one is therefore heard after
+    that one's loudest moment.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._scorer, self._hop = model.scorer, round(model.scorer.frame_seconds * RATE)
+        self._context, self._level, self._until = np.empty(0, np.float32), -np.inf, 0
+
+    def score(self, phrase: Phrase) -> ScoredPhrase:
+        levels = phrase.levels(max(1, len(phrase.samples) // self._hop))
+        if phrase.first < self._until and levels.max() < self._level - _FAINTER:
+            heard = self._scorer.score(np.concatenate([self._context, phrase.samples]))
+            scores = heard[len(self._context) // self._hop :]
+        else:
+            scores = self._scorer.score(phrase.samples)
+            self._remember(phrase, levels)
+        return ScoredPhrase(*phrase, scores, np.resize(levels, len(scores)))
+
+    def _remember(self, phrase: Phrase, levels: np.ndarray) -> None:
+        frames = min(len(levels), round(_CONTEXT_SECONDS * RATE / self._hop))
+        first = int(np.convolve(levels, np.ones(frames), "valid").argmax()) * self._hop
+        loudest = phrase.samples[first : first + frames * self._hop]
+        fading = np.minimum(1, np.linspace(8, 0, len(loudest), dtype=np.float32))
+        self._context, self._level = loudest * fading, levels.max()
+        self._until = phrase.first + len(phrase.samples) + round(_MEMORY_SECONDS * RATE)
+
+
+@dataclass(frozen=True, eq=False)
+class Hearing:
+    """The scored phrases of the samples from `first` up to `end` of a recording."""
+
+    phrases: Sequence[ScoredPhrase]
+    first: int
+    end: int
+    model: Model = field(repr=False)
+    name: str = ""  # what a message about it begins with
+    recording: np.ndarray | None = field(default=None, repr=False)  # all of it, where it is held
+
+    @classmethod
+    def of(cls, samples: np.ndarray, model: Model, name: str = "") -> "Hearing":
+        phrases = list(map(PhraseScorer(model).score, phrases_of([samples])))
+        return cls(phrases, 0, len(samples), model, name, samples)
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        """The samples at 16 kHz. Unless the recording is held, those between phrases are zero."""
+        if self.recording is not None:
+            return self.recording[self.first : self.end]
+        samples = np.zeros(self.end - self.first, np.float32)
+        for first, own, *_ in self.phrases:
+            samples[first - self.first :][: len(own)] = own
+        return samples
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """A row for each frame. Between phrases the pause scores 0, and all else minus infinity."""
+        width = self.model.scorer.score(np.zeros(self._hop, np.float32)).shape[1]
+        scores = np.full((max(1, (self.end - self.first) // self._hop), width), -np.inf, "f4")
+        scores[:, self.model.pause_columns] = 0
+        for first, _, own, _ in self.phrases:
+            rows = scores[(first - self.first) // self._hop :][: len(own)]
+            rows[:] = own[: len(rows)]
+        return scores
+
+    def stretches(self) -> list[Stretch]:
+        return [Stretch(first / RATE, *rest) for first, _, *rest in self.phrases]
+
+    def between(self, first: int, end: int) -> "Hearing":
+        """Return a part. A phrase is cut between two frames."""
+        hop, parts = self._hop, []
+        for start, samples, scores, levels in self.phrases:
+            a, b = np.clip([-((start - first) // hop), (end - start) // hop], 0, len(scores))
+            if a < b:
+                first_sample, own = int(start + a * hop), samples[a * hop : b * hop]
+                parts.append(ScoredPhrase(first_sample, own, scores[a:b], levels[a:b]))
+        return replace(self, phrases=parts, first=first, end=end)
+
+    def trimmed(self) -> "Hearing":
+        """Keep the phrases alone, which are all that a stream holds of a recording."""
+        first, last = self.phrases[0], self.phrases[-1]
+        return replace(self, first=first.first, end=last.first + len(last.samples), recording=None)
+
+    @property
+    def _hop(self) -> int:
+        return round(self.model.scorer.frame_seconds * RATE)

@@ -1,0 +1,30 @@
+"""Which of the prosodic modules a grammar and the options call for."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from recognizer.acoustic.model import Model
+from recognizer.grammar.marks import HARD
+from recognizer.options import Options
+from recognizer.predictor.derivations import Derivations
+
+if TYPE_CHECKING:
+    from recognizer.decoding.constraints import Constraints
+
+
+def prosodic_rescorer(
+    derivations: Derivations, model: Model, options: Options
+) -> "Constraints | None":
+    """Return the prosodic rescorer, unless it would have nothing to do."""
+    weights = replace(
+        options.weights,
+        boundaries=options.weights.boundaries * derivations.marks_boundaries,
+        prominence=options.weights.prominence * derivations.marks_emphasis,
+        phrase_ends=options.weights.phrase_ends * derivations.phrased_by_pauses,
+    ).used()
+    hard = {mark for mark in derivations.marks if options.hard_marks and mark.endswith(HARD)}
+    if not (weights or hard or options.pause_model):
+        return None
+    from recognizer.decoding.constraints import Constraints  # Prosody is slow to load.
+
+    return Constraints(derivations, model.language or "", weights, hard, options.pause_model)

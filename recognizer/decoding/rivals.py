@@ -1,0 +1,79 @@
+"""Named rivals: what a word must not be mistaken for, however alike they sound.
+
+"Lock" and "unlock", "on" and "off" or "fifteen" and "fifty" differ too little for a general
+measure of misfit, and mean the opposite. So each word is also held against its own rivals.
+"""
+
+import functools
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from recognizer.acoustic.hmms import Hmms
+from recognizer.acoustic.model import Model
+from recognizer.pronunciation import Lexicon, Phonemes
+from recognizer.pronunciation.phonemes import variants
+from recognizer.results import TimedWord
+from recognizer.runtime.shipped import LEXICON
+from recognizer.runtime.text import fold
+from recognizer.search.verifier import best_of
+
+_PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non": ("N", "AA", "N")}
+_BEFORE = {"en": (*_PREFIXES.values(), *variants("D OW N T", "D OW N", "N AA T", "N OW"))}
+_AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
+_SHORTEST_STEM = 3  # phonemes
+
+
+class Rivals:
+    """Scores words' rivals in one turn."""
+
+    REACH = 40  # frames beside a word that its rival may take
+
+    def __init__(self, model: Model, emissions: np.ndarray) -> None:
+        self._model, self._emissions = model, emissions
+        self._known: dict[tuple[Phonemes, int, int], float] = {}
+
+    def best(self, word: TimedWord, first: int, end: int) -> float:
+        """Return the best emission score of any rival over these frames, with pauses round it."""
+        if (key := (word.phones, first, end)) not in self._known:
+            units, ends = _packed(self._model, fold(word.word), word.phones)
+            self._known[key] = best_of(_free(self._model), self._emissions[first:end], units, ends)
+        return self._known[key]
+
+
+@functools.lru_cache(8)
+def _free(model: Model) -> Hmms:
+    """Return HMMs whose transitions cost nothing, since misfit counts emissions alone."""
+    enter, step, leave = (np.where(a > -np.inf, 0.0, a) for a in model.hmms[2:5])
+    return model.hmms._replace(enter=enter, step=step, leave=leave)
+
+
+@functools.lru_cache(4096)
+def _packed(model: Model, word: str, phonemes: Phonemes) -> tuple[np.ndarray, np.ndarray]:
+    """Return the HMMs of all the word's rivals in a row, and where each rival ends."""
+    language = model.language or ""
+    rivals = {*_listed(language).get(phonemes, ())}
+    rivals |= {before + phonemes for before in _BEFORE.get(language, ())}
+    rivals |= {phonemes + after for after in _AFTER.get(language, ())}
+    for prefix in _PREFIXES if language == "en" else ():
+        stems = Lexicon("en").pronounce(word[len(prefix) :]) if word.startswith(prefix) else ()
+        rivals |= {stem for stem in stems if len(stem) >= _SHORTEST_STEM}
+    usable = sorted(rival for rival in rivals if set(rival) <= model.topologies.keys())
+    units = [unit for rival in usable for unit in model.units(rival)]
+    return np.array(units, np.int32), np.cumsum([0, *map(len, usable)])
+
+
+@functools.cache
+def _listed(language: str) -> Mapping[Phonemes, set[Phonemes]]:
+    """Read the language's groups of words that are each other's rivals."""
+    path, lexicon = LEXICON / f"{language}-rivals.txt", Lexicon(language)
+    lines = path.read_text("utf-8").splitlines() if path.is_file() else []
+    rivals: dict[Phonemes, set[Phonemes]] = defaultdict(set)
+    for group in (line.split() for line in lines if not line.startswith("#")):
+        sounds = [set(lexicon.pronounce(word)) for word in group]
+        everything = set().union(*sounds)
+        for own in sounds:
+            for variant in own:
+                rivals[variant] |= everything - own
+    return rivals

@@ -1,0 +1,98 @@
+"""A grammar as states and arcs over word classes, worked out as the search reaches them."""
+
+import math
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass
+from recognizer.predictor.recursion import is_self_embedding
+from recognizer.predictor.stacks import Interned, StackGraph
+from recognizer.predictor.table import Table
+
+CACHE_LIMIT = 2_000_000
+
+Arc = tuple[int, int, float]  # word class, target state, weight
+_Tops = tuple[tuple[int, float], ...]
+
+
+class Moves(NamedTuple):
+    """A state's arcs, and the weight of ending the sentence there."""
+
+    arcs: list[Arc]
+    final: float
+
+
+class WordStates(Protocol):
+    """A weighted automaton over `classes`. State 0 is the initial one."""
+
+    @property
+    def classes(self) -> Sequence[WordClass]: ...
+
+    @property
+    def has_pause(self) -> bool: ...
+
+    def moves(self, state: int) -> Moves: ...
+
+
+class ParserStates:
+    """The LR parser's states. They hold no cost of the search, so all options share them."""
+
+    def __init__(self, productions: Productions, nests: bool | None = None) -> None:
+        self.productions = productions
+        self.classes, self.has_pause = productions.classes, productions.has_pause
+        self._nests = is_self_embedding(productions) if nests is None else nests
+        self._stacks = StackGraph(Table(productions))
+        self._steps: dict[_Tops, list[Arc]] = {}
+        self._lock = threading.Lock()
+        self.budget = self._stacks.table.budget
+
+    def is_full(self, more: int) -> bool:
+        """Tell whether it is time to start afresh, with `more` arcs and branches held elsewhere."""
+        return len(self._stacks.nodes) + more >= CACHE_LIMIT or self.budget.has_spent()
+
+    def fresh(self) -> "ParserStates":
+        return ParserStates(self.productions, self._nests)
+
+    def moves(self, state: int) -> Moves:
+        """Return a state's arcs.
+
+        Stacks of a self-embedding grammar must read together, or their number could double with
+        each word. Any other grammar has few stack nodes. These read apart, so that an arc's
+        target doesn't depend on its neighbours and the search has less to keep apart.
+        """
+        with self._lock:
+            tops, final = self._stacks.states[state]
+            groups = [(tops, 0.0)] if self._nests else [(((n, 0.0),), w) for n, w in tops]
+            arcs = [(c, s, w + own) for group, own in groups for c, s, w in self._step(group)]
+        return Moves(arcs, final)
+
+    def _step(self, tops: _Tops) -> list[Arc]:
+        if tops not in self._steps:
+            stacks = self._stacks
+            readers = stacks.classes(tops).items()
+            self._steps[tops] = [(c, *stacks.settle(stacks.read(own, c))) for c, own in readers]
+        return self._steps[tops]
+
+
+class SentenceStates:
+    """Every way in which a grammar reads one string of words, with its pauses and its weights."""
+
+    def __init__(self, grammar: WordStates, words: Sequence[str]) -> None:
+        self._grammar, self._words = grammar, words
+        self.classes: list[WordClass] = [(), *(((word, 0.0),) for word in words)]
+        self.has_pause = grammar.has_pause
+        self._places: Interned[tuple[int, int]] = Interned()  # words read, the grammar's state
+        self._places.number((0, 0))
+
+    def moves(self, state: int) -> Moves:
+        read, inner = self._places[state]
+        offered, final = self._grammar.moves(inner)
+        arcs = []
+        for word_class, target, weight in offered:
+            if word_class == PAUSE_CLASS:
+                arcs.append((PAUSE_CLASS, self._places.number((read, target)), weight))
+            for word, own in self._grammar.classes[word_class]:
+                if read < len(self._words) and word == self._words[read]:
+                    arcs.append((read + 1, self._places.number((read + 1, target)), weight + own))
+        return Moves(arcs, final if read == len(self._words) else -math.inf)

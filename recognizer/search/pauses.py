@@ -1,0 +1,139 @@
+"""The pause model: how long a pause may last, what may be said in one, and what it is evidence of.
+
+A pause is one HMM state with a counter. Between interpausal phrases it is scored without the
+acoustic model. Its length so far scores two more units, of one frame each: the interruption before
+a repair, and the end of a turn.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.hmms import Hmms
+from recognizer.acoustic.model import Model, column_of
+from recognizer.options import Options
+from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, Role
+from recognizer.predictor.trees import Entry
+from recognizer.pronunciation import Phonemes
+
+LONGEST_SECONDS = 150 * 0.009  # the paper's limit, which holds with strict pauses
+
+_FILLERS: dict[str | None, tuple[str, ...]] = {
+    "en": ("[uh]", "[um]", "AH", "AH M", "ER", "HH M"),
+    "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
+}
+_SILENT_FRAMES = 4  # stand for a silence of any length, unless pauses are counted
+_WORD_IN_SILENCE = -30.0  # for each of those frames
+_FAINTER = 16.0  # decibels below the speaker, for a voice to be in the background
+_NEARBY_SECONDS = 0.3  # within which nothing may be louder than that
+_NEARLY_BEST = 1.0  # a frame counts as pause where the pause scores within this of garbage
+# The lengths of pause, in seconds, at which each unit costs most and at which it costs nothing.
+_EVIDENCE = {INTERRUPTION: ((0.0, 0.12), 5.0), TURN_END: ((0.05, 0.25), 12.0)}
+
+
+class Stretch(NamedTuple):
+    """A phrase's start in seconds, and each of its frames' scores and level in decibels."""
+
+    start: float
+    scores: np.ndarray
+    levels: np.ndarray
+
+
+class Frames(NamedTuple):
+    """Emissions as the search takes them, and the time of each boundary between two frames."""
+
+    emissions: np.ndarray
+    times: np.ndarray
+    paused: np.ndarray  # for how many seconds a pause has lasted, by the end of each frame
+    faintness: np.ndarray  # of each frame, in decibels below the speaker
+    background: np.ndarray  # whether a frame may be taken for a faint voice in a pause
+
+
+def frames_of(model: Model, phrases: Sequence[Stretch], options: Options) -> Frames:
+    """Join phrases by the silences between them."""
+    step = model.scorer.frame_seconds
+    most = hmms_of(model, options).longest_pause + 1 if options.strict_pauses else _SILENT_FRAMES
+    blocks: list[np.ndarray] = []
+    times, levels = [np.array([phrases[0].start])], []
+    for start, scores, own in phrases:
+        if silent := min(most, round((start - times[-1][-1]) / step)):
+            blocks.append(_silence(silent, blocks[-1].shape[1]))
+            times.append(np.linspace(times[-1][-1], start, silent + 1)[1:])
+            levels.append(np.full(silent, own.min()))
+        blocks.append(model.emissions(scores))
+        times.append(start + step * np.arange(1, len(scores) + 1))
+        levels.append(own)
+    emissions = np.vstack(blocks)
+    boundaries = np.concatenate(times)
+    faintness, background = _admit_background(emissions, np.concatenate(levels), model)
+    return Frames(
+        emissions, boundaries, _weigh_pauses(emissions, boundaries, options), faintness, background
+    )
+
+
+def _admit_background(
+    emissions: np.ndarray, levels: np.ndarray, model: Model
+) -> tuple[np.ndarray, np.ndarray]:
+    """Let the pause pass over a voice that is much fainter than the speaker's, at a small cost.
+
+    Faint words that do fit the grammar still score better. Return each frame's faintness, and
+    whether this has changed it.
+    """
+    pause, garbage = emissions[:, column_of(PAUSE)], emissions[:, column_of(GARBAGE)]
+    spoken = garbage > pause
+    heard = np.sort(levels[spoken] if spoken.any() else levels)
+    faintness = heard[-1 - len(heard) // 20] - levels  # The loudest twentieth may be clatter.
+    near_speaker = np.cumsum(np.append(0, faintness <= _FAINTER))
+    reach, frames = round(_NEARBY_SECONDS / model.scorer.frame_seconds), np.arange(len(levels))
+    before, after = near_speaker.take([frames - reach, frames + reach + 1], mode="clip")
+    background = spoken & (before == after)
+    pause[background] = garbage[background] + model.tuning.garbage_cost / 2
+    return faintness, background
+
+
+def _weigh_pauses(emissions: np.ndarray, times: np.ndarray, options: Options) -> np.ndarray:
+    """Fill in the columns that depend on a pause's length, and return those lengths."""
+    pause = emissions[:, column_of(PAUSE)]
+    spoken = pause < emissions[:, column_of(GARBAGE)] - _NEARLY_BEST
+    paused = times[1:] - np.maximum.accumulate(np.where(spoken, times[1:], times[0]))
+    for unit, (seconds, cost) in _EVIDENCE.items():
+        emissions[:, column_of(unit)] = pause - np.interp(paused, seconds, (cost, 0))
+    if not options.pause_evidence:
+        emissions[:, column_of(INTERRUPTION)] = pause - _EVIDENCE[INTERRUPTION][1] / 2
+    return paused
+
+
+def hmms_of(model: Model, options: Options) -> Hmms:
+    """Return the model's HMMs, with the pause's counter set if pauses are strict."""
+    if not options.strict_pauses:
+        return model.hmms
+    return model.hmms._replace(longest_pause=round(LONGEST_SECONDS / model.scorer.frame_seconds))
+
+
+def fillers_of(model: Model) -> list[Phonemes]:
+    """Return the fillers of the model's language that it has the phonemes for."""
+    fillers = (tuple(filler.split()) for filler in _FILLERS.get(model.language, ()))
+    return [filler for filler in fillers if set(filler) <= model.topologies.keys()]
+
+
+def gap_entries(model: Model) -> list[Entry]:
+    """Return what may stand between any two words: a pause, or a filler and any pause after it."""
+    filled = (filler + rest for filler in fillers_of(model) for rest in ((), (PAUSE,)))
+    return [Entry("", (PAUSE,), role=Role.GAP), *(Entry("", f, role=Role.FILLER) for f in filled)]
+
+
+def gap_costs(options: Options, grammar_has_pause: bool) -> dict[Role, float]:
+    """Return the cost of each kind of gap that is allowed."""
+    costs = {Role.FILLER: options.filler_cost} if options.fillers else {}
+    if not grammar_has_pause:
+        costs[Role.GAP] = options.pause_cost
+    elif not options.strict_pauses:
+        costs[Role.GAP] = options.stray_pause_cost
+    return costs
+
+
+def _silence(frames: int, width: int) -> np.ndarray:
+    rows = np.full((frames, width), _WORD_IN_SILENCE, np.float32)
+    rows[:, [column_of(PAUSE), column_of(GARBAGE)]] = 0
+    return rows
