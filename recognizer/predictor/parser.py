@@ -118,7 +118,7 @@ class TextParser:
     def parse_words(self, words: Sequence[str]) -> Parse:
         """Parse words that are spelled and divided as in the grammar."""
         tokens = [t for at, word in enumerate(words) for t in self._tokens("", at, at + 1, word, 0)]
-        tree, _ = self._chart.parse(tokens, len(words)) or (None, 0)
+        tree, _ = self._chart.parse(tokens, len(words) * _STEP) or (None, 0)
         return Parse(tree, " ".join(words), "", (), tree is not None)
 
     def after(self, state: int, word: str) -> int | None:
