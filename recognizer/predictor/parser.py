@@ -162,10 +162,17 @@ class TextParser:
             for word in [piece] if _key(piece) in self._spellings else words_of(piece):
                 if is_silent(word) and _key(word) not in self._spellings:
                     continue
-                parts = [word] if _key(word) in self._spellings else word.split("-")
+                parts = [word] if self._is_one_word(word) else word.split("-")
                 for part in filter(None, parts):
                     printed = part == _PRINTED_PAUSE and _key(part) not in self._spellings
                     yield PAUSE_TEXT if printed and len(parts) > 1 else part
+
+    def _is_one_word(self, word: str) -> bool:
+        """Tell whether a typed word keeps its hyphens: it is the grammar's, or left to GARBAGE."""
+        if _key(word) in self._spellings:
+            return True
+        may_be_garbage = GARBAGE in self._classes and self._language != "ja"
+        return may_be_garbage and not any(_key(part) in self._spellings for part in word.split("-"))
 
     def _spelled(self, line: str) -> Iterator[Token]:
         """Yield a token for each word of the grammar in the line, including its trailing space."""

@@ -40,9 +40,9 @@ _FRACTIONS = {
     "1/4": ("a quarter", "one quarter", "quarter"),
     "3/4": ("three quarters",),
 }
+PERIODS = {"am": ("am", "a m", "a.m"), "pm": ("pm", "p m", "p.m")}
 _UNITS = {
-    "am": ("am", "a m", "a.m"),
-    "pm": ("pm", "p m", "p.m"),
+    **PERIODS,
     "°c": ("degrees celsius", "degrees", "degrees c"),
     "°f": ("degrees fahrenheit", "degrees", "degrees f"),
 }

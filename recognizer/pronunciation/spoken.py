@@ -10,6 +10,11 @@ _SAID_OTHERWISE = re.compile(r"[0-9]|[^\w\s'.-]|^[.-]$")
 _JAPANESE_NUMERAL = re.compile(
     r"(?<![0-9])[-−]?[0-9]+(?:[,.][0-9]+)*|[〇一二三四五六七八九十百千万億]+"
 )
+_JAPANESE_TIME = re.compile(r"(?<![0-9])0?([0-9]{1,2}):0?([0-9]{1,2})(?![0-9])")
+_JAPANESE_SIGNS = {"%": "パーセント", "°c": "度", "°": "度", "&": "アンド", "+": "プラス"}
+_AFTER_MONTH = re.compile(
+    r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (?:the )?([1-3]?[0-9])(?!\S)"
+)
 _COUNTER = re.compile("[一-鿿つヶか]*")
 _LONGEST_AFFIXES = 1, 3  # characters before and after a Japanese numeral, as in 第三 and 三か月間
 
@@ -25,6 +30,8 @@ class Reading(NamedTuple):
 
 def spoken_forms(word: str, language: str) -> list[str]:
     """Return the other spellings of a folded word: "twenty five" for 25, and 二十五度 for 25度."""
+    if periods := english_signs.PERIODS.get(word.replace(".", "")):
+        return [each for each in periods if each != word]
     if not _SAID_OTHERWISE.search(word):
         return []
     if language == "ja":
@@ -38,7 +45,14 @@ def readings_in(line: str, language: str) -> Iterator[Reading]:
     if language == "ja":
         for numeral in _JAPANESE_NUMERAL.finditer(line):
             yield from _japanese_readings(line, *numeral.span())
+        for time in _JAPANESE_TIME.finditer(line):
+            minutes = "" if time[2] == "0" else f"{_in_kanji(time[2])[0]}分"
+            yield Reading(*time.span(), f"{_in_kanji(time[1])[0]}時{minutes}", 0)
+        for sign in re.finditer("|".join(map(re.escape, _JAPANESE_SIGNS)), line):
+            yield Reading(*sign.span(), _JAPANESE_SIGNS[sign[0]], 0)
         return
+    for day in _AFTER_MONTH.finditer(line):
+        yield from (Reading(*day.span(1), t, 0) for t in english_numerals.readings(f"{day[1]}th"))
     for word in re.finditer(r"\S+", line):
         for rank, text in enumerate(spoken_forms(word[0], language)):
             yield Reading(*word.span(), text, rank)

@@ -38,7 +38,7 @@ def test_a_rule_of_that_name_hides_it(write):
 @pytest.mark.parametrize(
     ("rules", "text", "slots"),
     [
-        (NOTE, "so note Ring Ada now", {"text": "Ring Ada", "when": "now"}),
+        (NOTE, "so note Ring Mary-Jo now", {"text": "Ring Mary-Jo", "when": "now"}),
         (NOTE, "note now or never", {"text": "now or never"}),
         (NOTE, "note soon", {"when": "soon"}),
         ("public <r> = <GARBAGE> {a} [をメモ {b}];", "牛乳をめも", {"a": "牛乳", "b": "をメモ"}),

@@ -67,6 +67,23 @@ def test_the_shipped_numbers_take_numerals(write, language, text, number):
     assert parse(write, rules, text).slots == {"n": number}
 
 
+@pytest.mark.parametrize(
+    ("grammar", "text", "slots"),
+    [
+        ("en/times", "7:30 pm", {"time": "19:30"}),
+        ("en/dates", "March 5, 2027", {"date": "2027-03-05"}),
+        ("ja/times", "午後7:05", {"time": "19:05"}),
+        ("ja/dates", "3月5日", {"date": "--03-05"}),
+    ],
+)
+def test_times_and_dates_as_they_are_typed(grammar, text, slots):
+    assert TextParser(load_grammar(grammar)).parse(text).slots == slots
+
+
+def test_japanese_signs_are_read(write):
+    assert parse(write, "public <r> = 二十 度 と 五 パーセント;", "20℃と5%").accepted
+
+
 def test_a_numeral_is_not_left_to_garbage(write):
     assert parse(write, "public <r> = <GARBAGE> [five {n}];", "row 5").slots == {"n": "five"}
 
