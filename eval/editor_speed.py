@@ -54,7 +54,8 @@ def main() -> None:
         for keystroke in range(KEYSTROKES):
             collect_between_tasks()
             began = time.process_time()
-            # Every other keystroke leaves a reference undefined.
+            # Each keystroke changes a word, and every other one leaves a reference undefined.
+            text = text.replace(words[-keystroke - 9], words[-keystroke - 9] + "'s")
             project.update(path, "r500x".join(text.rsplit("r500", keystroke % 2)))
             faults = project.faults()
             times.append(time.process_time() - began)

@@ -106,7 +106,10 @@ class Project:
     def _analysed(self, path: Path) -> Analysis | Fault:
         if path not in self._analyses:
             with unsaved(self._buffers):
-                self._analyses[path] = analyse(path)
+                self._analyses[path] = found = analyse(path)
+            if isinstance(found, Analysis):  # Julius's two files are one grammar.
+                main = found.draft.documents[0]
+                self._analyses |= {file.resolve(): found for file in (main.path, *main.companions)}
         return self._analyses[path]
 
     def _open_grammars(self) -> list[Analysis]:

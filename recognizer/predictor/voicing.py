@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from recognizer.grammar import Grammar, trim
+from recognizer.grammar import Grammar, Word, trim
 from recognizer.grammar.model import GARBAGE
 from recognizer.pronunciation import Lexicon, Phonemes, language_of, pronounce_all
 
@@ -26,4 +26,6 @@ def lexicon_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Lexicon:
 
 def pronunciations_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Pronunciations:
     """Return the pronunciations of every word in a sentence, guessing unknown ones."""
-    return ANY_SPEECH | pronounce_all(trim(grammar).words(), lexicon_of(grammar, lexicons), None)
+    used = trim(grammar)
+    found = pronounce_all(used.words(), lexicon_of(grammar, lexicons), None)
+    return found | ANY_SPEECH if Word(GARBAGE) in used.symbols() else found

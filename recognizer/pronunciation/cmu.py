@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
 from recognizer.runtime.shipped import LEXICON
@@ -12,6 +12,7 @@ _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
 PHONEMES = frozenset(f"{_VOWELS} {_CONSONANTS}".split())
 
 
+@lru_cache(2**16)
 def look_up(word: str) -> Variants:
     """Return the dictionary's variants of a lower-case word."""
     if not word.isascii():

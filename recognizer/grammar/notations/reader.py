@@ -74,18 +74,18 @@ class Reader(ABC):
         for token in parser.lex(text):
             tokens.append(token)
             # Each of these has cost a search for its end, perhaps through the rest of the file.
-            unclosed += token.type == "STRAY" and token in '"“{'
-            if unclosed > MOST_UNCLOSED:
+            if token.type == "STRAY" and (unclosed := unclosed + (token in '"“{')) > MOST_UNCLOSED:
                 problem = f"over {MOST_UNCLOSED} quotations or tags up to here are never closed"
                 raise GrammarError(f"{self._at(token)}: {problem}")
         return tokens
 
     def _parse(self, parser: Lark, statement: list[Token]) -> None:
         state = parser.parse_interactive(start="statement")
+        feed = state.parser_state.feed_token
         accepted = 0
         try:
             for token in statement:
-                state.feed_token(token)
+                feed(token)
                 accepted += 1
             state.feed_eof(statement[-1])
         except UnexpectedToken as error:
@@ -149,8 +149,12 @@ class InfixReader(Reader):
 
     def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
         statement: list[Token] = []
+        # A statement can begin only on a new line, or up to two tokens before an '='.
+        equals = [index for index, token in enumerate(tokens) if token.type == "_EQUALS"]
+        heads = {index - back for index in equals for back in (1, 2)}
         for index, token in enumerate(tokens):
-            if statement and self._interrupts(statement, tokens[index : index + 3]):
+            may_begin = statement and (index in heads or token.line != statement[-1].end_line)
+            if may_begin and self._interrupts(statement, tokens[index : index + 3]):
                 yield statement
                 statement = []
             if not statement and token.type == "WORD":
