@@ -4,7 +4,7 @@ import copy
 import functools
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,21 +17,21 @@ from recognizer.decoding.rescoring import Rescorer
 from recognizer.decoding.searching import CompiledGrammar
 from recognizer.decoding.transcripts import OnGuess, align_parts, marked, parts_of, words_to_align
 from recognizer.decoding.turns import turns_of_hearing, turns_of_tracks
-from recognizer.errors import RecognizerError
+from recognizer.errors import RecognizerError, ScriptError
 from recognizer.grammar import Grammar, Word, load_grammar, trim
 from recognizer.grammar.loading import Starts
-from recognizer.grammar.variants import varied
+from recognizer.grammar.variants import FrozenLists, WordLists, frozen, thawed, varied
 from recognizer.options import Options
 from recognizer.predictor.parser import Parse, TextParser
 from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
 from recognizer.results import Aligned, Result
+from recognizer.runtime.arguments import checked
 
 if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
     from recognizer.prosody.analysis import Prosody
 
 Source = str | os.PathLike[str]
 Audio = Recording | Hearing
-WordLists = Mapping[str, Iterable[str]]
 
 LONGEST_SENTENCE_MINUTES = 5
 LONGEST_TEXT_MINUTES = 60
@@ -41,12 +41,14 @@ _VARIANTS_KEPT = 16
 class Recognizer:
     """A grammar, compiled for an acoustic model. Several threads may share one.
 
-    `grammar` and `model` are paths, or the names of shipped ones. The default model follows the
-    grammar's language. `lexicon` is a dictionary file, or several. `encoder` is a folder to read
+    `grammar` and `model` are paths, or the names of shipped ones, and `grammar` may be its text.
+    The default model follows the grammar's language.
+    `lexicon` is a dictionary file, or several. `encoder` is a folder to read
     the encoder from, for a hybrid model that doesn't hold its own. `guesses` lists the words that
     no dictionary has, and how they are taken to sound.
     """
 
+    @checked
     def __init__(
         self,
         grammar: Source | Grammar,
@@ -78,24 +80,22 @@ class Recognizer:
         self._compiled = self._compile(grammar, words)
         self.decoder = self.decoder_for()
 
+    @checked
     def with_options(self, options: Options) -> "Recognizer":
         """Return a recognizer with other options, which shares all that this one has compiled."""
         other = copy.copy(self)
         other.options, other.decoder = options, self.decoder_for(options=options)
         return other
 
+    @checked
     def decoder_for(
         self, start: Starts = None, words: WordLists | None = None, options: Options | None = None
     ) -> Decoder:
         """Return the decoder of a variant, as `decode` describes them. Each is compiled once."""
         compiled = self._compiled
         if start or words:
-            lists = (
-                (k, v if isinstance(v, str) else tuple(map(str, v)))
-                for k, v in (words or {}).items()
-            )
             starts = (start,) if isinstance(start, str) else tuple(start or ())
-            compiled = self._variant(starts, tuple(lists))
+            compiled = self._variant(starts, frozen(words or {}))
         return self._decoder(compiled, options or self.options)
 
     def hear(self, audio: Audio, rate: int = RATE, *, channel: int | None = None) -> Hearing:
@@ -116,11 +116,15 @@ class Recognizer:
 
         For this call, `start` names other start rules, `words` maps rules to the words or
         phrases that they match instead of their own, and `options` replaces the recognizer's.
+        If a script fails on the accepted sentence, this raises a ScriptError.
         """
         decoder = self.decoder_for(start, words, options)
         if decoder.options.spot:
             raise RecognizerError("spotting gives any number of results, so use `decode_turns`")
-        return decoder.decode(self.hear(audio, rate, channel=channel))
+        result = decoder.decode(self.hear(audio, rate, channel=channel))
+        if result.best and result.best.error:
+            raise ScriptError(result.best.error)
+        return result
 
     def decode_turns(
         self, audio: Audio, rate: int = RATE, *, channel: int | None = None
@@ -133,6 +137,7 @@ class Recognizer:
             return turns_of_hearing(self.decoder, audio)
         return turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
 
+    @checked
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
         """Return the score that `decode` would give a text if no beam were in the way.
 
@@ -145,6 +150,7 @@ class Recognizer:
         """Parse typed text."""
         return self._parser.parse(text)
 
+    @checked
     def align(
         self,
         audio: Audio,
@@ -166,6 +172,7 @@ class Recognizer:
         timed = align_parts(parts, hearing, self.decoder.model, self.options)
         return marked(timed, parse, hearing, self._compiled.derivations, self.options)
 
+    @checked
     def prosody(
         self,
         audio: Audio,
@@ -198,13 +205,12 @@ class Recognizer:
             self._pronunciations |= {w: self.model.variants(each) for w, each in found.items()}
         return CompiledGrammar(grammar, self._pronunciations, self.model)
 
-    def _compile_variant(
-        self, start: Starts, lists: tuple[tuple[str, Iterable[str]], ...]
-    ) -> CompiledGrammar:
-        grammar = varied(self.grammar, start, dict(lists))
+    def _compile_variant(self, start: Starts, lists: FrozenLists) -> CompiledGrammar:
+        grammar = varied(self.grammar, start, thawed(lists))
         return self._compile(grammar, trim(grammar).words())
 
 
+@checked
 def align(
     audio: Audio,
     text: str,
@@ -224,6 +230,7 @@ def align(
     return align_parts(parts, hearing, model, Options())
 
 
+@checked
 def analyse_prosody(
     audio: Audio,
     text: str,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from recognizer.errors import RecognizerError
+from recognizer.runtime.arguments import check_fields
 from recognizer.runtime.files import save_text
 from recognizer.runtime.records import read_record, record_text
 
@@ -108,6 +109,7 @@ class Options:
     scale: float | None = _setting(None, "Costs", "The weight of the acoustic scores.")
 
     def __post_init__(self) -> None:
+        check_fields(self)
         if not 1 <= self.n_best <= MOST_HYPOTHESES:
             raise RecognizerError(f"N must be from 1 to {MOST_HYPOTHESES}, not {self.n_best}")
         if self.search not in ("frame", "phoneme"):

@@ -216,6 +216,7 @@ class Hypothesis(Timing):
     intent: str | None = None  # the start rule that matched
     skipped: tuple[Skipped, ...] = ()
     spans: tuple[Span, ...] = ()
+    error: str | None = None  # why there are no slots, if a script failed
 
     @property
     def score(self) -> float:
@@ -237,6 +238,7 @@ class Hypothesis(Timing):
             "scores": self.scores.to_json(),
             "prosody": {module: round(share, 3) for module, share in self.prosody.items()},
             "parse": self.parse,
+            **({"error": self.error} if self.error else {}),
         }
 
     @classmethod
@@ -255,6 +257,7 @@ class Hypothesis(Timing):
             intent=stored.get("intent"),
             skipped=tuple(Skipped(**each) for each in stored.get("skipped", ())),
             spans=tuple(Span(**each) for each in stored.get("spans", ())),
+            error=stored.get("error"),
         )
 
 

@@ -20,7 +20,7 @@ from recognizer.cli.options import (
     with_search_options,
 )
 from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses, to_json
-from recognizer.errors import AudioError, RecognizerError
+from recognizer.errors import AudioError, RecognizerError, ScriptError
 from recognizer.options import Options
 from recognizer.results import Result
 
@@ -55,14 +55,16 @@ def decode(
     hyphens = recognizer.model.language == "ja" or options.strict_pauses
 
     def entries(file: str) -> Iterator[str | RecognizerError]:
+        failures: list[RecognizerError] = []
         try:
-            results = recognizer.decode_turns(file, channel=channel)
+            results = _noting(recognizer.decode_turns(file, channel=channel), file, failures)
             spelled = (result.in_romaji() if romaji else result for result in results)
             yield from (
                 _lines(file, spelled) if json else _entries(file, spelled, hyphens, options.spot)
             )
         except RecognizerError as error:
             yield error if isinstance(error, AudioError) else RecognizerError(f"{file}: {error}")
+        yield from failures
 
     def work(file: str) -> Iterable[str | RecognizerError]:
         # Files that are decoded side by side must wait to be printed. Otherwise no turn does.
@@ -76,6 +78,16 @@ def decode(
         else:
             print(entry, flush=True)
     raise typer.Exit(UNUSABLE_INPUT if failed else 0)
+
+
+def _noting(
+    results: Iterator[Result], file: str, failures: list[RecognizerError]
+) -> Iterator[Result]:
+    """Pass the results on, and collect the failures of the accepted sentences' scripts."""
+    for result in results:
+        if result.best and result.best.error:
+            failures.append(ScriptError(f"{file}: {result.best.error}"))
+        yield result
 
 
 def _lines(file: str, results: Iterator[Result]) -> Iterator[str]:

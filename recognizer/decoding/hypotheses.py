@@ -12,7 +12,8 @@ import numpy as np
 from recognizer.acoustic.model import Calibration
 from recognizer.decoding.candidates import Candidate
 from recognizer.decoding.fit import Fit, Reference
-from recognizer.grammar.meaning.slots import join_words, meaning
+from recognizer.grammar.meaning.converters import join_words
+from recognizer.grammar.meaning.slots import meaning
 from recognizer.predictor.derivations import Derivations
 from recognizer.predictor.roles import GARBAGE, Role
 from recognizer.results import Hypothesis, Skipped, Span, TimedWord, pauses_between
@@ -83,6 +84,7 @@ def _hypothesis(
         intent=meant.intent,
         skipped=skipped,
         spans=spans,
+        error=meant.error,
     )
     return hypothesis, fit
 

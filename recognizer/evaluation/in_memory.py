@@ -12,6 +12,7 @@ from recognizer.evaluation.driver import Driver, Reader, recording
 from recognizer.evaluation.measures import RANKS, Summary, Tally
 from recognizer.evaluation.outcome import Outcome
 from recognizer.manifest import Utterance, read_references
+from recognizer.runtime.arguments import checked
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Evaluation:
         return Tally(self.outcomes)
 
 
+@checked
 def evaluate(recognizer: Recognizer, manifest: str | os.PathLike[str], jobs: int = 1) -> Evaluation:
     """Decode every recording of a manifest, and compare it with its reference."""
     return Evaluation(list(outcomes(recognizer, read_references(manifest), jobs, causes=True)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from recognizer.errors import AudioError, RecognizerError
+from recognizer.errors import AudioError, RecognizerError, ScriptError
 from recognizer.evaluation.matching import is_empty, is_right, slot_errors
 from recognizer.evaluation.outcome import Cause, Outcome
 from recognizer.manifest import Utterance
@@ -49,6 +49,9 @@ def judge_texts(
         slots = slots_of(text) if slots_of else {}
         return Hypothesis(words, (), Scores(0.0, 0.0, 0.0), 0.0, 0.0, None, slots, ())
 
-    result = Result(0.0, 0.0, accepted and bool(texts), tuple(map(hypothesis, texts)), ())
+    try:
+        result = Result(0.0, 0.0, accepted and bool(texts), tuple(map(hypothesis, texts)), ())
+    except ScriptError as failure:
+        return judge(utterance, failure, lexicon)
     outcome = judge(utterance, result, lexicon)
     return outcome if slots_of else replace(outcome, slots_right=None)

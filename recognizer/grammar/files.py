@@ -1,6 +1,5 @@
 """Finding rule files, and following their includes and imports."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -40,8 +39,6 @@ def read_documents(source: str | Path, faults: Faults) -> list[Document]:
 
     A string that holds rules is the main file's text. What it names is in the current folder.
     """
-    if not isinstance(source, str | os.PathLike):
-        raise GrammarError(f"a grammar is a path, a shipped name or its text, not {source!r:.60}")
     is_text = (
         isinstance(source, str) and holds_rules(source) and not _first_file([Path(source)], ("",))
     )

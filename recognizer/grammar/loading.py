@@ -12,6 +12,7 @@ from recognizer.grammar.linker import Linker
 from recognizer.grammar.lowering import lower
 from recognizer.grammar.model import Grammar, Pause, Position, Reference, Word
 from recognizer.runtime import shipped
+from recognizer.runtime.arguments import checked
 from recognizer.runtime.text import fold
 
 Starts = str | Sequence[str] | None
@@ -32,6 +33,7 @@ def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     return grammar
 
 
+@checked
 def check_grammar(source: str | Path, start: Starts = None) -> tuple[Grammar | None, list[Fault]]:
     """Return the grammar, or None if it has errors, with all of its errors and warnings.
 

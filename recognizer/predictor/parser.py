@@ -23,6 +23,7 @@ from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
 from recognizer.predictor.voicing import language_of_grammar, lexicon_of
 from recognizer.pronunciation.spoken import readings_in, spoken_forms
+from recognizer.runtime.arguments import checked
 from recognizer.runtime.text import fold
 from recognizer.runtime.words import bare, is_silent, words_of
 
@@ -90,6 +91,7 @@ class TextParser:
     their readings, and Japanese by sound. Only that reads the dictionaries and `lexicons`.
     """
 
+    @checked
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
         self._grammar, self._lexicons = grammar, lexicons
         self._productions = Productions(_as_typed(grammar))
@@ -102,6 +104,7 @@ class TextParser:
         self._spellings = SpellingIndex((_key(w), w) for w in (PAUSE_TEXT, *self._classes))
         self._is_keypad = all(map(_KEY.fullmatch, self._classes))
 
+    @checked
     def parse(self, text: str) -> Parse:
         """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
         typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]

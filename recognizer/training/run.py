@@ -15,6 +15,7 @@ from recognizer.api import Source, as_paths
 from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.pronunciation import Lexicon, language_of
+from recognizer.runtime.arguments import check_fields, checked
 from recognizer.runtime.progress import track
 from recognizer.runtime.words import words_of
 from recognizer.runtime.workers import in_parallel, on_cluster
@@ -32,6 +33,9 @@ class HybridTraining:
     encoder: Path | None = None
     passes: int = 3
 
+    def __post_init__(self) -> None:
+        check_fields(self)
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -42,6 +46,7 @@ class Trained:
     failures: list[AudioError]
 
 
+@checked
 def train(
     manifest: Source,
     folder: Source,

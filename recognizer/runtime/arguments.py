@@ -1,0 +1,85 @@
+"""Checks of what callers pass to the public functions and records, against their annotations."""
+
+import dataclasses
+import functools
+import inspect
+import numbers
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, ParamSpec, Protocol, TypeVar, Union, get_args, get_origin
+
+from recognizer.errors import RecognizerError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# What may be passed in a type's place, such as NumPy's numbers, and what messages call it.
+_KINDS: dict[Any, tuple[Any, str]] = {
+    bool: (numbers.Integral, "True or False"),
+    int: (numbers.Integral, "a whole number"),
+    float: (numbers.Real, "a number"),
+    str: (str, "a string"),
+    NoneType: (NoneType, "None"),
+    Path: (str | os.PathLike, "a path"),
+    os.PathLike: (os.PathLike, "a path"),
+    Mapping: (Mapping, "a dict"),
+    Sequence: (Iterable, "a list"),
+    Callable: (Callable, "a function"),
+}
+# The functions that read audio check these, and say more.
+_OF_AUDIO = ("audio", "rate", "channel")
+
+
+def checked(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a function raise a RecognizerError for an argument of the wrong type."""
+    parameters = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def checking(*positional: P.args, **named: P.kwargs) -> R:
+        for name, value in (*zip(parameters, positional, strict=False), *named.items()):
+            if name in parameters and name not in ("self", *_OF_AUDIO):
+                _check(name, value, parameters[name].annotation)
+        return function(*positional, **named)
+
+    return checking
+
+
+def check_fields(record: Any) -> None:
+    """Check a dataclass likewise. Its strings are names of files, so they may be paths."""
+    for field in dataclasses.fields(record):
+        value = getattr(record, field.name)
+        _check(field.name, str(value) if isinstance(value, Path) else value, field.type)
+
+
+def _check(name: str, value: object, annotation: Any) -> None:
+    if not _fits(value, annotation):
+        wanted = " or ".join(dict.fromkeys(_kind(each)[1] for each in _members(annotation)))
+        raise RecognizerError(f"`{name}` must be {wanted}, not {value!r:.60}")
+
+
+def _fits(value: object, annotation: Any) -> bool:
+    return any(_is_one(value, member) for member in _members(annotation))
+
+
+def _is_one(value: object, member: Any) -> bool:
+    if not isinstance(value, _kind(member)[0]):
+        return False
+    if get_origin(member) is not Sequence or not isinstance(value, Collection):
+        return True
+    return not isinstance(value, str | bytes) and all(_fits(v, *get_args(member)) for v in value)
+
+
+def _members(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _kind(member: Any) -> tuple[Any, str]:
+    origin = get_origin(member) or member
+    if origin in _KINDS:
+        return _KINDS[origin]
+    if not isinstance(origin, type):  # a Literal, whose owner checks the value
+        return object, ""
+    is_protocol = Protocol in origin.__bases__
+    return _KINDS[Callable] if is_protocol else (origin, f"of type {origin.__name__}")

@@ -1,0 +1,84 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import recognizer as api
+from recognizer import Options, Recognizer, RecognizerError, TextParser, load_grammar
+from recognizer.cli import app
+from recognizer.errors import ScriptError
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+COFFEE = SAMPLES / "coffee.flac"
+CAFE = """
+public <order> = can i have a large <drinks> {drink} with oat milk please;
+public <call> = call <names>;
+<drinks> = latte; <names> = ann;
+"""
+FAILING = CAFE.replace("{drink}", "{out = rules.none.x}")
+
+
+@pytest.fixture(scope="module")
+def cafe():
+    return Recognizer(CAFE, "en-gmm")
+
+
+CALLS = {
+    "grammar": lambda _: Recognizer(None),
+    "model": lambda _: Recognizer(CAFE, 3),
+    "lexicon": lambda _: Recognizer(CAFE, "en-gmm", lexicon=[None]),
+    "options": lambda r: r.decode(COFFEE, options={"n_best": 2}),
+    "rescorers": lambda _: Recognizer(CAFE, "en-gmm", rescorers=["lm"]),
+    "start": lambda r: r.decode(COFFEE, start=["order", 2]),
+    "words": lambda r: r.decode(COFFEE, words=["latte"]),
+    "a list or a dict": lambda r: r.decode(COFFEE, words={"drinks": None}),
+    "no rule <7>": lambda r: r.decode(COFFEE, words={7: ["tea"]}),
+    "matches nothing": lambda r: r.decode(COFFEE, start="call", words={"names": []}),
+    "text": lambda r: r.align(COFFEE, None),
+    "`text`": lambda r: r.parse(["call", "ann"]),
+    "must be a string": lambda _: api.align(COFFEE, b"latte"),
+    "Grammar": lambda _: TextParser("en/numbers"),
+    "source": lambda _: load_grammar(None),
+    "n_best": lambda _: Options(n_best="3"),
+    "whole number": lambda _: Options(most_tokens=2.5),
+    "weights": lambda _: Options(weights={"pauses": 1}),
+    "Recognizer": lambda _: api.evaluate("cafe.gram", "set.tsv"),
+    "jobs": lambda r: api.evaluate(r, "set.tsv", jobs=None),
+    "folder": lambda _: api.train("set.tsv", None),
+    "passes": lambda _: api.HybridTraining(passes="3"),
+    "rate": lambda r: r.decode(np.zeros(800), "16000"),
+    "channel": lambda r: r.decode(COFFEE, channel="left"),
+    "audio|samples": lambda r: r.decode(None),
+}
+
+
+@pytest.mark.parametrize("named", CALLS)
+def test_a_bad_argument_is_named(cafe, named):
+    with pytest.raises(RecognizerError, match=named):
+        CALLS[named](cafe)
+
+
+def test_numpys_numbers_are_numbers():
+    assert Options(n_best=np.int64(2), beam=np.float32(9), threshold=0).n_best == 2
+
+
+def test_lists_for_one_call_may_have_values_or_be_empty(cafe):
+    for value in 1, True, {"id": [7]}:
+        words = {"drinks": {"Latte": value, "tea": 0}, "names": []}
+        best = cafe.decode(COFFEE, start=["call", "order"], words=words).best
+        assert (best.intent, repr(best.slots)) == ("order", repr({"drink": value}))
+        assert [(span.value, span.text) for span in best.spans] == [(value, "Latte")]
+    assert not cafe.decode(COFFEE, words={"drinks": {}}).accepted
+
+
+def test_a_failing_script_is_reported_and_ends_no_batch(tmp_path):
+    with pytest.raises(ScriptError, match="<string>:2:"):
+        Recognizer(FAILING, "en-gmm").decode(COFFEE)
+    grammar = tmp_path / "cafe.gram"
+    grammar.write_text(FAILING)
+    arguments = ["decode", "-g", grammar, "-m", "en-gmm", "--json", COFFEE, COFFEE]
+    run = CliRunner().invoke(app, list(map(str, arguments)))
+    errors = [json.loads(line)["hypotheses"][0]["error"] for line in run.stdout.splitlines()]
+    assert (run.exit_code, len(errors), run.stderr.count("cafe.gram:2:")) == (2, 2, 2)
