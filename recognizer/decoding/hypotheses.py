@@ -15,16 +15,11 @@ from recognizer.decoding.fit import Fit, Reference
 from recognizer.grammar.meaning.converters import join_words
 from recognizer.grammar.meaning.slots import meaning
 from recognizer.predictor.derivations import Derivations
-from recognizer.predictor.roles import GARBAGE, Role
+from recognizer.predictor.roles import GARBAGE, SKIPPED_AS
 from recognizer.results import Hypothesis, Skipped, Span, TimedWord, pauses_between
 from recognizer.runtime.text import fold
 
 RIVALS = 5  # the sentences that share the likelihood, however long the list is
-
-_KINDS = {
-    **dict.fromkeys((Role.WORD, Role.CUT_OFF, Role.EDITING), "repair"),
-    **dict.fromkeys((Role.OPENING, Role.HESITATION, Role.CLOSING), "aside"),
-}
 
 
 def hypotheses_of(
@@ -108,9 +103,9 @@ def _skipped(candidate: Candidate, reference: Reference) -> tuple[Skipped, ...]:
                 yield "garbage", replace(said, word=reference.heard_in(said))
             elif step in candidate.kept:
                 yield None, said
-            elif entry.role in _KINDS:
+            elif entry.role in SKIPPED_AS:
                 yield (
-                    _KINDS[entry.role],
+                    SKIPPED_AS[entry.role],
                     replace(said, word=said.word or f"{' '.join(said.phones)}-"),
                 )
 

@@ -1,14 +1,14 @@
 """The best sentences of a turn: the fluent ones, and those with repairs and asides."""
 
-import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from recognizer.decoding.candidates import Candidate, aligned
 from recognizer.decoding.searching import Scope, Searcher
-from recognizer.predictor.repairs import Attempt, resolve
+from recognizer.predictor.readings import Said, read_turn
+from recognizer.predictor.repairs import Resolution
 from recognizer.predictor.roles import GARBAGE, MEANINGLESS, Role
 from recognizer.pronunciation import heard
 from recognizer.results import Reason
@@ -97,36 +97,12 @@ def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
 def _meant(said: Candidate, searcher: Searcher) -> Candidate | Reason | None:
     """Return the sentence that a path's repairs leave, or else any reason to reject the turn."""
     roles = [step.entry.role for step in said.path.steps]
-    if Role.CANCELLING in roles:
-        return Reason.CANCELLED
     if all(role is Role.WORD or role in MEANINGLESS for role in roles):
         return said
-    attempts = list(_attempts(said, roles, searcher.options.pause_evidence))
-    if len(attempts) > 1 and not attempts[-1].words and attempts.pop().edited:
-        return Reason.CANCELLED
-    resolution = resolve(searcher.compiled.parser, attempts) if len(attempts) > 1 else None
-    if resolution is None:
-        if Role.ABANDONING in roles or len(attempts) == 1:
-            return Reason.INCOMPLETE
-        return Reason.UNKNOWN_SPEECH if Role.EDITING in roles else None
-    scores = replace(said.scores, pause=said.scores.pause - _UNMARKED_COST * resolution.unmarked)
-    kept = [said.kept[number] for number in resolution.kept]
-    return replace(said, kept=kept, leaves=resolution.parse.sentence, scores=scores)
-
-
-def _attempts(said: Candidate, roles: Sequence[Role], timed: bool) -> Iterator[Attempt]:
-    """Divide a path's words at its interruptions."""
-    breaks = (Role.CUT_OFF, Role.EDITING, Role.INTERRUPTION)
-    steps = [step for step, role in enumerate(roles) if role is Role.WORD or role in breaks]
-    attempt, end = Attempt(()), 0.0
-    for is_word, group in itertools.groupby(steps, lambda step: roles[step] is Role.WORD):
-        run = list(group)
-        if is_word:
-            pause = said.spoken[run[0]].start - end if timed else None
-            attempt = attempt._replace(words=tuple(said.spoken[s].word for s in run), pause=pause)
-            end = said.spoken[run[-1]].end
-        else:
-            yield attempt
-            kinds = [roles[step] for step in run]
-            attempt = Attempt((), Role.EDITING in kinds, kinds[0] is Role.CUT_OFF)
-    yield attempt
+    steps = [Said(r, w.word, w.start, w.end) for r, w in zip(roles, said.spoken, strict=True)]
+    meant = read_turn(searcher.compiled.parser, steps, searcher.options.pause_evidence)
+    if not isinstance(meant, Resolution):
+        return meant
+    scores = replace(said.scores, pause=said.scores.pause - _UNMARKED_COST * meant.unmarked)
+    kept = [said.kept[number] for number in meant.kept]
+    return replace(said, kept=kept, leaves=meant.parse.sentence, scores=scores)

@@ -10,12 +10,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from recognizer.predictor.arcs import UNEXPANDED, Arcs, ArcStore
+from recognizer.predictor.departures import GAPS, Outside, departures
 from recognizer.predictor.productions import PAUSE_CLASS, quantise
 from recognizer.predictor.roles import Role
 from recognizer.predictor.stacks import Interned
@@ -45,19 +45,8 @@ class Prediction(NamedTuple):
     word_ends: list[tuple[int, int, float]]  # the words that end here: node, state, weight
 
 
-class _Outside(Enum):
-    """The states that are not the grammar's."""
-
-    CUT_OFF = auto()  # a word was broken off
-    INTERRUPTED = auto()  # the search may return from here to any state that it has held
-    OVER = auto()  # the turn holds no sentence
-
-
 class _AfterGap(NamedTuple):
     state: int
-
-
-_Turns = dict[Role, tuple[Hashable, float]]  # where each role leads, and with what weight
 
 
 class Predictor:
@@ -66,7 +55,7 @@ class Predictor:
     def __init__(self, states: WordStates, trees: Trees, costs: Costs) -> None:
         self.states, self.trees, self.nodes, self.costs = states, trees, trees.nodes, costs
         self._keys: Interned[Hashable] = Interned()
-        _, self.cut_off, self.interrupted, _ = map(self._keys.number, (0, *_Outside))
+        _, self.cut_off, self.interrupted, _ = map(self._keys.number, (0, *Outside))
         self._lock = threading.RLock()
         self._predictions: dict[Position, Prediction] = {}
         self._branch_count = 0
@@ -136,52 +125,25 @@ class Predictor:
 
     def _arcs_from(self, key: Hashable) -> tuple[list[Arc], float]:
         number, costs = self._keys.number, self.costs
-        if isinstance(key, _Outside):
-            arcs, final, turns = [], 0.0 if key is _Outside.OVER else -math.inf, _outside(key)
+        turns: Mapping[Role, tuple[Hashable, float]]
+        if isinstance(key, Outside):
+            arcs, final = [], 0.0 if key is Outside.OVER else -math.inf
+            turns = departures(key, final)
         else:
             state = key.state if isinstance(key, _AfterGap) else key
             assert isinstance(state, int)
             moves, final = self.states.moves(state)
             word = quantise(costs.word)
             arcs = [(c, number(s), w - word * (c != PAUSE_CLASS)) for c, s, w in moves]
-            turns = _inside(state, final)
+            turns = departures(state, final)
             if state == 0 and Role.OTHER_TALK in costs.roles:
                 final = 0.0
             if costs.one_gap:
-                gaps = {} if key != state else dict.fromkeys(_GAPS, (_AfterGap(state), 0.0))
-                turns = {role: to for role, to in turns.items() if role not in _GAPS} | gaps
+                gaps = {} if key != state else dict.fromkeys(GAPS, (_AfterGap(state), 0.0))
+                turns = {role: to for role, to in turns.items() if role not in GAPS} | gaps
         arcs += [
             (self.trees.class_of[role], number(target), weight - costs.roles[role])
             for role, (target, weight) in turns.items()
             if role in costs.roles and role in self.trees.class_of
         ]
         return arcs, final
-
-
-_GAPS = (Role.GAP, Role.FILLER)
-
-
-def _inside(state: int, final: float) -> _Turns:
-    """Say what a speaker may do in a state of the grammar, other than going on."""
-    turns: _Turns = dict.fromkeys((*_GAPS, Role.HESITATION), (state, 0.0))
-    turns |= dict.fromkeys((Role.EDITING, Role.INTERRUPTION), (_Outside.INTERRUPTED, 0.0))
-    turns[Role.CANCELLING] = _Outside.OVER, 0.0
-    if state == 0:
-        turns |= {Role.OPENING: (0, 0.0), Role.OTHER_TALK: (0, 0.0)}
-        turns[Role.OTHER_SPEECH] = _Outside.OVER, 0.0
-    else:
-        turns[Role.ABANDONING] = _Outside.OVER, 0.0
-    if final > -math.inf:
-        turns |= dict.fromkeys((Role.TURN_END, Role.OTHER_TALK), (0, final))
-        turns[Role.CLOSING] = state, 0.0
-    return turns
-
-
-def _outside(state: _Outside) -> _Turns:
-    if state is _Outside.CUT_OFF:
-        return dict.fromkeys((Role.EDITING, Role.INTERRUPTION), (_Outside.INTERRUPTED, 0.0))
-    turns: _Turns = dict.fromkeys((*_GAPS, Role.HESITATION), (state, 0.0))
-    turns[Role.CANCELLING] = _Outside.OVER, 0.0
-    if state is _Outside.OVER:
-        return turns | {Role.CLOSING: (state, 0.0), Role.TURN_END: (0, 0.0)}
-    return turns | {Role.EDITING: (state, 0.0)}

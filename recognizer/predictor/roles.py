@@ -34,7 +34,13 @@ class Role(Enum):
 
 
 ASIDES = (Role.OPENING, Role.HESITATION, Role.CLOSING, Role.EDITING, Role.CANCELLING)
+BREAKS = (Role.CUT_OFF, Role.EDITING, Role.INTERRUPTION)  # each begins a new attempt
 # Paths that differ only in these are one reading of the speech.
 MEANINGLESS = frozenset(
     {Role.PAUSE, Role.GAP, Role.FILLER, Role.OPENING, Role.HESITATION, Role.CLOSING}
 )
+# The kind under which a result lists a step that its sentence leaves out.
+SKIPPED_AS = {
+    **dict.fromkeys((Role.WORD, Role.CUT_OFF, Role.EDITING), "repair"),
+    **dict.fromkeys((Role.OPENING, Role.HESITATION, Role.CLOSING), "aside"),
+}
