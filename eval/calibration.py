@@ -13,7 +13,7 @@ import numpy as np
 import torch
 import typer
 from scipy.optimize import minimize
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, softplus
 
 from eval.calibration_trials import Trial, trials
 from eval.corpora import DATA
@@ -26,7 +26,7 @@ from recognizer.decoding.hypotheses import shares
 from recognizer.evaluation.matching import spoken
 
 # Users mostly say what their grammar holds.
-PRIORS = {"said": 0.8, "near miss": 0.13, "other": 0.07}
+PRIORS = {"said": 0.72, "near miss": 0.2, "other": 0.08}
 MISLABELLED = 0.01  # of the trials: a misread prompt, or a near miss that sounds the same
 RIDGE = 2e-5
 app = typer.Typer(add_completion=False)
@@ -83,8 +83,10 @@ def fit_match(tried: Sequence[Trial]) -> Calibration:
 
 
 def _signed(values: list[torch.Tensor]) -> list[torch.Tensor]:
-    """More misfit of the whole never speaks for a sentence."""
-    return [values[0].abs(), *values[1:]]
+    """More misfit never speaks for a sentence, a word or a gap, whatever the trials suggest."""
+    misfits = 4, 4, 2  # the leading values: the bias, and the weights of misfit
+    pairs = zip(values, misfits, strict=True)
+    return [torch.cat([softplus(own[:n]), own[n:]]) for own, n in pairs]
 
 
 def fit_shares(tried: Sequence[Trial], fitted: Calibration) -> Calibration:

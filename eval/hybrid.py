@@ -3,17 +3,22 @@
     python -m eval.hybrid en OUT
     python -m eval.hybrid ja OUT
 
-All of Whisper base's encoder is trained. It first learns both languages, so that the little
-Japanese profits from the English voices, and then one. The classic models give the first labels,
-and the network its own later ones. The work folder keeps labels and checkpoints: run the same
-command again to resume. The second language reuses the stages that the two share.
+Both train all of Whisper base's encoder on phrases. The classic models label the corpora, a first
+network learns both languages from that, and it then labels them anew. `ja` goes on from that
+network. `en` goes on from the `en` of release 0.2.0, which git has: its encoder is close to the
+pretrained one, and so keeps a robustness to noise that these corpora can't teach.
+
+The work folder keeps labels and checkpoints, and the two commands share it. Run the same command
+again to resume.
 """
 
 import os
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import safetensors.numpy
 import torch
 import typer
 
@@ -21,7 +26,8 @@ from eval.corpora import DATA, rooms, training_noises
 from eval.hybrid_clips import CORPORA, LANGUAGES, labelled_source
 from recognizer.acoustic.encoder import pretrained_encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
-from recognizer.acoustic.graph import Layout
+from recognizer.acoustic.graph import Layout, Weights
+from recognizer.acoustic.migration import joined
 from recognizer.acoustic.model import Model, Tuning
 from recognizer.training.augment import Surroundings
 from recognizer.training.batches import Batches
@@ -31,14 +37,16 @@ from recognizer.training.hybrid import hybrid_model
 from recognizer.training.labels import Inventory
 from recognizer.training.noise import noise_bank
 
-ENCODER, LAYOUT = "openai/whisper-base", Layout(taps=(2, 4, 5), pooled_from=3)
+ENCODER = "openai/whisper-base"
+EARLIER_EN = "bb06f2a:recognizer/acoustic/models/en/weights.safetensors"
+POOLED, UNPOOLED = Layout(taps=(2, 4, 5), pooled_from=3), Layout(taps=(2, 4, 5))
 STAGES = {
     "first": Stage(range(900), (1.6e-3, 1.4e-3)),
-    "both": Stage(range(1000, 4600), (1.4e-3, 7e-4), sequence=2),
-    "en": Stage(range(10000, 11900), (7e-4, 0), sequence=3),
-    "ja": Stage(range(20000, 21400), (7e-4, 0), sequence=3),
+    "both": Stage(range(1000, 3600), (1.4e-3, 1.4e-3 - 7e-4 * 26 / 36), sequence=2),
+    "ja": Stage(range(20000, 22200), (8e-4, 0), sequence=3),
+    "en": Stage(range(10000, 13000), (5e-4, 0), sequence=3),
 }
-OTHER_LANGUAGE = 0.1  # of its usual share, in the last stage
+ENGLISH_IN_JA = 0.1  # of its usual share
 BACKGROUNDS = 700
 TUNINGS = {"en": Tuning(0.3, -0.5, 18.0, 0.4), "ja": Tuning(0.38, -1.0, 20.0, 1.05)}
 PRIOR_WEIGHTS = {"en": 0.6, "ja": 0.4}
@@ -57,33 +65,26 @@ def main(
     torch.set_num_threads(jobs)
     classic = [load_model(f"{name}-gmm") for name in LANGUAGES]
     inventories = [Inventory.of(model) for model in classic]
-    weights = pretrained_encoder(ENCODER)
-    trainer = Trainer(
-        {n: w for n, w in weights.items() if not n.startswith("layer_norm")}, LAYOUT, inventories
-    )
+    trainer, layout = Trainer(_pretrained(), POOLED, inventories), POOLED
 
     def label(aligners: list[Model], name: str) -> list[Source]:
         _check_settings(work / f"{name}.txt", (CORPORA, every))
+        stores = (work / f"{name}-{number}.safetensors" for number in range(len(CORPORA)))
         return [
             labelled_source(
-                data / manifest,
-                corpus,
-                aligners[corpus.source.language],
-                work / f"{name}-{number}.safetensors",
-                every,
-                jobs,
+                data / file, corpus, aligners[corpus.source.language], store, every, jobs
             )
-            for number, (manifest, corpus) in enumerate(CORPORA.items())
+            for (file, corpus), store in zip(CORPORA.items(), stores, strict=True)
         ]
 
     def fit(name: str, sources: list[Source]) -> None:
         stage, shares = STAGES[name], [source.share for source in sources]
-        _check_settings(work / f"{name}.txt", (ENCODER, LAYOUT, BACKGROUNDS, stage, shares))
+        _check_settings(work / f"{name}.txt", (ENCODER, layout, BACKGROUNDS, stage, shares))
         stage = stage._replace(batches=stage.batches[::every])
         trainer.fit(Batches(sources, surroundings), stage, work / f"{name}.safetensors")
 
     def trained(number: int) -> Model:
-        model = hybrid_model(*trainer.export(number), LAYOUT, inventories[number])
+        model = hybrid_model(*trainer.export(number), layout, inventories[number])
         return _tuned(model, classic[number])
 
     sources = label(classic, "classic-labels")
@@ -92,13 +93,25 @@ def main(
     surroundings = Surroundings(noises, rooms(data, "train"))
     fit("first", sources)
     sources = label([trained(number) for number in range(len(LANGUAGES))], "own-labels")
-    fit("both", sources)
-    own = LANGUAGES.index(language)
-    fit(
-        language,
-        [s if s.language == own else replace(s, share=s.share * OTHER_LANGUAGE) for s in sources],
-    )
-    save_model(trained(own), out)
+    english, japanese = ([s for s in sources if s.language == n] for n in range(len(LANGUAGES)))
+    if language == "en":
+        trainer, layout = Trainer(_earlier_en(), UNPOOLED, inventories[:1]), UNPOOLED
+        fit("en", english)
+    else:
+        fit("both", sources)
+        fit("ja", [replace(s, share=s.share * ENGLISH_IN_JA) for s in english] + japanese)
+    save_model(trained(LANGUAGES.index(language)), out)
+
+
+def _pretrained() -> Weights:
+    """The head has norms of its own, in place of the encoder's last."""
+    weights = pretrained_encoder(ENCODER)
+    return {name: array for name, array in weights.items() if not name.startswith("layer_norm")}
+
+
+def _earlier_en() -> Weights:
+    stored = subprocess.run(["git", "show", EARLIER_EN], capture_output=True, check=True).stdout
+    return joined(_pretrained(), safetensors.numpy.load(stored))
 
 
 def _check_settings(note: Path, settings: object) -> None:
@@ -107,7 +120,7 @@ def _check_settings(note: Path, settings: object) -> None:
         note.write_text(repr(settings))
     if note.read_text() != repr(settings):
         raise SystemExit(
-            f"{note.parent}: {note.stem} was begun with other settings; name a new --work"
+            f"{note.parent}: {note.stem} was begun with other settings; use a new --work"
         )
 
 

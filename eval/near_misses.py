@@ -9,7 +9,7 @@ from numpy.random import Generator
 from recognizer.grammar import Alternative, Grammar, Rule, Word
 from recognizer.pronunciation import Lexicon, heard
 
-_SAMPLED = 400  # words, among which a like one is looked for
+_SAMPLED = 200  # words, among which a like one is looked for
 
 
 class Vocabulary:

@@ -143,8 +143,9 @@ class Recognizer:
 
         None means that the grammar or a hard mark rules it out, or the recording is too short.
         """
-        tree = self.parse(text).tree
-        return self.decoder.score(self.hear(audio, rate), tree.words()) if tree else None
+        parse = self.parse(text)
+        words = [leaf.text for leaf in parse.sentence if isinstance(leaf, Word)]
+        return self.decoder.score(self.hear(audio, rate), words) if parse.accepted else None
 
     def parse(self, text: str) -> Parse:
         """Parse typed text."""

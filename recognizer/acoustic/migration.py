@@ -30,7 +30,7 @@ def migrated_network(
                 f"{repository}"
             )
         try:
-            return build_graph(_joined(weights, stored), layout)
+            return build_graph(joined(weights, stored), layout)
         except DAMAGE:
             raise ModelError(f"the model is damaged: it doesn't fit {repository}") from None
 
@@ -38,7 +38,7 @@ def migrated_network(
     return Network(lambda: cached(f"network-{key.hexdigest()[:32]}.onnx", build), layout)
 
 
-def _joined(encoder: Weights, stored: Weights) -> Weights:
+def joined(encoder: Weights, stored: Weights) -> Weights:
     """Add the head, and the low-rank adapters (Hu et al.'s LoRA): `x` gains `x.up @ x.down`."""
     floats = {name: array.astype(np.float32) for name, array in stored.items()}
     adapted = {name.rpartition(".")[0] for name in floats if name.startswith("adapters.")}

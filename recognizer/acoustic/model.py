@@ -44,7 +44,7 @@ class Calibration:
     weights: tuple[float, ...] = (20.51, 16.51, 0.97)
     temperature: float = 0.88
     unlisted: float = 41.83
-    word: tuple[float, ...] = (13.0, 0, 5.0, 0, 0, 0, 2.0, 0, 0, 0)  # a bias, and then weights
+    word: tuple[float, ...] = (12.0, 1.0, 4.0, 5.0, 0, 1.0, -0.5)  # a bias, and then weights
     gap: tuple[float, ...] = (12.0, 4.0, 0, 0, 0)
 
 

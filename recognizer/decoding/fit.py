@@ -36,7 +36,10 @@ GAP, KEPT, SKIPPED, ANY = range(4)  # what a slot of an alignment holds
 
 
 class Measures(NamedTuple):
-    """The regressions' inputs. `words` and `gaps` have a row for every slot of the alignment."""
+    """The regressions' inputs. `words` and `gaps` have a row for every slot of the alignment.
+
+    Their last column is the log of the other words' misfit in a frame.
+    """
 
     sentence: np.ndarray
     words: np.ndarray
@@ -129,15 +132,13 @@ class Reference:
         sentence = [_compress(overall), rates @ spoken / count, _compress(squeezed.sum() / count)]
         own, length = np.maximum(sums.misfit, 0) * spoken, sums.frames * spoken
         rest = np.log(0.05 + (own.sum() - own + 3) / (length.sum() - length + 30))
-        stretch = _compress(sums.stretch)
-        words = _compress(sums.misfit), stretch, _compress(sums.phoneme), _compress(squeezed), rates
-        words_too = rest, rest * stretch, np.log1p(sums.states), kinds == SKIPPED
-        gaps = stretch, _compress(sums.speech), rest, np.minimum(sums.faintness, 20) / 10
+        words = _compress(sums.misfit), _compress(sums.phoneme), rates, np.log1p(sums.states)
+        gaps = _compress(sums.stretch), _compress(sums.speech), np.minimum(sums.faintness, 20) / 10
         gain = alignment.score - self._frames.emissions[:, -1].sum()
         least = max(_LEAST_GAIN, self.model.tuning.least_gain * length.sum())
         audible = bool(self.heard and (kinds != GAP).any() and gain > least)
-        columns = np.column_stack(words + words_too), np.column_stack(gaps)
-        return Measures(np.array(sentence), *columns, kinds, audible)
+        tables = np.column_stack([*words, kinds == SKIPPED, rest]), np.column_stack([*gaps, rest])
+        return Measures(np.array(sentence), *tables, kinds, audible)
 
     def _misfit(self, alignment: Alignment) -> np.ndarray:
         """Garbage has none, and nor has a pause that passes over a voice in the background."""
@@ -166,7 +167,7 @@ class Reference:
             own = path[end] - path[first]
             if loop[end] - loop[first] - own > _RIVAL_MARGIN / 2:  # No rival beats the loop.
                 gain = self._rivals.best(candidate.spoken[slot - 1], first, end) - own
-                gains.append((slot, gain / max(1, 4 * np.exp(measures.words[slot, 5]))))
+                gains.append((slot, gain / max(1, 4 * np.exp(measures.words[slot, -1]))))
         return gains
 
 
