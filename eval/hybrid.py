@@ -43,10 +43,11 @@ POOLED, UNPOOLED = Layout(taps=(2, 4, 5), pooled_from=3), Layout(taps=(2, 4, 5))
 STAGES = {
     "first": Stage(range(900), (1.6e-3, 1.4e-3)),
     "both": Stage(range(1000, 3600), (1.4e-3, 1.4e-3 - 7e-4 * 26 / 36), sequence=2),
-    "ja": Stage(range(20000, 22200), (8e-4, 0), sequence=3),
+    "ja": Stage(range(20000, 22800), (8e-4, 0), sequence=3),
     "en": Stage(range(10000, 13000), (5e-4, 0), sequence=3),
 }
 ENGLISH_IN_JA = 0.1  # of its usual share
+SPARED_IN_JA = 0.4  # of the last stage's scenes, which get no room or noise
 BACKGROUNDS = 700
 TUNINGS = {"en": Tuning(0.3, -0.5, 18.0, 0.4), "ja": Tuning(0.38, -1.0, 20.0, 1.05)}
 PRIOR_WEIGHTS = {"en": 0.6, "ja": 0.4}
@@ -77,11 +78,16 @@ def main(
             for (file, corpus), store in zip(CORPORA.items(), stores, strict=True)
         ]
 
-    def fit(name: str, sources: list[Source]) -> None:
+    def fit(name: str, sources: list[Source], spared: float = 0.0) -> None:
         stage, shares = STAGES[name], [source.share for source in sources]
-        _check_settings(work / f"{name}.txt", (ENCODER, layout, BACKGROUNDS, stage, shares))
+        settings = ENCODER, layout, BACKGROUNDS, stage, shares
+        _check_settings(work / f"{name}.txt", (*settings, spared) if spared else settings)
         stage = stage._replace(batches=stage.batches[::every])
-        trainer.fit(Batches(sources, surroundings), stage, work / f"{name}.safetensors")
+        trainer.fit(
+            Batches(sources, surroundings._replace(spared=spared)),
+            stage,
+            work / f"{name}.safetensors",
+        )
 
     def trained(number: int) -> Model:
         model = hybrid_model(*trainer.export(number), layout, inventories[number])
@@ -99,7 +105,11 @@ def main(
         fit("en", english)
     else:
         fit("both", sources)
-        fit("ja", [replace(s, share=s.share * ENGLISH_IN_JA) for s in english] + japanese)
+        fit(
+            "ja",
+            [replace(s, share=s.share * ENGLISH_IN_JA) for s in english] + japanese,
+            SPARED_IN_JA,
+        )
     save_model(trained(LANGUAGES.index(language)), out)
 
 

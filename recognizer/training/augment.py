@@ -20,10 +20,11 @@ _NOISE_ONLY = 0.04
 
 
 class Surroundings(NamedTuple):
-    """Backgrounds, and the impulse responses of real rooms."""
+    """Backgrounds, the impulse responses of real rooms, and the share of scenes spared all that."""
 
     noises: Sequence[np.ndarray]
     rooms: Sequence[np.ndarray] = ()
+    spared: float = 0.0
 
 
 def scene(
@@ -34,6 +35,10 @@ def scene(
     pace = random.uniform(*source.tempo) * speed**0.5
     clip = draw_phrase(source, round(frames * pace), random)
     samples = soxr.resample(clip.samples.astype(np.float32), speed, 1, "LQ")
+    tempo = len(samples) / HOP / frames
+    labels = clip.labels[((np.arange(frames) + 0.5) * len(clip.labels) / frames).astype(int)]
+    if surroundings.spared and random.random() < surroundings.spared:
+        return _distort(log_mel(colour(samples, random, decibels=2)), tempo, frames, random), labels
     if random.random() < 0.38:
         samples = reverberate(samples, _room(surroundings.rooms, random))
     if random.random() < 0.7:
@@ -46,9 +51,7 @@ def scene(
         ratio = random.uniform(0, 22) if random.random() < 0.5 else random.uniform(22, 55)
         gain = (loudest_power(samples) / loudest_power(noise)) ** 0.5 * 10 ** (-ratio / 20)
         samples = samples + noise * np.float32(gain)
-    tempo = len(samples) / HOP / frames
     mel = _distort(log_mel(_transmit(samples, random)), tempo, frames, random)
-    labels = clip.labels[((np.arange(frames) + 0.5) * len(clip.labels) / frames).astype(int)]
     return mel, np.full_like(labels, SILENCE) if silent else labels
 
 
