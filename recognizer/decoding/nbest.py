@@ -18,6 +18,7 @@ from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames
 
 _WIDENINGS = (1, 2, 4, 16)
+_DEPTH = 3  # beams
 _MOST_READINGS = 30  # paths with repairs that are tried
 _MARGIN = 10.0  # below the best sentence with a repair, for others to be listed beside it
 _UNMARKED_COST = 3.0  # more, for a correction with neither an editing term nor a repeated word
@@ -49,7 +50,9 @@ def fluent_paths(searcher: Searcher, frames: Frames, least: int, most: int, size
     drawn = None
     for widening in _WIDENINGS:
         lattice = searcher.lattice(frames, Scope.FLUENT, widening)
-        paths = best_paths(lattice, searcher.model.phonemes, most, size)
+        # Far below the best, a wider beam has better sentences than this lattice.
+        depth = _DEPTH * lattice.beam if widening == 1 and lattice.pruned else math.inf
+        paths = best_paths(lattice, searcher.model.phonemes, most, size, depth=depth)
         drawn = Drawn(paths, lattice) if paths or drawn is None else drawn
         if len({path.sound for path in paths}) >= least or len(paths) == size or not lattice.pruned:
             break

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.acoustic.hmms import reverse
+from recognizer.acoustic.hmms import UNLIMITED, reverse
 from recognizer.predictor.arcs import Arcs
 from recognizer.predictor.roles import SPECIAL_UNITS, Role
 from recognizer.predictor.trees import Entry, Leaves, Nodes
@@ -24,7 +24,12 @@ MOST_SPELLINGS = 4  # of one sound, that are followed up
 
 _SENTENCE_END, _RETURNED = -1, -2  # in place of a word class
 _NO_ENTRY = -1
+_FILLER = -3  # in place of a node
 _CACHE = 256
+_OFFER = np.dtype(
+    [*((n, np.int64) for n in ("key", "cell", "end")), ("score", float), ("weight", float)]
+)
+_LEEWAY = 8  # frames from its best end within which a word ends, unless the beam is open
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _wide: Any = np.int64  # numba gives a variable one type, so narrower integers are widened
 
@@ -63,9 +68,20 @@ class _Task(NamedTuple):
     evidence: Evidence  # in reversed time
     sounds: np.ndarray  # [unit, part]: what each phoneme is heard as, and zeros after that
     beam: float
+    gaps: int  # their class
+    fillers: int
     cut_off_cost: float
     cut_off: int  # the predictor's states
     interrupted: int
+
+
+class _Scratch(NamedTuple):
+    """Few states have an arc into a tail, so their weights are kept in a direct-mapped cache."""
+
+    states: np.ndarray
+    weights: np.ndarray
+    offers: np.ndarray
+    table: np.ndarray  # of the offers, hashed
 
 
 class _Tail(NamedTuple):
@@ -83,11 +99,17 @@ class _Tail(NamedTuple):
 
 
 def best_paths(
-    lattice: Lattice, phonemes: list[str], count: int, size: float, floor: float = -math.inf
+    lattice: Lattice,
+    phonemes: list[str],
+    count: int,
+    size: float,
+    floor: float = -math.inf,
+    depth: float = math.inf,
 ) -> list[Path]:
     """Return the best path of each meaning, best first. `phonemes` names the HMMs.
 
-    The paths have up to `count` different sounds, number up to `size`, and score above `floor`.
+    The paths have up to `count` different sounds, number up to `size`, and score above `floor`
+    and within `depth` of the best.
     """
     predictor, backwards = lattice.predictor, lattice.emissions[::-1].copy()
     evidence = Evidence(reverse(lattice.hmms), backwards, -lattice.ceiling[::-1])
@@ -98,13 +120,15 @@ def best_paths(
         predictor.trees.leaves,
         evidence,
         _sounds(tuple(phonemes)),
-        float(lattice.beam),
+        float(lattice.slack if lattice.beam < math.inf else math.inf),
+        predictor.trees.class_of.get(Role.GAP, len(predictor.nodes.root)),
+        predictor.trees.class_of.get(Role.FILLER, len(predictor.nodes.root)),
         float(predictor.costs.roles.get(Role.CUT_OFF, 0)),
         predictor.cut_off,
         predictor.interrupted,
     )
     silence = Span(0, silence_before(evidence.hmms, backwards))
-    found = _search(task, silence, count, float(size), float(floor))
+    found = _search(task, silence, count, float(size), float(floor), float(depth))
     return [_path(lattice, phonemes, *each) for each in found]
 
 
@@ -138,14 +162,19 @@ def _cut_off(lattice: Lattice, phonemes: list[str], node: int) -> Entry:
 
 
 @kernel
-def _search(task: _Task, silence: Span, count: int, size: float, floor: float) -> list[Any]:
+def _search(
+    task: _Task, silence: Span, count: int, size: float, floor: float, depth: float
+) -> list[Any]:
     """Return each path's score, the weight of its first arc, and its tails."""
     tails, spans = [_Tail(-1, -1, -1, _SENTENCE_END, 0, 0.0, 0.0, 0, 0)], [silence]
     # Cost, order, tail, word end, the entry's place at its node, and the arc's weight.
     agenda = [(0.0, 0, 0, 0, 0, 0.0)][:0]
     memo, best_spans = {0: 0}, [silence]  # under keys from `_key`, each kind with its own first
     found, sounds = [(0.0, 0.0, tails)][:0], 0
-    _offer(task, agenda, tails, silence)
+    most = task.ends.first[-1]
+    cache = np.empty(_CACHE, np.int64), np.empty(_CACHE)
+    scratch = _Scratch(cache[0], cache[1], np.empty(most, _OFFER), np.empty(2 * most, np.int64))
+    _offer(task, scratch, agenda, tails, silence)
     while agenda and -agenda[0][0] > floor:
         cost, order, rest, end, choice, weight = heapq.heappop(agenda)
         tail, node = tails[rest], _wide(task.ends.node[end])
@@ -155,6 +184,7 @@ def _search(task: _Task, silence: Span, count: int, size: float, floor: float) -
                 if sounds > count:
                     break
                 found.append((-cost, weight, _chain(tails, rest)))
+                floor = max(floor, found[0][0] - depth)
                 if len(found) == size:
                     break
             continue
@@ -163,12 +193,21 @@ def _search(task: _Task, silence: Span, count: int, size: float, floor: float) -
             worse = longer.own - task.leaves.weight[longer.entry + 1]
             heapq.heappush(agenda, (round(cost + worse, 6), order, rest, end, choice + 1, weight))
         place = _key(longer.word_class, longer.state)
+        first, last = _near(task, spans[rest], end)
+        span = Span(spans[rest].first + first, spans[rest].scores[first:last] + weight + longer.own)
+        # Most word ends are reached again by way of another gap, and gain nothing by it.
+        if not _improves(memo, best_spans, _key(_key(place, node), longer.meaning), span):
+            continue
         if _is_wanted_spelling(memo, _key(place, longer.sound), longer.meaning):
-            span = _verified(task, longer, spans[rest], -cost - task.beam)
-            if _improves(memo, best_spans, _key(_key(3, place), longer.meaning), span):
+            span = _verified(
+                task.evidence, task.nodes.unit, task.leaves.parent, node, span, -cost - task.beam
+            )
+            if len(span.scores) and _improves(
+                memo, best_spans, _key(_key(3, place), longer.meaning), span
+            ):
                 tails.append(longer)
                 spans.append(span)
-                _offer(task, agenda, tails, span)
+                _offer(task, scratch, agenda, tails, span)
     return found
 
 
@@ -240,43 +279,90 @@ def _longer(task: _Task, tail: _Tail, rest: int, end: int, choice: int, weight: 
     return _Tail(rest, node, entry, word_class, state, weight, leaves.weight[entry], meaning, sound)
 
 
+@inner_kernel
+def _near(task: _Task, span: Span, end: int) -> tuple[int, int]:
+    """Return the bounds of the part of a span that is near a word's best end."""
+    if task.beam == np.inf:
+        return 0, len(span.scores)
+    step = 0
+    while task.ends.first[len(task.ends.first) - 2 - span.first - step] > end:
+        step += 1
+    return max(0, step - _LEEWAY), step + _LEEWAY + 1
+
+
 @kernel
-def _verified(task: _Task, tail: _Tail, after: Span, floor: float) -> Span:
-    """Return a tail's score from each start frame, given that of the tail after its first step."""
-    span, node = Span(after.first, after.scores + (tail.onward + tail.own)), tail.node
-    while node != RETURN and task.leaves.parent[node] != node and len(span.scores):
-        span = verify(task.evidence, task.nodes.unit[node], span, floor)
-        node = _wide(task.leaves.parent[node])
+def _verified(
+    evidence: Evidence, unit: np.ndarray, parent: np.ndarray, node: int, span: Span, floor: float
+) -> Span:
+    """Verify the phonemes from a node up to its root."""
+    while node != RETURN and parent[node] != node and len(span.scores):
+        span, node = verify(evidence, unit[node], span, floor), _wide(parent[node])
     return span
 
 
 @kernel
-def _offer(task: _Task, agenda: list[Any], tails: list[_Tail], span: Span) -> None:
+def _offer(
+    task: _Task, scratch: _Scratch, agenda: list[Any], tails: list[_Tail], span: Span
+) -> None:
     """Put each word from whose end an arc leads into the newest tail on the agenda."""
-    ends, tail = task.ends, tails[-1]
-    # Few states have such an arc, so their weights are remembered in a direct-mapped cache.
-    states, weights = np.full(_CACHE, -1), np.empty(_CACHE)
-    offers, place_of = [(0.0, 0, 0.0)][:0], {0: 0}
-    for step in range(len(span.scores)):
-        if span.scores[step] == -np.inf:
-            continue
-        time = len(ends.first) - 2 - (span.first + step)
-        for end in range(ends.first[time], ends.first[time + 1]):
-            state = _wide(ends.state[end])
-            slot = state % _CACHE
-            if states[slot] != state:
-                states[slot], weights[slot] = state, _arc_weight(task, state, tail)
-            score = ends.score[end] + weights[slot] + span.scores[step]
-            if score > -np.inf:
-                key = _key(_wide(ends.node[end]), state)
-                if key not in place_of:
-                    place_of[key] = len(offers)
-                    offers.append((score, end, weights[slot]))
-                elif score > offers[place_of[key]][0]:
-                    offers[place_of[key]] = score, end, weights[slot]
-    for score, end, weight in offers:
+    for index in range(_find_offers(task, scratch, tails[-1], span)):
+        offer = scratch.offers[index]
         # Among equals the latest tail goes first, which finishes one path before the next.
-        heapq.heappush(agenda, (-round(score, 6), -len(tails), len(tails) - 1, end, 0, weight))
+        rank = -round(offer.score, 6), -len(tails)
+        heapq.heappush(agenda, (rank[0], rank[1], len(tails) - 1, offer.end, 0, offer.weight))
+
+
+@inner_kernel
+def _find_offers(task: _Task, scratch: _Scratch, tail: _Tail, span: Span) -> int:
+    """List the best end of each word and state that leads into a tail, and return their number."""
+    ends, offers, count = task.ends, scratch.offers, 0
+    for slot in range(_CACHE):
+        scratch.states[slot] = -1
+    for step in range(len(span.scores)):
+        time = len(ends.first) - 2 - (span.first + step)
+        for end in range(ends.first[time], ends.first[time + 1] * (span.scores[step] > -np.inf)):
+            state, slot = _wide(ends.state[end]), ends.state[end] % _CACHE
+            if scratch.states[slot] != state:
+                scratch.states[slot], scratch.weights[slot] = state, _arc_weight(task, state, tail)
+            score = ends.score[end] + scratch.weights[slot] + span.scores[step]
+            if score == -np.inf or _is_needless(task, ends.node[end], tail):
+                continue
+            index = _offer_index(scratch, _key(_kind(task, ends.node[end]), state), count)
+            offer = offers[index]
+            if index == count or score > offer.score:
+                offer.score, offer.end, offer.weight = score, end, scratch.weights[slot]
+            count = max(count, index + 1)
+    return count
+
+
+@inner_kernel
+def _offer_index(scratch: _Scratch, key: int, count: int) -> int:
+    """Find an offer by its key, or file it as number `count`. The table is never cleared."""
+    cell = key % len(scratch.table)
+    while 0 <= scratch.table[cell] < count and scratch.offers[scratch.table[cell]].cell == cell:
+        if scratch.offers[scratch.table[cell]].key == key:
+            return scratch.table[cell]
+        cell = (cell + 1) % len(scratch.table)
+    scratch.table[cell], scratch.offers[count].key, scratch.offers[count].cell = count, key, cell
+    return count
+
+
+@inner_kernel
+def _is_needless(task: _Task, node: int, tail: _Tail) -> bool:
+    """A pause before the closing silence adds nothing, nor does one before an unbounded pause."""
+    if not 0 <= node < len(task.leaves.word_class) or task.leaves.word_class[node] != task.gaps:
+        return False
+    unbounded = task.evidence.hmms.longest_pause == UNLIMITED
+    return tail.word_class == _SENTENCE_END or (tail.word_class == task.gaps and unbounded)
+
+
+@inner_kernel
+def _kind(task: _Task, node: int) -> int:
+    """Return what tells word ends apart. With a beam, only the best of the fillers is followed."""
+    is_filler = (
+        0 <= node < len(task.leaves.word_class) and task.leaves.word_class[node] == task.fillers
+    )
+    return _FILLER if is_filler and task.beam < np.inf else _wide(node)
 
 
 @inner_kernel

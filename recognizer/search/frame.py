@@ -24,6 +24,7 @@ from recognizer.search.verifier import advance, exit_score, silence_before
 
 DONE, NEEDS_STATES, NEEDS_ROOM = range(3)
 _BINS = 128
+_SLACK = 8.0
 _FIRST_ROOM = 1 << 12  # tokens
 _MOST_HELD = 128  # states that a repair may return to: the latest
 _HELD_BEAM = 3.0  # below the frame's best, for a word end's state to be one of those
@@ -107,7 +108,7 @@ class FrameSearch:
     def lattice(self) -> Lattice:
         task, work = self._task, self._work
         pruned = bool(work.progress["pruned"][0])
-        evidence = task.hmms, task.emissions, task.beam
+        evidence = task.hmms, task.emissions, task.beam, _SLACK
         return Lattice(self._predictor, *evidence, work.ends, work.ceiling, pruned)
 
 
@@ -269,7 +270,8 @@ def _branch(task: _Task, work: _Work, node: int, state: int, score: float) -> No
     for child in range(nodes.first_child[node], nodes.last_child[node]):
         unit, entry = nodes.unit[child], score + nodes.gain[child]
         if _survives(work, entry + work.openings[unit]):
-            index = _token_at(task, work, child, state)
+            index, now = _token_at(task, work, child, state), work.progress[0].frame
+            work.ceiling[now] = max(work.ceiling[now], entry + work.openings[unit])
             for first in range(hmms.size[unit]):
                 offer = entry + hmms.enter[unit, first] + frame[hmms.column[unit, first]]
                 work.scores[index, first] = max(work.scores[index, first], offer)
@@ -306,7 +308,6 @@ def _collect_exits(task: _Task, work: _Work) -> None:
             ended = work.exits[progress.exits]
             ended.node, ended.state, ended.score = token.node, token.state, score
             progress.exits += 1
-            work.ceiling[progress.frame] = max(work.ceiling[progress.frame], score)
             _end_word(work, token.node, token.state, score + task.nodes.ending[token.node])
     if task.repairs.cut_off_cost < np.inf:
         _hold_states(task, work)

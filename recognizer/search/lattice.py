@@ -37,6 +37,7 @@ class Lattice:
     hmms: Hmms
     emissions: np.ndarray
     beam: float
+    slack: float  # how far below its score a path may seem at a boundary, going by the ceiling
     ends: WordEnds
     ceiling: np.ndarray
     pruned: bool

@@ -75,7 +75,10 @@ def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beam
             if improved:
                 hypotheses.append(branch)
     ends = _in_time_order(word_ends, len(ceiling))
-    return Lattice(predictor, hmms, emissions, beams.width, ends, ceiling, pruned=False)
+    # The ceiling is only known between phonemes, so within them paths may rise well above it.
+    return Lattice(
+        predictor, hmms, emissions, beams.width, beams.width, ends, ceiling, pruned=False
+    )
 
 
 def _branches(
