@@ -22,6 +22,7 @@ import safetensors.numpy
 import torch
 import typer
 
+from eval.calibration import calibrated
 from eval.corpora import DATA, rooms, training_noises
 from eval.hybrid_clips import CORPORA, LANGUAGES, labelled_source
 from recognizer.acoustic.encoder import pretrained_encoder
@@ -110,7 +111,7 @@ def main(
             [replace(s, share=s.share * ENGLISH_IN_JA) for s in english] + japanese,
             SPARED_IN_JA,
         )
-    save_model(trained(LANGUAGES.index(language)), out)
+    save_model(calibrated(trained(LANGUAGES.index(language)), data), out)
 
 
 def _pretrained() -> Weights:

@@ -1,25 +1,32 @@
-"""The figures for noise, poor microphones and rejection, with default settings.
+"""The figures for noise, rooms, single words, poor microphones and rejection, with default settings.
 
 python -m eval.robustness kitchen
+python -m eval.robustness rooms
+python -m eval.robustness words
 python -m eval.robustness male FOLDER/test.tsv
 python -m eval.robustness rejection
 """
 
 import os
+import string
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import soxr
 import typer
 
-from eval.conditions import Condition, band_limited, clean, in_noise
-from eval.corpora import DATA, training_noises
-from recognizer import Recognizer
+from eval.conditions import Condition, band_limited, clean, in_noise, in_room
+from eval.corpora import DATA, rooms, training_noises
+from eval.near_misses import grammar_of
+from recognizer import Recognizer, align
+from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
 from recognizer.evaluation.in_memory import Evaluation, Outcome, outcomes
 from recognizer.manifest import read_manifest
 
 JOBS = os.cpu_count() or 1
+DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 app = typer.Typer(add_completion=False)
 
 
@@ -34,6 +41,33 @@ def kitchen(data: Path = DATA, part: str = "test", model: str = "en") -> None:
         rows.append((100 * np.mean([*map(_has_labelled_slots, run.outcomes)]), run.ranks()[0]))
         print(f"| {decibels} | {rows[-1][0]:.1f} | {rows[-1][1]:.1f} |", flush=True)
     print("| Mean | {:.1f} | {:.1f} |".format(*np.mean(rows, axis=0)))
+
+
+@app.command("rooms")
+def in_rooms(data: Path = DATA, part: str = "test", model: str = "en") -> None:
+    """Barista orders through the measured responses of buildings that training didn't use."""
+    recognizer = Recognizer(data / "barista/barista.gram", model)
+    run = _evaluate(recognizer, data / f"barista/{part}.tsv", in_room(rooms(data, part)))
+    print(f"{run.ranks()[0]:.1f}% right, and {run.ranks(False)[0]:.1f}% without rejection")
+
+
+@app.command()
+def words(data: Path = DATA, part: str = "test", model: str = "en", count: int = 130) -> None:
+    """AN4's digits and letters at 8 kHz, each cut out at the times that `en-gmm` gives it."""
+    aligner, cuts = load_model("en-gmm"), []
+    for utterance in read_manifest(data / f"an4/{part}.tsv")[:count]:
+        narrow = soxr.resample(samples := utterance.samples(), RATE, 8000)
+        timed = align(samples, utterance.text, aligner).words
+        cuts += [(w.word, narrow[round(w.start * 8000) : round(w.end * 8000)]) for w in timed]
+    print("| Words | Count | Right | Without rejection |\n|---|---:|---:|---:|")
+    for name, listed in {"Digits": DIGITS, "Letters": list(string.ascii_lowercase)}.items():
+        decode = Recognizer(grammar_of([[word] for word in listed], "en"), model).decode
+        results = [(word, decode(cut, 8000)) for word, cut in cuts if word in listed]
+        first = [[each.text for each in r.hypotheses[:1]] == [word] for word, r in results]
+        right = np.array(first) & [result.accepted for _, result in results]
+        print(
+            f"| {name} | {len(results)} | {100 * right.mean():.1f} | {100 * np.mean(first):.1f} |"
+        )
 
 
 @app.command()
