@@ -1,4 +1,4 @@
-"""The figures for noise, rooms, single words, poor microphones and rejection, with default settings.
+"""Noise, rooms, single words, poor microphones and rejection, with default settings.
 
 python -m eval.robustness kitchen
 python -m eval.robustness rooms

@@ -55,7 +55,8 @@ def main(data: Path = DATA, part: str = "test", only: str = "") -> None:
         running = (whole.cpu_seconds - one.cpu_seconds) / (sum(lengths) - lengths[short])
         peer = peer or (rate, running)
         print(
-            f"| {name} | {manifest.parent.name}, {len(utterances)} | {100 * right / len(utterances):.1f} "
+            f"| {name} | {manifest.parent.name}, {len(utterances)} "
+            f"| {100 * right / len(utterances):.1f} "
             f"| {whole.cpu_seconds:.1f} | {rate:.4f} | {rate / peer[0]:.2f} "
             f"| {running / peer[1]:.2f} | {whole.megabytes:.0f} "
             f"| {one.seconds:.1f} for {lengths[short]:.1f} |",

@@ -12,15 +12,16 @@ from pathlib import Path
 REPOSITORY, REVISION = "openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"
 PROMPT = (
     "Can I have a twelve ounce dark roast triple shot americano, cappuccino, espresso, latte, iced "
-    "mocha, drip coffee or house coffee with a little bit of skim, whole, soy or almond milk, cream, "
-    "brown sugar and lots of sweetener."
+    "mocha, drip coffee or house coffee with a little bit of skim, whole, soy or almond milk, "
+    "cream, brown sugar and lots of sweetener."
 )
 _AMOUNT = "(?:(?:a little bit of|a bit of|some|a lot of|lots of) )?"
 PATTERNS = {
     "size": "small|medium(?! roast)|large|(?:eight|twelve|sixteen|twenty) ounce",
     "roast": "(?:light|medium|dark) roast",
     "numberOfShots": "(?:single|double|triple) shot",
-    "coffeeDrink": "americano|cappuccino|espresso|latte|(?:iced )?mocha|(?:(?:drip|house|iced) )?coffee",
+    "coffeeDrink": "americano|cappuccino|espresso|latte|(?:iced )?mocha|"
+    "(?:(?:drip|house|iced) )?coffee",
     "milkAmount": _AMOUNT + "(?:(?:(?:skim|whole|soy|almond) )?milk|cream)",
     "sugarAmount": _AMOUNT + "(?:(?:brown )?sugar|sweetener)",
 }
