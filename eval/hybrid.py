@@ -45,10 +45,12 @@ STAGES = {
     "first": Stage(range(900), (1.6e-3, 1.4e-3)),
     "both": Stage(range(1000, 3600), (1.4e-3, 1.4e-3 - 7e-4 * 26 / 36), sequence=2),
     "ja": Stage(range(20000, 22800), (8e-4, 0), sequence=3),
-    "en": Stage(range(10000, 13000), (5e-4, 0), sequence=3),
+    "en": Stage(range(10000, 11800), (5e-4, 0.0002), sequence=3),
+    "en-talk": Stage(range(13000, 15200), (4e-4, 0), sequence=3),
 }
 ENGLISH_IN_JA = 0.1  # of its usual share
 SPARED_IN_JA = 0.4  # of the last stage's scenes, which get no room or noise
+TALK_IN_EN = 0.4  # of them, with a distant voice. Rooms alone teach a network to listen to those.
 BACKGROUNDS = 700
 TUNINGS = {"en": Tuning(0.3, -0.5, 18.0, 0.4), "ja": Tuning(0.38, -1.0, 20.0, 1.05)}
 PRIOR_WEIGHTS = {"en": 0.6, "ja": 0.4}
@@ -79,13 +81,13 @@ def main(
             for (file, corpus), store in zip(CORPORA.items(), stores, strict=True)
         ]
 
-    def fit(name: str, sources: list[Source], spared: float = 0.0) -> None:
+    def fit(name: str, sources: list[Source], **shares_of_scenes: float) -> None:
         stage, shares = STAGES[name], [source.share for source in sources]
         settings = ENCODER, layout, BACKGROUNDS, stage, shares
-        _check_settings(work / f"{name}.txt", (*settings, spared) if spared else settings)
+        _check_settings(work / f"{name}.txt", (*settings, *shares_of_scenes.values()))
         stage = stage._replace(batches=stage.batches[::every])
         trainer.fit(
-            Batches(sources, surroundings._replace(spared=spared)),
+            Batches(sources, surroundings._replace(**shares_of_scenes)),
             stage,
             work / f"{name}.safetensors",
         )
@@ -104,12 +106,13 @@ def main(
     if language == "en":
         trainer, layout = Trainer(_earlier_en(), UNPOOLED, inventories[:1]), UNPOOLED
         fit("en", english)
+        fit("en-talk", english, talk=TALK_IN_EN)
     else:
         fit("both", sources)
         fit(
             "ja",
             [replace(s, share=s.share * ENGLISH_IN_JA) for s in english] + japanese,
-            SPARED_IN_JA,
+            spared=SPARED_IN_JA,
         )
     save_model(calibrated(trained(LANGUAGES.index(language)), data), out)
 

@@ -12,19 +12,25 @@ from scipy import signal
 
 from recognizer.acoustic.mel import BANDS, HOP, log_mel
 from recognizer.audio import RATE
-from recognizer.training.clips import Source, draw_phrase
+from recognizer.training.clips import Source, draw_phrase, draw_sparse_phrase
 from recognizer.training.labels import SILENCE
 from recognizer.training.noise import colour, equalise, loudest_power, pick
 
 _NOISE_ONLY = 0.04
+_SHORTEST_WITH_TALK = 140  # frames
+_DIRECT_SAMPLES = 80  # of a room's response, after its peak
 
 
 class Surroundings(NamedTuple):
-    """Backgrounds, the impulse responses of real rooms, and the share of scenes spared all that."""
+    """Backgrounds and the impulse responses of real rooms.
+
+    `spared` is the share of scenes that get neither, and `talk` that with a distant voice too.
+    """
 
     noises: Sequence[np.ndarray]
     rooms: Sequence[np.ndarray] = ()
     spared: float = 0.0
+    talk: float = 0.0
 
 
 def scene(
@@ -33,22 +39,28 @@ def scene(
     """Return a log mel spectrogram of `frames` frames, and its labels."""
     speed = random.triangular(source.speed[0], 1, source.speed[1])
     pace = random.uniform(*source.tempo) * speed**0.5
-    clip = draw_phrase(source, round(frames * pace), random)
+    talk = (
+        surroundings.talk and frames >= _SHORTEST_WITH_TALK and random.random() < surroundings.talk
+    )
+    clip = (draw_sparse_phrase if talk else draw_phrase)(source, round(frames * pace), random)
     samples = soxr.resample(clip.samples.astype(np.float32), speed, 1, "LQ")
     tempo = len(samples) / HOP / frames
     labels = clip.labels[((np.arange(frames) + 0.5) * len(clip.labels) / frames).astype(int)]
     if surroundings.spared and random.random() < surroundings.spared:
         return _distort(log_mel(colour(samples, random, decibels=2)), tempo, frames, random), labels
-    if random.random() < 0.38:
+    if random.random() < (0.1 if talk else 0.38):
         samples = reverberate(samples, _room(surroundings.rooms, random))
     if random.random() < 0.7:
         samples = colour(samples, random, decibels=random.uniform(1, 5))
-    if silent := random.random() < _NOISE_ONLY:
+    if silent := random.random() < _NOISE_ONLY and not talk:
         samples = np.zeros_like(samples)
-    if silent or random.random() < 0.8:
+    if silent or talk or random.random() < 0.8:
         noise = pick(surroundings.noises, random)
         noise = noise.take(random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
         ratio = random.uniform(0, 22) if random.random() < 0.5 else random.uniform(22, 55)
+        if talk:
+            noise = _with_distant_talk(noise, source, surroundings.rooms, random)
+            ratio = random.uniform(3, 16)
         gain = (loudest_power(samples) / loudest_power(noise)) ** 0.5 * 10 ** (-ratio / 20)
         samples = samples + noise * np.float32(gain)
     mel = _distort(log_mel(_transmit(samples, random)), tempo, frames, random)
@@ -60,6 +72,18 @@ def reverberate(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
     direct = int(np.argmax(np.abs(response) > 0.4 * np.abs(response).max()))
     heard = signal.fftconvolve(samples, response[: direct + len(samples)].astype(np.float32))
     return heard[direct : direct + len(samples)]
+
+
+def _with_distant_talk(
+    noise: np.ndarray, source: Source, rooms: Sequence[np.ndarray], random: Generator
+) -> np.ndarray:
+    """Add a voice from across a room, which is not the speaker's and so counts as a pause."""
+    voice = draw_phrase(source, len(noise) // HOP + 1, random).samples.astype(np.float32)
+    response = _room(rooms, random)
+    response[: np.abs(response).argmax() + _DIRECT_SAMPLES] *= random.uniform(0, 0.6)
+    distant = colour(reverberate(np.resize(voice, len(noise)), response), random, decibels=5)
+    gain = (loudest_power(noise) / loudest_power(distant)) ** 0.5 * 10 ** random.uniform(-0.5, 0.25)
+    return noise + distant * np.float32(gain)
 
 
 def _room(rooms: Sequence[np.ndarray], random: Generator) -> np.ndarray:

@@ -14,6 +14,7 @@ from recognizer.training.noise import pick
 _TIGHT = 0.35  # of the phrases, at each end
 _LONGEST_MARGIN = 35  # frames
 _SHORTEST_RUN = 40  # frames that are worth filling with more words
+_SHORTEST_SPARSE = 80  # frames
 _SLACK = 0.85  # of the length asked for, that a phrase may have without padding
 _NEIGHBOURS = 30  # clips, which mostly share a speaker
 
@@ -70,8 +71,22 @@ def draw_phrase(source: Source, frames: int, random: Generator) -> Clip:
     if (missing := frames - _length(pieces)) > (1 - _SLACK) * frames:
         lead = int(random.integers(missing))
         pieces = [_silence(lead), *pieces, _silence(missing - lead)]
+    return _joined(pieces).cut(0, frames)
+
+
+def draw_sparse_phrase(source: Source, frames: int, random: Generator) -> Clip:
+    """Return a phrase that fills only a part of the frames: often their very beginning."""
+    phrase = draw_phrase(
+        source, max(_SHORTEST_SPARSE, int(frames * random.uniform(0.1, 0.8))), random
+    )
+    missing = max(0, frames - len(phrase.labels))
+    lead = int(random.integers(missing + 1)) * (random.random() < 0.5)
+    return _joined([_silence(lead), phrase, _silence(missing - lead)])
+
+
+def _joined(pieces: Sequence[Clip]) -> Clip:
     samples, labels, _ = zip(*pieces, strict=True)
-    return Clip(np.concatenate(samples), np.concatenate(labels)).cut(0, frames)
+    return Clip(np.concatenate(samples), np.concatenate(labels))
 
 
 def _margin(frames: int, random: Generator) -> int:
