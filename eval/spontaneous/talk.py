@@ -1,0 +1,67 @@
+"""Sentences inside other talk, which is read English that no model was trained on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from eval.spontaneous.bench import Bench, Trial
+from eval.spontaneous.spliced import Tape
+from eval.tasks import TASKS
+from recognizer import Recognizer
+from recognizer.audio import RATE
+from recognizer.decoding.phrases import phrases_of
+from recognizer.training.noise import loudest_power
+
+_UNSEEN = "en-crowd/untranscribed.tsv"
+_STRETCH = 2 * RATE  # samples of talk on each side
+_GARBAGE = "public <talk> = <GARBAGE> <order> <GARBAGE>;\n<order>"
+
+
+def orders(bench: Bench) -> Iterator[Trial]:
+    """An order between two stretches of talk, and talk alone, by <GARBAGE> and by spotting."""
+    recognizers = {
+        "`<GARBAGE>`": bench.recognizer(bench.barista.replace("public <order>", _GARBAGE)),
+        "`--spot`": _spotting(bench.recognizer(bench.barista)),
+    }
+    pairs = zip(bench.orders[: bench.count], _talk(bench, _UNSEEN), strict=False)
+    for (samples, _, decoded), talk in pairs:
+        tape = Tape(samples, decoded.words, bench.random(decoded.text))
+        between = bench.hear(_inside(talk, tape.cut(tape.start + 0.2, tape.end - 0.2)))
+        for name, recognizer in recognizers.items():
+            yield Trial(f"An order in talk, {name}", recognizer, between, decoded.slots, decoded.text)
+            yield Trial(f"Talk alone, {name}", recognizer, bench.hear(talk), None)
+
+
+def keywords(bench: Bench) -> Iterator[Trial]:
+    """The five words of the telephone calls: in the callers' own sentences, and in other talk."""
+    recognizer = _spotting(bench.recognizer(str(bench.data / TASKS["words"].grammar)))
+    alone = bench.rows(TASKS["words"].parts)
+    words = {row.text or "" for row in alone}
+    for row in alone[: bench.count]:
+        yield Trial("A keyword alone", recognizer, bench.hear(row.samples()), row.text)
+    for row in bench.rows(TASKS["calls"].parts)[: 2 * bench.count]:
+        said = [word for word in words for _ in range(f" {row.text} ".count(f" {word} "))]
+        if len(said) == 1:
+            hearing = bench.hear(row.samples())
+            yield Trial("A keyword in a sentence", recognizer, hearing, said[0], row.text or "")
+    for name, manifest in {"`librispeech`": "librispeech/all.tsv", "Unseen talk": _UNSEEN}.items():
+        for _, talk in zip(range(2 * bench.count), _talk(bench, manifest), strict=False):
+            yield Trial(f"{name}, no keyword", recognizer, bench.hear(talk), None)
+
+
+def _spotting(recognizer: Recognizer) -> Recognizer:
+    return recognizer.with_options(replace(recognizer.options, spot=True))
+
+
+def _talk(bench: Bench, manifest: str) -> Iterator[np.ndarray]:
+    """Yield the recordings of every other line, so that the two parts share none."""
+    rows = bench.rows(manifest)
+    return (row.samples() for row in rows if row.line % 2 == (bench.part == "test"))
+
+
+def _inside(talk: np.ndarray, speech: np.ndarray) -> np.ndarray:
+    """Put speech between the end and the beginning of some talk, at one level."""
+    talk = np.concatenate([phrase.samples for phrase in phrases_of([talk])])
+    talk *= (loudest_power(speech) / loudest_power(talk)) ** 0.5
+    return np.concatenate([talk[:_STRETCH], speech, talk[-_STRETCH:]])
