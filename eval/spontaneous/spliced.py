@@ -113,9 +113,12 @@ def _trials(
 
 
 def _other_value(span: Span, order: Order, donors: Sequence[Order]) -> np.ndarray | None:
-    """Cut another value of the slot from the first order that has one, at this order's level."""
+    """Cut another value of the slot from the first order that has one, at this level.
+
+    After "brown sugar", "sugar" could as well be a repeat, so no such value is taken.
+    """
     for donor, other in itertools.chain(*([(d, s) for s in d.decoded.spans] for d in donors)):
-        if other.slot == span.slot and other.value != span.value:
+        if other.slot == span.slot and not other.text.endswith(span.text):
             tape = Tape(donor.samples, donor.decoded.words, np.random.default_rng(0))
             gain = (loudest_power(order.samples) / loudest_power(donor.samples)) ** 0.5
             return gain * tape.cut(other.start or 0, other.end or 0)

@@ -79,7 +79,7 @@ class Parse:
                     terminals.append(Pause())
                 case Tree(rule, [_]) if rule.name == _ANY_WORDS:
                     terminals.append(Word(GARBAGE))
-                case Word() if not isinstance(node, GarbageWord):
+                case Word(text) if text != GARBAGE and not isinstance(node, GarbageWord):
                     terminals.append(node)
         return tuple(terminals)
 
