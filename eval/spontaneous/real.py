@@ -42,10 +42,15 @@ def opposites(bench: Bench) -> Iterator[Trial]:
     opposite = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
     rows = [*bench.rows(_WITH_OPPOSITES[bench.part]), *bench.rows(TASKS["calls"].parts)]
     texts = ((row, (row.text or "").split()) for row in rows)
-    usable = [(r, words) for r, words in texts if opposite.keys() & words and len(words) <= _LONGEST]
+    usable = [
+        (r, words) for r, words in texts if opposite.keys() & words and len(words) <= _LONGEST
+    ]
     for row, words in usable[: bench.count]:
         at = next(n for n, word in enumerate(words) if word in opposite)
-        text, changed = " ".join(words), " ".join([*words[:at], opposite[words[at]], *words[at + 1 :]])
+        text, changed = (
+            " ".join(words),
+            " ".join([*words[:at], opposite[words[at]], *words[at + 1 :]]),
+        )
         hearing = bench.hear(row.samples())
         yield Trial("Real sentences", bench.listing([text]), hearing, text, text)
         yield Trial("Real sentences, opposite", bench.listing([changed]), hearing, None, text)

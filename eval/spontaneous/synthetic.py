@@ -89,7 +89,9 @@ def numbers(bench: Bench) -> Iterator[Trial]:
             ("seven, no, eight", "en/times", f"{hour} | no | {later}", later),
             ("seven oh eight", "en/times", f"{hour} oh {later}", f"{hour} oh {later}"),
         ]:
-            yield _trial(bench, f'Synthetic, like "{row}"', bench.recognizer(grammar), script, meant)
+            yield _trial(
+                bench, f'Synthetic, like "{row}"', bench.recognizer(grammar), script, meant
+            )
 
 
 def _grammar(language: str, without: str = "") -> str:

@@ -29,7 +29,9 @@ def orders(bench: Bench) -> Iterator[Trial]:
         tape = Tape(samples, decoded.words, bench.random(decoded.text))
         between = bench.hear(_inside(talk, tape.cut(tape.start + 0.2, tape.end - 0.2)))
         for name, recognizer in recognizers.items():
-            yield Trial(f"An order in talk, {name}", recognizer, between, decoded.slots, decoded.text)
+            yield Trial(
+                f"An order in talk, {name}", recognizer, between, decoded.slots, decoded.text
+            )
             yield Trial(f"Talk alone, {name}", recognizer, bench.hear(talk), None)
 
 
@@ -46,7 +48,7 @@ def keywords(bench: Bench) -> Iterator[Trial]:
             hearing = bench.hear(row.samples())
             yield Trial("A keyword in a sentence", recognizer, hearing, said[0], row.text or "")
     for name, manifest in {"`librispeech`": "librispeech/all.tsv", "Unseen talk": _UNSEEN}.items():
-        for _, talk in zip(range(2 * bench.count), _talk(bench, manifest), strict=False):
+        for _, talk in zip(range(10 * bench.count), _talk(bench, manifest), strict=False):
             yield Trial(f"{name}, no keyword", recognizer, bench.hear(talk), None)
 
 

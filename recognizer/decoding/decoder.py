@@ -10,10 +10,11 @@ from recognizer.decoding.candidates import Candidate, aligned
 from recognizer.decoding.fit import Reference
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.hypotheses import RIVALS, hypotheses_of
-from recognizer.decoding.nbest import Readings, fluent_paths, ranked, spontaneous_readings
+from recognizer.decoding.nbest import fluent_paths, ranked
 from recognizer.decoding.prosodic import prosodic_rescorer
 from recognizer.decoding.rescoring import MORE_DRAWN, MOST_REFUSED, Rescorer, rescore
 from recognizer.decoding.searching import CompiledGrammar, Searcher
+from recognizer.decoding.spontaneous import Readings, spontaneous_readings
 from recognizer.decoding.verdict import verdict
 from recognizer.options import Options
 from recognizer.predictor.language import size_if_small
@@ -83,7 +84,8 @@ class Decoder:
         explained = fluent and not reference.leaves_room(fluent[0])
         if explained or not self.options.repairs or not reference.heard:
             return Readings([])
-        return spontaneous_readings(self.searcher, frames, fluent[0].score if fluent else -math.inf)
+        floor = fluent[0].score if fluent else -math.inf
+        return spontaneous_readings(self.searcher, frames, reference, floor)
 
     def score(self, hearing: Hearing, words: Sequence[str]) -> float | None:
         """Return the score of these words of the grammar, or None if they have no path."""

@@ -94,6 +94,12 @@ class Reference:
         sums = np.cumsum(np.append(0, self._misfit(candidate.alignment) - _ALLOWANCE))
         return bool((sums - np.minimum.accumulate(sums)).max() > _ROOM)
 
+    def step_misfits(self, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
+        """Return the misfit of each step of a path, and its number of frames."""
+        slot, slots = candidate.alignment.slot, len(candidate.spoken) + 2
+        misfit = np.bincount(slot, self._misfit(candidate.alignment), slots)
+        return misfit[1:-1], np.bincount(slot, minlength=slots)[1:-1]
+
     def fit(self, candidate: Candidate, in_slots: Collection[int]) -> Fit:
         """Judge a sentence. `in_slots` are the steps whose words fill a slot."""
         measures = self.measure(candidate.alignment, kinds_of(candidate))

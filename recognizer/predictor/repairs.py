@@ -37,11 +37,13 @@ class Resolution(NamedTuple):
     """The sentence's words, as numbers among those of all attempts, and its parse.
 
     `unmarked` counts the corrections that have neither an editing term nor a repeated word.
+    `lost` is about the number of words that were given up and not said again.
     """
 
     kept: tuple[int, ...]
     parse: Parse
     unmarked: int
+    lost: float
 
 
 class _Repair(NamedTuple):
@@ -124,7 +126,8 @@ class _Resolver:
                 return None
             loops = self._state(kept[:at]) == self._state(kept[: at + 1])
             cost += _PART_OF_SLOT * (not loops and any(f.first < at < f.end for f in filled))
-        return cost, Resolution(kept, parse, sum(not repair.edited for repair in corrections))
+        unmarked = sum(not repair.edited for repair in corrections)
+        return cost, Resolution(kept, parse, unmarked, max(0.0, cost))
 
     def _slots_of(self, kept: tuple[int, ...], at: int, dropped: tuple[int, ...]) -> set[str]:
         """Return the slots that the first dropped word would have filled."""

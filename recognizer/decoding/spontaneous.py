@@ -1,0 +1,116 @@
+"""The readings of a turn that have repairs or asides.
+
+The search offers many that aren't true, since a cut-off word and an editing term can imitate any
+misheard or unknown word. So an aside must fit the speech about as well as the sentence's own words
+do, and a break in the sentence costs more where no pause marks it.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from recognizer.decoding.candidates import Candidate, aligned
+from recognizer.decoding.fit import Reference
+from recognizer.decoding.searching import Scope, Searcher
+from recognizer.predictor.readings import Said, read_turn
+from recognizer.predictor.repairs import Resolution
+from recognizer.predictor.roles import ASIDES, MEANINGLESS, Role
+from recognizer.results import Reason
+from recognizer.search.backward import best_paths
+from recognizer.search.pauses import Frames
+
+_MOST_READINGS = 30  # paths with repairs that are tried
+_MARGIN = 10.0  # below the best sentence with a repair, for others to be listed beside it
+_UNMARKED_COST = 3.0  # more, for a correction with neither an editing term nor a repeated word
+_LOST_COST = 2.0  # for each word that is given up and not said again
+_UNPAUSED_COST = 18.0  # for an editing term, or a hesitation inside the sentence, with no pause
+_LEAST_PAUSE = 0.04  # seconds
+# An aside's misfit may be this in all, this in each frame, and so many times the sentence's own.
+_SLACK, _SLACK_PER_FRAME, _SLACK_PER_MISFIT = 4.0, 0.2, 1.5
+_GAPS = (Role.PAUSE, Role.GAP, Role.FILLER)
+_RETURNS = (Role.INTERRUPTION, Role.ABANDONING)
+
+
+class Readings(NamedTuple):
+    """Sentences with repairs or asides, best first.
+
+    `failure` is the best reading if that is no sentence, with the reason to reject the turn.
+    """
+
+    candidates: list[Candidate]
+    failure: tuple[Reason, Candidate] | None = None
+
+
+def spontaneous_readings(
+    searcher: Searcher, frames: Frames, reference: Reference, fluent_score: float
+) -> Readings:
+    """Search with repairs and asides, for what scores better than the fluent sentences."""
+    found: list[Candidate] = []
+    failure, best = None, fluent_score
+    lattice = searcher.lattice(frames, Scope.REPAIRS)
+    paths = best_paths(lattice, searcher.model.phonemes, _MOST_READINGS, math.inf, best - _MARGIN)
+    for path in paths:
+        if path.score <= max((each.score - _MARGIN for each in found), default=fluent_score):
+            break
+        if all(step.entry.role in (Role.WORD, *_GAPS) for step in path.steps):
+            continue
+        said = aligned(path, frames, searcher.model, searcher.hmms)
+        if not _asides_fit(said, reference):
+            continue
+        reading, reason = _read(said, searcher)
+        if reading and not reason:
+            found.append(reading)
+        if reading and reading.score > best:
+            failure, best = (reason, reading) if reason else None, reading.score
+    return Readings(sorted(found, key=lambda each: -each.score), failure)
+
+
+def _asides_fit(said: Candidate, reference: Reference) -> bool:
+    misfit, frames = reference.step_misfits(said)
+    words = list(said.kept)
+    usual = max(0.0, misfit[words].sum()) / max(1, frames[words].sum())
+    allowed = _SLACK + frames * (_SLACK_PER_FRAME + _SLACK_PER_MISFIT * usual)
+    asides = [number for number, step in enumerate(said.path.steps) if step.entry.role in ASIDES]
+    return bool((misfit <= allowed)[asides].all())
+
+
+def _read(said: Candidate, searcher: Searcher) -> tuple[Candidate | None, Reason | None]:
+    """Return the sentence that a path's repairs leave, or the path and a reason to reject it."""
+    roles, timed = [step.entry.role for step in said.path.steps], searcher.options.pause_evidence
+    steps = [Said(r, w.word, w.start, w.end) for r, w in zip(roles, said.spoken, strict=True)]
+    said = _charged(said, _UNPAUSED_COST * _unpaused(steps) * timed)
+    if all(role is Role.WORD or role in MEANINGLESS for role in roles):
+        return said, None
+    meant = read_turn(searcher.compiled.parser, steps, timed)
+    if not isinstance(meant, Resolution):
+        return said if meant else None, meant
+    kept, leaves = [said.kept[number] for number in meant.kept], meant.parse.sentence
+    cost = _UNMARKED_COST * meant.unmarked + _LOST_COST * meant.lost
+    # After a late correction the search pays to return to the sentence's end. No speaker does.
+    last = said.path.steps[said.kept[-1] :]
+    if meant.lost and _is_late(kept):
+        cost += sum(step.weight for step in last if step.entry.role in _RETURNS)
+    return _charged(replace(said, kept=kept, leaves=leaves), cost), None
+
+
+def _is_late(kept: Sequence[int]) -> bool:
+    """Tell whether the last words that were said belong inside the sentence."""
+    return max(kept) != kept[-1]
+
+
+def _unpaused(steps: Sequence[Said]) -> int:
+    """Count the editing terms and inner hesitations with no pause between them and the words."""
+    runs = [list(run) for _, run in itertools.groupby(steps, lambda step: step.role is Role.WORD)]
+    count = 0
+    for number, run in enumerate(runs[1:], 1):
+        roles, inner = {step.role for step in run}, number + 1 < len(runs)
+        if Role.EDITING in roles or (inner and Role.HESITATION in roles):
+            pauses = (step for step in run if step.role in (*_GAPS, Role.INTERRUPTION))
+            count += sum(step.end - step.start for step in pauses) < _LEAST_PAUSE
+    return count
+
+
+def _charged(candidate: Candidate, cost: float) -> Candidate:
+    return replace(candidate, scores=replace(candidate.scores, pause=candidate.scores.pause - cost))

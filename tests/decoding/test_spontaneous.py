@@ -1,0 +1,88 @@
+"""Repairs, asides and spotting on planted scores, in which a phoneme fits or misses by one."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from recognizer import Options, Recognizer
+from recognizer.acoustic.model import Tuning
+from recognizer.pronunciation import Lexicon
+from recognizer.results import Reason
+from tests.references import PAUSE, heard, plant, toy_model
+
+PHONEMES = (
+    "AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW "
+    "V W Y Z ZH"
+)
+MODEL = replace(toy_model(PHONEMES.split(), language="en"), tuning=Tuning(1.0, 0.0, 40.0))
+LIGHTS = "turn (on | off) {power} the [big] {size} (kitchen | hall) {room} (fan | heater) {device}"
+
+
+@functools.cache
+def recognizer(rule, **options):
+    grammar = f"#JSGF V1.0 UTF-8 en; grammar g; public <s> = {rule};"
+    return Recognizer(grammar, MODEL, options=Options(**options))
+
+
+def said(text):
+    """A comma is a pause, and a word in capitals is a phoneme."""
+    stretches = [(PAUSE, 10)]
+    for word in [*text.replace(",", " ,").split(), ","]:
+        sounds = (
+            [word] if word.isupper() else () if word == "," else Lexicon("en").pronounce(word)[0]
+        )
+        stretches += [(phoneme, 10) for phoneme in sounds] or [(PAUSE, 25)]
+    scores = plant(MODEL, *stretches, miss=-1.5)
+    scores[:, -1] = np.where(scores[:, -1] < 0, -6, 0)
+    return heard(MODEL, scores)
+
+
+def first(rule, text, **options):
+    return recognizer(rule, **options).decode(said(text)).hypotheses[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "turn on the, the hall fan",
+        "turn on the K IH, hall fan",
+        "turn on, turn on the hall fan",
+        "turn on the kitchen, no, hall fan",
+        "turn on the kitchen sorry hall fan",
+        "turn off the hall fan, make that, on",
+        "hello, turn on the hall fan thank you",
+    ],
+)
+def test_what_was_meant_is_accepted(text):
+    best = recognizer(LIGHTS).decode(said(text)).best
+    assert best.text == "turn on the hall fan"
+    assert best.skipped
+
+
+@pytest.mark.parametrize("ending", ["never mind", "no, wait", "actually don't"])
+def test_a_command_that_is_taken_back_is_cancelled(ending):
+    result = recognizer(LIGHTS).decode(said(f"turn on the hall fan, {ending}"))
+    assert result.reason is Reason.CANCELLED
+
+
+def test_an_unknown_word_is_not_skipped_as_an_aside_that_it_resembles():
+    assert not first(LIGHTS, "turn on the, HH OW L S IY N, hall fan").skipped
+
+
+def test_a_misheard_word_is_no_cut_off_and_editing_term_where_nothing_pauses():
+    rule, text = "add (sweetener | milk)", "add S W IY T N OW"
+    assert recognizer(rule).decode(said(text)).reason is not Reason.CANCELLED
+    assert recognizer(rule).decode(said("add S W IY T, no")).reason is Reason.CANCELLED
+
+
+def test_a_repair_between_garbage_is_followed():
+    best = first(f"<GARBAGE> {LIGHTS} <GARBAGE>", "ZH OY turn on the kitchen, no, hall fan ZH OY")
+    assert best.slots["room"] == "hall"
+
+
+def test_a_word_that_only_resembles_a_keyword_is_not_spotted():
+    spotter = recognizer("voyager", spot=True)
+    assert len(list(spotter.decode_turns(said("ZH UH TH voyager TH UH ZH")))) == 1
+    assert not list(spotter.decode_turns(said("ZH UH TH V OY IH JH AW TH UH ZH")))
