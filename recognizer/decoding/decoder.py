@@ -58,7 +58,7 @@ class Decoder:
         if not hearing.phrases:
             return Result(start, end, False, (), (), Reason.NO_SPEECH)
         frames = self.frames(hearing)
-        reference = Reference(self.model, frames)
+        reference = Reference(self.model, frames, self.options.spot)
         lattice, fluent = self.fluent(frames)
         repaired, failure = self.spontaneous(frames, fluent, reference)
         candidates = self._rescored(repaired, fluent, lattice, frames, hearing)

@@ -29,7 +29,11 @@ _LEAST_GAIN = 8.0  # over nothing but pause, for a sentence to have been spoken
 _SQUEEZE = 1.35  # times a word's shortest duration
 _SMOOTHING = 15  # frames of perfect fit added to each word, so that short ones aren't erratic
 _OUTSIDE_SLOTS = 1.0  # log odds in favour of a word that fills no slot, in a sentence that has some
-_RIVAL_MARGIN, _RIVAL_SLOPE = 3.0, 1.0  # the gain at which a named rival is as likely as the word
+_RIVAL_MARGIN, _RIVAL_SLOPE = 0.8, 2.0  # the gain at which a named rival is as likely as the word
+# Other talk offers countless chances of a like sound, so a sentence in it must fit more closely. Its
+# misfit may be so much in each frame, less a sum that only a long sentence makes up for.
+_IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 0.5
+_SHORT_SPOTTED, _SHORT_BY_GARBAGE = 0.07, 0.18  # in each frame, however short the sentence
 _MISALIGNED = 0.03  # the chance of being right, below which `align` names a word or a gap
 
 GAP, KEPT, SKIPPED, ANY = range(4)  # what a slot of an alignment holds
@@ -73,7 +77,8 @@ class _Sums(NamedTuple):
 class Reference:
     """What the free loop hears in one turn, and how sentences fit beside that."""
 
-    def __init__(self, model: Model, frames: Frames) -> None:
+    def __init__(self, model: Model, frames: Frames, spotted: bool = False) -> None:
+        self._spotted = spotted
         self.model, self._frames, emissions = model, frames, frames.emissions
         loop = phoneme_loop(model.hmms, emissions, _LOOP_COST)
         self._scores = emissions[np.arange(len(emissions)), loop.columns]
@@ -92,7 +97,8 @@ class Reference:
     def leaves_room(self, candidate: Candidate) -> bool:
         """Tell whether a sentence leaves enough unexplained for a repair or an aside to gain."""
         sums = np.cumsum(np.append(0, self._misfit(candidate.alignment) - _ALLOWANCE))
-        return bool((sums - np.minimum.accumulate(sums)).max() > _ROOM)
+        in_garbage = any(self.heard_in(word) for word in candidate.words if word.word == GARBAGE)
+        return in_garbage or bool((sums - np.minimum.accumulate(sums)).max() > _ROOM)
 
     def step_misfits(self, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
         """Return the misfit of each step of a path, and its number of frames."""
@@ -109,6 +115,8 @@ class Reference:
         for slot, gain in self._rival_gains(candidate, measures):
             odds[slot] = min(odds[slot], _RIVAL_SLOPE * (_RIVAL_MARGIN - gain))
         chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
+        if self._spotted or ANY in measures.kinds:
+            sentence *= self._chance_in_talk(candidate, measures.kinds[1:-1] == KEPT)
         worst = int(odds.argmin())
         others = sentence * float(np.delete(chances, worst).prod())
         doubted = candidate.spoken[worst - 1] if measures.kinds[worst] == KEPT else None
@@ -145,6 +153,12 @@ class Reference:
         audible = bool(self.heard and (kinds != GAP).any() and gain > least)
         tables = np.column_stack([*words, kinds == SKIPPED, rest]), np.column_stack([*gaps, rest])
         return Measures(np.array(sentence), *tables, kinds, audible)
+
+    def _chance_in_talk(self, candidate: Candidate, words: np.ndarray) -> float:
+        misfit, frames = (each[words].sum() for each in self.step_misfits(candidate))
+        short = _SHORT_SPOTTED if self._spotted else _SHORT_BY_GARBAGE
+        allowed = max(short * frames, _IN_TALK * frames - _IN_TALK_SUM)
+        return float(_chance(_IN_TALK_SLOPE * (allowed - misfit))) if frames else 1.0
 
     def _misfit(self, alignment: Alignment) -> np.ndarray:
         """Garbage has none, and nor has a pause that passes over a voice in the background."""

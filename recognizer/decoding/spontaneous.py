@@ -25,7 +25,8 @@ _MOST_READINGS = 30  # paths with repairs that are tried
 _MARGIN = 10.0  # below the best sentence with a repair, for others to be listed beside it
 _UNMARKED_COST = 3.0  # more, for a correction with neither an editing term nor a repeated word
 _LOST_COST = 2.0  # for each word that is given up and not said again
-_UNPAUSED_COST = 18.0  # for an editing term, or a hesitation inside the sentence, with no pause
+_UNPAUSED_COSTS = {Role.EDITING: 18.0, Role.HESITATION: 18.0, Role.INTERRUPTION: 12.0}
+_FAILURE_COSTS = {Reason.UNKNOWN_SPEECH: 4.0}  # for an editing term that edits nothing
 _LEAST_PAUSE = 0.04  # seconds
 # An aside's misfit may be this in all, this in each frame, and so many times the sentence's own.
 _SLACK, _SLACK_PER_FRAME, _SLACK_PER_MISFIT = 4.0, 0.2, 1.5
@@ -59,11 +60,14 @@ def spontaneous_readings(
         said = aligned(path, frames, searcher.model, searcher.hmms)
         if not _asides_fit(said, reference):
             continue
-        reading, reason = _read(said, searcher)
-        if reading and not reason:
-            found.append(reading)
-        if reading and reading.score > best:
-            failure, best = (reason, reading) if reason else None, reading.score
+        said = _charged(said, _unpaused_cost(said) * searcher.options.pause_evidence)
+        meant = _meant(said, searcher)
+        if isinstance(meant, Candidate):
+            found.append(meant)
+            if (score := max(said.score, meant.score)) > best:
+                failure, best = None, score
+        elif meant and (score := said.score - _FAILURE_COSTS.get(meant, 0.0)) > best:
+            failure, best = (meant, said), score
     return Readings(sorted(found, key=lambda each: -each.score), failure)
 
 
@@ -72,27 +76,26 @@ def _asides_fit(said: Candidate, reference: Reference) -> bool:
     words = list(said.kept)
     usual = max(0.0, misfit[words].sum()) / max(1, frames[words].sum())
     allowed = _SLACK + frames * (_SLACK_PER_FRAME + _SLACK_PER_MISFIT * usual)
-    asides = [number for number, step in enumerate(said.path.steps) if step.entry.role in ASIDES]
+    roles = (step.entry.role for step in said.path.steps)
+    asides = [number for number, role in enumerate(roles) if role in (*ASIDES, Role.CUT_OFF)]
     return bool((misfit <= allowed)[asides].all())
 
 
-def _read(said: Candidate, searcher: Searcher) -> tuple[Candidate | None, Reason | None]:
-    """Return the sentence that a path's repairs leave, or the path and a reason to reject it."""
-    roles, timed = [step.entry.role for step in said.path.steps], searcher.options.pause_evidence
-    steps = [Said(r, w.word, w.start, w.end) for r, w in zip(roles, said.spoken, strict=True)]
-    said = _charged(said, _UNPAUSED_COST * _unpaused(steps) * timed)
-    if all(role is Role.WORD or role in MEANINGLESS for role in roles):
-        return said, None
-    meant = read_turn(searcher.compiled.parser, steps, timed)
+def _meant(said: Candidate, searcher: Searcher) -> Candidate | Reason | None:
+    """Return the sentence that a path's repairs leave, or else any reason to reject the turn."""
+    steps = _steps(said)
+    if all(step.role is Role.WORD or step.role in MEANINGLESS for step in steps):
+        return said
+    meant = read_turn(searcher.compiled.parser, steps, searcher.options.pause_evidence)
     if not isinstance(meant, Resolution):
-        return said if meant else None, meant
+        return meant
     kept, leaves = [said.kept[number] for number in meant.kept], meant.parse.sentence
     cost = _UNMARKED_COST * meant.unmarked + _LOST_COST * meant.lost
     # After a late correction the search pays to return to the sentence's end. No speaker does.
     last = said.path.steps[said.kept[-1] :]
     if meant.lost and _is_late(kept):
         cost += sum(step.weight for step in last if step.entry.role in _RETURNS)
-    return _charged(replace(said, kept=kept, leaves=leaves), cost), None
+    return _charged(replace(said, kept=kept, leaves=leaves), cost)
 
 
 def _is_late(kept: Sequence[int]) -> bool:
@@ -100,16 +103,21 @@ def _is_late(kept: Sequence[int]) -> bool:
     return max(kept) != kept[-1]
 
 
-def _unpaused(steps: Sequence[Said]) -> int:
-    """Count the editing terms and inner hesitations with no pause between them and the words."""
-    runs = [list(run) for _, run in itertools.groupby(steps, lambda step: step.role is Role.WORD)]
-    count = 0
-    for number, run in enumerate(runs[1:], 1):
-        roles, inner = {step.role for step in run}, number + 1 < len(runs)
-        if Role.EDITING in roles or (inner and Role.HESITATION in roles):
-            pauses = (step for step in run if step.role in (*_GAPS, Role.INTERRUPTION))
-            count += sum(step.end - step.start for step in pauses) < _LEAST_PAUSE
-    return count
+def _unpaused_cost(said: Candidate) -> float:
+    """Charge for each break that no pause marks. A hesitation after the last word is none."""
+    groups = itertools.groupby(_steps(said), lambda step: step.role in (Role.WORD, Role.CUT_OFF))
+    runs, cost = [list(run) for _, run in groups], 0.0
+    for run in runs[1:]:
+        pauses = (step for step in run if step.role in (*_GAPS, Role.INTERRUPTION))
+        if sum(step.end - step.start for step in pauses) < _LEAST_PAUSE:
+            breaks = (s for s in run if run is not runs[-1] or s.role is Role.EDITING)
+            cost += max((_UNPAUSED_COSTS.get(step.role, 0.0) for step in breaks), default=0.0)
+    return cost
+
+
+def _steps(said: Candidate) -> list[Said]:
+    pairs = zip(said.path.steps, said.spoken, strict=True)
+    return [Said(step.entry.role, each.word, each.start, each.end) for step, each in pairs]
 
 
 def _charged(candidate: Candidate, cost: float) -> Candidate:
