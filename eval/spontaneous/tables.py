@@ -107,7 +107,7 @@ def _described(turn: Result) -> str:
 def _cells(outcomes: Sequence[Outcome]) -> str:
     first, right, wrong = zip(*((o.first, o.right, o.wrong) for o in outcomes), strict=True)
     meant = f"{_percent(first)} | {_percent(right)}" if outcomes[0].trial.meant else " | "
-    return f"{meant} | {_percent(wrong)}"
+    return f"{meant} | {_percent(wrong)}" + f" ({sum(wrong)})" * any(wrong)
 
 
 def _percent(flags: Sequence[bool]) -> str:

@@ -30,8 +30,8 @@ _SQUEEZE = 1.35  # times a word's shortest duration
 _SMOOTHING = 15  # frames of perfect fit added to each word, so that short ones aren't erratic
 _OUTSIDE_SLOTS = 1.0  # log odds in favour of a word that fills no slot, in a sentence that has some
 _RIVAL_MARGIN, _RIVAL_SLOPE = 0.8, 2.0  # the gain at which a named rival is as likely as the word
-# Other talk offers countless chances of a like sound, so a sentence in it must fit more closely. Its
-# misfit may be so much in each frame, less a sum that only a long sentence makes up for.
+# Other talk offers countless chances of a like sound, so a sentence in it must fit more closely.
+# Its misfit may be so much in each frame, less a sum that only a long sentence makes up for.
 _IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 0.5
 _SHORT_SPOTTED, _SHORT_BY_GARBAGE = 0.07, 0.18  # in each frame, however short the sentence
 _MISALIGNED = 0.03  # the chance of being right, below which `align` names a word or a gap

@@ -20,7 +20,7 @@ from recognizer.runtime.text import fold
 from recognizer.search.verifier import best_of
 
 _PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non": ("N", "AA", "N")}
-_BEFORE = {"en": (*_PREFIXES.values(), *variants("D OW N T", "D OW N", "N AA T", "N OW"))}
+_BEFORE = {"en": variants("D OW N T", "D OW N", "N AA T", "N OW")}
 _AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
 _SHORTEST_STEM = 3  # phonemes
 
@@ -56,7 +56,8 @@ def _packed(model: Model, word: str, phonemes: Phonemes) -> tuple[np.ndarray, np
     rivals = {*_listed(language).get(phonemes, ())}
     rivals |= {before + phonemes for before in _BEFORE.get(language, ())}
     rivals |= {phonemes + after for after in _AFTER.get(language, ())}
-    for prefix in _PREFIXES if language == "en" else ():
+    for prefix, sound in _PREFIXES.items() if language == "en" else ():
+        rivals |= {sound + phonemes} if len(phonemes) >= _SHORTEST_STEM else set()
         stems = Lexicon("en").pronounce(word[len(prefix) :]) if word.startswith(prefix) else ()
         rivals |= {stem for stem in stems if len(stem) >= _SHORTEST_STEM}
     usable = sorted(rival for rival in rivals if set(rival) <= model.topologies.keys())

@@ -37,7 +37,7 @@ _BREAKS = [
 _ASIDE_VARIANTS = 4
 # Only an editing term tells a repair from other talk. The search goes back only where cut-offs
 # have a cost, so they get one that nothing pays.
-_SPOTTED_REPAIR_COSTS = {Role.EDITING: 20.0, Role.CUT_OFF: 1000.0}
+_SPOTTED_REPAIR_COSTS = {Role.EDITING: 12.0, Role.CUT_OFF: 1000.0}
 _TURN_COSTS = {Role.TURN_END: 2.0, Role.OTHER_SPEECH: 6.0, Role.ABANDONING: 12.0}
 
 
@@ -128,7 +128,7 @@ class Searcher:
         options, has_pause = self.options, self.compiled.productions.has_pause
         roles = gap_costs(options, has_pause)
         if scope is Scope.SPOTTING:
-            roles[Role.OTHER_TALK] = 1.0
+            roles[Role.OTHER_TALK] = roles.get(Role.GAP, 0.0) + 1  # so that a pause stays one
             roles |= _SPOTTED_REPAIR_COSTS if options.repairs else {}
         elif scope is not Scope.FLUENT:
             roles |= _TURN_COSTS if scope is Scope.TURNS else {Role.ABANDONING: 12.0}

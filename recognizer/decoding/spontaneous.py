@@ -7,6 +7,7 @@ do, and a break in the sentence costs more where no pause marks it.
 
 import itertools
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,7 +30,7 @@ _UNPAUSED_COSTS = {Role.EDITING: 18.0, Role.HESITATION: 18.0, Role.INTERRUPTION:
 _FAILURE_COSTS = {Reason.UNKNOWN_SPEECH: 4.0}  # for an editing term that edits nothing
 _LEAST_PAUSE = 0.04  # seconds
 # An aside's misfit may be this in all, this in each frame, and so many times the sentence's own.
-_SLACK, _SLACK_PER_FRAME, _SLACK_PER_MISFIT = 4.0, 0.2, 1.5
+_SLACK, _SLACK_PER_FRAME, _SLACK_PER_MISFIT = 4.0, 0.2, 2.0
 _GAPS = (Role.PAUSE, Role.GAP, Role.FILLER)
 _RETURNS = (Role.INTERRUPTION, Role.ABANDONING)
 
@@ -73,8 +74,7 @@ def spontaneous_readings(
 
 def _asides_fit(said: Candidate, reference: Reference) -> bool:
     misfit, frames = reference.step_misfits(said)
-    words = list(said.kept)
-    usual = max(0.0, misfit[words].sum()) / max(1, frames[words].sum())
+    usual = max(0.0, statistics.median([misfit[n] / frames[n] for n in said.kept] or [0.0]))
     allowed = _SLACK + frames * (_SLACK_PER_FRAME + _SLACK_PER_MISFIT * usual)
     roles = (step.entry.role for step in said.path.steps)
     asides = [number for number, role in enumerate(roles) if role in (*ASIDES, Role.CUT_OFF)]

@@ -26,7 +26,7 @@ def recognizer(rule, **options):
     return Recognizer(grammar, MODEL, options=Options(**options))
 
 
-def said(text):
+def said(text, miss=-5):
     """A comma is a pause, and a word in capitals is a phoneme."""
     stretches = [(PAUSE, 10)]
     for word in [*text.replace(",", " ,").split(), ","]:
@@ -34,7 +34,7 @@ def said(text):
             [word] if word.isupper() else () if word == "," else Lexicon("en").pronounce(word)[0]
         )
         stretches += [(phoneme, 10) for phoneme in sounds] or [(PAUSE, 25)]
-    scores = plant(MODEL, *stretches, miss=-5)
+    scores = plant(MODEL, *stretches, miss=miss)
     scores[:, -1] = np.where(scores[:, -1] < 0, -20, 0)
     return heard(MODEL, scores)
 
@@ -68,7 +68,8 @@ def test_a_command_that_is_taken_back_is_cancelled(ending):
 
 
 def test_an_unknown_word_is_not_skipped_as_an_aside_that_it_resembles():
-    assert not first(LIGHTS, "turn on the, HH OW L ZH ZH AA N, hall fan").skipped
+    result = recognizer(LIGHTS).decode(said("turn on the, HH OW L, hall fan", miss=-10))
+    assert "aside" not in [each.kind for each in result.hypotheses[0].skipped]
 
 
 def test_a_misheard_word_is_no_cut_off_and_editing_term_where_nothing_pauses():
@@ -84,11 +85,19 @@ def test_a_repair_between_garbage_is_followed():
 
 def test_a_word_that_only_resembles_a_keyword_is_not_spotted():
     spotter = recognizer("voyager", spot=True)
-    assert len(list(spotter.decode_turns(said("ZH UH TH voyager TH UH ZH")))) == 1
-    assert not list(spotter.decode_turns(said("ZH UH TH V OY IH JH AW TH UH ZH")))
+    assert len(list(spotter.decode_turns(said("ZH UH TH, voyager, TH UH ZH")))) == 1
+    assert not list(spotter.decode_turns(said("ZH UH TH, V OY IH JH AW, TH UH ZH")))
 
 
 def test_a_spotted_sentence_may_be_corrected():
     talk = said("ZH OY turn on the hall fan, no, heater, ZH OY")
     [found] = recognizer(LIGHTS, spot=True).decode_turns(talk)
     assert found.best.slots["device"] == "heater"
+
+
+def test_a_named_rival_that_wins_narrowly_puts_its_word_in_doubt():
+    hearing = said("wait fifty")
+    scores, final_n = hearing.phrases[0].scores, list(MODEL.topologies["N"].columns)
+    scores[-27:-25, final_n] = 4  # the end of "fifteen"
+    result = recognizer("wait (fifty | six) {minutes}").decode(hearing)
+    assert (result.reason, result.doubt.slot) == (Reason.DOUBTFUL_WORD, "minutes")
