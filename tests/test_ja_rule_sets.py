@@ -5,6 +5,7 @@ import pytest
 
 from recognizer import Recognizer
 from recognizer.grammar import Reference, check_grammar, load_grammar
+from recognizer.grammar.marks import markings
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.voicing import lexicon_of
 from recognizer.runtime.shipped import GRAMMARS, LEXICON
@@ -99,9 +100,9 @@ def test_the_sample_is_decoded_with_its_pauses():
         "バスがですね 駅の前",
         "あのー 会場はどこですか",
         "会場は えーと 二階です",
-        "そうですね 十分ぐらいです",
+        "地図を そうですね 送ります",
+        "切符 買えますか",
         "どこで降りるの",
-        "出ていますよ バスが",
         "右に行って頂いて",
     ],
 )
@@ -110,10 +111,46 @@ def test_features_that_only_spontaneous_has(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["会議の歩きます", "地図を切符を買えますか", "地図を会場です", "このまっすぐ進みます"]
+    "text",
+    [
+        "会議の歩きます",
+        "このまっすぐ進みます",
+        "会議の大丈夫です",
+        "地図を切符を買えますか",
+        "バスが電車が来ます",
+        "地図を会場です",
+        "地図をあります",
+        "切符を高いです",
+        "時間がかかりたいです",
+        "道が混んでください",
+    ],
 )
-def test_spontaneous_refuses_loose_orders_that_pause_takes(text):
-    assert accepting(text) == RULE_SETS - {"spontaneous"}
+def test_an_ill_formed_clause_is_refused(text):
+    assert accepting(text) == set()
+
+
+def test_only_spontaneous_takes_a_row_of_bare_nouns():
+    assert accepting("駅 地図 論文 ホテルです") == {"spontaneous"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("わかりました。では、地図を送ってください。よろしくお願いします。", RULE_SETS),
+        ("出口はどこですか。はい、右です。", RULE_SETS),
+        ("違います。駅の北口", FRAGMENTARY),
+        ("わかりました。地図をですね送ります", EMPHATIC),
+    ],
+)
+def test_a_turn_may_have_several_sentences(text, expected):
+    assert accepting(text) == expected
+
+
+def test_phrases_and_clauses_end_in_their_marks():
+    tree = parser("pause").parse("駅の出口を出ると 見えます <pause> 右です").tree
+    boundaries = [marking.boundary for marking in markings(tree)]
+    marked = [pair for pair in zip(tree.words(), boundaries, strict=True) if pair[1] != "B0"]
+    assert marked == [("を", "B2"), ("と", "B3"), ("ます", "B3")]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +170,7 @@ def test_only_bunsetsu_demands_a_pause_after_every_phrase():
 def test_the_extensions_only_add_to_pause():
     assert alternatives("pause") < alternatives("turn")
     assert alternatives("pause") < alternatives("emphasis")
-    assert len(alternatives("emphasis") - alternatives("pause")) == 7
+    assert len(alternatives("emphasis") - alternatives("pause")) == 11
 
 
 @pytest.mark.parametrize("name", sorted(RULE_SETS))

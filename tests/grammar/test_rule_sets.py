@@ -268,6 +268,18 @@ def test_japanese_libraries_bring_their_readings_to_jsgf(load):
         ),
         ("no thanks", FAMILY, {"answer": "no"}),
         (
+            "I have a booking for friday but can we move it to sunday at six",
+            FAMILY,
+            {"intent": "change", "old": {"date": "friday"}, "date": "sunday", "time": "6:00?"},
+        ),
+        ("we're running about half an hour late", FAMILY, {"intent": "late", "delay": 30}),
+        (
+            "it's my sister's birthday, can you fit us in tonight",
+            FAMILY,
+            {"intent": "availability", "occasion": "birthday", "date": "today"},
+        ),
+        ("I was wondering if you take cash", FAMILY, {"intent": "policy", "topic": "cash"}),
+        (
             "do you have a table for two you know on the terrace",
             ["en/emphasis"],
             {"intent": "availability", "guests": 2, "seating": "outside"},

@@ -1,0 +1,1 @@
+"""What the shipped rule sets take of fresh sentences, and of nonsense."""
