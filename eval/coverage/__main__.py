@@ -31,10 +31,15 @@ def main(misses: Misses = None) -> None:
 
 def _column(name: str, texts: dict[str, list[str]]) -> dict[str, str]:
     parser = TextParser(load_grammar(name))
-    return {
-        row: f"{100 * sum(takes(parser, text) for text in each) / len(each):.0f}"
-        for row, each in texts.items()
-    }
+    return {row: _cell(parser, each) for row, each in texts.items()}
+
+
+def _cell(parser: TextParser, texts: list[str]) -> str:
+    """Give the share that is taken, and in brackets the part of it whose intent is `other`."""
+    taken = [text for text in texts if takes(parser, text)]
+    other = sum(parser.parse(text).slots.get("intent") == "other" for text in taken)
+    percent = 100 / len(texts)
+    return f"{len(taken) * percent:.0f}" + (f" ({other * percent:.0f})" if other else "")
 
 
 if __name__ == "__main__":

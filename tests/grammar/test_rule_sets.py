@@ -278,6 +278,7 @@ def test_japanese_libraries_bring_their_readings_to_jsgf(load):
             FAMILY,
             {"intent": "availability", "occasion": "birthday", "date": "today"},
         ),
+        ("my uncle has lost his coat", FAMILY, {"intent": "other"}),
         ("I was wondering if you take cash", FAMILY, {"intent": "policy", "topic": "cash"}),
         (
             "do you have a table for two you know on the terrace",
