@@ -23,6 +23,7 @@ from recognizer.grammar.loading import Starts
 from recognizer.grammar.variants import FrozenLists, WordLists, frozen, thawed, varied
 from recognizer.options import Options
 from recognizer.predictor.parser import Parse, TextParser
+from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
 from recognizer.results import Aligned, Result
 from recognizer.runtime.arguments import checked
@@ -76,6 +77,10 @@ class Recognizer:
         self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
         self._decoder = functools.lru_cache(_VARIANTS_KEPT)(
             lambda compiled, options: Decoder(compiled, self.model, options, rescorers)
+        )
+        self._text_parser = functools.cache(lambda: TextParser(self.grammar, self._lexicons))
+        self._spontaneous = functools.lru_cache(_VARIANTS_KEPT)(
+            lambda options: SpontaneousParser(self.text_parser, options)
         )
         self._compiled = self._compile(grammar, words)
         self.decoder = self.decoder_for()
@@ -143,13 +148,13 @@ class Recognizer:
 
         None means that the grammar or a hard mark rules it out, or the recording is too short.
         """
-        parse = self.parse(text)
+        parse = self.text_parser.parse(text)
         words = [leaf.text for leaf in parse.sentence if isinstance(leaf, Word)]
         return self.decoder.score(self.hear(audio, rate), words) if parse.accepted else None
 
     def parse(self, text: str) -> Parse:
-        """Parse typed text."""
-        return self._parser.parse(text)
+        """Parse typed text, with the fillers, asides and repairs that the options allow."""
+        return self._spontaneous(self.options).parse(text)
 
     @checked
     def align(
@@ -166,7 +171,7 @@ class Recognizer:
         Of several parses, the marks are those of the one that `decode` would choose.
         """
         words = words_to_align(text)
-        parse = self._parser.parse(text)
+        parse = self.text_parser.parse(text)
         words = parse.tree.words() if parse.tree else words
         parts = parts_of(words, self.lexicon, self.model, on_guess, divided=parse.accepted)
         hearing = _hearing(audio, rate, channel, self.model, LONGEST_TEXT_MINUTES)
@@ -193,9 +198,10 @@ class Recognizer:
         turns = ((turn.start, turn.end, turn.best) for turn in self.decode_turns(hearing))
         return analyse(self.model, hearing.samples, turns)
 
-    @functools.cached_property
-    def _parser(self) -> TextParser:
-        return TextParser(self.grammar, self._lexicons)
+    @property
+    def text_parser(self) -> TextParser:
+        """The parser of fluent text."""
+        return self._text_parser()
 
     def _compile(self, grammar: Grammar, words: Iterable[Word]) -> CompiledGrammar:
         with self._pronouncing:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recognizer.cli.options import GrammarArgument, Json, Lexicons, Start
+from recognizer.cli.options import AsidesFile, GrammarArgument, Json, Lexicons, Repairs, Start
 from recognizer.cli.output import ANSWER_IS_NO, print_json, report
 from recognizer.errors import RecognizerError
+from recognizer.options import Options
 
 if TYPE_CHECKING:
     from recognizer.workbench.check import Report
@@ -25,6 +26,8 @@ def check(
         typer.Option("--model", "-m", help="Load this model, and hold phonemes against its own."),
     ] = None,
     start: Start = None,
+    repairs: Repairs = True,
+    asides: AsidesFile = None,
     thorough: Annotated[
         bool, typer.Option("--thorough", help="Search and sample further, for some seconds.")
     ] = False,
@@ -44,7 +47,13 @@ def check(
     def run() -> "Report":
         effort = checks.THOROUGH if thorough else checks.QUICK
         found = checks.check(
-            grammar, sentences, start=start, lexicons=lexicon or (), model=acoustic, effort=effort
+            grammar,
+            sentences,
+            start=start,
+            lexicons=lexicon or (),
+            model=acoustic,
+            effort=effort,
+            options=Options(repairs=repairs, asides=asides),
         )
         if json:
             print_json(report_to_json(found))
@@ -53,7 +62,9 @@ def check(
         return found
 
     if watch:
-        _watch(run, {Path(grammar), *(lexicon or ()), *filter(None, [sentences])})
+        _watch(
+            run, {Path(grammar), *(lexicon or ()), *map(Path, filter(None, [sentences, asides]))}
+        )
     raise typer.Exit(ANSWER_IS_NO if run().errors else 0)
 
 

@@ -53,6 +53,11 @@ Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cor
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Use a Dask cluster, such as tcp://127.0.0.1:8786.")
 ]
+Repairs = Annotated[bool, Option(help="Follow repairs, and skip asides, as decode does.")]
+AsidesFile = Annotated[
+    str | None,
+    Option(metavar="FILE", help="A rule file of asides.", show_default="the language's"),
+]
 TextGridFile = Annotated[Path | None, Option(help="Also write this .TextGrid file, for Praat.")]
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from recognizer.cli.options import GrammarArgument, Json, Lexicons, Start
+from recognizer.cli.options import AsidesFile, GrammarArgument, Json, Lexicons, Repairs, Start
 from recognizer.cli.output import ANSWER_IS_NO, print_json, to_json
 
 if TYPE_CHECKING:
@@ -18,24 +18,34 @@ def parse(
     text: Annotated[list[str], typer.Argument(help="A sentence. Pauses may be left out.")],
     lexicon: Lexicons = None,
     start: Start = None,
+    repairs: Repairs = True,
+    asides: AsidesFile = None,
     json: Json = False,
 ) -> None:
     """Print a sentence's tree, slots and interpausal phrases, or how far a text gets."""
     from recognizer.grammar import load_grammar
+    from recognizer.options import Options
     from recognizer.predictor.parser import TextParser
+    from recognizer.predictor.spontaneous import SpontaneousParser
     from recognizer.workbench.outline import outline
     from recognizer.workbench.phrases import interpausal_phrases
 
     parser = TextParser(load_grammar(grammar, start), lexicon or ())
-    result = parser.parse(" ".join(text))
+    result = SpontaneousParser(parser, Options(repairs=repairs, asides=asides)).parse(
+        " ".join(text)
+    )
     if result.tree is None:
         _reject(result, json)
     phrases = [" ".join(words) for words in interpausal_phrases(parser, result.tree)]
     if json:
         found = {"parse": str(result.tree), "intent": result.intent, "slots": result.slots}
-        print_json({"accepted": True, **found, "phrases": phrases})
+        skipped = [each._asdict() for each in result.skipped]
+        meant = {"text": " ".join(result.tree.words()), "skipped": skipped, "reason": None}
+        print_json({"accepted": True, **found, "phrases": phrases, **meant})
         return
     print(*outline(result.tree), sep="\n")
+    for kind, words in result.skipped:
+        print(f"skipped {kind}: {words}")
     if slots := result.slots:
         print(f"slots: {to_json(slots)}")
     if len(phrases) > 1:
@@ -87,5 +97,7 @@ def _reject(result: "Parse", json: bool) -> NoReturn:
         print_json({"accepted": False, **stop_to_json(result)})
     else:
         print(f"rejected: {stop(result)}")
-        print(f"expected: {expectation(result, _MOST_LISTED)}")
+        print(f"reason: {result.reason}")
+        if not result.cancelled:
+            print(f"expected: {expectation(result, _MOST_LISTED)}")
     raise typer.Exit(ANSWER_IS_NO)

@@ -8,6 +8,7 @@ from recognizer.evaluation.edits import Errors, aligned
 from recognizer.evaluation.matching import is_empty, is_right, sound_of
 from recognizer.evaluation.normalising import spoken, without_marks
 from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.references import as_in_grammar
 from recognizer.manifest import PAUSE_MARKS
 from recognizer.options import Options
 from recognizer.pronunciation import Lexicon, Phonemes
@@ -20,8 +21,9 @@ _WIDER, _LONGER = 2, 20  # the beam and the list with which to look for a refere
 
 def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Audio | None) -> Outcome:
     """Complete a judged outcome. Without the `hearing`, no reference is scored."""
-    utterance = outcome.utterance
-    sentence = _as_in_grammar(outcome, recognizer)
+    utterance = outcome.reference
+    texts = [hypothesis.text for hypothesis in outcome.hypotheses]
+    sentence = as_in_grammar(utterance.text or "", texts, recognizer)
     outcome = replace(
         outcome,
         in_grammar=sentence is not None if spoken(utterance.text or "") else None,
@@ -29,7 +31,7 @@ def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Audio | None) ->
     )
     if outcome.cause is not Cause.UNKNOWN or hearing is None:
         return outcome
-    if sentence is not None:
+    if sentence is not None and outcome.meant is None:  # Only a fluent one can be scored alone.
         score = recognizer.score_text(hearing, sentence)
         return replace(outcome, cause=Cause.MODEL) if score is None else _weighed(outcome, score)
     if outcome.in_grammar is False:
@@ -46,19 +48,6 @@ def _weighed(outcome: Outcome, score: float) -> Outcome:
     return replace(outcome, cause=cause, reference_score=round(score, 3))
 
 
-def _as_in_grammar(outcome: Outcome, recognizer: Recognizer) -> str | None:
-    """Return the reference's text in a form that the grammar accepts, if there is one."""
-    texts = [hypothesis.text for hypothesis in outcome.hypotheses]
-    readings = (closest_reading(outcome.utterance.text or "", text) for text in (*texts, ""))
-    for reading in dict.fromkeys(readings):
-        words = spoken(reading)
-        listed = (text for text in texts if spoken(text) == words)
-        parsed = (form for form in (reading, " ".join(words)) if recognizer.parse(form).accepted)
-        if words and (sentence := next(listed, None) or next(parsed, None)):
-            return sentence
-    return None
-
-
 def _widened(recognizer: Recognizer) -> Options:
     options = recognizer.options
     return replace(
@@ -71,7 +60,7 @@ def _widened(recognizer: Recognizer) -> Options:
 
 
 def _phone_errors(outcome: Outcome, lexicon: Lexicon) -> Errors | None:
-    reference = () if is_empty(outcome.utterance) else _reference_phones(outcome, lexicon)
+    reference = () if is_empty(outcome.reference) else _reference_phones(outcome, lexicon)
     if not reference and not outcome.false_accept:
         return None
     answer = outcome.hypotheses[0].phones if outcome.accepted else ()
@@ -80,7 +69,7 @@ def _phone_errors(outcome: Outcome, lexicon: Lexicon) -> Errors | None:
 
 def _reference_phones(outcome: Outcome, lexicon: Lexicon) -> Phonemes:
     """Take the `phones` given; or say the text's words as the answer does, or else most usually."""
-    utterance = outcome.utterance
+    utterance = outcome.reference
     if utterance.phones:
         return tuple(phone for phone in utterance.phones if phone not in PAUSE_MARKS)
     if outcome.correct and utterance.text:

@@ -13,7 +13,9 @@ from recognizer.errors import RecognizerError
 from recognizer.evaluation.diagnosis import diagnose
 from recognizer.evaluation.judging import judge
 from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.references import as_meant
 from recognizer.manifest import Utterance
+from recognizer.results import Result
 from recognizer.runtime.workers import in_parallel, in_processes
 
 T = TypeVar("T")
@@ -80,9 +82,9 @@ class Driver:
                 began = time.thread_time()
                 result = recognizer.decode(hearing)
                 seconds = round(seconds + time.thread_time() - began, 5)
-                outcome = replace(judge(utterance, result, recognizer.lexicon), cpu_seconds=seconds)
+                outcome = replace(_judged(utterance, result, recognizer), cpu_seconds=seconds)
             except RecognizerError as failure:
-                outcome = judge(utterance, failure, recognizer.lexicon)
+                outcome = _judged(utterance, failure, recognizer)
             # Where the search for the reference fails, the result stands and its cause is unknown.
             with contextlib.suppress(RecognizerError):
                 heard = hearing if causes and outcome.result else None
@@ -95,3 +97,13 @@ class Driver:
             if self._rebuild and not self.recognizers:
                 self.recognizers = self._rebuild()
         return work(self, task)
+
+
+def _judged(utterance: Utterance, result: Result | RecognizerError, by: Recognizer) -> Outcome:
+    """Judge by the reference as it stands and, unless the list has that, by what it means."""
+    outcome = judge(utterance, result, by.lexicon)
+    if outcome.rank is None:
+        texts = [hypothesis.text for hypothesis in outcome.hypotheses]
+        with contextlib.suppress(RecognizerError):  # as from a script that fails on the reference
+            return judge(utterance, result, by.lexicon, as_meant(utterance.text or "", texts, by))
+    return outcome

@@ -6,14 +6,25 @@ from typing import Any
 
 from recognizer.errors import AudioError, RecognizerError, ScriptError
 from recognizer.evaluation.matching import is_empty, is_right, slot_errors
-from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.outcome import Cause, Outcome, meaning
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
 from recognizer.results import Hypothesis, Result, Scores, TimedWord
 
 
-def judge(utterance: Utterance, result: Result | RecognizerError, lexicon: Lexicon) -> Outcome:
-    """Say which hypotheses are right, and as much of a failure's cause as the list shows."""
+def judge(
+    utterance: Utterance,
+    result: Result | RecognizerError,
+    lexicon: Lexicon,
+    meant: str | None = None,
+) -> Outcome:
+    """Say which hypotheses are right, and as much of a failure's cause as the list shows.
+
+    `meant` takes the place of the utterance's text.
+    """
+    if meant is not None:
+        outcome = judge(meaning(utterance, meant), result, lexicon)
+        return replace(outcome, utterance=utterance, meant=meant)
     slots_right = None if utterance.slots is None else False
     if isinstance(result, RecognizerError):
         cause = Cause.AUDIO if isinstance(result, AudioError) else Cause.UNKNOWN

@@ -50,6 +50,12 @@ class Outcome:
     reference_score: float | None = None  # only where the list lacks the reference
     checksum: str | None = None  # SHA-256 of the audio file
     cpu_seconds: float | None = None
+    meant: str | None = None  # by a reference with fillers, asides or repairs
+
+    @property
+    def reference(self) -> Utterance:
+        """The utterance that hypotheses are compared with."""
+        return self.utterance if self.meant is None else meaning(self.utterance, self.meant)
 
     @property
     def accepted(self) -> bool:
@@ -61,11 +67,11 @@ class Outcome:
 
     @property
     def false_accept(self) -> bool:
-        return self.accepted and is_empty(self.utterance) and self.rank != 1
+        return self.accepted and is_empty(self.reference) and self.rank != 1
 
     @property
     def false_reject(self) -> bool:
-        return self.result is not None and not self.accepted and not is_empty(self.utterance)
+        return self.result is not None and not self.accepted and not is_empty(self.reference)
 
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
@@ -82,7 +88,7 @@ class Outcome:
         An empty reference is right at every rank if there is no answer, and otherwise at none.
         """
         answers = self.hypotheses if self.accepted or not rejection else ()
-        if is_empty(self.utterance):
+        if is_empty(self.reference):
             return 1 if self.result and (not answers or self.rank == 1) else None
         return self.rank if answers else None
 
@@ -94,21 +100,21 @@ class Outcome:
         A reference that has only phonemes or slots gives no pairs. An empty one gives insertions.
         """
         text = self.answer if text is None else text
-        if not has_transcript(self.utterance):
+        if not has_transcript(self.reference):
             return []
-        return aligned(split(closest_reading(self.utterance.text or "", text)), split(text))
+        return aligned(split(closest_reading(self.reference.text or "", text)), split(text))
 
     def word_errors(self) -> Errors:
         return Errors.of(self.alignment())
 
     def character_errors(self) -> Errors:
         """Count them for scripts that are written without spaces, and otherwise give none."""
-        counted = needs_no_spaces((self.utterance.text or "") + self.answer)
+        counted = needs_no_spaces((self.reference.text or "") + self.answer)
         return Errors.of(self.alignment(split=characters) if counted else [])
 
     def oracle_errors(self) -> int:
         """Count the word errors of the list's closest entry, rejected or not."""
-        if self.correct and is_empty(self.utterance):
+        if self.correct and is_empty(self.reference):
             return 0
         texts = [hypothesis.text for hypothesis in self.hypotheses] or [""]
         return min(Errors.of(self.alignment(text)).total for text in texts)
@@ -119,7 +125,7 @@ class Outcome:
         1 is for Japanese with spaces, and -1 for Japanese without them that was heard as several
         words. Any other reference gives 0.
         """
-        text = self.utterance.text or ""
+        text = self.reference.text or ""
         if is_divided(text):
             return 1
         heard = spoken(self.hypotheses[0].text) if self.hypotheses else []
@@ -137,6 +143,7 @@ class Outcome:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], root: Path) -> "Outcome":
         """Read what `to_json` wrote, or raise one of DAMAGE."""
+        stored = {"meant": None, **stored}
         row, result, failure, phones = (stored[name] for name in _NESTED)
         plain: Any = {f.name: f.type for f in fields(cls) if f.name not in _NESTED}
         outcome = cls(
@@ -148,6 +155,11 @@ class Outcome:
         )
         # A stored run may give a cause for an empty reference that was rightly rejected.
         return replace(outcome, cause=None) if outcome.correct else outcome
+
+
+def meaning(utterance: Utterance, meant: str) -> Utterance:
+    """Put what was meant in place of a verbatim reference. A cancelled one fills no slots."""
+    return replace(utterance, text=meant, phones=None, slots=utterance.slots if meant else None)
 
 
 def utterance_to_json(utterance: Utterance, root: Path) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from recognizer.decoding.nbest import ranked
 from recognizer.decoding.rescoring import rescore
 from recognizer.evaluation.driver import recording
 from recognizer.evaluation.matching import is_right
+from recognizer.evaluation.outcome import meaning
+from recognizer.evaluation.references import as_meant
 from recognizer.manifest import Utterance
 from recognizer.options import Weights
 
@@ -46,6 +48,8 @@ def rivals(recognizer: Recognizer, utterance: Utterance) -> list[Rival]:
     reference, derivations = Reference(decoder.model, frames), decoder.compiled.derivations
     _, drawn = decoder.fluent(frames)
     drawn = ranked(decoder.spontaneous(frames, drawn, reference).candidates + drawn)
+    meant = as_meant(utterance.text or "", (), recognizer)
+    utterance = utterance if meant is None else meaning(utterance, meant)
 
     def rival(candidate: Candidate, weight: float) -> Rival:
         ((hypothesis, _),) = hypotheses_of([candidate], reference, derivations, 1)

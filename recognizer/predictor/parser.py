@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
 from recognizer.grammar.generation import Sentence
@@ -23,6 +24,7 @@ from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
 from recognizer.predictor.voicing import language_of_grammar, lexicon_of
 from recognizer.pronunciation.spoken import readings_in, spoken_forms
+from recognizer.results import Reason
 from recognizer.runtime.arguments import checked
 from recognizer.runtime.text import fold
 from recognizer.runtime.words import bare, is_silent, words_of
@@ -46,6 +48,20 @@ class GarbageWord(Word):
     """A typed word that `<GARBAGE>` matched."""
 
 
+class SkippedText(NamedTuple):
+    """Typed words that are no part of the sentence. `kind` is repair or aside."""
+
+    kind: str
+    text: str
+
+
+class Line(NamedTuple):
+    """A text in the folded form in which it is matched, and its words as they were typed."""
+
+    text: str
+    typed: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Parse:
     """A text's best tree. If it has none: the part `read`, the `rest`, and the words `expected`."""
@@ -55,6 +71,17 @@ class Parse:
     rest: str
     expected: tuple[str, ...]
     may_end: bool
+    skipped: tuple[SkippedText, ...] = ()
+    cancelled: bool = False
+
+    @property
+    def reason(self) -> Reason | None:
+        """Why the text was rejected."""
+        if self.tree or self.cancelled:
+            return Reason.CANCELLED if self.cancelled else None
+        if self.rest:
+            return Reason.UNKNOWN_SPEECH
+        return Reason.INCOMPLETE if self.read else Reason.NO_SPEECH
 
     @property
     def accepted(self) -> bool:
@@ -96,7 +123,7 @@ class TextParser:
         self._grammar, self._lexicons = grammar, lexicons
         self._productions = Productions(_as_typed(grammar))
         self._stacks = StackGraph(Table(self._productions))
-        self._lock = threading.Lock()
+        self.lock = threading.RLock()  # While it is held, the states keep their numbers.
         self._classes: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for word_class, words in enumerate(self._productions.classes):
             for word, weight in words:
@@ -107,27 +134,51 @@ class TextParser:
     @checked
     def parse(self, text: str) -> Parse:
         """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
-        typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]
-        line = " ".join(map(_key, typed))
+        line = self.line_of(text)
         if GARBAGE not in self._classes:
-            parse = self._parse(line, list(self._spelled(line)))
+            folded = " ".join(map(_key, line.typed))
+            parse = self._parse(folded, list(self._spelled(folded)))
             if parse.accepted:
                 return parse
-        if self._language == "ja":
-            line = " ".join(map(_key_with_nasals, typed))
-        tokens = [*self._heard(line), *self._read_aloud(line), *self._garbage(line, typed)]
-        return self._parse(line, tokens)
+        return self._parse(line.text, self._tokens_in(line))
 
-    def parse_words(self, words: Sequence[str]) -> Parse:
+    def parse_words(self, words: Sequence[Word]) -> Parse:
         """Parse words that are spelled and divided as in the grammar."""
-        tokens = [t for at, word in enumerate(words) for t in self._tokens("", at, at + 1, word, 0)]
+        tokens = [
+            token._replace(leaf=word)
+            for at, word in enumerate(words)
+            for token in self._tokens("", at, at + 1, terminal_of(word), 0)
+        ]
         tree, _ = self._chart.parse(tokens, len(words) * _STEP) or (None, 0)
-        return Parse(tree, " ".join(words), "", (), tree is not None)
+        return Parse(tree, " ".join(word.text for word in words), "", (), tree is not None)
+
+    def line_of(self, text: str) -> Line:
+        typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]
+        key = _key_with_nasals if self.language == "ja" else _key
+        return Line(" ".join(map(key, typed)), tuple(typed))
+
+    def words_in(self, line: Line) -> list[tuple[float, float, Word, float]]:
+        """Return each word's start, end and weight. Those in a numeral lie between characters."""
+        tokens = sorted(self._tokens_in(line), key=lambda token: token.weight)
+        best = {(t.start, t.end, t.leaf): t.weight for t in tokens if isinstance(t.leaf, Word)}
+        return [(a / _STEP, b / _STEP, word, weight) for (a, b, word), weight in best.items()]
+
+    def stopped(self, line: str, reached: int, state: int) -> Parse:
+        """Describe a line that was read up to a character, into a state."""
+        read, rest = line[:reached].strip(), line[reached:]
+        return Parse(None, read, rest, self._expected(state), self.is_final(state))
+
+    def may_begin(self, state: int, fragment: str) -> bool:
+        """Tell whether a word that may follow begins with a part of a line."""
+        words = self._expected(state)
+        if any(_key(word).startswith(fold(fragment)) for word in words):
+            return True
+        return bool(self._sounds and self._sounds.begins_any(fragment, set(words)))
 
     def after(self, state: int, word: str) -> int | None:
         """Return the parser state after a word or a pause, if it may follow. The first is 0."""
         tops: Weights = {}
-        with self._lock:
+        with self.lock:
             for token in self._tokens("", 0, 0, word, 0.0):
                 keep_best(tops, self._read(state, token), 0.0)
             return self._stacks.settle(tops)[0] if tops else None
@@ -140,17 +191,17 @@ class TextParser:
         return ChartParser(self._productions)
 
     @cached_property
-    def _language(self) -> str:
+    def language(self) -> str:
         return language_of_grammar(self._grammar)
 
     @cached_property
     def _spoken_forms(self) -> SpellingIndex:
-        words, language = self._classes.keys() - {GARBAGE}, self._language
+        words, language = self._classes.keys() - {GARBAGE}, self.language
         return SpellingIndex((f, w) for w in sorted(words) for f in spoken_forms(_key(w), language))
 
     @cached_property
     def _sounds(self) -> SoundIndex | None:
-        if self._language != "ja":
+        if self.language != "ja":
             return None
         return SoundIndex(self._classes, lexicon_of(self._grammar, self._lexicons))
 
@@ -174,8 +225,11 @@ class TextParser:
         """Tell whether a typed word keeps its hyphens: it is the grammar's, or left to GARBAGE."""
         if _key(word) in self._spellings:
             return True
-        may_be_garbage = GARBAGE in self._classes and self._language != "ja"
+        may_be_garbage = GARBAGE in self._classes and self.language != "ja"
         return may_be_garbage and not any(_key(part) in self._spellings for part in word.split("-"))
+
+    def _tokens_in(self, line: Line) -> list[Token]:
+        return [*self._heard(line.text), *self._read_aloud(line.text), *self._garbage(*line)]
 
     def _spelled(self, line: str) -> Iterator[Token]:
         """Yield a token for each word of the grammar in the line, including its trailing space."""
@@ -192,7 +246,7 @@ class TextParser:
     def _read_aloud(self, line: str) -> Iterator[Token]:
         """Yield a path of tokens for each reading of a typed numeral or sign."""
         taken = 0
-        for start, end, text, rank in readings_in(line, self._language):
+        for start, end, text, rank in readings_in(line, self.language):
             # The path's inner positions lie between two characters, and are its own.
             inner, taken = start * _STEP + taken, taken + len(text)
             ends = {0: start * _STEP, len(text) * _STEP: (end + line.startswith(" ", end)) * _STEP}
@@ -201,7 +255,7 @@ class TextParser:
                 cost = _MISMATCH * (1 + rank / _RANKS) if token.start == 0 else 0.0
                 yield token._replace(start=first, end=last, weight=token.weight + cost)
 
-    def _garbage(self, line: str, typed: list[str]) -> Iterator[Token]:
+    def _garbage(self, line: str, typed: Sequence[str]) -> Iterator[Token]:
         """Yield a GARBAGE token for each typed word, and for each part of a Japanese one."""
         if GARBAGE not in self._classes:
             return
@@ -225,19 +279,18 @@ class TextParser:
         return [Token(*span, Word(word), c, w + cost) for c, w in self._classes.get(word, ())]
 
     def _parse(self, line: str, tokens: list[Token]) -> Parse:
-        with self._lock:
+        with self.lock:
             if self._stacks.table.budget.has_spent():
                 self._stacks = StackGraph(Table(self._productions))
-            reached, state = self._recognise(tokens)
-            classes = self._stacks.classes(self._stacks.states[state].tops)
-            may_end = self.is_final(state)
-        expected = [word for c in classes for word, _ in self._productions.classes[c]]
-        expected += [PAUSE_TEXT] * (PAUSE_CLASS in classes)
-        complete = reached == len(line) and may_end
+            parse = self.stopped(line, *self._recognise(tokens))
+        complete = parse.may_end and not parse.rest
         parsed = self._chart.parse(tokens, len(line) * _STEP) if complete else None
-        tree = parsed[0] if parsed else None
-        read, rest = line[:reached].strip(), line[reached:]
-        return Parse(tree, read, rest, tuple(dict.fromkeys(expected)), may_end)
+        return replace(parse, tree=parsed[0]) if parsed else parse
+
+    def _expected(self, state: int) -> tuple[str, ...]:
+        classes = self._stacks.classes(self._stacks.states[state].tops)
+        words = [word for c in classes for word, _ in self._productions.classes[c]]
+        return tuple(dict.fromkeys(words + [PAUSE_TEXT] * (PAUSE_CLASS in classes)))
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
         """Return the furthest character that the tokens reach, and the parser state there."""
@@ -256,6 +309,11 @@ class TextParser:
 
     def _read(self, state: int, token: Token) -> Iterable[tuple[int, float]]:
         return self._stacks.read(self._stacks.states[state].tops, token.word_class).items()
+
+
+def terminal_of(word: Word) -> str:
+    """Return the grammar's word for a leaf."""
+    return GARBAGE if isinstance(word, GarbageWord) else word.text
 
 
 def _key(word: str) -> str:

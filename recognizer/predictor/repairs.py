@@ -9,6 +9,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from recognizer.grammar import Word
 from recognizer.grammar.meaning.slots import meaning
 from recognizer.predictor.parser import Parse, TextParser
 
@@ -116,7 +117,7 @@ class _Resolver:
     def _judged(self, reading: _Reading) -> tuple[float, Resolution] | None:
         """Weigh a whole sentence's corrections by its slots. Return None if one is unlike."""
         kept, cost = reading.kept, reading.cost
-        parse = self._parser.parse_words(self._words(kept))
+        parse = self._parse(kept)
         assert parse.tree is not None, "the parser's states accepted these words"
         filled = meaning(parse.tree).filled
         corrections = [repair for repair in reading.repairs if repair.corrects]
@@ -133,10 +134,13 @@ class _Resolver:
         """Return the slots that the first dropped word would have filled."""
         for rest in range(at, len(kept) + 1):
             if self._is_sentence(uncorrected := kept[:at] + dropped + kept[rest:]):
-                tree = self._parser.parse_words(self._words(uncorrected)).tree
+                tree = self._parse(uncorrected).tree
                 filled = meaning(tree).filled if tree else ()
                 return {each.slot for each in filled if each.first <= at < each.end}
         return set()
+
+    def _parse(self, numbers: tuple[int, ...]) -> Parse:
+        return self._parser.parse_words(list(map(Word, self._words(numbers))))
 
     def _is_sentence(self, numbers: tuple[int, ...]) -> bool:
         return (state := self._state(numbers)) is not None and self._parser.is_final(state)

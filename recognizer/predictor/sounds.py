@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from recognizer.pronunciation import Lexicon, Phonemes, heard, japanese, romaji
@@ -54,6 +54,14 @@ class SoundIndex:
         runs = (run.span() for run in _LATIN.finditer(line))
         inside = {at for run in runs if run in whole for at in range(run[0] + 1, run[1])}
         return [match for match in found if inside.isdisjoint((match.start, match.end))]
+
+    def begins_any(self, fragment: str, words: Container[str]) -> bool:
+        """Tell whether one of these words begins with the sound of a fragment."""
+        begun: set[Phonemes] = {()}
+        for mora in _moras(fragment).values():
+            begun = {some + more for some in begun & self._beginnings for more in mora.sounds}
+        sounds = (sound for sound, own in self._words.items() if any(w in words for w in own))
+        return any(sound[: len(some)] == some for sound in sounds for some in begun)
 
     def _starting_at(self, start: int, line: str, moras: dict[int, _Mora]) -> Iterator[Match]:
         beginnings: set[Phonemes] = {()}

@@ -71,7 +71,10 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "speaker": utterance.speaker or "",
         "reference": _reference(outcome),
         "first": outcome.hypotheses[0].text if outcome.hypotheses else "",
+        "meant": outcome.meant,
         "accepted": outcome.accepted,
+        "reason": result and result.reason,
+        "skipped": sorted({each.kind for h in outcome.hypotheses[:1] for each in h.skipped}),
         "rank": outcome.rank,
         "cause": outcome.cause,
         "errors": errors if words or outcome.accepted else None,
@@ -100,6 +103,7 @@ def _details(outcome: Outcome) -> dict[str, Any]:
     return {
         "hypotheses": list(map(_entry, outcome.hypotheses, outcome.right)),
         "heard": " ".join(outcome.result.heard if outcome.result else ()),
+        "doubt": vars(doubt) if outcome.result and (doubt := outcome.result.doubt) else None,
         "failure": outcome.failure and str(outcome.failure),
         "referenceScore": outcome.reference_score,
         "file": [utterance.audio.parent.name, utterance.audio.name],
@@ -119,6 +123,8 @@ def _entry(hypothesis: Hypothesis, right: bool) -> dict[str, Any]:
         "confidence": hypothesis.confidence,
         "match": hypothesis.match,
         "slots": hypothesis.slots,
+        "spans": list(map(vars, hypothesis.spans)),
+        "skipped": list(map(vars, hypothesis.skipped)),
         "also": hypothesis.also,
         "parse": hypothesis.parse,
     }

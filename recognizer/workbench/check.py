@@ -9,11 +9,13 @@ from recognizer.grammar import Fault, Grammar, Severity, trim
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.files import is_shipped, read_documents
 from recognizer.grammar.loading import Starts, draft_grammar
+from recognizer.options import Options
 from recognizer.predictor.conflicts import FullTable
 from recognizer.predictor.homophones import HomophoneSearch
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.perplexity import SAMPLE_STEPS, Perplexity, PerplexityMeter
 from recognizer.predictor.productions import Productions
+from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.predictor.voicing import lexicon_of
 from recognizer.pronunciation import Lexicon
 from recognizer.runtime.text import fold
@@ -132,6 +134,7 @@ def check(
     lexicons: Sequence[Path] = (),
     model: "Model | None" = None,
     effort: Effort = QUICK,
+    options: Options = Options(),  # noqa: B008 (frozen)
 ) -> Report:
     """Check a grammar, and how it covers a manifest or a text file of sentences.
 
@@ -143,7 +146,8 @@ def check(
     if draft.is_loaded:
         report = replace(report, size=_size(grammar), table=_table_size(grammar, effort))
     if draft.is_loaded and sentences:
-        coverage = measure_coverage(TextParser(grammar, lexicons), sentences, texts)
+        parser = SpontaneousParser(TextParser(grammar, lexicons), options)
+        coverage = measure_coverage(parser, sentences, texts)
         report = replace(report, coverage=coverage)
     return report if report.errors else _with_sounds(report, draft, effort)
 

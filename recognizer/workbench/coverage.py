@@ -7,7 +7,8 @@ from pathlib import Path
 from recognizer.errors import ManifestError
 from recognizer.grammar.generation import Sentence
 from recognizer.manifest import read_manifest
-from recognizer.predictor.parser import Parse, TextParser
+from recognizer.predictor.parser import Parse
+from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.runtime.text import fold, read_text
 
 _COLUMNS = {"audio", "text", "phones", "slots", "speaker"}
@@ -39,7 +40,7 @@ def read_sentences(path: Path) -> dict[int, str]:
     return texts
 
 
-def measure_coverage(parser: TextParser, file: Path, texts: dict[int, str]) -> Coverage:
+def measure_coverage(parser: SpontaneousParser, file: Path, texts: dict[int, str]) -> Coverage:
     coverage = Coverage(file, [], [])
     for line, text in texts.items():
         parse = parser.parse(text)

@@ -1,8 +1,7 @@
 """The interpausal phrases of a parsed text."""
 
 from recognizer.grammar import Pause, Tree, Word
-from recognizer.grammar.model import GARBAGE
-from recognizer.predictor.parser import PAUSE_TEXT, GarbageWord, TextParser
+from recognizer.predictor.parser import PAUSE_TEXT, TextParser, terminal_of
 
 
 def interpausal_phrases(parser: TextParser, tree: Tree) -> list[list[str]]:
@@ -20,9 +19,7 @@ def interpausal_phrases(parser: TextParser, tree: Tree) -> list[list[str]]:
 
 
 def _terminal(leaf: Word | Pause) -> str:
-    if isinstance(leaf, Pause):
-        return PAUSE_TEXT
-    return GARBAGE if isinstance(leaf, GarbageWord) else leaf.text
+    return PAUSE_TEXT if isinstance(leaf, Pause) else terminal_of(leaf)
 
 
 def _with_pauses(parser: TextParser, words: list[str]) -> list[str]:

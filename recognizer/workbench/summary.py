@@ -21,7 +21,8 @@ def report_lines(report: Report, in_full: bool) -> Iterator[str]:
     if coverage := report.coverage:
         for miss in coverage.misses:
             yield f"{coverage.file}:{miss.line}: missed: {stop(miss.parse)}"
-            yield f"    expected: {expectation(miss.parse, _MOST_EXPECTED)}"
+            if not miss.parse.cancelled:
+                yield f"    expected: {expectation(miss.parse, _MOST_EXPECTED)}"
     yield f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"
     if len(listed) < len(report.same_sound) or report.same_sound_complete is False:
         found = f"same sound: {len(report.same_sound):,} found, {len(listed):,} listed"

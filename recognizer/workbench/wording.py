@@ -21,6 +21,8 @@ def some_of(items: Sequence[str], most: int) -> str:
 
 def stop(parse: Parse) -> str:
     """Say how far a rejected text got."""
+    if parse.cancelled:
+        return f'"{parse.read}" is taken back'
     if not parse.rest:
         return f'"{parse.read}" is not finished'
     if not parse.read:
@@ -36,4 +38,5 @@ def expectation(parse: Parse, most: int) -> str:
 
 
 def stop_to_json(parse: Parse) -> dict[str, Any]:
-    return {name: getattr(parse, name) for name in ("read", "rest", "expected", "may_end")}
+    names = "reason", "read", "rest", "expected", "may_end"
+    return {name: getattr(parse, name) for name in names}

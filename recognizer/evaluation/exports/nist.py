@@ -40,21 +40,27 @@ def _scored(run: Run) -> Iterator[tuple[str, str, Outcome]]:
     # sclite takes the speaker from the id, up to its first hyphen or underscore.
     speaker = functools.cache(Names(r"[\W_]+", ".").new)
     for name, outcome in identified(run):
-        if has_transcript(outcome.utterance) or not run.summary["word_errors"]["length"]:
+        if has_transcript(outcome.reference) or not run.summary["word_errors"]["length"]:
             yield name, speaker(outcome.utterance.speaker or "all"), outcome
 
 
 def _timed_words(outcome: Outcome) -> Iterator[str]:
-    """A word that is scored as several, such as `twenty-five`, shares its time among them."""
-    for word in outcome.hypotheses[0].words if outcome.accepted else ():
-        parts = _words(word.word)
+    """A word that is scored as several, such as `twenty-five`, shares its time among them.
+
+    sclite takes words in order of time. So a correction that was said after the words that follow
+    it stands in its place in the sentence, with no length.
+    """
+    words = outcome.hypotheses[0].words if outcome.accepted else ()
+    for at, word in enumerate(words):
+        latest = min((later.start for later in words[at + 1 :]), default=word.end)
+        start, end, parts = min(word.start, latest), min(word.end, latest), _words(word.word)
         for index, part in enumerate(parts):
-            length = (word.end - word.start) / len(parts)
-            yield f"{word.start + index * length:.3f} {length:.3f} {part} {word.confidence:.4f}"
+            length = (end - start) / len(parts)
+            yield f"{start + index * length:.3f} {length:.3f} {part} {word.confidence:.4f}"
 
 
 def _reference(outcome: Outcome) -> list[str]:
-    return list(_written(parse_alternations(outcome.utterance.text or "")))
+    return list(_written(parse_alternations(outcome.reference.text or "")))
 
 
 def _written(parts: Parts) -> Iterator[str]:

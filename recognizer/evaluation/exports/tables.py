@@ -23,7 +23,9 @@ def write_csv(run: Run, folder: Path) -> None:
     rows = (_recording(run, name, outcome) for name, outcome in identified(run))
     first = next(rows)
     _write_table(folder / "recordings.csv", list(first), itertools.chain([first], rows))
-    decoded = ("phones", "slots", *_SCORE_COLUMNS) if run.settings.decoding else ()
+    decoded = (
+        ("phones", "slots", *_SCORE_COLUMNS, "skipped", "spans") if run.settings.decoding else ()
+    )
     _write_table(folder / "nbest.csv", _ENTRY_COLUMNS + decoded, _entries(run))
 
 
@@ -56,6 +58,9 @@ def _recording(run: Run, name: str, outcome: Outcome) -> dict[str, Any]:
         "confidence": decoded.hypotheses[0].confidence if decoded and decoded.hypotheses else None,
         "seconds": decoded and decoded.end,
         "failure": outcome.failure and str(outcome.failure),
+        "meant": outcome.meant,
+        "reason": decoded and decoded.reason,
+        "doubt": vars(decoded.doubt) if decoded and decoded.doubt else None,
     }
 
 
@@ -83,6 +88,6 @@ def _write_table(path: Path, columns: Sequence[str], rows: Iterable[dict[str, An
 
 def _cell(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
-    if isinstance(value, dict):
+    if isinstance(value, dict | list):
         value = json.dumps(value, ensure_ascii=False)
     return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

@@ -19,6 +19,12 @@ def write_textgrids(run: Run, folder: Path) -> None:
         answer = outcome.result.best or Timing((), ())
         tiers = answer.tiers()
         tiers["pauses"] = [(pause.start, pause.end, "pause") for pause in answer.pauses]
+        if (best := outcome.result.best) and best.skipped:
+            tiers["skipped"] = [
+                (s.start, s.end, f"{s.kind}: {s.text or '…'}") for s in best.skipped
+            ]
+        if doubt := outcome.result.doubt:
+            tiers["doubt"] = [(doubt.start, doubt.end, doubt.word)]
         tiers["reference"] = [(0, length, utterance.text or "")]
         moved = {
             tier: [(round(offset + a, 6), round(offset + b, 6), label) for a, b, label in intervals]

@@ -33,10 +33,13 @@ const causeOption = (row) => $("outcome").querySelector(`[value="${row.cause}"]`
 const isRejected = (row) => !row.accepted && row.seconds !== null;
 
 function outcomeChips(row) {
-  if (!row.cause) return [chip("right", "✓ Right")];
-  const rejected = isRejected(row) && chip("rejected", "Rejected");
-  const label = row.cause === "unknown" ? "Wrong" : causeOption(row).text;
-  return [row.cause !== "rejection" && chip("wrong", `✕ ${label}`), " ", rejected];
+  const label = row.cause === "unknown" ? "Wrong" : row.cause && causeOption(row).text;
+  const chips = [
+    row.cause ? row.cause !== "rejection" && chip("wrong", `✕ ${label}`) : chip("right", "✓ Right"),
+    isRejected(row) && (row.cause || row.reason) && chip("rejected", row.reason ? `Rejected: ${row.reason.replace("-", " ")}` : "Rejected"),
+    ...(row.accepted ? row.skipped.map((kind) => chip("skipped", kind)) : []),
+  ];
+  return chips.filter(Boolean).flatMap((each, index) => (index ? [" ", each] : [each]));
 }
 
 // The answer, with what it lacks struck out and what it has instead marked.

@@ -8,6 +8,7 @@ const OUTCOMES = {
   lower: (row) => row.rank > 1,
   absent: (row) => row.cause && !row.rank,
   rejected: isRejected,
+  skipping: (row) => row.skipped.length || row.meant !== null,
 };
 
 const view = { run: null, rows: [], page: 0, place: 0, sort: "number", direction: 1, confusion: null };
@@ -66,7 +67,7 @@ function showPage(page) {
 
 function listRow(row, place) {
   const cell = (className, ...children) => element("td", { className }, ...children);
-  const answer = (row.cause || row.ofSlots) && element("div", { className: "answer" }, answerOf(row));
+  const answer = (row.cause || row.ofSlots || row.meant) && element("div", { className: "answer" }, answerOf(row));
   return element(
     "tr",
     { onclick: () => getSelection().isCollapsed && openAt(place) },

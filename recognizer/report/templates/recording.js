@@ -1,6 +1,7 @@
 // One recording: its facts, its sound, its N-best list and the chosen entry's words and tree.
 
-const SCORES = ["acoustic", "grammar", "pause", "prosody", "total"];
+const SCORES = ["acoustic", "grammar", "pause", "prosody", "rescoring", "total"];
+const IF_USED = ["prosody", "rescoring"];
 const PIXELS_PER_SECOND = 220; // at least
 const PIXELS_PER_LETTER = 6.5;
 
@@ -27,11 +28,13 @@ async function showRecording(run, row) {
 function showFacts({ run, row, details }) {
   const text = (...children) => element("span", { lang: run.language ?? "" }, ...children);
   const why = details.failure ?? (row.cause && causeOption(row).dataset.meaning);
-  const score = details.referenceScore;
+  const { referenceScore: score, doubt } = details;
   const facts = {
     Outcome: [outcomeChips(row), why && ` ${why}`, score !== null && ` The reference scores ${fixed(score, 1)}.`],
     Speaker: row.speaker,
     Reference: row.reference && text(row.reference),
+    Meant: row.meant !== null && (row.meant ? text(row.meant) : "Nothing: the speaker takes it back."),
+    Doubt: doubt && [text(doubt.word), ` at ${doubt.start.toFixed(2)} s`, doubt.slot && `, for the slot ${doubt.slot}`],
     Answer: row.pairs.length && text(answerOf(row)),
     "Free phonemes": details.heard && element("small", {}, details.heard),
   };
@@ -40,7 +43,7 @@ function showFacts({ run, row, details }) {
 }
 
 function showEntries({ run, details: { hypotheses } }) {
-  const scores = SCORES.filter((part) => part !== "prosody" || hypotheses.some((h) => h.scores.prosody));
+  const scores = SCORES.filter((part) => !IF_USED.includes(part) || hypotheses.some((h) => h.scores[part]));
   const labels = [...scores, "behind", "match", "confidence"].map((l) => l[0].toUpperCase() + l.slice(1));
   const head = [
     ["Rank", "Sentence"].map((label) => element("th", {}, label)),
@@ -63,7 +66,13 @@ function entryRow(entry, index, top, scores) {
   // Words that the first entry doesn't have at about that time stand out.
   const inTop = (word, start, end) => top.words.some(([w, a, b]) => w === word && a <= end && start <= b);
   const words = entry.words.map(([w, a, b]) => [inTop(w, a, b) ? w : element("mark", {}, w), " "]);
-  const notes = [listed(entry.slots), entry.also.length && `also: ${entry.also.join(" / ")}`];
+  const sure = entry.spans.filter((span) => span.confidence !== null).map((s) => `${s.slot} ${fixed(s.confidence, 2)}`);
+  const notes = [
+    listed(entry.slots),
+    sure.length && `confidence in ${sure.join(", ")}`,
+    ...entry.skipped.map(({ kind, text }) => `skipped ${kind}: ${text ?? "…"}`),
+    entry.also.length && `also: ${entry.also.join(" / ")}`,
+  ];
   return element(
     "tr",
     { className: entry.right ? "right" : "", onclick: () => chooseEntry(index) },
@@ -86,14 +95,17 @@ function chooseEntry(index) {
   showTimeline(shown);
 }
 
-function showTimeline({ run, entry, seconds }) {
+function showTimeline({ run, entry, details: { doubt }, seconds }) {
   const share = (time) => `${(100 * time) / seconds}%`;
-  const pauses = (entry?.pauses ?? []).map(([start, end]) => [null, start, end, `${Math.round(1000 * (end - start))} ms`]);
-  const parts = run.timed && entry ? [...entry.words, ...pauses].sort((a, b) => a[1] - b[1]) : [];
-  const button = ([word, start, end, note]) => {
+  const words = (entry?.words ?? []).map((word) => [...word, word[1] === doubt?.start ? "word doubt" : "word"]);
+  const pauses = (entry?.pauses ?? []).map(([a, b]) => [null, a, b, `${Math.round(1000 * (b - a))} ms`, "pause"]);
+  const skipped = (entry?.skipped ?? []).map(({ text, start, end, kind }) => [text ?? "…", start, end, kind, "skipped"]);
+  const parts = run.timed ? [...words, ...pauses, ...skipped].sort((a, b) => a[1] - b[1]) : [];
+  const button = ([word, start, end, note, className]) => {
     const style = { left: share(start), width: share(end - start) };
-    const title = `${word ?? "pause"}, ${start.toFixed(2)} to ${end.toFixed(2)} s`;
-    const properties = { style, title, className: word ? "word" : "pause", onclick: () => play(start, end) };
+    const filled = entry.spans.filter((span) => className.startsWith("word") && span.text.includes(word) && span.start <= start && end <= span.end);
+    const title = [word ?? "pause", `${start.toFixed(2)} to ${end.toFixed(2)} s`, ...filled.map(({ slot }) => `slot ${slot}`)].join(", ");
+    const properties = { style, title, className, onclick: () => play(start, end) };
     const room = (end - start) * Math.max(PIXELS_PER_SECOND, $("recording").clientWidth / seconds);
     const label = (tag, text) => element(tag, { className: text.length * PIXELS_PER_LETTER > room ? "tight" : "" }, text);
     return element("button", properties, word ?? label("span", "pause"), label("small", note));
