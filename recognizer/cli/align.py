@@ -15,6 +15,7 @@ from recognizer.cli.options import (
     TextGridFile,
 )
 from recognizer.cli.output import ANSWER_IS_NO, print_json, report
+from recognizer.errors import AudioError
 from recognizer.runtime.files import check_replaceable
 
 
@@ -43,15 +44,18 @@ def align(
 
     check_replaceable(textgrid, overwrite, ".TextGrid")
     samples = read_audio(audio, channel, api.LONGEST_TEXT_MINUTES * 60)
-    if grammar is None:
-        timing = api.align(
-            samples, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report
-        )
-    else:
-        recognizer = api.Recognizer(grammar, model, lexicon=lexicon or (), encoder=encoder)
-        timing = recognizer.align(samples, text, on_guess=report)
-        if recognizer.decoder.compiled.derivations.marks and not timing.words[0].mark:
-            report(f"the text is not a sentence of {grammar}, so its words have no marks")
+    try:
+        if grammar is None:
+            timing = api.align(
+                samples, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report
+            )
+        else:
+            recognizer = api.Recognizer(grammar, model, lexicon=lexicon or (), encoder=encoder)
+            timing = recognizer.align(samples, text, on_guess=report)
+            if recognizer.decoder.compiled.derivations.marks and not timing.words[0].mark:
+                report(f"the text is not a sentence of {grammar}, so its words have no marks")
+    except AudioError as error:
+        raise AudioError(f"{audio}: {error}") from None
     if textgrid:
         write_textgrid(textgrid, len(samples) / RATE, timing.tiers())
     if json:

@@ -123,9 +123,9 @@ class _Builder:
     def _arcs(self, state: int) -> dict[tuple[int, int], float]:
         """Return the weight for each word class and target. The sentence's end is one more."""
         arcs = self.predictor.expand([state])
-        own = slice(arcs.first[state], arcs.last[state])
-        keys = zip(arcs.word_class[own].tolist(), arcs.target[own].tolist(), strict=True)
-        weighted = sorted(zip(keys, arcs.weight[own].tolist(), strict=True), key=lambda a: a[1])
+        classes, targets, weights = (column.tolist() for column in arcs.out_of(state))
+        keys = zip(classes, targets, strict=True)
+        weighted = sorted(zip(keys, weights, strict=True), key=lambda a: a[1])
         return dict(weighted) | {(_END, _END): float(arcs.final[state])}
 
 

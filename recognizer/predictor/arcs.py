@@ -8,18 +8,36 @@ import numpy as np
 
 from recognizer.predictor.trees import Nodes
 
-UNEXPANDED = -1
+UNEXPANDED = NO_FALLBACK = -1
 
 
 class Arcs(NamedTuple):
-    """Each expanded state's arcs, `first[state]` up to `last[state]`, and its final weight."""
+    """Each expanded state's arcs, `first[state]` up to `last[state]`, and its final weight.
+
+    The arcs of `fallback[state]` are the state's too, with `fallback_weight[state]` added.
+    """
 
     first: np.ndarray
     last: np.ndarray
     final: np.ndarray
+    fallback: np.ndarray
+    fallback_weight: np.ndarray
     word_class: np.ndarray
     target: np.ndarray
     weight: np.ndarray
+
+    def own(self, state: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the word classes, targets and weights of a state's own arcs."""
+        own = slice(self.first[state], self.last[state])
+        return self.word_class[own], self.target[own], self.weight[own]
+
+    def out_of(self, state: int) -> tuple[np.ndarray, ...]:
+        """Like `own`, with the arcs of its fallbacks."""
+        if self.fallback[state] == NO_FALLBACK:
+            return self.own(state)
+        classes, targets, weights = self.out_of(self.fallback[state])
+        further = classes, targets, weights + self.fallback_weight[state]
+        return tuple(map(np.concatenate, zip(self.own(state), further, strict=True)))
 
 
 class ArcStore:
@@ -30,7 +48,12 @@ class ArcStore:
         self.size = 0
 
     def put(
-        self, state: int, columns: Sequence[Any], states: int, final: float = -math.inf
+        self,
+        state: int,
+        columns: Sequence[Any],
+        states: int,
+        final: float = -math.inf,
+        fallback: tuple[int, float] | None = None,
     ) -> None:
         """Give a state its word classes, targets and weights, with room for so many `states`."""
         arcs, first, last = self.arcs, self.size, self.size + len(columns[0])
@@ -41,6 +64,7 @@ class ArcStore:
                 larger[: len(old)] = old
         arcs.word_class[first:last], arcs.target[first:last], arcs.weight[first:last] = columns
         arcs.final[state], arcs.last[state] = final, last
+        arcs.fallback[state], arcs.fallback_weight[state] = fallback or (NO_FALLBACK, 0.0)
         arcs.first[state] = first
         self.arcs, self.size = arcs, last
 
@@ -52,7 +76,7 @@ class Walkable(Protocol):
     def nodes(self) -> Nodes: ...
 
     def expand(self, states: Iterable[int]) -> Arcs:
-        """Return arcs in which these states are expanded."""
+        """Return arcs in which these states, and their fallbacks, are expanded."""
 
 
 def _allocate(states: int, arcs: int) -> Arcs:
@@ -60,6 +84,8 @@ def _allocate(states: int, arcs: int) -> Arcs:
         first=np.full(states, UNEXPANDED, np.int32),
         last=np.zeros(states, np.int32),
         final=np.zeros(states),
+        fallback=np.full(states, NO_FALLBACK, np.int32),
+        fallback_weight=np.zeros(states),
         word_class=np.zeros(arcs, np.int32),
         target=np.zeros(arcs, np.int32),
         weight=np.zeros(arcs),

@@ -17,6 +17,7 @@ from recognizer.grammar.meaning.converters import Slots
 from recognizer.grammar.meaning.slots import slots
 from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.chart import ChartParser, Token
+from recognizer.predictor.fallbacks import with_fallbacks
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
 from recognizer.predictor.sounds import SoundIndex
 from recognizer.predictor.spellings import SpellingIndex, word_bounds
@@ -122,7 +123,7 @@ class TextParser:
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
         self._grammar, self._lexicons = grammar, lexicons
         self._productions = Productions(_as_typed(grammar))
-        self._stacks = StackGraph(Table(self._productions))
+        self._stacks = StackGraph(Table(with_fallbacks(self._productions)))
         self.lock = threading.RLock()  # While it is held, the states keep their numbers.
         self._classes: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for word_class, words in enumerate(self._productions.classes):
@@ -174,6 +175,11 @@ class TextParser:
         if any(_key(word).startswith(fold(fragment)) for word in words):
             return True
         return bool(self._sounds and self._sounds.begins_any(fragment, set(words)))
+
+    def refresh(self) -> None:
+        """Number the states afresh, if earlier texts have spent much of the budget."""
+        if self._stacks.table.budget.has_spent():
+            self._stacks = StackGraph(Table(self._stacks.table.productions))
 
     def after(self, state: int, word: str) -> int | None:
         """Return the parser state after a word or a pause, if it may follow. The first is 0."""
@@ -280,15 +286,14 @@ class TextParser:
 
     def _parse(self, line: str, tokens: list[Token]) -> Parse:
         with self.lock:
-            if self._stacks.table.budget.has_spent():
-                self._stacks = StackGraph(Table(self._productions))
+            self.refresh()
             parse = self.stopped(line, *self._recognise(tokens))
         complete = parse.may_end and not parse.rest
         parsed = self._chart.parse(tokens, len(line) * _STEP) if complete else None
         return replace(parse, tree=parsed[0]) if parsed else parse
 
     def _expected(self, state: int) -> tuple[str, ...]:
-        classes = self._stacks.classes(self._stacks.states[state].tops)
+        classes = self._stacks.classes(self._stacks.readers(state))
         words = [word for c in classes for word, _ in self._productions.classes[c]]
         return tuple(dict.fromkeys(words + [PAUSE_TEXT] * (PAUSE_CLASS in classes)))
 
@@ -308,7 +313,7 @@ class TextParser:
         return max((at // _STEP, state) for at, state in states.items() if at % _STEP == 0)
 
     def _read(self, state: int, token: Token) -> Iterable[tuple[int, float]]:
-        return self._stacks.read(self._stacks.states[state].tops, token.word_class).items()
+        return self._stacks.read(self._stacks.readers(state), token.word_class).items()
 
 
 def terminal_of(word: Word) -> str:

@@ -19,7 +19,7 @@ from recognizer.predictor.departures import GAPS, Outside, departures
 from recognizer.predictor.productions import PAUSE_CLASS, quantise
 from recognizer.predictor.roles import Role
 from recognizer.predictor.stacks import Interned
-from recognizer.predictor.states import Arc, WordStates
+from recognizer.predictor.states import Moves, WordStates
 from recognizer.predictor.trees import Trees
 
 # A position between two phonemes: tree nodes, each with the state that its word leads to and a
@@ -49,6 +49,13 @@ class _AfterGap(NamedTuple):
     state: int
 
 
+class _Fallback(NamedTuple):
+    """No path stays in this state, so a speaker can't depart from it."""
+
+    state: int
+    is_fallback: bool = True  # or it would equal an _AfterGap
+
+
 class Predictor:
     """A grammar's phoneme predictor under some costs. State 0 begins. Threads may share one."""
 
@@ -74,9 +81,10 @@ class Predictor:
         with self._lock:
             for state in states:
                 if self.arcs.first[state] == UNEXPANDED:
-                    arcs, final = self._arcs_from(self._keys[state])
+                    arcs, final, fallback = self._moves(self._keys[state])
+                    self.expand(fallback[:1] if fallback else ())
                     columns = list(zip(*arcs, strict=True)) or [(), (), ()]
-                    self._store.put(state, columns, len(self._keys), final)
+                    self._store.put(state, columns, len(self._keys), final, fallback)
             return self.arcs
 
     def dead_end(self) -> int:
@@ -117,24 +125,25 @@ class Predictor:
         return Prediction(np.array(list(branches), np.int32), np.array(weights), positions, ends)
 
     def _roots(self, state: int, weight: float) -> Iterable[tuple[int, int, float]]:
-        arcs = self.expand([state])
-        own = slice(arcs.first[state], arcs.last[state])
-        roots = self.nodes.root[arcs.word_class[own]]
-        columns = roots, arcs.target[own], arcs.weight[own] + weight
+        classes, targets, weights = self.expand([state]).out_of(state)
+        columns = self.nodes.root[classes], targets, weights + weight
         return zip(*(column.tolist() for column in columns), strict=True)
 
-    def _arcs_from(self, key: Hashable) -> tuple[list[Arc], float]:
+    def _moves(self, key: Hashable) -> Moves:
         number, costs = self._keys.number, self.costs
         turns: Mapping[Role, tuple[Hashable, float]]
         if isinstance(key, Outside):
-            arcs, final = [], 0.0 if key is Outside.OVER else -math.inf
+            arcs, final, fallback = [], 0.0 if key is Outside.OVER else -math.inf, None
             turns = departures(key, final)
         else:
-            state = key.state if isinstance(key, _AfterGap) else key
+            state = key.state if isinstance(key, _AfterGap | _Fallback) else key
             assert isinstance(state, int)
-            moves, final = self.states.moves(state)
+            moves, final, fallback = self.states.moves(state)
+            fallback = (number(_Fallback(fallback[0])), fallback[1]) if fallback else None
             word = quantise(costs.word)
             arcs = [(c, number(s), w - word * (c != PAUSE_CLASS)) for c, s, w in moves]
+            if isinstance(key, _Fallback):
+                return Moves(arcs, -math.inf, fallback)
             turns = departures(state, final)
             if state == 0 and Role.OTHER_TALK in costs.roles:
                 final = 0.0
@@ -146,4 +155,4 @@ class Predictor:
             for role, (target, weight) in turns.items()
             if role in costs.roles and role in self.trees.class_of
         ]
-        return arcs, final
+        return Moves(arcs, final, fallback)

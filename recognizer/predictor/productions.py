@@ -40,6 +40,7 @@ class Productions:
     """
 
     source = ""  # the file's name, as the prefix of an error message
+    fallback: int | None = None  # a word class that nobody says; see `predictor.fallbacks`
 
     def __init__(self, grammar: Grammar) -> None:
         grammar = trim(grammar)

@@ -63,7 +63,9 @@ class _Reading(NamedTuple):
 
 def resolve(parser: TextParser, attempts: Sequence[Attempt]) -> Resolution | None:
     """Return the sentence that was meant, or None if the attempts are no repair of any."""
-    return _Resolver(parser, attempts).best()
+    with parser.lock:
+        parser.refresh()
+        return _Resolver(parser, attempts).best()
 
 
 class _Resolver:

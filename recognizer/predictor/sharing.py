@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.arcs import UNEXPANDED, Arcs, ArcStore, Walkable
+from recognizer.predictor.arcs import NO_FALLBACK, UNEXPANDED, Arcs, ArcStore, Walkable
 from recognizer.predictor.phonemes import Predictor
 from recognizer.predictor.trees import Nodes
 
@@ -47,22 +47,23 @@ class _Shared:
         self._shareable = endings[self._nodes.first_child] == endings[self._nodes.last_child]
         self._junctions: dict[int, _Fan] = {}
         self._store = ArcStore()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def expand(self, states: Iterable[int]) -> Arcs:
         with self._lock:
             for state in states:
                 if self._store.arcs.first[state] == UNEXPANDED:
-                    self._store.put(state, self._fan(state), len(self._predictor.arcs.first))
+                    fan, arcs = self._fan(state), self._predictor.arcs
+                    fallback = int(arcs.fallback[state]), arcs.fallback_weight[state]
+                    self.expand(() if fallback[0] == NO_FALLBACK else fallback[:1])
+                    self._store.put(state, fan, len(self._predictor.arcs.first), fallback=fallback)
             return self._store.arcs
 
     def _fan(self, state: int) -> _Fan:
         if state in self._junctions:
             return self._share(self._junctions.pop(state), MANY_AT_JUNCTION)
-        arcs = self._predictor.expand([state])
-        own = slice(arcs.first[state], arcs.last[state])
-        roots = self._nodes.root[arcs.word_class[own]]
-        return self._share(_Fan(roots, arcs.target[own], arcs.weight[own]), MANY_ARCS)
+        classes, targets, weights = self._predictor.expand([state]).own(state)
+        return self._share(_Fan(self._nodes.root[classes], targets, weights), MANY_ARCS)
 
     def _share(self, fan: _Fan, many: int) -> _Fan:
         if len(fan.node) <= many:

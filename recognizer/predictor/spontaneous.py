@@ -75,13 +75,17 @@ class SpontaneousParser:
         line, pauses, hyphens = self._line(text)
         walk = _Walk(self.fluent, line, pauses, hyphens, self._options.repairs)
         paths = walk.run(self._steps(line))
+        parse = self._furthest(parse, line, paths)
         for number, path in enumerate(walk.finished(paths.get(len(line.text), []))):
             meant = self._meant(path)
             if isinstance(meant, Parse):
                 return meant
             if meant is Reason.CANCELLED and number == 0:
                 return Parse(None, line.text, "", (), False, cancelled=True)
-        # An aside or a filler is not where the text went wrong.
+        return parse
+
+    def _furthest(self, parse: Parse, line: Line, paths: Mapping[float, list[_Path]]) -> Parse:
+        """Move a rejection past any asides and fillers, which are not what went wrong."""
         at, path = max(
             ((int(at), path) for at in paths for path in paths[at] if _is_unbroken(path, at)),
             key=lambda each: each[0],

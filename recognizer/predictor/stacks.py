@@ -75,7 +75,7 @@ class StackGraph:
         readers = defaultdict(list)
         for top in tops:
             for symbol in self.table.row(self.nodes[top[0]].lr_state):
-                if symbol < 0:
+                if symbol < 0 and ~symbol != self.table.productions.fallback:
                     readers[~symbol].append(top)
         return dict(sorted(readers.items()))
 
@@ -85,6 +85,18 @@ class StackGraph:
         for node, weight in tops:
             self._keep(after, self._read_one(node, ~word_class).items(), weight)
         return after
+
+    def fall_back(self, tops: Iterable[Top]) -> Weights:
+        """Return the tops that a fallback leads to, which read what these leave to them."""
+        fallback = self.table.productions.fallback
+        return {} if fallback is None else self.read(tops, fallback)
+
+    def readers(self, state: int) -> list[Top]:
+        """Return a state's tops, and those of its chain of fallbacks."""
+        tops = further = list(self.states[state].tops)
+        while further := list(self.fall_back(further).items()):
+            tops = tops + further
+        return tops
 
     def settle(self, tops: Weights) -> tuple[int, float]:
         """Merge the tops that share an LR state. Return the parser state and the best weight."""

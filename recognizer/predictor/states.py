@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from recognizer.predictor.fallbacks import with_fallbacks
 from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass
 from recognizer.predictor.recursion import is_self_embedding
 from recognizer.predictor.stacks import Interned, StackGraph
@@ -17,10 +18,14 @@ _Tops = tuple[tuple[int, float], ...]
 
 
 class Moves(NamedTuple):
-    """A state's arcs, and the weight of ending the sentence there."""
+    """A state's arcs, and the weight of ending the sentence there.
+
+    The arcs of the `fallback` state are this one's too, with its weight added.
+    """
 
     arcs: list[Arc]
     final: float
+    fallback: tuple[int, float] | None = None
 
 
 class WordStates(Protocol):
@@ -42,7 +47,7 @@ class ParserStates:
         self.productions = productions
         self.classes, self.has_pause = productions.classes, productions.has_pause
         self._nests = is_self_embedding(productions) if nests is None else nests
-        self._stacks = StackGraph(Table(productions))
+        self._stacks = StackGraph(Table(with_fallbacks(productions)))
         self._steps: dict[_Tops, list[Arc]] = {}
         self._lock = threading.Lock()
         self.budget = self._stacks.table.budget
@@ -65,7 +70,8 @@ class ParserStates:
             tops, final = self._stacks.states[state]
             groups = [(tops, 0.0)] if self._nests else [(((n, 0.0),), w) for n, w in tops]
             arcs = [(c, s, w + own) for group, own in groups for c, s, w in self._step(group)]
-        return Moves(arcs, final)
+            further = self._stacks.fall_back(tops)
+            return Moves(arcs, final, self._stacks.settle(further) if further else None)
 
     def _step(self, tops: _Tops) -> list[Arc]:
         if tops not in self._steps:
@@ -87,7 +93,12 @@ class SentenceStates:
 
     def moves(self, state: int) -> Moves:
         read, inner = self._places[state]
-        offered, final = self._grammar.moves(inner)
+        offered, final, fallback = self._grammar.moves(inner)
+        reach = 0.0
+        while fallback:
+            reach += fallback[1]
+            more, _, fallback = self._grammar.moves(fallback[0])
+            offered = offered + [(c, target, reach + weight) for c, target, weight in more]
         arcs = []
         for word_class, target, weight in offered:
             if word_class == PAUSE_CLASS:

@@ -87,12 +87,14 @@ class Table:
         """Yield each step of a kernel's closure: the symbol, source, advanced item and weight."""
         pending = [(source, item, 0.0) for source, item in enumerate(kernel)]
         predicted = set()
+        # Only listings need the left-hand sides. Without them, more states are one.
+        named = self.productions.fallback is None
         while pending:
             source, (lhs, remainder), weight = pending.pop()
             while remainder != END:
                 self.budget.spend(1)
                 symbol, remainder = self._cells[remainder]
-                yield symbol, source, Item(lhs, remainder), weight
+                yield symbol, source, Item(lhs if named else START, remainder), weight
                 if symbol >= 0 and symbol not in predicted:
                     predicted.add(symbol)
                     pending += [(~symbol, Item(symbol, r), w) for r, w in self._rules[symbol]]

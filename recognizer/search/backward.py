@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, reverse
-from recognizer.predictor.arcs import Arcs
+from recognizer.predictor.arcs import NO_FALLBACK, Arcs
 from recognizer.predictor.roles import SPECIAL_UNITS, Role
 from recognizer.predictor.trees import Entry, Leaves, Nodes
 from recognizer.pronunciation import heard
@@ -321,16 +321,15 @@ def _find_offers(task: _Task, scratch: _Scratch, tail: _Tail, span: Span) -> int
     for step in range(len(span.scores)):
         time = len(ends.first) - 2 - (span.first + step)
         for end in range(ends.first[time], ends.first[time + 1] * (span.scores[step] > -np.inf)):
-            state, slot = _wide(ends.state[end]), ends.state[end] % _CACHE
-            if scratch.states[slot] != state:
-                scratch.states[slot], scratch.weights[slot] = state, _arc_weight(task, state, tail)
-            score = ends.score[end] + scratch.weights[slot] + span.scores[step]
+            state = _wide(ends.state[end])
+            weight = _best_weight(task, scratch, state, tail)
+            score = ends.score[end] + weight + span.scores[step]
             if score == -np.inf or _is_needless(task, ends.node[end], tail):
                 continue
             index = _offer_index(scratch, _key(_kind(task, ends.node[end]), state), count)
             offer = offers[index]
             if index == count or score > offer.score:
-                offer.score, offer.end, offer.weight = score, end, scratch.weights[slot]
+                offer.score, offer.end, offer.weight = score, end, weight
             count = max(count, index + 1)
     return count
 
@@ -363,6 +362,19 @@ def _kind(task: _Task, node: int) -> int:
         0 <= node < len(task.leaves.word_class) and task.leaves.word_class[node] == task.fillers
     )
     return _FILLER if is_filler and task.beam < np.inf else _wide(node)
+
+
+@inner_kernel
+def _best_weight(task: _Task, scratch: _Scratch, state: int, tail: _Tail) -> float:
+    """Return the best `_arc_weight` of a state and its fallbacks, through the cache."""
+    best, reach = -np.inf, 0.0
+    while state != NO_FALLBACK:
+        slot = state % _CACHE
+        if scratch.states[slot] != state:
+            scratch.states[slot], scratch.weights[slot] = state, _arc_weight(task, state, tail)
+        best = max(best, reach + scratch.weights[slot])
+        state, reach = _wide(task.arcs.fallback[state]), reach + task.arcs.fallback_weight[state]
+    return best
 
 
 @inner_kernel

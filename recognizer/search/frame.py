@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, Hmms
-from recognizer.predictor.arcs import UNEXPANDED, Arcs, Walkable
+from recognizer.predictor.arcs import NO_FALLBACK, UNEXPANDED, Arcs, Walkable
 from recognizer.predictor.phonemes import Predictor
 from recognizer.predictor.productions import PAUSE_CLASS
 from recognizer.predictor.roles import Role
@@ -23,6 +23,7 @@ from recognizer.search.lattice import RETURN, SENTENCE_START, Lattice, WordEnds
 from recognizer.search.verifier import advance, exit_score, silence_before
 
 DONE, NEEDS_STATES, NEEDS_ROOM = range(3)
+_ARRIVING, _FALLING_BACK = -1, -2  # in place of a node, in the hash table
 _BINS = 128
 _SLACK = 8.0
 _FIRST_ROOM = 1 << 12  # tokens
@@ -119,7 +120,7 @@ def _allocate(task: _Task, room: int) -> _Work:
         tokens=np.empty(room, _TOKEN),
         scores=np.empty((room, task.hmms.column.shape[1])),
         exits=np.empty(room, _EXIT),
-        arrivals=np.empty(room + _MOST_HELD + 2, _EXIT),
+        arrivals=np.empty(room + _MOST_HELD + 3, _EXIT),
         cells=np.zeros(4 * room, _CELL),
         histogram=np.empty(_BINS, np.int64),
         openings=np.empty(len(task.hmms.size)),
@@ -164,6 +165,7 @@ def _run(task: _Task, arcs: Arcs, work: _Work) -> int:
         _advance_tokens(task, work)
         _prune(work)
         _score_openings(task, work)
+        _fall_back(arcs, work)
         for index in range(progress.exits):
             before = work.exits[index]
             _branch(task, work, before.node, before.state, before.score)
@@ -260,6 +262,18 @@ def _score_openings(task: _Task, work: _Work) -> None:
         for first in range(hmms.size[unit]):
             offer = hmms.enter[unit, first] + frame[hmms.column[unit, first]]
             work.openings[unit] = max(work.openings[unit], offer)
+
+
+@inner_kernel
+def _fall_back(arcs: Arcs, work: _Work) -> None:
+    """Add the arrivals' fallbacks to them, each once. They leave no mark in the lattice."""
+    progress = work.progress[0]
+    for index in range(progress.arrivals):
+        state, score = work.arrivals[index].state, work.arrivals[index].score
+        while arcs.fallback[state] != NO_FALLBACK and not progress.full:
+            state, score = arcs.fallback[state], score + arcs.fallback_weight[state]
+            _arrive(work, _FALLING_BACK, state, score)
+            progress.full |= progress.arrivals == len(work.arrivals)
 
 
 @inner_kernel
@@ -368,7 +382,13 @@ def _end_word(work: _Work, node: int, state: int, score: float) -> None:
     ends.node[progress.ends], ends.state[progress.ends] = node, state
     ends.score[progress.ends] = score
     progress.ends += 1
-    index = _find(work, SENTENCE_START, state, progress.arrivals)
+    _arrive(work, _ARRIVING, state, score)
+
+
+@inner_kernel
+def _arrive(work: _Work, key: int, state: int, score: float) -> None:
+    progress = work.progress[0]
+    index = _find(work, key, state, progress.arrivals)
     arrival = work.arrivals[index]
     if index == progress.arrivals:
         progress.arrivals += 1

@@ -52,7 +52,7 @@ class Lattice:
         """Whether the grammar has another word for the speech so far, if it has stopped."""
         arcs, states = self.predictor.arcs, self._likeliest_states().tolist()
         words = range(PAUSE_CLASS + 1, len(self.predictor.states.classes))
-        classes = (arcs.word_class[arcs.first[state] : arcs.last[state]] for state in states)
+        classes = (arcs.out_of(state)[0] for state in states)
         return any(word_class in words for each in classes for word_class in each.tolist())
 
     def _likeliest_states(self) -> np.ndarray:
