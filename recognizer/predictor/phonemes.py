@@ -82,9 +82,9 @@ class Predictor:
             for state in states:
                 if self.arcs.first[state] == UNEXPANDED:
                     arcs, final, fallback = self._moves(self._keys[state])
-                    self.expand(fallback[:1] if fallback else ())
                     columns = list(zip(*arcs, strict=True)) or [(), (), ()]
                     self._store.put(state, columns, len(self._keys), final, fallback)
+                    self.expand(fallback[:1] if fallback else ())
             return self.arcs
 
     def dead_end(self) -> int:

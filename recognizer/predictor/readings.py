@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from recognizer.grammar import Word
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.repairs import Attempt, Resolution, resolve
 from recognizer.predictor.roles import BREAKS, Role
@@ -38,7 +39,14 @@ def read_turn(
         return resolution
     if Role.ABANDONING in roles:
         return Reason.INCOMPLETE
-    return Reason.UNKNOWN_SPEECH if Role.EDITING in roles else None
+    # Left open, two sentences would give way to a reading that hears a break between them.
+    if Role.EDITING in roles or any(_is_sentence(parser, each) for each in attempts[1:]):
+        return Reason.UNKNOWN_SPEECH
+    return None
+
+
+def _is_sentence(parser: TextParser, attempt: Attempt) -> bool:
+    return parser.parse_words(list(map(Word, attempt.words))).accepted
 
 
 def _attempts(steps: Sequence[Said], timed: bool) -> Iterator[Attempt]:

@@ -79,6 +79,9 @@ class _Resolver:
         readings = [_Reading(0.0, tuple(range(count)))]
         for attempt in self._attempts[1:]:
             new = tuple(range(count, count := count + len(attempt.words)))
+            if readings and self._is_sentence(readings[0].kept) and self._is_sentence(new):
+                # A whole sentence is not read as half of one, to be given up more easily.
+                readings = [each for each in readings if self._is_sentence(each.kept)]
             options = (each for old in readings for each in self._repaired(old, new, attempt))
             if count == len(self._said):
                 options = (reading for reading in options if self._is_sentence(reading.kept))
@@ -125,12 +128,20 @@ class _Resolver:
         corrections = [repair for repair in reading.repairs if repair.corrects]
         for first, dropped, *_ in (repair for repair in corrections if repair.first in kept):
             at = kept.index(first)
-            if at and not self._slots_of(kept, at, dropped) <= {each.slot for each in filled}:
+            slots = self._slots_of(kept, at, dropped)
+            if at and not slots <= {each.slot for each in filled}:
+                return None
+            if not slots and self._leads_up(kept, at, dropped):
                 return None
             loops = self._state(kept[:at]) == self._state(kept[: at + 1])
             cost += _PART_OF_SLOT * (not loops and any(f.first < at < f.end for f in filled))
         unmarked = sum(not repair.edited for repair in corrections)
         return cost, Resolution(kept, parse, unmarked, max(0.0, cost))
+
+    def _leads_up(self, kept: tuple[int, ...], at: int, dropped: tuple[int, ...]) -> bool:
+        """Tell whether the dropped words are of another kind, and come before: "with no sugar"."""
+        unlike = self._state(kept[:at] + dropped[:1]) != self._state(kept[: at + 1])
+        return unlike and self._is_sentence(kept[:at] + dropped + kept[at:])
 
     def _slots_of(self, kept: tuple[int, ...], at: int, dropped: tuple[int, ...]) -> set[str]:
         """Return the slots that the first dropped word would have filled."""

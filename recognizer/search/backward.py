@@ -198,7 +198,10 @@ def _search(
         # Most word ends are reached again by way of another gap, and gain nothing by it.
         if not _improves(memo, best_spans, _key(_key(place, node), longer.meaning), span):
             continue
-        if _is_wanted_spelling(memo, _key(place, longer.sound), longer.meaning):
+        if not _is_among(MOST_SPELLINGS, memo, _key(place, longer.sound), longer.meaning):
+            continue
+        # No more tails than fill the list go through one word end, or ties could multiply.
+        if _is_among(MOST_SPELLINGS * (count + 1), memo, _key(6, end), longer.meaning):
             span = _verified(
                 task.evidence, task.nodes.unit, task.leaves.parent, node, span, -cost - task.beam
             )
@@ -227,13 +230,14 @@ def _is_new(memo: dict[int, int], key: int) -> bool:
 
 
 @kernel
-def _is_wanted_spelling(memo: dict[int, int], sound: int, meaning: int) -> bool:
-    counter, spelling = _key(4, sound), _key(_key(5, sound), meaning)
-    if spelling not in memo:
+def _is_among(most: int, memo: dict[int, int], key: int, meaning: int) -> bool:
+    """Tell whether a meaning is among the first so many to be seen with a key."""
+    counter, pair = _key(4, key), _key(_key(5, key), meaning)
+    if pair not in memo:
         known = memo[counter] if counter in memo else 0  # noqa: SIM401 (numba would type it optional)
-        if known == MOST_SPELLINGS:
+        if known == most:
             return False
-        memo[counter], memo[spelling] = known + 1, 0
+        memo[counter], memo[pair] = known + 1, 0
     return True
 
 
