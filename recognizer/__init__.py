@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from recognizer.grammar import load_grammar
     from recognizer.options import PAPER, Options, Weights
     from recognizer.predictor.parser import TextParser
+    from recognizer.predictor.spontaneous import SpontaneousParser
     from recognizer.results import Hypothesis, Result
     from recognizer.training.run import HybridTraining, train
 
@@ -23,6 +24,7 @@ __all__ = [
     "Recognizer",
     "RecognizerError",
     "Result",
+    "SpontaneousParser",
     "TextParser",
     "Weights",
     "align",
@@ -43,6 +45,7 @@ _HOMES = {
     "Options": "options",
     "Recognizer": "api",
     "Result": "results",
+    "SpontaneousParser": "predictor.spontaneous",
     "TextParser": "predictor.parser",
     "Weights": "options",
     "align": "api",
