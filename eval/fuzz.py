@@ -20,12 +20,13 @@ from pathlib import Path
 from recognizer import PAPER, Recognizer, RecognizerError, TextParser, load_grammar
 from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
+from recognizer.decoding.hearing import Hearing
 from recognizer.grammar import Grammar, Word
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.writing import Notation, write_grammar
 from recognizer.predictor.language import Language
+from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.report.railroad import railroad_page
-from recognizer.search.hearing import Hearing
 from recognizer.workbench.check import Effort, check
 from recognizer.workbench.outline import outline
 from recognizer.workbench.phrases import interpausal_phrases
@@ -125,6 +126,7 @@ def _use_as_text(grammar: Grammar, folder: Path) -> None:
     for sentence in itertools.islice(random_sentences(grammar, 0), 3):
         words = [symbol.text for symbol in sentence if isinstance(symbol, Word)]
         parse = parser.parse(" ".join(words[:20]))
+        SpontaneousParser(parser).parse(" ".join(["um", *words[:2], "no", *words[:20]]))
         if parse.tree:
             repr((parse.slots, list(outline(parse.tree)), interpausal_phrases(parser, parse.tree)))
     Language(grammar).count()

@@ -95,11 +95,12 @@ def _strings(symbol, found):
 
 
 def _concatenate(heads, tails, longest):
-    joined = {}
+    joined, shortest_first = {}, sorted(tails.items(), key=lambda each: len(each[0]))
     for head, weight in heads.items():
-        for tail, more in tails.items():
-            if len(head) + len(tail) <= longest:
-                joined[head + tail] = max(weight + more, joined.get(head + tail, -math.inf))
+        for tail, more in shortest_first:
+            if len(head) + len(tail) > longest:
+                break
+            joined[head + tail] = max(weight + more, joined.get(head + tail, -math.inf))
     return joined
 
 

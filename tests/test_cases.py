@@ -44,7 +44,7 @@ def parser(save):
 
 
 @pytest.fixture
-def listener(save, encoder):
+def listener(save):
     return lambda rules: Recognizer(save(rules), cached_model("en"))
 
 

@@ -73,6 +73,6 @@ def _without_fillers(outcome: Outcome, recognizer: Recognizer) -> Outcome:
     """Judge the list again, so that a hypothesis isn't wrong for spelling out a filler."""
     for rank, hypothesis in enumerate(outcome.result.hypotheses if outcome.result else (), 1):
         words = tuple(word for word in hypothesis.words if word.word not in _FILLERS)
-        if is_right(replace(hypothesis, words=words), outcome.utterance, recognizer.lexicon):
+        if is_right(replace(hypothesis, words=words), outcome.reference, recognizer.lexicon):
             return replace(outcome, rank=rank)
     return outcome

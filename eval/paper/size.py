@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from eval.paper.script import Sentence, read_sentences
 from recognizer.grammar import Grammar, trim
+from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.perplexity import PerplexityMeter
 from recognizer.predictor.voicing import pronunciations_of
@@ -14,11 +15,12 @@ def size_column(grammar: Grammar) -> dict[str, str]:
     rules = trim(grammar).rules.values()
     pronunciations = pronunciations_of(grammar)
     meter = PerplexityMeter(grammar, pronunciations)
+    words = [variants for word, variants in pronunciations.items() if word != GARBAGE]
     test, spontaneous = read_sentences("test"), read_sentences("spontaneous")
     return {
         "Rules": str(sum(len(rule.alternatives) for rule in rules)),
-        "Words": str(len(pronunciations)),
-        "Different sounds": str(len({variants[0] for variants in pronunciations.values()})),
+        "Words": str(len(words)),
+        "Different sounds": str(len({variants[0] for variants in words})),
         "Perplexity, test sentences": f"{meter.of_texts(s.text for s in test).value:.2f}",
         "Perplexity, random sentences": f"{meter.of_grammar().value:.2f}",
         f"Covered, of {len(test)} test sentences": str(len(covered(grammar, test))),

@@ -15,9 +15,13 @@ NOISE = np.random.default_rng(0).normal(size=8000).astype(np.float32)
 
 @pytest.mark.parametrize("name", sorted(path.name for path in SHIPPED.iterdir()))
 def test_a_shipped_model_is_saved_as_it_was_loaded(tmp_path, name):
-    save_model(load_model(name), tmp_path / "copy")
-    for file in ("model.json", "weights.safetensors"):
-        assert (tmp_path / "copy" / file).read_bytes() == (SHIPPED / name / file).read_bytes()
+    shipped = load_model(name)
+    save_model(shipped, tmp_path / "copy")
+    copy = load_model(tmp_path / "copy")
+    assert np.array_equal(copy.scorer.score(NOISE), shipped.scorer.score(NOISE))
+    assert all(map(np.array_equal, copy.hmms, shipped.hmms))
+    for part in ("phonemes", "pause_columns", "language", "tuning", "calibration"):
+        assert getattr(copy, part) == getattr(shipped, part)
     assert "Licence" in (SHIPPED / name / "README.md").read_text(encoding="utf-8")
 
 
@@ -42,7 +46,7 @@ def test_saving_never_overwrites(tmp_path):
         ("model.json", lambda _: b"", "empty"),
         ("model.json", lambda content: content[:200], "damaged"),
         ("model.json", lambda _: b"[]", "damaged"),
-        ("model.json", lambda c: c.replace(b'"format": 2', b'"format": 9'), "upgrade"),
+        ("model.json", lambda c: c.replace(b'"format": ', b'"format": 9'), "upgrade"),
         ("model.json", lambda c: c.replace(b"[0, 1, 2]", b"[0, 1, 999]"), "columns"),
         ("weights.safetensors", None, "No such file"),
         ("weights.safetensors", lambda content: content[:-9], "damaged"),

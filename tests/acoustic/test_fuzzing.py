@@ -4,7 +4,7 @@ import json
 import math
 import random
 import re
-from dataclasses import replace
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +12,14 @@ import pytest
 import safetensors.numpy
 
 from recognizer import PAPER, Recognizer, RecognizerError
-from recognizer.acoustic.encoder import Encoder, checksum
-from recognizer.acoustic.folder import DESCRIPTION, WEIGHTS, load_model, save_model
-from recognizer.acoustic.hybrid import HEAD_BLOCKS, HybridScorer
+from recognizer.acoustic.encoder import checksum
+from recognizer.acoustic.folder import DESCRIPTION, NETWORK, WEIGHTS, load_model, save_model
+from recognizer.acoustic.graph import Layout, build_graph
 from recognizer.audio import read_audio
 from recognizer.errors import ModelError
 from tests.acoustic.test_htk import MODEL
-from tests.acoustic.test_hybrid import save_encoder, tiny_encoder
 from tests.damage import ROUNDS, damage
+from tests.networks import save_encoder, tiny_encoder, tiny_head
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -31,7 +31,7 @@ WIDTH = 64
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    """A grammar, a tiny encoder, and a tiny model of each kind."""
+    """A grammar, a tiny encoder, and a tiny model of each kind: `whole` is a hybrid of format 3."""
     home = tmp_path_factory.mktemp("models")
     (home / "g.rules").write_text(
         "(<s> <--> (:repeat 1-3 (:or x y))) (:pronounce x a) (:pronounce y a a a)"
@@ -39,19 +39,11 @@ def home(tmp_path_factory):
     (home / "hmmdefs").write_text(MODEL)
     classic = load_model(home / "hmmdefs")
     save_model(classic, home / "classic")
-    save_encoder(weights := tiny_encoder(WIDTH), home)
-    rng = np.random.default_rng(0)
-    shapes = {"norms.0": (WIDTH,), "norms.1": (WIDTH,), "input": (8, 2 * WIDTH)}
-    for block in range(HEAD_BLOCKS):
-        shapes |= {f"blocks.{block}.norm": (8,), f"blocks.{block}.conv": (8, 8, 3)}
-    shapes |= {"norm": (8,), "output": (4, 8)}
-    head = {f"{name}.weight": rng.normal(size=shape) for name, shape in shapes.items()}
-    head |= {f"{name}.bias": rng.normal(size=shape[0]) for name, shape in shapes.items()}
-    halves = {"layers.1.fc1.up": (4 * WIDTH, 2), "layers.1.fc1.down": (2, WIDTH)}
-    adapters = {name: rng.normal(size=shape).astype("f2") for name, shape in halves.items()}
-    encoder = Encoder("tiny", checksum(weights), (0, 1), home, adapters)
-    scorer = HybridScorer(encoder, head, np.eye(2, dtype="f4"), np.zeros(2, "f4"))
-    save_model(replace(classic, scorer=scorer), home / "hybrid")
+    save_encoder(tiny_encoder(WIDTH), home)
+    shutil.copytree(Path(__file__).with_name("hybrid-2"), home / "hybrid")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RECOGNIZER_CACHE", str(home / "cache"))
+        save_model(load_model(home / "hybrid", home), home / "whole")
     return home
 
 
@@ -133,12 +125,14 @@ def test_damaged_hmmdefs(home, tmp_path):
     assert 0 < count_usable(home, tmp_path, spoil) < ROUNDS
 
 
-@pytest.mark.parametrize("kind", ["classic", "hybrid"])
+@pytest.mark.parametrize("kind", ["classic", "hybrid", "whole"])
 def test_damaged_folders(home, tmp_path, kind):
     def spoil(rng):
         description, weights = read(home / kind)
         spoil_description(description, rng) if rng.random() < 0.6 else spoil_weights(weights, rng)
         write(tmp_path, description, weights)
+        if kind == "whole":
+            shutil.copy(home / kind / NETWORK, tmp_path)
         if rng.random() < 0.1:
             path = tmp_path / rng.choice([DESCRIPTION, WEIGHTS])
             path.write_bytes(damage(path.read_text("latin-1"), rng))
@@ -163,13 +157,15 @@ def test_damaged_folders(home, tmp_path, kind):
         ("classic", "weights", lambda array: array[1:], "don't fit"),
         ("classic", "means", lambda array: array.astype("F"), "not numbers"),
         ("classic", "means", lambda array: array.astype(float) * 1e300, "not numbers"),
+        ("whole", "kind", str, "network.onnx is missing"),
+        ("hybrid", "log_prior", lambda array: array[1:], "priors don't fit"),
         ("hybrid", "blend", np.negative, "'blend' must be from"),
         ("hybrid", "taps", lambda _: [-1, 1], "'taps' must be from"),
-        ("hybrid", "taps", lambda _: [1, 7], "tiny doesn't fit its taps"),
-        ("hybrid", "adapters.layers.1.fc1.up", np.transpose, "adapter layers.1.fc1 doesn't fit"),
+        ("hybrid", "taps", lambda _: [1, 7], "doesn't fit tiny"),
+        ("hybrid", "adapters.layers.1.fc1.up", np.transpose, "doesn't fit tiny"),
         ("hybrid", "adapters.layers.1.fc1.up", lambda array: array[:, 0], "doesn't fit"),
-        ("hybrid", "adapters.layers.1.fc1.up", None, "lacks its other half"),
-        ("hybrid", "adapters.layers.1.fc1.down", None, "lacks its other half"),
+        ("hybrid", "adapters.layers.1.fc1.up", None, "doesn't fit tiny"),
+        ("hybrid", "adapters.layers.1.fc1.down", None, "doesn't fit tiny"),
         ("hybrid", "adapters.layers.1.fc1.down", lambda array: array * np.nan, "not numbers"),
     ],
 )
@@ -189,5 +185,32 @@ def test_a_head_for_another_encoder_is_refused(home, tmp_path):
     save_encoder(wider := tiny_encoder(2 * WIDTH), tmp_path)
     description["scorer"]["checksum"] = checksum(wider)
     write(tmp_path, description, weights)
-    with pytest.raises(ModelError, match="doesn't fit its head"):
+    with pytest.raises(ModelError, match="damaged"):
         load_model(tmp_path, tmp_path).scorer.score(SOUND)
+
+
+@pytest.mark.parametrize("file", [DESCRIPTION, WEIGHTS, NETWORK])
+@pytest.mark.parametrize("kept", [None, 0, 100, -9])
+def test_each_file_of_a_hybrid_is_missed_if_it_is_gone_or_cut_short(home, tmp_path, file, kept):
+    path = shutil.copytree(home / "whole", tmp_path / "model") / file
+    path.unlink() if kept is None else path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(ModelError, match=re.escape(str(path.parent))):
+        use(home, path.parent)
+
+
+def test_damaged_networks(home, tmp_path):
+    path = shutil.copytree(home / "whole", tmp_path / "model") / NETWORK
+    whole = path.read_bytes()
+
+    def spoil(rng):
+        at = rng.randrange(rng.choice([5000, len(whole)]))  # The nodes come first.
+        path.write_bytes(whole[:at] + rng.randbytes(2) + whole[at + 2 :])
+
+    assert 0 < count_usable(home, path.parent, spoil) < ROUNDS
+
+
+def test_another_models_network_is_refused(home, tmp_path):
+    path = shutil.copytree(home / "whole", tmp_path / "model") / NETWORK
+    path.write_bytes(build_graph(tiny_encoder(WIDTH) | tiny_head(WIDTH, 5), Layout((0, 1))))
+    with pytest.raises(ModelError, match="doesn't score its states"):
+        use(home, path.parent)

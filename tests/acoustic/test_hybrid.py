@@ -1,38 +1,28 @@
-from dataclasses import replace
-
-import huggingface_hub
 import numpy as np
 import pytest
-import safetensors.numpy
 
-from recognizer.acoustic.encoder import Encoder, checksum
-from recognizer.acoustic.hybrid import LONGEST_WINDOW, HybridScorer, windows
+from recognizer.acoustic.graph import LONGEST_WINDOW, POSITIONS, Layout, build_graph, read_weights
+from recognizer.acoustic.hybrid import Network, windows
 from recognizer.acoustic.mel import HOP, log_mel
-from recognizer.errors import ModelError
-from tests.disk import full_disk
+from tests.networks import tiny_encoder, tiny_head
+
+WEIGHTS = tiny_encoder() | tiny_head(128, 7)
+MEL = log_mel(np.random.default_rng(1).normal(size=100 * HOP).astype(np.float32))
 
 
-def tiny_encoder(width=128, layers=2):
-    """Random weights, named and shaped as Whisper's are."""
-    shapes = {
-        "conv1.weight": (width, 80, 3),
-        "conv2.weight": (width, width, 3),
-        "embed_positions.weight": (1500, width),
-    }
-    for layer in range(layers):
-        own = {f"self_attn.{part}_proj": (width, width) for part in ("q", "k", "v", "out")}
-        own |= {"fc1": (4 * width, width), "fc2": (width, 4 * width)}
-        own |= {"self_attn_layer_norm": (width,), "final_layer_norm": (width,)}
-        shapes |= {f"layers.{layer}.{name}.weight": shape for name, shape in own.items()}
-    biased = [name for name in shapes if "k_proj" not in name and "positions" not in name]
-    shapes |= {name.replace("weight", "bias"): shapes[name][:1] for name in biased}
-    rng = np.random.default_rng(0)
-    return {name: rng.normal(0, 0.1, shape).astype(np.float32) for name, shape in shapes.items()}
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch", reason="needs the `train` extra")
 
 
-def save_encoder(weights, folder):
-    named = {f"model.encoder.{name}": array for name, array in weights.items()}
-    safetensors.numpy.save_file(named, folder / "model.safetensors")
+def onnx_logits(weights, layout, mel=MEL):
+    return Network(build_graph(weights, layout).__bytes__, layout).logits(mel)
+
+
+def assert_close(found, expected):
+    """Int8 is coarse, so the error is held against how much the frames differ."""
+    assert found.shape == expected.shape
+    assert np.std(found - expected) < 0.1 * expected.std(axis=0).mean()
 
 
 def torch_encoder(torch, weights, mel):
@@ -56,96 +46,57 @@ def torch_encoder(torch, weights, mel):
     return torch.stack(outputs[1:])
 
 
-def test_onnx_and_numpy_score_as_torch_does(tmp_path, monkeypatch):
-    torch = pytest.importorskip("torch", reason="needs the `train` extra")
-    from recognizer.training.head import Head
+@pytest.mark.parametrize("pooled_from", [None, 0, 1])
+def test_the_graph_scores_as_the_torch_network_does(torch, pooled_from):
+    from recognizer.training.network import TorchNetwork
 
-    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
-    weights = tiny_encoder()
-    save_encoder(weights, tmp_path)
-    torch.manual_seed(0)
-    head = Head(taps=2, width=128, columns=7).eval()
-    samples = np.random.default_rng(1).normal(size=101 * HOP).astype(np.float32)
-    logits = head(torch_encoder(torch, weights, log_mel(samples))[:, None])[0, :101]
-    expected = logits.log_softmax(1).detach().numpy()
-    # The second folder is empty, so its graph must come from the cache.
-    for folder in (tmp_path, tmp_path / "empty"):
-        encoder = Encoder("tiny", checksum(weights), (0, 1), folder)
-        scorer = HybridScorer(encoder, head.weights(), np.eye(7), np.zeros(7))
-        assert scorer.score(samples) == pytest.approx(expected, abs=0.1)  # int8 is coarse
+    layout = Layout((0, 1), pooled_from)
+    expected = TorchNetwork(WEIGHTS, layout, 7).eval()(torch.tensor(MEL)[None])[0]
+    assert_close(onnx_logits(WEIGHTS, layout), expected.detach().numpy())
 
 
-def test_adapters_change_the_graph_as_they_change_the_torch_encoder(tmp_path, monkeypatch):
-    torch = pytest.importorskip("torch", reason="needs the `train` extra")
-    from recognizer.training.adapters import AdaptedEncoder
+def test_the_graph_and_the_torch_network_score_as_torchs_own_layers_do(torch):
+    from recognizer.training.network import TorchNetwork
 
-    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
-    weights = tiny_encoder()
-    save_encoder(weights, tmp_path)
-    plain = Encoder("tiny", checksum(weights), (0, 1), tmp_path)
-    mel = log_mel(np.random.default_rng(1).normal(size=50 * HOP).astype(np.float32))
-    network = AdaptedEncoder(plain)
-    with torch.no_grad():
-        before = network(torch.tensor(mel)[None])[:, 0].numpy()
-        assert before == pytest.approx(torch_encoder(torch, weights, mel).numpy(), abs=1e-3)
-        for matrix in network.ups:
-            matrix.normal_(0, 0.3)
-        adapted = replace(plain, adapters=network.adapters())
-        after = AdaptedEncoder(adapted)(torch.tensor(mel)[None])[:, 0].numpy()
-    assert np.std(plain.encode(mel) - before) < 0.1 * np.std(after - before)
-    assert np.std(adapted.encode(mel) - after) < 0.1 * np.std(after - before)
+    functional, w = torch.nn.functional, {name: torch.tensor(a) for name, a in WEIGHTS.items()}
+
+    def layer(name):
+        return w[f"head.{name}.weight"], w[f"head.{name}.bias"]
+
+    def norm(rows, name):
+        return functional.layer_norm(rows, rows.shape[-1:], *layer(name))
+
+    tapped = [norm(rows, f"norms.{n}") for n, rows in enumerate(torch_encoder(torch, WEIGHTS, MEL))]
+    hidden = functional.linear(torch.cat(tapped, 1), *layer("input"))
+    for block in ("blocks.0", "blocks.1", "blocks.2"):
+        mixed = torch.conv1d(norm(hidden, f"{block}.norm").T, *layer(f"{block}.conv"), padding=1)
+        hidden = hidden + functional.gelu(mixed).T
+    expected = functional.linear(norm(hidden, "norm"), *layer("output")).reshape(-1, 7).detach()
+    own = TorchNetwork(WEIGHTS, Layout((0, 1)), 7).eval()(torch.tensor(MEL)[None])[0].detach()
+    assert own.numpy() == pytest.approx(expected.numpy(), abs=1e-3)
+    assert_close(onnx_logits(WEIGHTS, Layout((0, 1))), expected.numpy())
 
 
-@pytest.mark.parametrize("frames", [1, 299, 300, 1600, 1601, 2900, 2901, 12345])
+@pytest.mark.parametrize("frames", [1, 2, 5, 99])
+def test_a_pooled_graph_scores_any_number_of_frames(frames):
+    assert onnx_logits(WEIGHTS, Layout((0, 1), 1), MEL[:, :frames]).shape == (frames, 7)
+
+
+def test_weights_read_back_as_they_were_rounded():
+    read = read_weights(build_graph(WEIGHTS, Layout((0, 1))))
+    given = WEIGHTS | {POSITIONS: WEIGHTS[POSITIONS][: LONGEST_WINDOW // 2]}
+    assert read.keys() == given.keys()
+    again = read_weights(build_graph(read, Layout((0, 1))))
+    for name, array in given.items():
+        assert read[name].shape == array.shape
+        assert np.abs(read[name] - array).max() <= np.abs(array).max() / 125
+        assert np.abs(again[name] - read[name]).max() < 1e-6
+
+
+@pytest.mark.parametrize("frames", [1, 299, 300, 1000, 1001, 1850, 1851, 12345])
 def test_windows_score_every_frame_once(frames):
     covered = []
     for heard, kept in windows(frames * HOP + 7):
         assert heard.stop - heard.start <= LONGEST_WINDOW * HOP
         covered += range(heard.start // HOP, heard.stop // HOP)[kept]
     assert covered == list(range(frames))
-
-
-def test_another_encoder_is_refused(tmp_path):
-    with pytest.raises(ModelError, match="not here"):
-        Encoder("tiny", "0", (0,), tmp_path).weights()
-    save_encoder(tiny_encoder(), tmp_path)
-    with pytest.raises(ModelError, match="not the encoder that the model was trained on"):
-        Encoder("tiny", "0", (0,), tmp_path).weights()
-
-
-def test_without_a_network_the_message_names_the_models_that_need_none(monkeypatch):
-    def offline(*_):
-        raise OSError("no route")
-
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    with pytest.raises(ModelError, match=r"(?s)network.*en-gmm and ja-gmm.*--encoder"):
-        Encoder("tiny", "0", (0,)).weights()
-
-
-def test_a_name_that_no_repository_can_have_is_refused():
-    with pytest.raises(ModelError, match="damaged"):
-        Encoder("../..", "0", (0,)).weights()
-
-
-@pytest.mark.parametrize("kept", [0, 100, -1])
-def test_a_damaged_graph_in_the_cache_is_built_again(tmp_path, monkeypatch, kept):
-    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
-    save_encoder(weights := tiny_encoder(64), tmp_path)
-    mel = np.ones((80, 4), np.float32)
-    expected = Encoder("first", checksum(weights), (0,), tmp_path).encode(mel)
-    (graph,) = (tmp_path / "cache").iterdir()
-    whole = graph.read_bytes()
-    graph.write_bytes(whole[:kept])
-    assert np.array_equal(
-        Encoder("second", checksum(weights), (0,), tmp_path).encode(mel), expected
-    )
-    assert graph.read_bytes() == whole
-
-
-def test_on_a_full_disk_the_graph_is_used_and_nothing_is_left(tmp_path, monkeypatch):
-    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "cache"))
-    save_encoder(weights := tiny_encoder(64), tmp_path)
-    with full_disk(1000):
-        assert Encoder("tiny", checksum(weights), (0,), tmp_path).width == 64
-    assert not list((tmp_path / "cache").iterdir())

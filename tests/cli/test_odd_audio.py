@@ -32,7 +32,7 @@ HYBRID_TOO = ("clipped", "faint")
 
 
 @pytest.fixture
-def commands(monkeypatch, capsys, request):
+def commands(monkeypatch, capsys):
     """Return each command's status, JSON and messages for a file."""
 
     def run(*arguments):
@@ -43,8 +43,6 @@ def commands(monkeypatch, capsys, request):
         return stop.value.code, json.loads(output or "null"), messages
 
     def commands(path, model):
-        if model == "en":
-            request.getfixturevalue("encoder")
         common = "-m", model, "--json", path
         return (
             run("decode", "-g", SAMPLES / "coffee.gram", *common),
@@ -90,7 +88,8 @@ def test_a_few_samples_are_rejected_and_too_short_to_align(tmp_path, commands, m
     assert [(status, found["accepted"]) for status, found, _ in (decoded, prosody)] == [
         (0, False)
     ] * 2
-    assert aligned[:2] == (2, None) and "tick.wav: the recording is too short" in aligned[2]
+    cause = "is too short" if length > 1 else "holds no speech"
+    assert aligned[:2] == (2, None) and f"tick.wav: the recording {cause}" in aligned[2]
 
 
 @pytest.mark.parametrize(

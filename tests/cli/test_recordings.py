@@ -1,5 +1,6 @@
 """decode, align, eval and train, as a user runs them."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -93,7 +94,8 @@ def test_a_batch_goes_on_past_bad_files_and_every_rate_gives_the_same_words(run,
 def test_a_bad_file_is_named(run, coffee, tmp_path, option, content):
     if content is not None:
         (tmp_path / "bad").write_bytes(content)
-    status, output, messages = run("decode", *coffee, option, tmp_path / "bad", COFFEE)
+    given = dict([coffee[:2], coffee[2:], (option, tmp_path / "bad")])
+    status, output, messages = run("decode", *itertools.chain(*given.items()), COFFEE)
     assert (status, output) == (2, "")
     assert str(tmp_path / "bad") in messages
 

@@ -1,3 +1,4 @@
+import functools
 import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -40,8 +41,8 @@ def decode(grammar, emissions, lexicon=LEXICON, model=MODEL, options=OPEN, **cha
     )
 
 
-def plain_score(terminals, emissions, gap_cost):
-    """The best score of a terminal string, by trying every division of the frames."""
+def plain_scorer(emissions, gap_cost):
+    """Return what gives a terminal string's best score, by trying every division of the frames."""
     frames = len(emissions)
 
     def hold(scores, column, stay=0.0, leave=0.0):
@@ -64,12 +65,16 @@ def plain_score(terminals, emissions, gap_cost):
                 scores = hold(scores, column, *np.log(moves[state, state : state + 2]))
         return scores
 
-    scores = [0.0] + [-math.inf] * frames
-    for number, terminal in enumerate(terminals):
-        scores = np.maximum(scores, np.array(hold(scores, -1)) - (gap_cost if number else 0))
-        variants = [say(scores, v) for v in LEXICON.get(terminal, ())] or [hold(scores, -1)]
-        scores = np.max(variants, axis=0)
-    return max(scores[-1], hold(scores, -1)[-1])
+    @functools.cache
+    def after(terminals):
+        if not terminals:
+            return [0.0] + [-math.inf] * frames
+        scores, cost = after(terminals[:-1]), gap_cost if terminals[:-1] else 0
+        scores = np.maximum(scores, np.array(hold(scores, -1)) - cost)
+        variants = [say(scores, v) for v in LEXICON.get(terminals[-1], ())] or [hold(scores, -1)]
+        return np.max(variants, axis=0)
+
+    return lambda terminals: max(after(terminals)[-1], hold(after(terminals), -1)[-1])
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -81,11 +86,11 @@ def test_open_beams_give_the_list_that_enumeration_gives(seed):
     gap_cost = OPEN.pause_cost
     if Pause() in trim(grammar).symbols():
         gap_cost = math.inf if strict else OPEN.stray_pause_cost
-    best = {}
+    best, plain_score = {}, plain_scorer(emissions, gap_cost)
     for terminals, weight in sentences(grammar, frames if seed % 2 else frames // 2).items():
         words = [terminal for terminal in terminals if terminal != PAUSE]
         if len(words) + len(terminals) <= frames:
-            score = weight + plain_score(terminals, emissions, gap_cost)
+            score = weight + plain_score(terminals)
             best[" ".join(words)] = max(score, best.get(" ".join(words), -math.inf))
     expected = sorted((item for item in best.items() if item[1] > -math.inf), key=lambda i: -i[1])
     for search in ("frame", "phoneme"):

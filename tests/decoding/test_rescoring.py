@@ -4,10 +4,12 @@ import math
 import numpy as np
 import pytest
 
+from recognizer import Recognizer
 from recognizer.errors import RecognizerError
 from recognizer.options import Options, Weights
 from recognizer.results import Result
 from tests.references import decoder_of, grammar_of, heard, plant, toy_model
+from tests.tones import ORDERS, say, tone_model
 
 MODEL = toy_model("xyz")
 LEXICON = {"a": [("x",)], "b": [("y",)], "bee": [("y",)], "c": [("z",)]}
@@ -22,10 +24,10 @@ def decode(grammar, rescorer, n_best=5):
     )
 
 
-def favouring(text):
+def favouring(text, amount=50.0):
     def rescorer(candidates, hearing):
         for candidate in candidates:
-            yield candidate.rescored(50.0 * (" ".join(w.word for w in candidate.words) == text))
+            yield candidate.rescored(amount * (" ".join(w.word for w in candidate.words) == text))
 
     return rescorer
 
@@ -104,3 +106,19 @@ def test_bad_weights_are_named(tmp_path, text, cause):
     (tmp_path / "w.json").write_text(text)
     with pytest.raises(RecognizerError, match=rf"w\.json.*{cause}"):
         Weights.load(tmp_path / "w.json")
+
+
+def test_a_recognizer_takes_a_users_own_scorer_and_rescorer():
+    seen = []
+
+    def no_large(candidates, hearing):
+        seen.append(len(hearing.samples))
+        return [each for each in candidates if "large" not in (w.word for w in each.words)]
+
+    samples, options = say("a large latte"), Options(reject=False)
+    assert Recognizer(ORDERS, tone_model()).decode(samples).best.text == "a large latte"
+    rescorers = [no_large, favouring("i want a small latte", 500)]
+    best = (
+        Recognizer(ORDERS, tone_model(), options=options, rescorers=rescorers).decode(samples).best
+    )
+    assert (best.text, best.scores.rescoring, seen[0]) == ("i want a small latte", 500, len(samples))

@@ -5,31 +5,36 @@ import lark
 import pytest
 
 from recognizer.grammar import Reference, Tree, Word
-from recognizer.predictor import phonemes
+from recognizer.options import Options
+from recognizer.predictor import states
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.phonemes import Costs, Predictor
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.stacks import StackGraph
+from recognizer.predictor.states import ParserStates
 from recognizer.predictor.table import Table
+from recognizer.predictor.trees import Trees
 from tests.references import (
+    PAUSE,
+    decoder_of,
     grammar_of,
+    heard,
+    plant,
     prefixes,
     productive_alternatives,
     random_grammar,
     sentences,
+    toy_model,
 )
-
-END = "$"
 
 
 def predictor_for(grammar, spell=lambda word: (word,)):
     """A predictor whose HMM numbers are the phonemes' code points, with the pause as 0."""
     pronunciations = {word.text: [tuple(spell(word.text))] for word in grammar.words()}
-
-    def units(pronunciation):
-        return [0 if p == phonemes.PAUSE else ord(p) for p in pronunciation]
-
-    return Predictor.build(Productions(grammar), pronunciations, units, Costs())
+    unit_of = {PAUSE: 0} | {chr(number): number for number in range(1, 128)}
+    productions = Productions(grammar)
+    trees = Trees.build(productions.classes, pronunciations, [], unit_of)
+    return Predictor(ParserStates(productions), trees, Costs(0.0, {}))
 
 
 def predictions(predictor, longest):
@@ -38,11 +43,12 @@ def predictions(predictor, longest):
     pending = [((), predictor.start(), 0.0)]
     while pending:
         prefix, place, weight = pending.pop()
-        outlook = predictor.follow(place)
-        final = outlook.final if prefix else predictor.arcs.final[0]
+        units, own, places, word_ends = predictor.follow(place)
+        ends = word_ends if prefix else [(None, 0, 0.0)]
+        final = max((w + predictor.arcs.final[state] for _, state, w in ends), default=-math.inf)
         if final > -math.inf:
             weights[prefix] = weight + final
-        branches = zip(outlook.units, outlook.places, outlook.weights, strict=True)
+        branches = zip(units, places, own, strict=True)
         longer = [((*prefix, chr(u)), after, weight + w) for u, after, w in branches if u]
         following[prefix] = {string[-1] for string, _, _ in longer}
         if len(prefix) < longest:
@@ -143,13 +149,14 @@ def test_left_and_right_recursion_need_no_new_states(rule):
 
 
 def test_a_full_cache_is_replaced(monkeypatch):
-    predictor = predictor_for(grammar_of(S="a S b | c"))
-    before = predictions(predictor, 9)
-    assert predictor.bounded() is predictor
-    monkeypatch.setattr(phonemes, "CACHE_LIMIT", 10)
-    fresh = predictor.bounded()
-    assert fresh is not predictor
-    assert predictions(fresh, 9) == before
+    model = toy_model("abc")
+    decoder = decoder_of(grammar_of(S="a S b | c"), {w: [(w,)] for w in "abc"}, model, Options())
+    hearing = heard(model, plant(model, *((phoneme, 4) for phoneme in "aacbb"), miss=-3))
+    before, cached = decoder.decode(hearing).to_json(), decoder.compiled.states
+    assert (decoder.decode(hearing).to_json(), decoder.compiled.states) == (before, cached)
+    monkeypatch.setattr(states, "CACHE_LIMIT", 10)
+    assert decoder.decode(hearing).to_json() == before
+    assert decoder.compiled.states is not cached
 
 
 def test_a_rejected_text_says_how_far_it_got():

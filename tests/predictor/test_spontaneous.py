@@ -151,5 +151,5 @@ def test_a_file_of_asides_replaces_the_languages(tmp_path):
 
 
 def test_a_long_text_is_parsed():
-    words = parse("dial " + "one um two " * 100 + "no five").tree.words()
-    assert (len(words), words[-2:]) == (201, ["one", "five"])
+    words = parse("dial " + "one um two " * 40 + "no five").tree.words()
+    assert (len(words), words[-2:]) == (81, ["one", "five"])

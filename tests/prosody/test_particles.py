@@ -73,7 +73,7 @@ def test_evidence_tells_words_from_pauses(data, classic):
     assert ((odds < 0) == in_word).mean() > 0.85
 
 
-def test_a_filler_is_found(data, encoder):
+def test_a_filler_is_found(data):
     """One clear filler checks the path to the encoder detector, and not its accuracy."""
     model, samples = load_model("en"), read_audio(data / "calls/audio/00006-009.opus")
     timing = api.align(samples, "there's a wildfire in the box factory", model)

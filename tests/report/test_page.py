@@ -10,6 +10,7 @@ import soundfile
 
 from recognizer.errors import RecognizerError
 from recognizer.report.page import write_report
+from recognizer.results import Doubt, Reason, Skipped, Span
 from tests.runs import SECONDS, outcome, store
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
@@ -177,3 +178,39 @@ def test_runs_of_one_grammar_are_told_apart_by_their_folders(tmp_path):
     write_report(folders, tmp_path / "page.html", None)
     labels = re.findall("</i>(.*?)</label>", (tmp_path / "page.html").read_text("utf-8"))
     assert labels == ["an4 in old/an4", "an4 in new/an4"]
+
+
+def test_repairs_reasons_and_doubts_are_shown(page, folder):
+    audio = folder / "audio/right.wav"
+    repaired = outcome(audio, "a small latte, no, large", ["a large latte"])
+    (best,), (a, large, latte) = repaired.hypotheses, repaired.hypotheses[0].words
+    best = replace(
+        best,
+        words=(a, large.shifted(0.7), latte),
+        skipped=(Skipped("repair", "small", 0.7, 0.8), Skipped("repair", MARKUP, 1.0, 1.3)),
+        spans=(Span("size", "large", "large", 1.4, 1.5, 0.87),),
+    )
+    result = replace(repaired.result, hypotheses=(best,))
+    repaired = replace(
+        repaired, result=result, meant="a large latte", rank=1, right=(True,), cause=None
+    )
+    doubted = outcome(audio, "go left", ["go light"], accepted=False)
+    verdict = {"reason": Reason.DOUBTFUL_WORD, "doubt": Doubt("light", "way", 0.7, 0.8)}
+    doubted = replace(doubted, result=replace(doubted.result, **verdict))
+    write_report([store(folder / "repairs", [repaired, doubted]).folder], folder / "repairs.html")
+    page.goto((folder / "repairs.html").as_uri())
+    page.click("#row-1")
+    page.wait_for_selector("#words .doubt")
+    assert "light at 0.70 s, for the slot way" in page.inner_text("#facts")
+    page.keyboard.press("Escape")
+    chips = page.locator("#list td.cause").all_inner_texts()
+    assert chips == ["✓ Right repair", "✕ Wrong Rejected: doubtful word"]
+    page.select_option("#outcome", "skipping")
+    assert len(listed(page)) == 1
+    page.click("#row-0")
+    page.wait_for_selector("#words .skipped")
+    timeline = page.locator("#words button:not(.pause)").all_inner_texts()
+    assert [text.split("\n")[0] for text in timeline] == ["a", "small", "latte", MARKUP, "large"]
+    assert page.locator("#tree .word").all_inner_texts() == ["a", "large", "latte"]
+    assert "confidence in size 0.87\nskipped repair: small" in page.inner_text("#entries")
+    assert "Meant\na large latte" in page.inner_text("#facts")

@@ -1,12 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
 from hmmlearn.hmm import GaussianHMM
 
 from recognizer import HybridTraining, Options, Recognizer, RecognizerError, evaluate, train
+from recognizer.acoustic.folder import load_model, save_model
 from recognizer.acoustic.gmm import Mixture
-from recognizer.training.augment import Clip, Source, scene
+from recognizer.acoustic.graph import Layout
+from recognizer.training.augment import Surroundings, scene
+from recognizer.training.batches import Batches
+from recognizer.training.clips import Clip, Source
+from recognizer.training.hybrid import hybrid_model
+from recognizer.training.labels import Inventory
 from recognizer.training.phone import Phone, reestimate
+from tests.networks import tiny_encoder
 
 TONES = {"lo": 300, "mid": 900, "hi": 2500}
 LEXICON = {"kumo": "lo hi", "zeb": "mid lo", "wix": "hi mid"}
@@ -53,9 +62,14 @@ def test_a_new_language_is_learnt_from_a_flat_start(whistled, tmp_path):
     assert accuracy(whistled, tmp_path) == 100
 
 
-def test_a_hybrid_head_is_trained_for_a_new_language_and_then_adapted(whistled, tmp_path, encoder):
+def test_a_network_is_trained_for_a_new_language_and_then_adapted(whistled, tmp_path):
     pytest.importorskip("torch", reason="needs the `train` extra")
-    base = None
+    from recognizer.training.network import TorchNetwork
+
+    inventory, base = Inventory.of(load_model("en-gmm")), str(tmp_path / "base")
+    weights = TorchNetwork(tiny_encoder(64), Layout((0, 1), 1), inventory.size).weights()
+    model = hybrid_model(weights, np.ones(inventory.size), Layout((0, 1), 1), inventory)
+    save_model(replace(model, tuning=load_model("en").tuning), tmp_path / "base")
     for name in ("new", "adapted"):
         hybrid, lexicon = HybridTraining(base, passes=1), [whistled / "words.dict"]
         train(whistled / "train.tsv", tmp_path / name, lexicon=lexicon, components=2, hybrid=hybrid)
@@ -87,14 +101,51 @@ def test_segments_are_estimated_as_hmmlearn_does_one_by_one():
     assert phone.stay[2] == pytest.approx(1 - len(segments) / last_frames, abs=1e-3)
 
 
-def test_a_scenes_labels_move_with_its_sound():
+def hissed_word():
     labels = np.repeat([0, 20, 0], [30, 40, 30]).astype(np.int16)
     hiss = np.random.default_rng(0).normal(0, 3000, 160 * len(labels))
-    clip = Clip((hiss * np.repeat(labels > 0, 160)).astype(np.int16), labels)
+    return Clip((hiss * np.repeat(labels > 0, 160)).astype(np.int16), labels, np.array([[30, 70]]))
+
+
+HISSING = (
+    Source([hissed_word()]),
+    Surroundings([np.random.default_rng(1).normal(size=9000).astype("f4")]),
+)
+
+
+def test_a_scenes_labels_move_with_its_sound():
     correlations = []
     for seed in range(30):
-        mel, marks = scene(Source([clip]), 400, (), np.random.default_rng(seed))
+        mel, marks = scene(HISSING[0], 400, HISSING[1], np.random.default_rng(seed))
         assert (mel.shape, marks.shape, np.isfinite(mel).all()) == ((80, 400), (400,), True)
         level = mel.mean(axis=0) - mel.mean()
         correlations.append([level @ np.roll(marks, lag) for lag in range(-10, 11)])
     assert abs(np.sum(correlations, axis=0).argmax() - 10) <= 2
+
+
+def test_a_trainer_that_is_stopped_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    pytest.importorskip("torch", reason="needs the `train` extra")
+    from recognizer.training import fitting
+
+    class Stopping(Batches):
+        def __getitem__(self, number):
+            if number == 5:
+                raise KeyboardInterrupt
+            return super().__getitem__(number)
+
+    def trained(kind, checkpoint):
+        inventory = Inventory.of(load_model("en-gmm"))
+        trainer = fitting.Trainer(tiny_encoder(64), Layout((0, 1), 1), [inventory])
+        stage = fitting.Stage(range(7), (1e-3, 0), sequence=0.5)
+        trainer.fit(kind([HISSING[0]], HISSING[1], 2), stage, checkpoint)
+        return trainer.export(0)
+
+    monkeypatch.setattr(fitting, "_CHECKPOINT_EVERY", 2)
+    weights, counts = trained(Batches, None)
+    with pytest.raises(KeyboardInterrupt):
+        trained(Stopping, tmp_path / "checkpoint")
+    assert (tmp_path / "checkpoint").exists()
+    resumed, resumed_counts = trained(Batches, tmp_path / "checkpoint")
+    assert np.array_equal(resumed_counts, counts)
+    assert [name for name in weights if not np.array_equal(resumed[name], weights[name])] == []
+    assert not np.array_equal(weights["conv1.weight"], tiny_encoder(64)["conv1.weight"])

@@ -1,0 +1,132 @@
+import tracemalloc
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from recognizer import Options, Recognizer
+from recognizer.audio import RATE
+from recognizer.decoding.turns import turns_of_tracks
+from tests.tones import ORDERS, chunks_of, say, tone_model
+
+OTHER = "the weather has been very strange"
+
+
+@pytest.fixture(scope="module")
+def orders():
+    return Recognizer(ORDERS, tone_model())
+
+
+def outcomes(results):
+    return [result.best.text if result.best else result.reason for result in results]
+
+
+def decoded(recognizer, chunks):
+    return turns_of_tracks(
+        recognizer.decoder, [SimpleNamespace(blocks=lambda: chunks, channel=None)]
+    )
+
+
+def stored(results):
+    return [result.to_json() for result in results]
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("a large latte 1 lock the door", ["a large latte", "lock the door"]),
+        ("a large latte 0.3 a small mocha", ["a large latte", "a small mocha"]),
+        ("lock the door 2 lock the door", ["lock the door"] * 2),
+        ("lock the door 0.3 lock the door", ["lock the door"]),
+        ("a 3 large 4 latte 2 with sugar", ["a large latte with sugar"]),
+        ("i want a 8 large latte", ["i want a large latte"]),
+        ("dial one two 2 five", ["dial one two five"]),
+        (
+            f"a large latte 2 {OTHER} 2 lock the door",
+            ["a large latte", "unknown-speech", "lock the door"],
+        ),
+        ("don't 0.5 lock the door", ["unknown-speech"]),
+        ("lock the door 0.5 never mind", ["cancelled"]),
+        ("a small latte 1.5 no 0.2 a large latte", ["a large latte"]),
+        ("a small latte 1 sorry large 2 open the door", ["a large latte", "open the door"]),
+        ("i want a 6 lock the door", ["incomplete", "lock the door"]),
+        ("3", ["no-speech"]),
+    ],
+)
+def test_turns_cover_the_recording(orders, script, expected):
+    samples = say(script)
+    results = list(orders.decode_turns(samples))
+    assert outcomes(results) == expected
+    assert [r.start for r in results] + [len(samples) / RATE] == [0] + [r.end for r in results]
+
+
+def long_script(seed):
+    rng = np.random.default_rng(seed)
+    meant = {
+        "i want a large cappuccino with almond milk": "i want a large cappuccino with almond milk",
+        "a small 0.2 no 0.2 large 1 mocha please": "a large mocha",
+        "open 0.7 the door": "open the door",
+    }
+    said = rng.choice(list(meant), 30)
+    return " ".join(f"{each} {rng.uniform(1, 4):.2f}" for each in said), [meant[s] for s in said]
+
+
+@pytest.mark.parametrize(("seed", "level", "noise"), [(0, 1, 1e-4), (1, 1e-3, 0), (2, 1, 0.03)])
+def test_any_chunking_of_a_long_recording_gives_the_same_results(orders, seed, level, noise):
+    script, expected = long_script(seed)
+    samples = say(script, margin=0, noise=noise) * np.float32(level)
+    whole = list(decoded(orders, [samples]))
+    assert len(samples) > 120 * RATE and outcomes(whole) == expected
+    assert stored(decoded(orders, chunks_of(samples, seed))) == stored(whole)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("spot", [False, True])
+def test_any_chunking_of_a_short_recording_gives_the_same_results(orders, seed, spot):
+    rng, recognizer = np.random.default_rng(seed), orders.with_options(Options(spot=spot))
+    pieces = rng.choice(["lock the door", "a large", "latte", "no", "0.3", "1.5", OTHER], 5)
+    samples = say(" ".join(pieces), noise=rng.choice([0, 0.1]))[rng.integers(9000) :]
+    whole = stored(decoded(recognizer, [samples]))
+    assert stored(decoded(recognizer, chunks_of(samples, seed))) == whole
+    assert stored(recognizer.decode_turns(samples)) == whole
+    assert stored(recognizer.decode_turns(recognizer.hear(samples))) == whole
+
+
+@pytest.mark.parametrize("script", ["i want a large cappuccino 1.5", f"{OTHER} 0.5"])
+def test_turns_are_given_out_on_the_way_in_flat_memory(orders, script):
+    chunk, held, results = np.tile(say(script, margin=0), 12), [], []
+
+    def chunks():
+        for _ in range(9):
+            held.append((tracemalloc.get_traced_memory()[0], len(results)))
+            yield chunk
+
+    tracemalloc.start()
+    try:
+        results.extend(result.end for result in decoded(orders, chunks()))
+    finally:
+        tracemalloc.stop()
+    sizes, given = zip(*held, strict=True)
+    assert 0 < given[4] < given[-1]
+    assert max(sizes[5:]) < 1.5 * max(sizes[:5])
+
+
+def test_pauses_are_not_scored(orders):
+    heard = tone_model().scorer.heard
+    heard.clear()
+    assert orders.decode(say("5 lock 4 the door 5")).best.text == "lock the door"
+    assert len(heard) == 2 and sum(heard) < 2 * RATE
+
+
+def test_spotting_finds_the_sentences_in_running_talk(orders):
+    spotter = orders.with_options(Options(spot=True))
+    found = list(spotter.decode_turns(say(f"{OTHER} a large latte {OTHER} lock the door {OTHER}")))
+    assert outcomes(found) == ["a large latte", "lock the door"]
+    assert found[0].best.words[0].start == pytest.approx(len(say(OTHER)) / RATE - 0.3, abs=0.02)
+    assert list(spotter.decode_turns(say(f"{OTHER} a large {OTHER}"))) == []
+
+
+def test_spotting_finds_each_sentence_of_a_long_recording_once(orders):
+    samples = say(f"{OTHER} 0.5 {OTHER} open the door " * 20)
+    found = orders.with_options(Options(spot=True)).decode_turns(samples)
+    assert outcomes(found) == ["open the door"] * 20

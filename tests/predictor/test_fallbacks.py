@@ -1,0 +1,66 @@
+import itertools
+import math
+import random
+
+import numpy as np
+
+from recognizer.decoding.word_graph import word_graph
+from recognizer.options import Options
+from recognizer.predictor import fallbacks, sharing
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.productions import Productions
+from tests.references import decoder_of, grammar_of, heard, plant, random_grammar, toy_model
+
+MODEL = toy_model("xyz")
+LEXICON = {"a": [("x",), ("z", "z")], "b": [("y",)], "c": [("z", "x")]}
+OPEN = {"beam": math.inf, "global_beam": 10**9, "local_beam": 10**9, "repairs": False}
+
+
+def behaviour(grammar, seed):
+    hearing = heard(MODEL, np.random.default_rng(seed).normal(size=(8, 7)).astype("f4"))
+    parses = map(
+        TextParser(grammar).parse, map(" ".join, itertools.product(["", *"abc"], repeat=3))
+    )
+    found = [[(parse.accepted, parse.read, set(parse.expected)) for parse in parses]]
+    for search in ("frame", "phoneme"):
+        options = Options(search=search, strict_pauses=seed % 3 == 0, **OPEN)
+        decoder = decoder_of(grammar, LEXICON, MODEL, options)
+        for each in decoder.decode(hearing).hypotheses:
+            scores = each.score, decoder.score(hearing, each.text.split())
+            found.append((each.text, np.round(scores, 3).tolist()))
+        graph = word_graph(decoder, hearing, width=3)
+        found.append(graph and {link.word for link in graph.links})
+    return found
+
+
+def test_fallbacks_change_no_sentence_or_score(monkeypatch):
+    grammars = {seed: random_grammar(seed, pauses=seed % 2) for seed in range(60)}
+    with monkeypatch.context() as patch:
+        for module, name in [
+            (fallbacks, "LARGE"),
+            (fallbacks, "MANY_USES"),
+            (sharing, "MANY_ARCS"),
+        ]:
+            patch.setattr(module, name, 1)
+        changed = {
+            seed: behaviour(grammar, seed)
+            for seed, grammar in grammars.items()
+            if fallbacks.with_fallbacks(Productions(grammar)).fallback
+        }
+    assert len(changed) > 15
+    for seed, found in changed.items():
+        assert behaviour(grammars[seed], seed) == found, seed
+
+
+def test_a_back_off_bigram_takes_work_in_proportion_to_its_size():
+    rng, words = random.Random(0), ["".join(p) for p in itertools.product("xyz", repeat=6)]
+    after = {w: " | ".join(f"{v} {v.upper()}" for v in rng.sample(words, 3)) for w in words}
+    rules = {w.upper(): f"{after[w]} | Any | " for w in words}
+    grammar = grammar_of(Any=" | ".join(f"{w} {w.upper()}" for w in words), **rules)
+    decoder = decoder_of(grammar, {w: [tuple(w)] for w in words}, MODEL, Options(beam=30))
+    said = ["xyzxyz", "zyzyxy", "xzxzyx"]
+    hearing = heard(MODEL, plant(MODEL, *((phoneme, 2) for phoneme in "".join(said)), miss=-3))
+    assert decoder.decode(hearing).hypotheses[0].text == " ".join(said)
+    lattice, _ = decoder.fluent(decoder.frames(hearing))
+    assert len(set(lattice.ends.state)) > 100
+    assert len(lattice.predictor) < 20 * len(words)

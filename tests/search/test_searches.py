@@ -1,0 +1,90 @@
+"""The searches fed in parts, and their pruning caps."""
+
+import math
+
+import numpy as np
+import pytest
+
+from recognizer.decoding.searching import Scope
+from recognizer.options import Options
+from recognizer.search import frame
+from recognizer.search.backward import best_paths
+from tests.references import PAUSE, decoder_of, grammar_of, heard, plant, toy_model
+
+MODEL = toy_model("xyz")
+LEXICON = {"a": [("x",), ("z", "z")], "b": [("y",)], "c": [("z", "x")]}
+
+
+def contents(lattice):
+    first, *columns = lattice.ends
+    return [first.tolist(), lattice.ceiling.tolist(), *(c[: first[-1]].tolist() for c in columns)]
+
+
+def emissions_of(decoder, scores):
+    return decoder.frames(heard(decoder.model, scores)).emissions
+
+
+@pytest.mark.parametrize("scope", Scope)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_search_fed_in_parts_leaves_the_same_lattice(seed, scope, monkeypatch):
+    monkeypatch.setattr(frame, "_FIRST_ROOM", 16)  # so that it must make room on the way
+    options = Options(beam=12, most_tokens=30, strict_pauses=seed % 2 == 1)
+    decoder = decoder_of(grammar_of(S="a S b | S S | c | a"), LEXICON, MODEL, options)
+    rng = np.random.default_rng(seed)
+    emissions = emissions_of(decoder, rng.normal(scale=2, size=(40, 7)).astype(np.float32))
+    search, ends = decoder.searcher.begin(scope), sorted([0, *rng.integers(41, size=5), 40])
+    lattices = []
+    for first, end in zip([0, *ends], ends, strict=False):
+        search.advance(emissions[first:end])
+        lattices.append(search.lattice())
+    for end, lattice in zip(ends, lattices, strict=True):  # An earlier lattice is left as it was.
+        whole = decoder.searcher.begin(scope)
+        whole.advance(emissions[:end])
+        assert contents(lattice) == contents(whole.lattice())
+
+
+@pytest.mark.parametrize("search", ["frame", "phoneme"])
+def test_a_search_says_whether_the_sentence_may_end_or_go_on(search):
+    decoder = decoder_of(grammar_of(S="b a | b a b"), LEXICON, MODEL, Options(search=search))
+    running, answers = decoder.searcher.begin(Scope.FLUENT), []
+    for phoneme in (PAUSE, "y", "x", "y"):
+        running.advance(emissions_of(decoder, plant(MODEL, (phoneme, 6), (PAUSE, 9))))
+        answers.append((running.lattice().may_end, running.lattice().may_go_on))
+    assert answers == [(False, True), (False, True), (True, True), (True, False)]
+
+
+def garden_path(**options):
+    """Return the words found, where ten words begin better than the one that is best."""
+    lures = "abcdefghij"
+    model = toy_model(f"{lures}xyz")
+    lexicon = {lure: [(lure, lure, "z")] for lure in lures} | {"right": [("x", "x", "y")]}
+    start = np.max([plant(model, (p, 4), miss=-9) - n / 10 for n, p in enumerate(f"{lures}x")], 0)
+    scores = np.vstack([start, np.maximum(*(plant(model, (p, 4)) - 3 * (p == "z") for p in "yz"))])
+    settings = Options(beam=math.inf, repairs=False, **options)
+    decoder = decoder_of(grammar_of(S=" | ".join(lexicon)), lexicon, model, settings)
+    lattice = decoder.searcher.lattice(decoder.frames(heard(model, scores)), Scope.FLUENT)
+    return [path.steps[0].entry.word for path in best_paths(lattice, model.phonemes, 11, 11)]
+
+
+@pytest.mark.parametrize(
+    ("search", "cap", "tight", "enough"),
+    [
+        ("frame", "most_tokens", 5, 40),
+        ("phoneme", "global_beam", 5, 40),
+        ("phoneme", "local_beam", 10, 12),
+    ],
+)
+def test_a_cap_drops_the_paths_that_begin_worst(search, cap, tight, enough):
+    assert "right" not in garden_path(search=search, **{cap: tight})
+    assert garden_path(search=search, **{cap: enough})[:2] == ["right", "a"]
+
+
+def test_most_tokens_bounds_the_lattice_and_says_that_it_pruned():
+    grammar = grammar_of(S="a S a | b S b | c S c | a | b")
+    scores = np.random.default_rng(0).normal(size=(16, 7)).astype(np.float32)
+    sizes = {}
+    for most in (10, 10**9):
+        decoder = decoder_of(grammar, LEXICON, MODEL, Options(beam=math.inf, most_tokens=most))
+        lattice = decoder.searcher.lattice(decoder.frames(heard(MODEL, scores)), Scope.FLUENT)
+        sizes[lattice.pruned] = np.diff(lattice.ends.first).max()
+    assert sizes[True] <= 15 and sizes[False] > 100
