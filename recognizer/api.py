@@ -29,6 +29,7 @@ from recognizer.results import Aligned, Result
 from recognizer.runtime.arguments import checked
 
 if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
+    from recognizer.decoding.stream import Stream
     from recognizer.prosody.analysis import Prosody
 
 Source = str | os.PathLike[str]
@@ -141,6 +142,13 @@ class Recognizer:
         if isinstance(audio, Hearing):
             return turns_of_hearing(self.decoder, audio)
         return turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
+
+    @checked
+    def stream(self, rate: int = RATE) -> "Stream":
+        """Return a stream, which takes chunks at `rate` and gives each turn's result as it ends."""
+        from recognizer.decoding.stream import Stream
+
+        return Stream(self.decoder_for, rate)
 
     @checked
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:

@@ -19,6 +19,7 @@ class Reason(StrEnum):
     DOUBTFUL_WORD = "doubtful-word"
     INCOMPLETE = "incomplete"
     CANCELLED = "cancelled"
+    CORRECTION = "correction"  # of a turn that a stream has already closed
 
 
 @dataclass(frozen=True)
@@ -273,6 +274,7 @@ class Result:
     reason: Reason | None = None  # why it was rejected
     doubt: Doubt | None = None
     channel: int | None = None  # where channels were decoded apart
+    decided: float | None = None  # the seconds that a stream had read when it closed the turn
 
     @property
     def best(self) -> Hypothesis | None:
@@ -301,5 +303,6 @@ class Result:
         """Read what `to_json` or `decode --json` wrote."""
         hypotheses = tuple(map(Hypothesis.from_json, stored["hypotheses"]))
         heard, reason, doubt = tuple(stored["heard"].split()), *map(stored.get, ("reason", "doubt"))
-        verdict = reason and Reason(reason), doubt and Doubt(**doubt), stored.get("channel")
-        return cls(stored["start"], stored["end"], stored["accepted"], hypotheses, heard, *verdict)
+        verdict = reason and Reason(reason), doubt and Doubt(**doubt)
+        more = *verdict, stored.get("channel"), stored.get("decided")
+        return cls(stored["start"], stored["end"], stored["accepted"], hypotheses, heard, *more)

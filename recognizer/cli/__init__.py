@@ -17,10 +17,12 @@ from recognizer.cli import (
     evaluate,
     export,
     generate,
+    listen,
     lsp,
     parse,
     prosody,
     score,
+    serve,
     sweep,
     table,
     train,
@@ -62,6 +64,8 @@ app = typer.Typer(
 )
 _command = functools.partial(app.command, cls=_Command)
 _command()(decode.decode)
+_command()(listen.listen)
+_command()(serve.serve)
 _command("eval")(evaluate.evaluate)
 _command()(compare.compare)
 _command()(sweep.sweep)

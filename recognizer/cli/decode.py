@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.describing import describe
+from recognizer.cli.describing import describe, with_hyphens
 from recognizer.cli.options import (
     AUDIO_HELP,
     Channel,
@@ -16,6 +16,7 @@ from recognizer.cli.options import (
     Json,
     Lexicons,
     ModelName,
+    Romaji,
     Start,
     with_search_options,
 )
@@ -37,9 +38,7 @@ def decode(
     channel: Channel = None,
     jobs: Jobs = 1,
     json: Json = False,
-    romaji: Annotated[
-        bool, typer.Option("--romaji", help="Write Japanese in the paper's romaji.")
-    ] = False,
+    romaji: Romaji = False,
 ) -> None:
     """Print an N-best list for each sentence of each recording."""
     from recognizer.api import Recognizer
@@ -49,10 +48,7 @@ def decode(
         grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
     )
     report_guesses(recognizer.guesses)
-    if romaji and recognizer.model.language != "ja":
-        raise RecognizerError("--romaji needs a Japanese model")
-
-    hyphens = recognizer.model.language == "ja" or options.strict_pauses
+    hyphens = with_hyphens(recognizer, romaji)
 
     def entries(file: str) -> Iterator[str | RecognizerError]:
         failures: list[RecognizerError] = []

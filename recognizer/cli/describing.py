@@ -1,13 +1,27 @@
 """A result, in words for people."""
 
+from typing import TYPE_CHECKING
+
 from recognizer.cli.output import to_json
+from recognizer.errors import RecognizerError
 from recognizer.results import Reason, Result
+
+if TYPE_CHECKING:
+    from recognizer.api import Recognizer
 
 _WHY: dict[Reason | None, str] = {
     Reason.NO_SPEECH: "no speech was heard",
     Reason.INCOMPLETE: "the sentence is unfinished",
     Reason.CANCELLED: "the speaker took it back",
+    Reason.CORRECTION: "it corrects a turn that was already closed",
 }
+
+
+def with_hyphens(recognizer: "Recognizer", romaji: bool) -> bool:
+    """Tell whether to write sentences as the paper does. Refuse romaji for another language."""
+    if romaji and recognizer.model.language != "ja":
+        raise RecognizerError("--romaji needs a Japanese model")
+    return recognizer.model.language == "ja" or recognizer.options.strict_pauses
 
 
 def describe(result: Result, hyphens: bool) -> list[str]:

@@ -49,6 +49,7 @@ Channel = Annotated[
     int | None, Option(min=1, help="Hear this channel alone, counted from 1.", show_default="all")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+Romaji = Annotated[bool, Option("--romaji", help="Write Japanese in the paper's romaji.")]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cores to use.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Use a Dask cluster, such as tcp://127.0.0.1:8786.")

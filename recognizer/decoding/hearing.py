@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
-from recognizer.decoding.phrases import Phrase, phrases_of
+from recognizer.decoding.phrases import Phrase, PhraseDetector
 from recognizer.search.pauses import Stretch
 
 _CONTEXT_SECONDS, _MEMORY_SECONDS = 0.6, 8.0
@@ -23,6 +23,10 @@ class ScoredPhrase(NamedTuple):
     samples: np.ndarray
     scores: np.ndarray
     levels: np.ndarray
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.samples)
 
 
 class PhraseScorer:
@@ -53,7 +57,7 @@ class PhraseScorer:
         loudest = phrase.samples[first : first + frames * self._hop]
         fading = np.minimum(1, np.linspace(8, 0, len(loudest), dtype=np.float32))
         self._context, self._level = loudest * fading, levels.max()
-        self._until = phrase.first + len(phrase.samples) + round(_MEMORY_SECONDS * RATE)
+        self._until = phrase.end + round(_MEMORY_SECONDS * RATE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,7 @@ class Hearing:
 
     @classmethod
     def of(cls, samples: np.ndarray, model: Model, name: str = "") -> "Hearing":
-        phrases = list(map(PhraseScorer(model).score, phrases_of([samples])))
+        phrases = list(map(PhraseScorer(model).score, PhraseDetector().phrases([samples])))
         return cls(phrases, 0, len(samples), model, name, samples)
 
     @cached_property
@@ -109,7 +113,7 @@ class Hearing:
     def trimmed(self) -> "Hearing":
         """Keep the phrases alone, which are all that a stream holds of a recording."""
         first, last = self.phrases[0], self.phrases[-1]
-        return replace(self, first=first.first, end=last.first + len(last.samples), recording=None)
+        return replace(self, first=first.first, end=last.end, recording=None)
 
     @property
     def _hop(self) -> int:

@@ -36,6 +36,10 @@ class Phrase(NamedTuple):
     first: int
     samples: np.ndarray
 
+    @property
+    def end(self) -> int:
+        return self.first + len(self.samples)
+
     def levels(self, frames: int) -> np.ndarray:
         """Return the level of a voice's loudest bands in decibels, for so many equal frames."""
         whole = np.pad(self.samples, (0, -len(self.samples) % FRAME))
@@ -47,24 +51,43 @@ class PhraseDetector:
     """Finds the same phrases however the samples are cut into chunks, in bounded memory."""
 
     def __init__(self) -> None:
-        self.heard = 0  # samples
+        self.end = 0  # of the samples so far
         self._first = 0  # the frame at which all that is held begins
         self._samples = np.empty(0, np.float32)
         self._powers = np.empty((0, len(_STANDS_OUT)))
         self._next = 0  # the frame, of those held, from which no phrase has been given out
+        self._open: int | None = None  # the frame of the recording at which an open phrase begins
+
+    @property
+    def under_way(self) -> Phrase | None:
+        """The phrase that has begun and not yet ended, as far as it goes."""
+        if self._open is None:
+            return None
+        start = max(self._open - self._first, self._next)
+        return self._phrase(start, len(self._powers)) if start < len(self._powers) else None
+
+    def skip_to(self, sample: int) -> None:
+        """Begin no phrase before this sample."""
+        self._next = max(self._next, sample // FRAME - self._first)
+
+    def phrases(self, chunks: Iterable[np.ndarray]) -> Iterator[Phrase]:
+        """Yield the phrases of a whole recording."""
+        for chunk in chunks:
+            yield from self.feed(chunk)
+        yield from self.finish()
 
     def feed(self, chunk: np.ndarray) -> list[Phrase]:
         """Return the phrases that this chunk completes."""
-        self.heard += len(chunk)
+        self.end += len(chunk)
         self._samples = np.concatenate([self._samples, chunk], dtype=np.float32)
         new = self._samples[len(self._powers) * FRAME : len(self._samples) // FRAME * FRAME]
         self._powers = np.vstack([self._powers, _band_powers(new)])
-        return self._phrases(ended=False) if self.heard >= _OPENING * FRAME and len(new) else []
+        return self._phrases(ended=False) if self.end >= _OPENING * FRAME and len(new) else []
 
     def finish(self) -> list[Phrase]:
         """Return the phrases that are left at the end of the recording."""
-        if self.heard < _OPENING * FRAME:  # One tightly cut word has no background to stand out of.
-            return [Phrase(0, self._samples)] if self.heard and np.ptp(self._samples) else []
+        if self.end < _OPENING * FRAME:  # One tightly cut word has no background to stand out of.
+            return [Phrase(0, self._samples)] if self.end and np.ptp(self._samples) else []
         return self._phrases(ended=True)
 
     def _phrases(self, ended: bool) -> list[Phrase]:
@@ -86,6 +109,7 @@ class PhraseDetector:
                 break
             phrases.append(self._phrase(start, end))
             self._next = end if own[-1] - own[0] >= _LONGEST else max(end, own[-1] + 1)
+        self._open = int(self._first + own[0] - _BEFORE) if len(own) and not ended else None
         self._forget(own[0] if len(own) else count)
         return phrases
 
@@ -98,13 +122,6 @@ class PhraseDetector:
         if (spent := self._next - _MEMORY - _SMOOTHING) > 0:
             self._samples, self._powers = self._samples[spent * FRAME :], self._powers[spent:]
             self._first, self._next = self._first + spent, self._next - spent
-
-
-def phrases_of(chunks: Iterable[np.ndarray]) -> Iterator[Phrase]:
-    detector = PhraseDetector()
-    for chunk in chunks:
-        yield from detector.feed(chunk)
-    yield from detector.finish()
 
 
 def _band_powers(samples: np.ndarray) -> np.ndarray:

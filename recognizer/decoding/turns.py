@@ -27,7 +27,7 @@ from recognizer.search.backward import best_paths
 from recognizer.search.pauses import Frames
 
 # In seconds:
-_APART = 1.0  # of pause, for a sentence to stand beside speech that is none
+APART = 1.0  # of pause, for a sentence to stand beside speech that is none
 _DIVIDING, _DIVIDING_LATER = 5.0, 1.5  # of pause, to divide what could be one sentence or two
 _LATER = 60.0  # into the recording
 _WINDOW = 30.0  # of phrases, between attempts to close the turns that are held
@@ -36,7 +36,7 @@ LONGEST_TURN = 120.0  # of phrases
 _SPOT_MARGIN = 0.03
 
 _CROSSING_COST = 12.0  # of going on through a dividing pause
-_SILENT = (Role.PAUSE, Role.GAP, Role.TURN_END, Role.INTERRUPTION, Role.ABANDONING)
+SILENT = (Role.PAUSE, Role.GAP, Role.TURN_END, Role.INTERRUPTION, Role.ABANDONING)
 
 
 class _Cut(NamedTuple):
@@ -44,7 +44,7 @@ class _Cut(NamedTuple):
     pause: float  # seconds
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """A decoded part, and the pause before it."""
 
     hearing: Hearing
@@ -53,81 +53,82 @@ class _Part(NamedTuple):
 
 
 class Turns:
-    """Takes chunks of samples at 16 kHz, and gives each turn's result, in bounded memory.
+    """Holds scored phrases, and divides them into turns, in bounded memory.
 
     Together the turns cover the recording. With the option `spot` they are just its sentences.
+    `live` audio has one limit on a pause in a turn, however long it has gone on.
     """
 
-    def __init__(self, decoder: Decoder) -> None:
-        self._decoder, self._detector = decoder, PhraseDetector()
-        self._scorer = PhraseScorer(decoder.model)
-        self._held = Hearing([], 0, 0, decoder.model)
+    def __init__(self, decoder: Decoder, live: bool = False) -> None:
+        self.decoder, self._live = decoder, live
+        self.held = Hearing([], 0, 0, decoder.model)
         self._due = _WINDOW
 
-    def feed(self, chunk: np.ndarray) -> list[Result]:
-        """Return the turns that are settled once this chunk is heard."""
-        return self.take(map(self._scorer.score, self._detector.feed(chunk)))
-
-    def take(self, phrases: Iterable[ScoredPhrase]) -> list[Result]:
-        """Like `feed`, for phrases that are scored already."""
-        results = []
+    def take(self, phrases: Iterable[ScoredPhrase]) -> list[Part]:
+        """Return the turns that are settled once these phrases are heard."""
+        parts = []
         for phrase in phrases:
-            end = phrase.first + len(phrase.samples)
-            self._held = replace(self._held, phrases=[*self._held.phrases, phrase], end=end)
-            if _seconds(self._held) >= self._due:
-                results += self._settle()
-                self._due = _seconds(self._held) + _WINDOW
-        return results
+            self.held = replace(self.held, phrases=[*self.held.phrases, phrase], end=phrase.end)
+            if _seconds(self.held) >= self._due:
+                parts += self._settle()
+        return parts
 
-    def finish(self, end: int | None = None) -> list[Result]:
-        """Return the last turns of the recording, which has `end` samples if they weren't fed."""
-        results = self.take(map(self._scorer.score, self._detector.finish()))
-        held = replace(self._held, end=end or self._detector.heard)
-        return results + self._results(self._parts(held))
+    def parts(self, end: int | None = None) -> list[Part]:
+        """Return the turns that are held, as they would be if the recording had `end` samples."""
+        held = replace(self.held, end=end or self.held.end)
+        if self.decoder.options.spot:
+            return _spotted(self.decoder, held)
+        later = held.end > _LATER * RATE and not self._live
+        return _divided(self.decoder, held, _DIVIDING_LATER if later else _DIVIDING)
 
-    def _settle(self) -> list[Result]:
-        held = self._held
+    def release(self, sample: int) -> None:
+        """Let go of what lies before a sample."""
+        self.held = self.held.between(max(sample, self.held.first), self.held.end)
+        self._due = _seconds(self.held) + _WINDOW
+
+    def as_asked(self, results: Iterable[Result]) -> list[Result]:
+        """Apply the options `reject` and `spot`."""
+        lenient = map(self.decoder.as_asked, results)
+        return [result for result in lenient if result.accepted or not self.decoder.options.spot]
+
+    def _settle(self) -> list[Part]:
+        held, spot = self.held, self.decoder.options.spot
         latest = _sample_before_end(held, _UNSETTLED)
-        parts = [part for part in self._parts(held) if part.hearing.end <= latest]
-        if self._decoder.options.spot:
-            cut = max([latest - round(_WINDOW * RATE), *(part.hearing.end for part in parts)])
-            self._held = held.between(max(cut, held.first), held.end)
-            return self._results(parts)
-        if not parts and _seconds(held) >= LONGEST_TURN - _WINDOW:
-            parts = [_decoded(self._decoder, held, held.first, _longest_pause(self._decoder, held))]
-        self._held = held.between(parts[-1].hearing.end if parts else held.first, held.end)
-        return self._results(parts)
-
-    def _parts(self, held: Hearing) -> list[_Part]:
-        return (_spotted if self._decoder.options.spot else _divided)(self._decoder, held)
-
-    def _results(self, parts: list[_Part]) -> list[Result]:
-        results = [self._decoder.as_asked(part.result) for part in parts]
-        return [result for result in results if result.accepted or not self._decoder.options.spot]
+        parts = [part for part in self.parts() if part.hearing.end <= latest]
+        if not (parts or spot) and _seconds(held) >= LONGEST_TURN - _WINDOW:
+            parts = [_decoded(self.decoder, held, held.first, _longest_pause(self.decoder, held))]
+        passed = latest - round(_WINDOW * RATE) if spot else held.first
+        self.release(max([passed, *(part.hearing.end for part in parts)]))
+        return parts
 
 
 def turns_of_tracks(decoder: Decoder, tracks: Iterable[Track]) -> Iterator[Result]:
     for track in tracks:
-        turns = Turns(decoder)
-        settled = itertools.chain.from_iterable(map(turns.feed, track.blocks()))
-        yield from (replace(result, channel=track.channel) for result in settled)
-        yield from (replace(result, channel=track.channel) for result in turns.finish())
+        detector = PhraseDetector()
+        phrases = map(PhraseScorer(decoder.model).score, detector.phrases(track.blocks()))
+        for result in _turns(decoder, phrases, detector):
+            yield replace(result, channel=track.channel)
 
 
 def turns_of_hearing(decoder: Decoder, hearing: Hearing) -> Iterator[Result]:
+    return _turns(decoder, hearing.phrases, hearing)
+
+
+def _turns(
+    decoder: Decoder, phrases: Iterable[ScoredPhrase], source: Hearing | PhraseDetector
+) -> Iterator[Result]:
     turns = Turns(decoder)
-    yield from turns.take(hearing.phrases)
-    yield from turns.finish(hearing.end)
+    for phrase in phrases:
+        yield from turns.as_asked(part.result for part in turns.take([phrase]))
+    yield from turns.as_asked(part.result for part in turns.parts(source.end))
 
 
-def _divided(decoder: Decoder, hearing: Hearing) -> list[_Part]:
+def _divided(decoder: Decoder, hearing: Hearing, longest_pause: float) -> list[Part]:
     """Divide a hearing into turns. Most recordings are one, so that is tried first."""
     if not hearing.phrases:
         return [_decoded(decoder, hearing, hearing.first, hearing.end)]
     frames = decoder.frames(hearing)
-    dividing = _dividing_frames(
-        frames, _DIVIDING_LATER if hearing.end > _LATER * RATE else _DIVIDING
-    )
+    dividing = _dividing_frames(frames, longest_pause)
     whole = None
     if _seconds(hearing) < _WINDOW and not len(dividing):
         whole = _decoded(decoder, hearing, hearing.first, hearing.end)
@@ -145,7 +146,7 @@ def _divided(decoder: Decoder, hearing: Hearing) -> list[_Part]:
     return _merged(decoder, hearing, parts)
 
 
-def _merged(decoder: Decoder, hearing: Hearing, parts: list[_Part]) -> list[_Part]:
+def _merged(decoder: Decoder, hearing: Hearing, parts: list[Part]) -> list[Part]:
     """Undo the cuts that don't stand, until all do."""
     while True:
         starts = [0, *(n for n in range(1, len(parts)) if _stands(parts[n - 1], parts[n]))]
@@ -160,7 +161,7 @@ def _merged(decoder: Decoder, hearing: Hearing, parts: list[_Part]) -> list[_Par
         ]
 
 
-def _stands(before: _Part, after: _Part) -> bool:
+def _stands(before: Part, after: Part) -> bool:
     if not before.result.heard or not after.result.heard:
         return False
     sentences = [part.result.hypotheses[0] for part in (before, after) if not part.result.reason]
@@ -168,10 +169,10 @@ def _stands(before: _Part, after: _Part) -> bool:
         first, second = ([word.word for word in each.words] for each in sentences)
         return after.pause >= AT_ONCE or second[: len(first)] != first or not first
     doubted = before.result.doubt or after.result.doubt
-    return (after.pause >= _APART and bool(sentences or doubted)) or after.pause >= _DIVIDING
+    return (after.pause >= APART and bool(sentences or doubted)) or after.pause >= _DIVIDING
 
 
-def _spotted(decoder: Decoder, hearing: Hearing) -> list[_Part]:
+def _spotted(decoder: Decoder, hearing: Hearing) -> list[Part]:
     """Decode each stretch of running talk that the search takes for a sentence."""
     best = _best(decoder, decoder.frames(hearing), Scope.SPOTTING) if hearing.phrases else None
     steps = zip(best.path.steps, best.spoken, strict=True) if best else ()
@@ -199,7 +200,7 @@ def _cuts(best: Candidate | None) -> Iterator[_Cut]:
     end, ended = None, False
     for step, said in zip(best.path.steps, best.spoken, strict=True) if best else ():
         ended |= step.entry.role is Role.TURN_END
-        if step.entry.role not in _SILENT:
+        if step.entry.role not in SILENT:
             if ended and end is not None:
                 yield _Cut(round((end + said.start) / 2 * RATE), said.start - end)
             end, ended = said.end, False
@@ -220,9 +221,9 @@ def _longest_pause(decoder: Decoder, hearing: Hearing) -> int:
     return round((frames.times[frame + 1] - frames.paused[frame] / 2) * RATE)
 
 
-def _decoded(decoder: Decoder, hearing: Hearing, first: int, end: int, pause: float = 0.0) -> _Part:
+def _decoded(decoder: Decoder, hearing: Hearing, first: int, end: int, pause: float = 0.0) -> Part:
     part = hearing if (first, end) == (hearing.first, hearing.end) else hearing.between(first, end)
-    return _Part(part, decoder.judge(part), pause)
+    return Part(part, decoder.judge(part), pause)
 
 
 def _seconds(hearing: Hearing) -> float:

@@ -115,7 +115,7 @@ def best_paths(
     evidence = Evidence(reverse(lattice.hmms), backwards, -lattice.ceiling[::-1])
     task = _Task(
         lattice.ends,
-        predictor.arcs,
+        lattice.arcs,
         predictor.nodes,
         predictor.trees.leaves,
         evidence,

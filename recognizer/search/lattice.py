@@ -1,19 +1,19 @@
 """The lattice that either search leaves behind: every word end that survived."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
+from recognizer.predictor.arcs import Arcs
 from recognizer.predictor.phonemes import Predictor
-from recognizer.predictor.productions import PAUSE_CLASS
 
 # In place of a tree node:
 SENTENCE_START = -1  # the silence before the first word ends here
 RETURN = -2  # after an interruption, the search is back in a state that it held before
 
-_AS_GOOD = 4.0  # states that score within this of the best one may be the speaker's
+_AS_GOOD = 4.0  # a word end that scores within this of the best path is likely
 
 
 class WordEnds(NamedTuple):
@@ -41,24 +41,27 @@ class Lattice:
     ends: WordEnds
     ceiling: np.ndarray
     pruned: bool
+    unfinished: bool = False
+
+    def so_far(self) -> "Lattice":
+        """Return the lattice up to the latest likely word end, where any path may end."""
+        first, node, _, score = self.ends
+        boundary = np.repeat(np.arange(len(first) - 1), np.diff(first))
+        likely = score[: first[-1]] >= self.ceiling[boundary] - _AS_GOOD
+        last = boundary[likely & (node[: first[-1]] < len(self.predictor.nodes.unit))][-1]
+        ends, ceiling = self.ends._replace(first=first[: last + 2]), self.ceiling[: last + 1]
+        emissions = self.emissions[:last]
+        return replace(self, emissions=emissions, ends=ends, ceiling=ceiling, unfinished=True)
 
     @property
-    def may_end(self) -> bool:
-        """Whether the speech so far, if it has stopped, is most likely a whole sentence."""
-        return bool((self.predictor.arcs.final[self._likeliest_states()] > -np.inf).any())
-
-    @property
-    def may_go_on(self) -> bool:
-        """Whether the grammar has another word for the speech so far, if it has stopped."""
-        arcs, states = self.predictor.arcs, self._likeliest_states().tolist()
-        words = range(PAUSE_CLASS + 1, len(self.predictor.states.classes))
-        classes = (arcs.out_of(state)[0] for state in states)
-        return any(word_class in words for each in classes for word_class in each.tolist())
-
-    def _likeliest_states(self) -> np.ndarray:
-        latest = slice(*self.ends.first[-2:])
-        scores = self.ends.score[latest]
-        return self.ends.state[latest][scores >= scores.max(initial=-np.inf) - _AS_GOOD]
+    def arcs(self) -> Arcs:
+        """The predictor's arcs. An unfinished path may end anywhere but in a cut-off word."""
+        arcs = self.predictor.arcs
+        if not self.unfinished:
+            return arcs
+        final = np.zeros_like(arcs.final)
+        final[self.predictor.cut_off] = -np.inf
+        return arcs._replace(final=final)
 
 
 class Search(Protocol):

@@ -44,13 +44,14 @@ def test_a_search_fed_in_parts_leaves_the_same_lattice(seed, scope, monkeypatch)
 
 
 @pytest.mark.parametrize("search", ["frame", "phoneme"])
-def test_a_search_says_whether_the_sentence_may_end_or_go_on(search):
+def test_a_search_gives_the_words_so_far(search):
     decoder = decoder_of(grammar_of(S="b a | b a b"), LEXICON, MODEL, Options(search=search))
     running, answers = decoder.searcher.begin(Scope.FLUENT), []
     for phoneme in (PAUSE, "y", "x", "y"):
         running.advance(emissions_of(decoder, plant(MODEL, (phoneme, 6), (PAUSE, 9))))
-        answers.append((running.lattice().may_end, running.lattice().may_go_on))
-    assert answers == [(False, True), (False, True), (True, True), (True, False)]
+        (path,) = best_paths(running.lattice().so_far(), MODEL.phonemes, 1, 1)
+        answers.append("".join(step.entry.word for step in path.steps))
+    assert answers == ["", "b", "ba", "bab"]
 
 
 def garden_path(**options):

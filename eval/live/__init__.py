@@ -1,0 +1,1 @@
+"""Recipes for live audio: when turns close, and what that costs."""

@@ -1,0 +1,141 @@
+"""When a stream closes its turns, and what that costs: `python -m eval.live`."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import numpy as np
+import typer
+
+from eval.corpora import DATA, training_noises
+from eval.live.noise import everyday_noise, quiet_room
+from eval.live.rivals import Rivals
+from eval.live.scenes import Line, spliced
+from eval.tasks import TASKS
+from recognizer import Options, Recognizer, Result
+from recognizer.acoustic.folder import load_model
+from recognizer.acoustic.model import Scorer
+from recognizer.audio import RATE
+from recognizer.manifest import Utterance, read_manifest
+from recognizer.options import NO_PROSODY
+
+_CHUNK = RATE // 10
+_CALLS = 50  # sentences, since their grammar is slow to search
+
+
+class Run(NamedTuple):
+    """A stream's turns, the CPU seconds of each chunk that closed one, and its share of a core."""
+
+    results: list[Result]
+    deciding: list[float]
+    load: float
+
+
+class _Remembering:
+    """A scorer that scores the same samples once, for the runs that are not timed."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer, self.frame_seconds, self.known = scorer, scorer.frame_seconds, {}
+
+    def score(self, samples: np.ndarray) -> np.ndarray:
+        if (key := hash(samples.tobytes())) not in self.known:
+            self.known[key] = self._scorer.score(samples)
+        return self.known[key]
+
+
+def main(
+    tables: Annotated[list[str] | None, typer.Argument(help="orders, calls or noise.")] = None,
+    data: Path = DATA,
+    part: str = "dev",
+    model: str = "en",
+    count: Annotated[int | None, typer.Option(help="Recordings, or minutes of noise.")] = None,
+) -> None:
+    for name in tables or ("orders", "calls", "noise"):
+        if name == "noise":
+            _noise_table(TASKS["orders"].recognizer(data, model), data, 60 * (count or 60))
+            continue
+        loaded = load_model(model)
+        remembering = replace(loaded, scorer=_Remembering(loaded.scorer))
+        utterances = read_manifest(TASKS[name].manifest(data, part))
+        most = count or (_CALLS if name == "calls" else len(utterances))
+        chosen = utterances[:: max(1, len(utterances) // most)][:most]
+        print(f"\n{len(chosen)} {name} of the {part} part, `{model}`\n")
+        _turns_table(Recognizer(data / TASKS[name].grammar, remembering), chosen)
+
+
+def _turns_table(recognizer: Recognizer, utterances: Sequence[Utterance]) -> None:
+    scene = spliced(recognizer, utterances)
+    rivals, ours = Rivals(recognizer, scene), streamed(recognizer, [scene.samples])
+    plain = recognizer.with_options(Options(**NO_PROSODY))
+    print("| End of a turn | Right, in one turn (%) | In one turn (%) | Wrong accepts ", end="")
+    print("| Median wait (s) | 90th percentile (s) |\n|---|" + "---:|" * 5)
+    for name, results in {
+        "Grammar and prosody": ours.results,
+        "`--no-prosody`": streamed(plain, [scene.samples]).results,
+        "PocketSphinx's endpointer": rivals.pocketsphinx(),
+        **{f"Time-out of {seconds} s": rivals.time_out(seconds) for seconds in (0.5, 1, 2)},
+        "Known ends": rivals.known_ends(),
+    }.items():
+        print(f"| {name} | {' | '.join(figures(scene.lines, list(results)))} |", flush=True)
+    milliseconds = 1000 * np.percentile(ours.deciding, 95)
+    print(f"\nComputing after the deciding chunk, 95th percentile: {milliseconds:.0f} ms")
+    print(f"CPU: {ours.load:.1%} of a core")
+
+
+def _noise_table(recognizer: Recognizer, data: Path, seconds: float) -> None:
+    print("\n| Nobody speaks | Minutes | Turns accepted | Turns rejected | CPU (% of a core) |")
+    print("|---|---:|---:|---:|---:|")
+    for name, length, audio in (
+        ("Steady synthetic hiss", seconds / 12, quiet_room(seconds / 12)),
+        ("Everyday noises", seconds, everyday_noise(training_noises(data), seconds)),
+    ):
+        results, _, load = streamed(recognizer, audio)
+        accepted = sum(result.accepted for result in results)
+        counts = f"{accepted} | {len(results) - accepted}"
+        print(f"| {name} | {length / 60:.3g} | {counts} | {100 * load:.1f} |", flush=True)
+
+
+def streamed(recognizer: Recognizer, audio: Iterable[np.ndarray]) -> Run:
+    stream, results, deciding, spent, read = recognizer.stream(), [], [], 0.0, 0
+    for samples in audio:
+        for first in range(0, len(samples), _CHUNK):
+            before = time.process_time()
+            closed = stream.feed(samples[first : first + _CHUNK])
+            seconds = time.process_time() - before
+            spent += seconds
+            deciding += [seconds] * bool(closed)
+            # A caller learns of a turn only at the end of the chunk.
+            results += [replace(each, decided=(read + first + _CHUNK) / RATE) for each in closed]
+        read += len(samples)
+    return Run(results + stream.finish(), deciding, spent * RATE / read)
+
+
+def figures(lines: Sequence[Line], results: Sequence[Result]) -> list[str]:
+    """Score turns. A line is in one turn if it shares no turn, and has no second one."""
+    meets = np.array(
+        [[turn.start < line.end and line.start < turn.end for turn in results] for line in lines]
+    )
+    says = np.array([[_says(turn, line.utterance) for turn in results] for line in lines]) & meets
+    alone = meets & (meets.sum(axis=0) == 1) & (meets.sum(axis=1, keepdims=True) == 1)
+    wrong = np.array([turn.accepted for turn in results]) & ~says.any(axis=0)
+    waits = [
+        results[np.flatnonzero(own)[-1]].decided - line.end
+        for line, own in zip(lines, meets, strict=True)
+        if own.any()
+    ]
+    shares = (f"{100 * each.sum() / len(lines):.1f}" for each in (alone & says, alone))
+    return [*shares, str(wrong.sum()), *(f"{wait:.2f}" for wait in np.percentile(waits, [50, 90]))]
+
+
+def _says(turn: Result, utterance: Utterance) -> bool:
+    if turn.best is None:
+        return False
+    if utterance.text:
+        return utterance.text in (turn.best.text, *turn.best.also)
+    return turn.best.slots == utterance.slots
+
+
+if __name__ == "__main__":
+    typer.run(main)

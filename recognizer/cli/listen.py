@@ -1,0 +1,87 @@
+"""`recognizer listen`."""
+
+import contextlib
+import signal
+from collections.abc import Callable, Iterator
+from typing import Annotated
+
+import typer
+
+from recognizer.cli.options import (
+    EncoderFolder,
+    GrammarOption,
+    Json,
+    Lexicons,
+    ModelName,
+    Romaji,
+    Start,
+    with_search_options,
+)
+from recognizer.errors import RecognizerError
+from recognizer.options import Options
+
+
+@with_search_options
+def listen(
+    options: Options,
+    grammar: GrammarOption,
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[-]", help="Read raw 16-bit little-endian mono samples instead."),
+    ] = None,
+    model: ModelName = None,
+    lexicon: Lexicons = None,
+    encoder: EncoderFolder = None,
+    start: Start = None,
+    device: Annotated[
+        str | None, typer.Option(help="A microphone's number, or a part of its name.")
+    ] = None,
+    rate: Annotated[
+        int | None, typer.Option(help="Samples a second.", show_default="16000, or the device's")
+    ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Also print the words so far, as they change.")
+    ] = False,
+    json: Json = False,
+    romaji: Romaji = False,
+) -> None:
+    """Listen to the microphone, and print each turn as it ends."""
+    from recognizer.audio import RATE, live
+    from recognizer.audio.resampling import check_rate
+    from recognizer.cli.listening import Display, Reloader
+
+    if source not in (None, "-"):
+        raise RecognizerError(f"{source}: `listen` takes only -; `decode` reads files")
+    if source and device:
+        raise RecognizerError("give either --device or -, not both")
+    check_rate(RATE if rate is None else rate)
+    audio = live.standard_input(rate or RATE) if source else live.microphone(device, rate)
+    reloader = Reloader(
+        grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
+    )
+    stream = reloader.recognizer.stream(audio.rate)
+    display = Display(reloader.recognizer, source or "microphone", json, partial, romaji)
+    with _on_interrupt(audio.close), display:
+        try:
+            for chunk in audio:
+                if changed := reloader.changed():
+                    stream.use(changed.decoder)
+                display.show(stream.feed(chunk))
+                display.follow(chunk, stream)
+        finally:
+            display.show(stream.finish())
+
+
+@contextlib.contextmanager
+def _on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
+    """Call `stop` at the first Ctrl-C. A second one interrupts as usual."""
+
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGINT, before)
+        stop()
+
+    before = signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
