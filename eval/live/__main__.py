@@ -21,12 +21,15 @@ from recognizer.audio import RATE
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.options import NO_PROSODY
 
-_CHUNK = RATE // 10
+_CHUNK = RATE // 50
 _CALLS = 50  # sentences, since their grammar is slow to search
 
 
 class Run(NamedTuple):
-    """A stream's turns, the CPU seconds of each chunk that closed one, and its share of a core."""
+    """A stream's turns, how late computing makes each, and its share of a core.
+
+    A turn is late by what its deciding chunk takes, and by any work left over from earlier ones.
+    """
 
     results: list[Result]
     deciding: list[float]
@@ -99,15 +102,15 @@ def _noise_table(recognizer: Recognizer, data: Path, seconds: float) -> None:
 
 def streamed(recognizer: Recognizer, audio: Iterable[np.ndarray]) -> Run:
     stream, results, deciding, spent, read = recognizer.stream(), [], [], 0.0, 0
+    late = 0.0
     for samples in audio:
         for first in range(0, len(samples), _CHUNK):
             before = time.process_time()
             closed = stream.feed(samples[first : first + _CHUNK])
             seconds = time.process_time() - before
-            spent += seconds
-            deciding += [seconds] * bool(closed)
-            # A caller learns of a turn only at the end of the chunk.
-            results += [replace(each, decided=(read + first + _CHUNK) / RATE) for each in closed]
+            spent, late = spent + seconds, max(0, late - _CHUNK / RATE) + seconds
+            deciding += [late] * len(closed)
+            results += closed
         read += len(samples)
     return Run(results + stream.finish(), deciding, spent * RATE / read)
 

@@ -11,6 +11,7 @@ from recognizer import Recognizer, Result
 from recognizer.audio import RATE
 
 _MARGIN = 0.3  # seconds
+_LONGEST = 30  # seconds of one turn, beyond which it is rejected unheard
 
 
 class Rivals:
@@ -44,5 +45,7 @@ class Rivals:
         return replace(self._decoded(start, end), start=start, end=end, decided=decided)
 
     def _decode(self, start: float, end: float) -> Result:
+        if end - start > _LONGEST:
+            return Result(start, end, False, (), ())
         first, last = max(0, round((start - _MARGIN) * RATE)), round((end + _MARGIN) * RATE)
         return self._recognizer.decode(self._scene.samples[first:last])

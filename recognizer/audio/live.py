@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,7 +20,8 @@ _INSTEAD = "or pipe raw samples to `recognizer listen -`"
 class LiveInput:
     """Chunks of one channel at `rate`. They are read on a thread, so none is lost to slow work.
 
-    An empty chunk comes whenever the input stalls, so that the reader can attend to other things.
+    Reading goes on within a `with` block. An empty chunk comes whenever the input stalls, so that
+    the caller can attend to other things.
     """
 
     def __init__(self, rate: int, chunks: Iterator[np.ndarray]) -> None:
@@ -28,8 +29,17 @@ class LiveInput:
         self._queue: queue.Queue[np.ndarray | AudioError | None] = queue.Queue(_WAITING_CHUNKS)
         self._closed, self._thread = False, threading.Thread(target=self._read, daemon=True)
 
-    def __iter__(self) -> Iterator[np.ndarray]:
+    def __enter__(self) -> Self:
         self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Let the thread close its device before the program ends."""
+        self.close()
+        while self._thread.is_alive() and self._next() is not None:
+            pass
+
+    def __iter__(self) -> Iterator[np.ndarray]:
         while (item := self._next()) is not None:
             if isinstance(item, AudioError):
                 raise item

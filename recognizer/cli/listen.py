@@ -61,7 +61,7 @@ def listen(
     )
     stream = reloader.recognizer.stream(audio.rate)
     display = Display(reloader.recognizer, source or "microphone", json, partial, romaji)
-    with _on_interrupt(audio.close), display:
+    with _on_interrupt(audio.close), audio, display:
         try:
             for chunk in audio:
                 if changed := reloader.changed():

@@ -90,6 +90,8 @@ class Display:
             else:
                 heading = f"{result.start:.1f}–{result.end:.1f} s"
                 print(heading, *describe(spelled, self._hyphens), sep="\n", flush=True)
+            if result.best and result.best.error:
+                report(result.best.error)
 
     def follow(self, chunk: np.ndarray, stream: Stream) -> None:
         """Show how loud the latest chunk is, and the words of the open turn."""

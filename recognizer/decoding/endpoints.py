@@ -11,7 +11,7 @@ from recognizer.decoding.candidates import aligned
 from recognizer.decoding.decoder import Decoder
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.searching import Scope
-from recognizer.decoding.turns import SILENT
+from recognizer.decoding.turns import SILENT, speech_times
 from recognizer.predictor.asides import load_asides
 from recognizer.predictor.parser import PAUSE_TEXT
 from recognizer.predictor.roles import Role
@@ -21,14 +21,14 @@ from recognizer.results import Hypothesis, Reason, Result, TimedWord
 from recognizer.search.backward import best_paths
 
 # Seconds of pause that end a turn, after
-SHORTEST_WAIT = 0.4  # a sentence that can't go on, or a final boundary
+SHORTEST_WAIT = 0.4  # a sentence that can't go on
+_FINAL_WAIT = 0.5  # a final boundary
 _CONTINUING_WAIT = 1.8  # a continuing boundary, or speech that is no sentence
 _PLAIN_WAIT = 1.0  # a sentence that may go on, without prosody
 _UNFINISHED_WAIT = 3.0  # an unfinished sentence, a filler or an editing term
 
-_CONTINUING, _FINAL = 0.66, 0.73  # chances of a final boundary, between which the wait falls
+_CONTINUING, _FINAL = 0.65, 0.7  # chances of a final boundary, between which the wait falls
 _HOLDING = (Role.FILLER, Role.HESITATION, Role.EDITING, Role.CUT_OFF)
-_SHORTEST_SPEECH = 0.06  # seconds; anything shorter is a click
 
 
 class Said(NamedTuple):
@@ -57,13 +57,8 @@ def said_so_far(decoder: Decoder, hearing: Hearing) -> list[list[Said]]:
 
 def end_of_speech(decoder: Decoder, hearing: Hearing) -> float | None:
     """Return the time at which the pause model last heard speech, if it has heard any."""
-    if not hearing.phrases:
-        return None
-    frames = decoder.frames(hearing)
-    least = round(_SHORTEST_SPEECH / decoder.model.scorer.frame_seconds)
-    spoken = np.cumsum(np.append(0, frames.paused == 0))
-    ends = least + np.flatnonzero(spoken[least:] - spoken[:-least] == least)
-    return float(frames.times[ends[-1]]) if len(ends) else None
+    times = speech_times(decoder.frames(hearing)) if hearing.phrases else ()
+    return float(times[-1]) if len(times) else None
 
 
 def closing_time(decoder: Decoder, hearing: Hearing, result: Result, said: Sequence[Said]) -> float:
@@ -72,9 +67,9 @@ def closing_time(decoder: Decoder, hearing: Hearing, result: Result, said: Seque
         return -math.inf if result.reason else result.hypotheses[0].words[-1].end + _CONTINUING_WAIT
     role, last = said[-1]
     end = min(last.end, end_of_speech(decoder, hearing) or math.inf)  # Other speech has no end.
-    if result.reason is Reason.CANCELLED:
+    if role is Role.CANCELLING:
         return end + SHORTEST_WAIT
-    if result.reason is Reason.INCOMPLETE or role in _HOLDING:
+    if result.reason in (Reason.INCOMPLETE, Reason.CANCELLED) or role in _HOLDING:
         return end + _UNFINISHED_WAIT
     if result.reason and not result.doubt:
         return end + _CONTINUING_WAIT
@@ -112,4 +107,4 @@ def _wait_after(decoder: Decoder, hearing: Hearing, sentence: Hypothesis) -> flo
     contour = Contour.of(hearing.between(first, hearing.end).samples)
     shifted = [word.shifted(-first / RATE) for word in words]
     chance = chance_of_final(contour, shifted, decoder.model.language or "")
-    return float(np.interp(chance, (_CONTINUING, _FINAL), (_CONTINUING_WAIT, SHORTEST_WAIT)))
+    return float(np.interp(chance, (_CONTINUING, _FINAL), (_CONTINUING_WAIT, _FINAL_WAIT)))

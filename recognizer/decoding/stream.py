@@ -5,7 +5,7 @@ each pause the held turns are decoded, and `endpoints` says when the last one is
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,15 +27,15 @@ from recognizer.decoding.turns import APART, Part, Turns
 from recognizer.decoding.windows import WindowScorer
 from recognizer.errors import RecognizerError
 from recognizer.grammar.loading import Starts
+from recognizer.grammar.variants import WordLists
 from recognizer.predictor.roles import Role
 from recognizer.results import Reason, Result
 
-WordLists = Mapping[str, Iterable[str]]
-
-_TICK = RATE // 20  # samples
+_TICK = RATE // 25  # samples
 # In seconds:
 _IDLE_LOOKS = 1.0  # between two looks at a noise in which nobody speaks
 _ONSET = 0.4  # of such a noise that is kept, as speech may be beginning
+_LAST_CHANCE = 0.15  # for a sound that begins as a turn is due to close to prove to be speech
 _LONG_TALK = 8.0  # that is no sentence, and is not decoded again at each short pause
 _CORRECTABLE = 10.0  # after an accepted turn, in which an editing term refers to it
 
@@ -130,11 +130,7 @@ class Stream:
             results += self._close_before_next_sentence()
         if self._resumed and self._is_time_to_decode(bool(phrases)):
             results += self._decode()
-        if (waiting := self._waiting) and waiting.due <= (
-            waiting.heard if self._resumed else self._now
-        ):
-            results += self._close(waiting.parts)
-        return results
+        return results + self._close_if_due()
 
     def _take(self, phrases: list[ScoredPhrase]) -> list[Result]:
         """Hold phrases. Where talk never pauses for long, turns are settled as a file's are."""
@@ -195,14 +191,25 @@ class Stream:
         self._waiting, self._next_look = _Waiting(parts, heard, due), self._now + SHORTEST_WAIT
         return results
 
+    def _close_if_due(self) -> list[Result]:
+        waiting = self._waiting
+        if not waiting or waiting.due > (waiting.heard if self._resumed else self._now):
+            return []
+        if not self._resumed and self._scorer.is_rising and self._now < waiting.due + _LAST_CHANCE:
+            return []
+        return self._close(waiting.parts)
+
     def _close_before_next_sentence(self) -> list[Result]:
         """Stop waiting for a sentence to go on, once the next one has begun."""
         parts = self._waiting.parts if self._waiting and self._resumed else []
         if not parts or parts[-1].result.reason or not self._scorer.in_phrase:
             return []
-        *_, latest = said_so_far(self._decoder, self._hearing()) or [[]]
-        words = [word for role, word in latest if role is Role.WORD]
-        begun = len(words) >= _OPENING_WORDS and latest[0].word.start >= parts[-1].result.end
+        turns = said_so_far(self._decoder, self._hearing())
+        begun = (
+            len(turns) > 1
+            and turns[-2][-1].word.end <= parts[-1].result.end <= turns[-1][0].word.start
+            and sum(role is Role.WORD for role, _ in turns[-1]) >= _OPENING_WORDS
+        )
         return self._close(parts) if begun else []
 
     def _close(self, parts: list[Part]) -> list[Result]:
@@ -215,13 +222,14 @@ class Stream:
         """Return the results of closed turns, but for those in which nobody spoke."""
         results = []
         for hearing, result, _ in parts:
-            follows = result.accepted and result.start < self._accepted + _CORRECTABLE
+            if result.reason is Reason.NO_SPEECH:
+                continue
+            start = round(hearing.phrases[0].first / RATE, 3)
+            follows = result.accepted and start < self._accepted + _CORRECTABLE
             if follows and begins_with_correction(self._decoder, hearing):
                 result = replace(result, accepted=False, reason=Reason.CORRECTION)
             self._accepted = result.end if result.accepted else self._accepted
-            if result.reason is not Reason.NO_SPEECH:
-                start = round(hearing.phrases[0].first / RATE, 3)
-                results.append(replace(result, start=start, decided=round(self._now, 3)))
+            results.append(replace(result, start=start, decided=round(self._now, 3)))
         return self._turns.as_asked(results)
 
     def _hearing(self) -> Hearing:

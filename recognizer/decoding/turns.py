@@ -34,7 +34,9 @@ _WINDOW = 30.0  # of phrases, between attempts to close the turns that are held
 _UNSETTLED = 10.0  # at the end of those, where what comes next may yet change a cut
 LONGEST_TURN = 120.0  # of phrases
 _SPOT_MARGIN = 0.03
+_SPEECH_REACH = 0.05  # either side of a frame, in which speech gains `_SPEECH_GAIN` over a pause
 
+_SPEECH_GAIN = 3.0
 _CROSSING_COST = 12.0  # of going on through a dividing pause
 SILENT = (Role.PAUSE, Role.GAP, Role.TURN_END, Role.INTERRUPTION, Role.ABANDONING)
 
@@ -132,11 +134,11 @@ def _divided(decoder: Decoder, hearing: Hearing, longest_pause: float) -> list[P
     whole = None
     if _seconds(hearing) < _WINDOW and not len(dividing):
         whole = _decoded(decoder, hearing, hearing.first, hearing.end)
-        if whole.result.reason is None and not frames.background.any():
+        if _is_one_turn(whole.result, frames):
             return [whole]
     frames.emissions[dividing, column_of(PAUSE)] -= _CROSSING_COST
     frames.emissions[dividing, column_of(GARBAGE)] -= _CROSSING_COST
-    cuts = list(_cuts(_best(decoder, frames, Scope.TURNS)))
+    cuts = list(_cuts(_best(decoder, frames, Scope.TURNS), frames))
     if whole and not cuts:
         return [whole]
     starts, ends = [_Cut(hearing.first, math.inf), *cuts], [*(c.sample for c in cuts), hearing.end]
@@ -144,6 +146,14 @@ def _divided(decoder: Decoder, hearing: Hearing, longest_pause: float) -> list[P
         _decoded(decoder, hearing, a, b, pause) for (a, pause), b in zip(starts, ends, strict=True)
     ]
     return _merged(decoder, hearing, parts)
+
+
+def _is_one_turn(result: Result, frames: Frames) -> bool:
+    """A faint voice may be a turn of its own, and so may what seems a repair after a long pause."""
+    if result.reason or frames.background.any():
+        return False
+    repaired = any(each.kind == "repair" for each in result.hypotheses[0].skipped)
+    return not (repaired and len(_dividing_frames(frames, APART)))
 
 
 def _merged(decoder: Decoder, hearing: Hearing, parts: list[Part]) -> list[Part]:
@@ -195,15 +205,27 @@ def _best(decoder: Decoder, frames: Frames, scope: Scope) -> Candidate | None:
     return aligned(paths[0], frames, decoder.model, decoder.searcher.hmms) if paths else None
 
 
-def _cuts(best: Candidate | None) -> Iterator[_Cut]:
+def speech_times(frames: Frames) -> np.ndarray:
+    """Return the end of each frame that scores better as speech, unless it is a mere click."""
+    gain = frames.emissions[:, column_of(GARBAGE)] - frames.emissions[:, column_of(PAUSE)]
+    reach = round(_SPEECH_REACH / (frames.times[1] - frames.times[0]))
+    nearby = np.convolve(gain.clip(0), np.ones(2 * reach + 1))[reach:][: len(gain)]
+    return frames.times[1:][(gain > 0) & (nearby > _SPEECH_GAIN)]
+
+
+def _cuts(best: Candidate | None, frames: Frames) -> Iterator[_Cut]:
     """Yield the middle of each pause in which a turn ends."""
-    end, ended = None, False
+    end, ended, spoken = None, False, speech_times(frames)
     for step, said in zip(best.path.steps, best.spoken, strict=True) if best else ():
         ended |= step.entry.role is Role.TURN_END
         if step.entry.role not in SILENT:
+            own = spoken[(said.start < spoken) & (spoken <= said.end)].tolist()
+            # Garbage scores as well as a pause in one, so it may take in the pauses beside it.
+            is_garbage = step.entry.role is Role.OTHER_SPEECH and own
+            start, last = (own[0], own[-1]) if is_garbage else (said.start, said.end)
             if ended and end is not None:
-                yield _Cut(round((end + said.start) / 2 * RATE), said.start - end)
-            end, ended = said.end, False
+                yield _Cut(round((end + start) / 2 * RATE), start - end)
+            end, ended = last, False
 
 
 def _dividing_frames(frames: Frames, seconds: float) -> np.ndarray:

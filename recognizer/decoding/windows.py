@@ -19,6 +19,8 @@ _LONG_WINDOW = 7 * RATE
 _CONTEXT = 35 * FRAME  # on each side of the place where two long windows meet
 _SHORT_WINDOW, _SHORT_CONTEXT = RATE, 10 * FRAME  # at least
 
+_RISE, _RISE_SECONDS = 12.0, 0.15  # decibels
+
 
 class WindowScorer:
     """Turns chunks at 16 kHz into scored phrases, each of a few seconds at most."""
@@ -31,6 +33,15 @@ class WindowScorer:
     @property
     def in_phrase(self) -> bool:
         return self._detector.under_way is not None
+
+    @property
+    def is_rising(self) -> bool:
+        """Whether the level has just shot up, as it does before the model can tell a word."""
+        if not self.provisional:
+            return False
+        levels = np.concatenate([window.levels for window in self.provisional[-3:]])
+        recent = levels[-round(_RISE_SECONDS / self._model.scorer.frame_seconds) :]
+        return bool(recent[-1] > recent.min() + _RISE)
 
     def feed(self, chunk: np.ndarray) -> list[ScoredPhrase]:
         """Return the phrases that this chunk completes, or a long window of the one under way."""
@@ -75,10 +86,13 @@ class WindowScorer:
     def _final(self, phrases: list[Phrase], held_back: int = 0) -> list[ScoredPhrase]:
         if not phrases:
             return []
-        first, end = self._given, max(self._given, phrases[-1].end - held_back)
-        self._given = end
-        self.provisional = self._between(self.provisional, end, self._detector.end)
-        return self._between(list(map(self._scorer.score, phrases)), first, end)
+        scored = list(map(self._scorer.score, phrases))
+        scored = self._between(scored, self._given, phrases[-1].end - held_back)
+        self._given = scored[-1].end if scored else self._given
+        self.provisional = self._between(self.provisional, self._given, self._detector.end)
+        return scored
 
     def _between(self, phrases: list[ScoredPhrase], first: int, end: int) -> list[ScoredPhrase]:
+        """Begin with the nearest frame, so that no gap between two windows passes for a pause."""
+        first -= round(self._model.scorer.frame_seconds * RATE) // 2
         return list(Hearing(phrases, first, end, self._model).between(first, end).phrases)

@@ -50,7 +50,9 @@ def transcript(recognizer: Recognizer, samples: np.ndarray) -> Transcript:
     """Return the accepted sentences of a request. The text is empty if there is none."""
     turns = recognizer.decode_turns(samples) if len(samples) else ()
     accepted = [turn.best for turn in turns if turn.best]
-    meanings = [{"intent": each.intent, "slots": each.slots} for each in accepted]
+    meanings = [
+        {"intent": each.intent, "slots": each.slots, "error": each.error} for each in accepted
+    ]
     text = " ".join(each.text for each in accepted)
     return Transcript(text, {"sentences": meanings}, recognizer.model.language)
 

@@ -1,0 +1,159 @@
+"""The server, with the Wyoming library's own client."""
+
+import asyncio
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soxr
+from wyoming.asr import Transcribe, Transcript
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.client import AsyncClient
+from wyoming.error import Error
+from wyoming.event import Event, async_read_event
+from wyoming.info import Describe, Info
+
+from recognizer import Recognizer, RecognizerError
+from recognizer.audio import RATE
+from recognizer.server import connection, service
+from tests.live_audio import GRAMMAR, SLOTS, TEXT, raw, said, spliced
+
+
+@pytest.fixture(scope="module")
+def coffee():
+    return Recognizer(GRAMMAR, "en-gmm")
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@pytest.fixture
+def served(coffee, port, caplog):
+    """Run a client against a new server, which must then still answer, and have logged nothing."""
+
+    async def run(client):
+        async with service.serving(coffee, uri := f"tcp://127.0.0.1:{port}"):
+            answer = await asyncio.wait_for(client(uri), 60)
+            assert Info.is_type((await ask(uri, Describe().event())).type)
+        assert not caplog.records
+        return answer
+
+    return lambda client: asyncio.run(run(client))
+
+
+async def ask(uri, *events):
+    async with AsyncClient.from_uri(uri) as client:
+        for event in events:
+            await client.write_event(event)
+        return await client.read_event()
+
+
+def request(samples, rate=RATE, channels=1):
+    audio, form = raw(np.repeat(soxr.resample(samples, RATE, rate), channels)), (rate, 2, channels)
+    chunks = (AudioChunk(*form, audio[at : at + 2048]) for at in range(0, len(audio), 2048))
+    events = Transcribe(language="en"), AudioStart(*form), *chunks, AudioStop()
+    return [each.event() for each in events]
+
+
+def test_it_describes_itself(served):
+    (program,) = Info.from_event(served(lambda uri: ask(uri, Describe().event()))).asr
+    assert program.installed
+    assert [(model.name, model.languages) for model in program.models] == [("coffee", ["en"])]
+
+
+def test_clients_are_served_at_once_and_a_rejection_is_empty(served):
+    order = spliced(0.5, said(), 0.5)
+    requests = request(order), request(order, 44100, 2), request(order[::-1]), request(order[:0])
+    answers = served(lambda uri: asyncio.gather(*(ask(uri, *each) for each in requests)))
+    transcripts = list(map(Transcript.from_event, answers))
+    assert [each.text for each in transcripts] == [TEXT, TEXT, "", ""]
+    assert transcripts[0].context == {
+        "sentences": [{"intent": "order", "slots": SLOTS, "error": None}]
+    }
+
+
+@pytest.mark.parametrize(
+    ("event", "complaint"),
+    [
+        (AudioStart(0, 2, 1).event(), "sample rate"),
+        (AudioChunk(RATE, 0, 1, b"ab").event(), "bytes a sample"),
+        (AudioChunk(RATE, 2, 1, b"abc").event(), "middle of a sample"),
+        (AudioChunk(4000, 1, 1, bytes(4000 * 121)).event(), "120 s"),
+        (Event("audio-chunk", {"rate": RATE}), "well-formed"),
+    ],
+)
+def test_unusable_audio_gets_an_error(served, event, complaint):
+    assert complaint in Error.from_event(served(lambda uri: ask(uri, event))).text
+
+
+@pytest.mark.parametrize(
+    ("sent", "complaint"),
+    [
+        (b"hello\n", None),
+        (b"[1, 2]\n", "well-formed"),
+        (b'{"type": "audio-chunk", "payload_length": "many"}\n', "well-formed"),
+        (b'{"type": "audio-chunk", "payload_length": 99999999999}\n', "4 MB"),
+        (b'{"type": "audio-chunk", "payload_length": 10}\nabc', "nothing came"),
+        (b'{"type": "unheard-of"}\n', "nothing came"),
+    ],
+)
+def test_nonsense_and_stalls_end_only_that_connection(served, port, monkeypatch, sent, complaint):
+    monkeypatch.setattr(connection, "PATIENCE", 0.3)
+
+    async def client(_):
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(sent)
+        answer = await async_read_event(reader)
+        assert await reader.read() == b""
+        writer.close()
+        return answer
+
+    answer = served(client)
+    assert complaint in Error.from_event(answer).text if complaint else answer is None
+
+
+def test_a_client_that_vanishes_frees_its_place(served, port, monkeypatch):
+    monkeypatch.setattr(service, "MOST_CLIENTS", 1)
+
+    async def client(uri):
+        _, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(b'{"type": "audio-chunk", "payload_length": 10}\nabc')
+        refusal = await ask(uri)
+        writer.transport.abort()
+        await asyncio.sleep(0.1)
+        return refusal
+
+    assert "as many clients" in Error.from_event(served(client)).text
+
+
+def test_an_unusable_address_is_refused_and_no_file_is_lost(coffee, tmp_path):
+    async def serve(uri):
+        async with service.serving(coffee, uri):
+            pass
+
+    (notes := tmp_path / "notes").write_text("mine")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        busy = f"tcp://127.0.0.1:{taken.getsockname()[1]}"
+        for uri in (f"unix://{notes}", f"unix://{notes}/below", busy, "tcp://127.0.0.1", "10300"):
+            with pytest.raises(RecognizerError, match=r"can't listen|write tcp"):
+                asyncio.run(serve(uri))
+    assert notes.read_text() == "mine"
+
+
+def test_the_command_serves_until_it_is_stopped(tmp_path):
+    uri = f"unix://{tmp_path}/s"
+    command = [sys.executable, "-m", "recognizer", "serve", "-g", GRAMMAR, "-m", "en-gmm"]
+    with subprocess.Popen([*command, "--uri", uri], stderr=subprocess.PIPE, text=True) as child:
+        try:
+            assert f"Listening at {uri}\n" in child.stderr
+            answer = asyncio.run(ask(uri, *request(spliced(0.5, said(), 0.5))))
+        finally:
+            child.terminate()
+        assert (child.wait(), child.stderr.read()) == (0, "")
+    assert Transcript.from_event(answer).text == TEXT
+    assert not (tmp_path / "s").exists()
