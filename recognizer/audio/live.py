@@ -88,7 +88,7 @@ def microphone(device: str | None = None, rate: int | None = None) -> LiveInput:
     name = int(device) if device and device.isdecimal() else device
     try:
         rate = rate or round(sounddevice.query_devices(name, "input")["default_samplerate"])
-        stream = sounddevice.InputStream(rate, device=name, channels=1, dtype="float32")
+        stream = sounddevice.InputStream(rate, device=name, channels=1, dtype="int16")
     except (sounddevice.PortAudioError, ValueError) as error:
         raise AudioError(_why_not(sounddevice.query_devices(), error)) from None
 
