@@ -52,7 +52,7 @@ def with_microphone(folder, samples=None):
     except OSError:
         pytest.skip("needs PortAudio")
     config = folder / "asound.conf"
-    config.write_text("")
+    config.write_text("pcm {}")  # PortAudio aborts without this section.
     if samples is not None:
         (folder / "heard.raw").write_bytes(raw(samples))
         config.write_text(f"""

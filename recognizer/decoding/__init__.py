@@ -2,7 +2,8 @@
 
     chunks -> `phrases` -> `hearing` -> `turns` -> `decoder`
 
-and in the decoder
+For live audio, `stream` drives those: `windows` scores a phrase that is under way, and `endpoints`
+says when a turn is over. In the decoder
 
     frames -> `searching` -> `nbest` -> `rescoring` -> `verdict` -> `hypotheses`
 """

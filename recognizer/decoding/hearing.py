@@ -9,7 +9,7 @@ import numpy as np
 
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
-from recognizer.decoding.phrases import Phrase, PhraseDetector
+from recognizer.decoding.phrases import Phrase, phrases_of
 from recognizer.search.pauses import Stretch
 
 _CONTEXT_SECONDS, _MEMORY_SECONDS = 0.6, 8.0
@@ -73,7 +73,7 @@ class Hearing:
 
     @classmethod
     def of(cls, samples: np.ndarray, model: Model, name: str = "") -> "Hearing":
-        phrases = list(map(PhraseScorer(model).score, PhraseDetector().phrases([samples])))
+        phrases = list(map(PhraseScorer(model).score, phrases_of([samples])))
         return cls(phrases, 0, len(samples), model, name, samples)
 
     @cached_property

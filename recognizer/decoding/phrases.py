@@ -124,6 +124,10 @@ class PhraseDetector:
             self._first, self._next = self._first + spent, self._next - spent
 
 
+def phrases_of(chunks: Iterable[np.ndarray]) -> Iterator[Phrase]:
+    return PhraseDetector().phrases(chunks)
+
+
 def _band_powers(samples: np.ndarray) -> np.ndarray:
     """Each row depends on its own frame alone, to the last bit."""
     spectra = fft.rfft(samples.reshape(-1, FRAME) * _WINDOW)[:, : _BAND_EDGES[-1]]
