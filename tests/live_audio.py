@@ -51,15 +51,13 @@ def with_microphone(folder, samples=None):
         pytest.importorskip("sounddevice")
     except OSError:
         pytest.skip("needs PortAudio")
-    config = folder / "asound.conf"
-    config.write_text("pcm {}")  # PortAudio aborts without this section.
     if samples is not None:
         (folder / "heard.raw").write_bytes(raw(samples))
-        config.write_text(f"""
-            pcm.played {{
-                type file  slave.pcm {{ type null }}  file "/dev/null"  infile "{folder}/heard.raw"
-            }}
-            pcm.default {{
-                type plug  slave {{ pcm played  rate {RATE}  channels 1  format S16_LE }}
-            }}""")
+    (config := folder / "asound.conf").write_text(f"""
+        pcm.played {{
+            type file  slave.pcm {{ type null }}  file "/dev/null"  infile "{folder}/heard.raw"
+        }}
+        pcm.default {{
+            type plug  slave {{ pcm played  rate {RATE}  channels 1  format S16_LE }}
+        }}""")
     return os.environ | {"ALSA_CONFIG_PATH": str(config)}

@@ -70,7 +70,7 @@ def test_the_boundary_decides_whether_a_sentence_may_go_on(coffee, monkeypatch, 
     assert [result.best and result.best.text for result in results] == texts
 
 
-def test_a_short_pause_after_a_possible_end_is_no_end(encoder):
+def test_a_short_pause_after_a_possible_end_is_no_end():
     (result,) = turns(Recognizer(GRAMMAR), spliced(read_audio(SAMPLES / "coffee.flac"), 1))
     assert result.best.text == TEXT
 
