@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from eval.corpora import DATA
 from eval.spontaneous import real, spliced, synthetic, tables, talk
@@ -36,7 +37,8 @@ _TIMED = 10  # recordings of a row, on which the acoustic model is timed
 
 def report(name: str, bench: Bench, no_prosody: bool, failures: bool) -> Iterator[str]:
     trials, fluent = list(SETS[name](bench)), name.startswith("fluent")
-    changes = {"Default": {}} | ({"`--no-prosody`": NO_PROSODY} if no_prosody else {})
+    changes: dict[str, dict[str, Any]] = {"Default": {}}
+    changes |= {"`--no-prosody`": NO_PROSODY} if no_prosody else {}
     changes |= {"`--no-repairs`": {"repairs": False}} if fluent else {}
     tables.decoded(trials[:_TIMED] if fluent else (), {})  # This loads the kernels.
     settings = {label: tables.decoded(trials, each) for label, each in changes.items()}

@@ -47,11 +47,11 @@ class Tape:
     def disfluent(self) -> dict[str, np.ndarray]:
         """Return the recording with a repeat, with a word cut off, and with a restart."""
         words, random = self.words, self.random
-        first = random.integers(1, len(words) - 1)
-        last = first + random.integers(2)
+        first = int(random.integers(1, len(words) - 1))
+        last = first + int(random.integers(2))
         longest = sorted(words, key=lambda word: len(word.phones))[-2:][random.integers(2)]
         half = longest.phone_starts[len(longest.phones) // 2]
-        stop = words[random.integers(1, min(6, len(words) - 1))].end
+        stop = words[int(random.integers(1, min(6, len(words) - 1)))].end
         return {
             "repeat": self.going_back(words[last].end, words[first].start),
             "cut-off": self.going_back(half, longest.start),

@@ -37,7 +37,7 @@ _BREAKS = [
 _ASIDE_VARIANTS = 4
 # Only an editing term tells a repair from other talk. The search goes back only where cut-offs
 # have a cost, so they get one that nothing pays.
-_SPOTTED_REPAIR_COSTS = {Role.EDITING: 12.0, Role.CUT_OFF: 1000.0}
+_SPOTTED_REPAIR_COSTS = {Role.EDITING: 18.0, Role.CUT_OFF: 1000.0}
 _TURN_COSTS = {Role.TURN_END: 2.0, Role.OTHER_SPEECH: 6.0, Role.ABANDONING: 12.0}
 
 
