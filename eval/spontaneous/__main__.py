@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--model", default="en", help="for English")
     parser.add_argument("--ja-model", default="ja")
-    parser.add_argument("--count", type=int, default=30, help="trials in most rows")
+    parser.add_argument("--count", type=int, default=40, help="trials in most rows")
     parser.add_argument("--work", type=Path, help="keep clips and scores here for the next run")
     parser.add_argument("--no-prosody", action="store_true", help="add columns without prosody")
     parser.add_argument("--failures", action="store_true", help="list the trials that went wrong")

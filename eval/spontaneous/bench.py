@@ -68,10 +68,12 @@ class Bench:
         """Compile a grammar's text, or a shipped grammar, once."""
         return _compile(grammar, self.model(language))
 
-    def listing(self, sentences: Sequence[str], language: str = "en") -> Recognizer:
+    def listing(
+        self, sentences: Sequence[str], language: str = "en", lexicon: Sequence[str] = ()
+    ) -> Recognizer:
         """Compile the grammar of just these sentences."""
         grammar = grammar_of([sentence.split() for sentence in sentences], language)
-        return Recognizer(grammar, self.model(language))
+        return Recognizer(grammar, self.model(language), lexicon=[self.data / f for f in lexicon])
 
     def hear(self, samples: np.ndarray, language: str = "en") -> Hearing:
         """Score samples, unless the same acoustic model has scored them before."""

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from eval.spontaneous.bench import Bench, Meaning, Order, Trial
-from eval.tasks import TASKS
-from recognizer import Recognizer, align
+from eval.tasks import TASKS, Task
+from recognizer import Recognizer
 from recognizer.audio import RATE
 from recognizer.results import Span, TimedWord
 from recognizer.training.noise import loudest_power
@@ -80,21 +80,21 @@ def orders(bench: Bench) -> Iterator[Trial]:
 
 
 def calls(bench: Bench) -> Iterator[Trial]:
-    return _sentences(bench, "Calls", TASKS["calls"].parts, "en")
+    return _sentences(bench, "Calls", TASKS["calls"], "en")
 
 
 def japanese(bench: Bench) -> Iterator[Trial]:
-    return _sentences(bench, "Japanese", TASKS["japanese"].parts, "ja")
+    return _sentences(bench, "Japanese", TASKS["japanese"], "ja")
 
 
-def _sentences(bench: Bench, name: str, manifest: str, language: str) -> Iterator[Trial]:
+def _sentences(bench: Bench, name: str, task: Task, language: str) -> Iterator[Trial]:
     """Disfluent sentences, for the grammar that lists all of their part's."""
-    rows = bench.rows(manifest)
+    rows = bench.rows(task.parts)
     rows = [row for row in rows if _LEAST_WORDS <= len((row.text or "").split()) <= _MOST_WORDS]
-    recognizer = bench.listing([row.text or "" for row in rows], language)
+    recognizer = bench.listing([row.text or "" for row in rows], language, task.lexicon)
     for row in rows[: bench.count // 2]:
         samples, text = row.samples(), row.text or ""
-        words = align(bench.hear(samples, language), text, recognizer.model).words
+        words = recognizer.align(bench.hear(samples, language), text).words
         spliced = Tape(samples, words, bench.random(text)).disfluent()
         yield from _trials(bench, name, recognizer, spliced, text, text)
 
