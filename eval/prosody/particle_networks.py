@@ -13,6 +13,7 @@ from recognizer.prosody.particles import CLASSES, DILATIONS, FAMILIES
 
 _WIDTH = 48
 _PASSES = 12
+_NOISE = 0.1  # in deviations of a column
 _BATCH = 32  # gaps
 _EMPTY_PER_NOTED = 2  # gaps drawn in each pass
 _ROW_WEIGHTS = torch.tensor([1.0, 1, 2, 2, 2, 3, 6, 1, 0])  # the classes, VOICELESS and UNKNOWN
@@ -66,9 +67,9 @@ class Recurrent(nn.Module):
 
 
 def train(
-    build: Callable[[int], nn.Module], examples: Sequence[Example], noise: Tensor, seed: int = 0
+    build: Callable[[int], nn.Module], examples: Sequence[Example], seed: int = 0
 ) -> nn.Module:
-    """Each pass takes every gap with a particle, and some without. `noise` is for each column."""
+    """Each pass takes every gap with a particle, and some without."""
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     noted = np.array([any(example.families) for example in examples])
@@ -77,9 +78,8 @@ def train(
     network = build(examples[0].rows.shape[1])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=int(_PASSES * size))
-    stock = (
-        torch.randn(1 << 14, len(noise)) * noise
-    )  # drawing it afresh costs more than the network
+    # Drawing the noise afresh costs more than the network.
+    stock = torch.randn(1 << 14, examples[0].rows.shape[1]) * _NOISE
     for _ in range(_PASSES):
         drawn = random.choice(len(examples), _EMPTY_PER_NOTED * noted.sum(), p=odds / odds.sum())
         order = random.permutation([*np.flatnonzero(noted), *drawn])

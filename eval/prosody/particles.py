@@ -1,4 +1,4 @@
-"""Compare particle detectors on the calls, cross-validated by caller, and train the shipped two."""
+"""Compare particle detectors on the calls, cross-validated by caller, and train the shipped one."""
 
 import json
 import zlib
@@ -14,16 +14,14 @@ from torch import nn
 
 from eval.corpora import DATA
 from eval.prosody import particle_networks as networks
-from eval.prosody.particle_calls import NEAR, Call, load_calls, plain_encoder
+from eval.prosody.particle_calls import NEAR, Call, load_calls, with_fillers
 from eval.prosody.particle_labels import UNKNOWN, row_labels
 from eval.prosody.particle_scores import Heard, best_thresholds, figures, judge, judge_folds
-from recognizer.acoustic.encoder import Encoder
 from recognizer.acoustic.folder import load_model
-from recognizer.prosody.particles import FAMILIES, FORMAT
+from recognizer.manifest import read_manifest
+from recognizer.prosody.particles import FAMILIES, FILE, FORMAT
 
 _FOLDS = 5
-_COMPONENTS = 96  # of the encoder's layers; few, for the few labels and against rounding errors
-_NOISE, _ENCODER_NOISE = 0.1, 0.7  # in deviations of a column
 _COUNTED = 8  # rows of the words beside a gap that are trained on
 
 
@@ -37,7 +35,6 @@ SYSTEMS = {
     "convolutional": System("mfcc", networks.Convolutional),
     "recurrent": System("mfcc", networks.Recurrent),
     "spectral": System("spectral", networks.Convolutional),
-    "encoder": System("encoder", networks.Convolutional),
 }
 
 
@@ -46,27 +43,17 @@ class Inputs(NamedTuple):
 
     name: str
     mean: np.ndarray
-    projection: np.ndarray
-    noise: torch.Tensor
+    deviation: np.ndarray
 
     @classmethod
     def fit(cls, name: str, calls: Sequence[Call]) -> "Inputs":
         sample = [call for call in calls if call.part != "test"][::4]
-        rows = np.vstack([_rows(call, name)[call.kept][::4] for call in sample])
-        mean, own = rows.mean(axis=0), calls[0].spectral.shape[1] if name == "encoder" else None
-        projection = np.diag(1 / rows.std(axis=0))[:, :own]
-        noise = [_NOISE] * projection.shape[1]
-        if own:
-            variances, axes = np.linalg.eigh(np.cov(rows[:, own:].T, dtype=np.float32))
-            whitening = (axes / np.sqrt(variances.clip(1e-9)))[:, -_COMPONENTS:]
-            projection = np.hstack([projection, np.pad(whitening, ((own, 0), (0, 0)))])
-            noise += [_ENCODER_NOISE] * _COMPONENTS
-        return cls(name, mean, projection, torch.tensor(noise))
+        rows = np.vstack([getattr(call, name)[::4] for call in sample])
+        return cls(name, rows.mean(axis=0), rows.std(axis=0))
 
     def of(self, call: Call) -> np.ndarray:
         """Return the call's rows, with `NEAR` mean rows at either end."""
-        rows = (_rows(call, self.name) - self.mean) @ self.projection
-        rows[~call.kept] *= self.name != "encoder"
+        rows = (getattr(call, self.name) - self.mean) / self.deviation
         return np.pad(rows, ((NEAR, NEAR), (0, 0)))
 
 
@@ -79,61 +66,58 @@ class Prepared(NamedTuple):
 
     @property
     def fold(self) -> int:
-        return zlib.crc32(self.call.speaker.encode()) % _FOLDS
+        return zlib.crc32(self.call.row.speaker.encode()) % _FOLDS
 
 
 def main(
-    cache: Annotated[Path, typer.Argument(help="A folder for the aligned and encoded calls.")],
+    cache: Annotated[Path, typer.Argument(help="A folder for the calls' alignments.")],
     synthetic: Annotated[Path, typer.Option(help="The folder that holds en-fillers.")],
-    out: Annotated[Path | None, typer.Option(help="A folder to write the detectors to.")] = None,
-    encoder: Annotated[Path | None, typer.Option(help="A folder that holds the encoder.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A folder to write the detector to.")] = None,
     data: Path = DATA,
 ) -> None:
     torch.set_num_threads(1)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    model = load_model("en", encoder)
-    calls = load_calls(data, synthetic / "en-fillers/all.tsv", cache, model)
+    calls = load_calls(data, ("train", "dev", "test"), cache, load_model("en"))
+    hosts = [call for call in calls if call.part != "test"]
+    calls += with_fillers(hosts, read_manifest(synthetic / "en-fillers/all.tsv"))
     print(f"{sum(call.synthetic for call in calls)} synthetic fillers")
     print("Figures are recall / precision (hits, notes, finds).")
     for name, system in SYSTEMS.items():
         inputs = Inputs.fit(system.inputs, calls)
         prepared = [_prepare(call, inputs) for call in calls]
-        gaps = judge_folds(_cross_validate(system, inputs, prepared))
+        gaps = judge_folds(_cross_validate(system, prepared))
         print(f"{name}, cross-validated", *figures(gaps), sep="\n  ", flush=True)
         if system.inputs == "mfcc":
             continue
-        network, thresholds = _final(system, inputs, prepared)
+        network, thresholds = _final(system, prepared)
         test = _hear(network, [each for each in prepared if each.call.part == "test"])
         title = f"{name}, as shipped, on the test part, at {thresholds}"
         print(title, *figures(judge(test, thresholds)), sep="\n  ", flush=True)
         if out:
-            path = out / f"particles-{name}.safetensors"
-            _save(network, inputs, thresholds, plain_encoder(model), path)
+            _save(network, inputs, thresholds, out / FILE)
 
 
-def _final(
-    system: System, inputs: Inputs, calls: Sequence[Prepared]
-) -> tuple[nn.Module, dict[str, float]]:
+def _final(system: System, calls: Sequence[Prepared]) -> tuple[nn.Module, dict[str, float]]:
     """Train the network to ship. Its thresholds need a cross-validation without the test part."""
     allowed = [each for each in calls if each.call.part != "test"]
-    heard = [each for fold in _cross_validate(system, inputs, allowed) for each in fold]
-    return _train(system, inputs, allowed), best_thresholds(heard)
+    heard = [each for fold in _cross_validate(system, allowed) for each in fold]
+    return _train(system, allowed), best_thresholds(heard)
 
 
-def _cross_validate(system: System, inputs: Inputs, calls: Sequence[Prepared]) -> list[list[Heard]]:
+def _cross_validate(system: System, calls: Sequence[Prepared]) -> list[list[Heard]]:
     return [
         _hear(
-            _train(system, inputs, [each for each in calls if each.fold != fold]),
+            _train(system, [each for each in calls if each.fold != fold]),
             [each for each in calls if each.fold == fold],
         )
         for fold in range(_FOLDS)
     ]
 
 
-def _train(system: System, inputs: Inputs, calls: Sequence[Prepared]) -> nn.Module:
+def _train(system: System, calls: Sequence[Prepared]) -> nn.Module:
     examples = [example for each in calls for example in each.examples]
-    return networks.train(system.build, examples, inputs.noise)
+    return networks.train(system.build, examples)
 
 
 @torch.no_grad()
@@ -147,22 +131,11 @@ def _hear(network: nn.Module, calls: Sequence[Prepared]) -> list[Heard]:
 
 def _prepare(call: Call, inputs: Inputs) -> Prepared:
     rows = inputs.of(call)
-    return Prepared(call, rows, list(_examples(call, rows, inputs.name)))
+    return Prepared(call, rows, list(_examples(call, rows)))
 
 
-def _rows(call: Call, inputs: str) -> np.ndarray:
-    if inputs != "encoder":
-        return getattr(call, inputs)
-    encoded = np.zeros((len(call.kept), call.encoded.shape[1]), np.float32)
-    encoded[call.kept] = call.encoded
-    return np.hstack([call.spectral, encoded])
-
-
-def _examples(call: Call, rows: np.ndarray, inputs: str) -> Iterator[networks.Example]:
-    labels = row_labels(call)
-    if inputs == "encoder":
-        labels[~call.kept] = UNKNOWN
-    labels = np.pad(labels, NEAR, constant_values=UNKNOWN)
+def _examples(call: Call, rows: np.ndarray) -> Iterator[networks.Example]:
+    labels = np.pad(row_labels(call), NEAR, constant_values=UNKNOWN)
     for first, end, noted in list(call.gaps())[: 1 if call.synthetic else None]:
         around = slice(first, end + 2 * NEAR)
         counted = np.full_like(labels[around], UNKNOWN)
@@ -177,16 +150,12 @@ def _examples(call: Call, rows: np.ndarray, inputs: str) -> Iterator[networks.Ex
             )
 
 
-def _save(
-    network: nn.Module, inputs: Inputs, thresholds: dict[str, float], encoder: Encoder, path: Path
-) -> None:
+def _save(network: nn.Module, inputs: Inputs, thresholds: dict[str, float], path: Path) -> None:
     """Fold the standardisation into the first layer."""
     weights = {name: value.numpy() for name, value in network.state_dict().items()}
-    first = (weights["input.weight"] @ inputs.projection.T).astype(np.float16)
+    first = (weights["input.weight"] / inputs.deviation).astype(np.float16)
     weights |= {"input.weight": first, "input.bias": -first @ inputs.mean}
-    about = {"format": FORMAT, "thresholds": thresholds, "encoder": None}
-    if inputs.name == "encoder":
-        about |= {"encoder": [encoder.repository, encoder.checksum], "taps": encoder.taps}
+    about = {"format": FORMAT, "thresholds": thresholds}
     safetensors.numpy.save_file(weights, path, {"detector": json.dumps(about)})
 
 

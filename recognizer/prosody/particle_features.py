@@ -1,4 +1,4 @@
-"""What the particle detectors hear: a row for every 20 ms of the telephone band."""
+"""What the particle detector hears: a row for every 20 ms of the telephone band."""
 
 import numpy as np
 import soxr

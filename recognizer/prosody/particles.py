@@ -27,6 +27,7 @@ CLASSES = ("speech", "silence", "inhalation", "exhalation", "uh", "um", "click")
 # A family is detected as one, and then its likelier member is named.
 FAMILIES = {"filler": ("uh", "um"), "click": ("click",), "breath": ("inhalation", "exhalation")}
 DILATIONS = (1, 2, 4, 8)
+FILE = "particles.safetensors"
 FORMAT = 1
 
 _SHORTEST = {"filler": 4, "click": 1, "breath": 4}  # rows
@@ -45,18 +46,15 @@ class Particle:
 
 @dataclass(frozen=True)
 class Detector:
-    """A small convolutional network, and the log odds at which each family counts as heard.
-
-    `encoder` names the encoder whose layers it hears beside the spectrum, if it hears any.
-    """
+    """A small convolutional network, and the log odds at which each family counts as heard."""
 
     weights: Weights
     thresholds: Mapping[str, float]
 
     @staticmethod
     @functools.cache
-    def shipped(name: str) -> "Detector":
-        with safetensors.safe_open(MODELS / f"particles-{name}.safetensors", "numpy") as file:
+    def shipped() -> "Detector":
+        with safetensors.safe_open(MODELS / FILE, "numpy") as file:
             weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
             about = json.loads(file.metadata()["detector"])
         return Detector(weights, about["thresholds"])
@@ -86,19 +84,37 @@ class Detector:
 def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
     """Divide all the time outside the words into particles, in order and without holes.
 
-    `samples` are at 16 kHz, and the words' times count from the first of them. `model` only
-    chooses the detector: nothing is downloaded that the model doesn't need itself.
+    `samples` are at 16 kHz, and the words' times count from the first of them. An English `model`
+    that has HMMs for uh and um finds the fillers itself.
     """
-    detector = Detector.shipped("spectral")
-    logits = detector.hear(samples)
+    logits, thresholds = hear(samples, model)
     edges = [0.0, *(time for word in timing.words for time in (word.start, word.end))]
     edges.append(round(len(samples) / RATE, 3))
     return [
         particle
         for start, end in zip(edges[::2], edges[1::2], strict=True)
         if start < end
-        for particle in _divide(logits, start, end, detector.thresholds)
+        for particle in _divide(logits, start, end, thresholds)
     ]
+
+
+def hear(samples: np.ndarray, model: Model) -> tuple[np.ndarray, Mapping[str, float]]:
+    """Return the logits of `CLASSES` for every 20 ms, and each family's threshold."""
+    detector = Detector.shipped()
+    logits = detector.hear(samples)
+    hmms = [model.topologies.get(f"[{kind}]") for kind in FAMILIES["filler"]]
+    # Other languages' models have the HMMs too, but no transcripts with fillers to learn from.
+    if model.language != "en" or not all(hmms):
+        return logits, detector.thresholds
+    centres = (np.arange(len(logits)) + 0.5) * ROW_SECONDS / model.scorer.frame_seconds
+    scores = model.scorer.score(whole_rows(samples)).take(centres.astype(int), axis=0, mode="clip")
+    columns = [list(hmm.columns) for hmm in hmms if hmm]
+    odds = np.array([logsumexp(scores[:, own], axis=1) for own in columns]) - _rest(
+        scores, [*itertools.chain(*columns)]
+    )
+    fillers = _members("filler")
+    logits[:, fillers] = (odds + _rest(logits, fillers)).T
+    return logits, {**detector.thresholds, "filler": 0.0}
 
 
 def pause_evidence(samples: np.ndarray) -> np.ndarray:
@@ -107,7 +123,7 @@ def pause_evidence(samples: np.ndarray) -> np.ndarray:
     There is a value, within 5 of zero, for each whole 20 ms of the 16 kHz samples, and for one
     row at least. It comes from the spectrum alone, so it is cheap and suits any model.
     """
-    logits = Detector.shipped("spectral").hear(samples)
+    logits = Detector.shipped().hear(samples)
     odds = logsumexp(logits[:, 1:], axis=1) - logits[:, 0]
     return odds[: max(1, len(samples) // ROW)].clip(-_SUREST, _SUREST)
 
@@ -122,13 +138,21 @@ def kinds_of_rows(logits: np.ndarray, thresholds: Mapping[str, float]) -> list[s
 
 
 def stretches(logits: np.ndarray, family: str, threshold: float) -> Iterator[tuple[int, int, str]]:
-    members = [CLASSES.index(kind) for kind in FAMILIES[family]]
-    others = np.delete(logits, members, axis=1)
-    odds = np.logaddexp.reduce(logits[:, members], axis=1) - np.logaddexp.reduce(others, axis=1)
+    members = _members(family)
+    odds = np.logaddexp.reduce(logits[:, members], axis=1) - _rest(logits, members)
     changes = np.flatnonzero(np.diff(odds > threshold - _EDGE, prepend=False, append=False))
     for first, end in changes.reshape(-1, 2).tolist():
         if end - first >= _SHORTEST[family] and odds[first:end].max() > threshold:
             yield first, end, FAMILIES[family][logits[first:end, members].sum(axis=0).argmax()]
+
+
+def _members(family: str) -> list[int]:
+    return [CLASSES.index(kind) for kind in FAMILIES[family]]
+
+
+def _rest(logits: np.ndarray, columns: list[int]) -> np.ndarray:
+    """Sum each row's other columns, in the log domain."""
+    return np.logaddexp.reduce(np.delete(logits, columns, axis=1), axis=1)
 
 
 def _divide(

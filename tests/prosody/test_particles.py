@@ -1,5 +1,4 @@
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +7,7 @@ from recognizer import api
 from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
 from recognizer.prosody import particles
-from recognizer.prosody.particles import CLASSES, Detector, detect, kinds_of_rows, pause_evidence
+from recognizer.prosody.particles import CLASSES, detect, kinds_of_rows, pause_evidence
 from recognizer.results import Timing
 from recognizer.runtime.shipped import GRAMMARS
 
@@ -22,6 +21,11 @@ def logits_of(kinds):
 @pytest.fixture(scope="module")
 def classic():
     return load_model("en-gmm")
+
+
+@pytest.fixture(scope="module")
+def hybrid():
+    return load_model("en")
 
 
 @pytest.fixture(scope="module")
@@ -45,22 +49,11 @@ def test_words_and_particles_tile_the_recording(classic, coffee):
 
 
 @pytest.mark.parametrize("length", [0, 1, 319, RATE])
-def test_digital_silence_is_silence(classic, length):
+def test_digital_silence_is_silence(classic, hybrid, length):
     samples = np.zeros(length, np.float32)
-    assert {particle.kind for particle in detect(samples, Timing((), ()), classic)} <= {"silence"}
+    found = [each for model in (classic, hybrid) for each in detect(samples, Timing((), ()), model)]
+    assert {particle.kind for particle in found} <= {"silence"}
     assert np.isfinite(pause_evidence(samples)).all()
-
-
-def test_only_a_model_with_the_same_encoder_gets_the_encoder_detector(classic):
-    chosen = [Detector.for_model(m).encoder for m in (classic, load_model("ja"), load_model("en"))]
-    assert [encoder is not None for encoder in chosen] == [False, False, True]
-
-
-def test_the_detector_takes_a_models_encoder_folder_but_not_its_adapters(tmp_path):
-    model = load_model("en", tmp_path)
-    adapted = replace(model.scorer.encoder, adapters={"conv1.up": np.ones((1, 1))})
-    heard = Detector.for_model(replace(model, scorer=replace(model.scorer, encoder=adapted)))
-    assert (heard.encoder.folder, heard.encoder.adapters) == (tmp_path, {})
 
 
 def test_evidence_tells_words_from_pauses(data, classic):
@@ -73,11 +66,11 @@ def test_evidence_tells_words_from_pauses(data, classic):
     assert ((odds < 0) == in_word).mean() > 0.85
 
 
-def test_a_filler_is_found(data):
-    """One clear filler checks the path to the encoder detector, and not its accuracy."""
-    model, samples = load_model("en"), read_audio(data / "calls/audio/00006-009.opus")
-    timing = api.align(samples, "there's a wildfire in the box factory", model)
-    [filler] = [each for each in detect(samples, timing, model) if each.kind in ("uh", "um")]
+def test_the_acoustic_model_finds_a_filler(data, hybrid):
+    """One filler checks the path through the model, and not its accuracy."""
+    samples = read_audio(data / "calls/audio/00006-009.opus")
+    timing = api.align(samples, "there's a wildfire in the box factory", hybrid)
+    [filler] = [each for each in detect(samples, timing, hybrid) if each.kind in ("uh", "um")]
     assert filler.kind == "um"
     assert filler.end <= timing.words[0].start
 
