@@ -21,7 +21,7 @@ from recognizer.decoding.hearing import Hearing, PhraseScorer, ScoredPhrase
 from recognizer.decoding.phrases import PhraseDetector
 from recognizer.decoding.searching import Scope
 from recognizer.predictor.repairs import AT_ONCE
-from recognizer.predictor.roles import GARBAGE, PAUSE, Role
+from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, Role
 from recognizer.results import Result
 from recognizer.search.backward import best_paths
 from recognizer.search.pauses import Frames
@@ -136,8 +136,8 @@ def _divided(decoder: Decoder, hearing: Hearing, longest_pause: float) -> list[P
         whole = _decoded(decoder, hearing, hearing.first, hearing.end)
         if _is_one_turn(whole.result, frames):
             return [whole]
-    frames.emissions[dividing, column_of(PAUSE)] -= _CROSSING_COST
-    frames.emissions[dividing, column_of(GARBAGE)] -= _CROSSING_COST
+    for unit in (PAUSE, GARBAGE, INTERRUPTION):
+        frames.emissions[dividing, column_of(unit)] -= _CROSSING_COST
     cuts = list(_cuts(_best(decoder, frames, Scope.TURNS), frames))
     if whole and not cuts:
         return [whole]
@@ -214,18 +214,22 @@ def speech_times(frames: Frames) -> np.ndarray:
 
 
 def _cuts(best: Candidate | None, frames: Frames) -> Iterator[_Cut]:
-    """Yield the middle of each pause in which a turn ends."""
-    end, ended, spoken = None, False, speech_times(frames)
+    """Yield the middle of each pause in which a turn ends, or may end."""
+    end, spoken = None, speech_times(frames)
+    between: set[Role] = set()
     for step, said in zip(best.path.steps, best.spoken, strict=True) if best else ():
-        ended |= step.entry.role is Role.TURN_END
+        between.add(step.entry.role)
         if step.entry.role not in SILENT:
             own = spoken[(said.start < spoken) & (spoken <= said.end)].tolist()
             # Garbage scores as well as a pause in one, so it may take in the pauses beside it.
             is_garbage = step.entry.role is Role.OTHER_SPEECH and own
             start, last = (own[0], own[-1]) if is_garbage else (said.start, said.end)
-            if ended and end is not None:
+            if end is not None and Role.TURN_END in between:
                 yield _Cut(round((end + start) / 2 * RATE), start - end)
-            end, ended = last, False
+            elif end is not None and Role.INTERRUPTION in between and start - end >= AT_ONCE:
+                # With so short a pause, the cut stands only between two sentences.
+                yield _Cut(round((end + start) / 2 * RATE), AT_ONCE)
+            end, between = last, set()
 
 
 def _dividing_frames(frames: Frames, seconds: float) -> np.ndarray:
