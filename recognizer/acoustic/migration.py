@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from recognizer.acoustic.encoder import checksum, pretrained_encoder
-from recognizer.acoustic.graph import Layout, Weights, build_graph
+from recognizer.acoustic.graph import ENDING, Layout, Weights, build_graph
 from recognizer.acoustic.hybrid import Network
 from recognizer.errors import ModelError
 from recognizer.runtime.cache import cached
@@ -35,7 +35,16 @@ def migrated_network(
             raise ModelError(f"the model is damaged: it doesn't fit {repository}") from None
 
     key = hashlib.sha256(repr((_GRAPH_VERSION, expected, layout, checksum(stored))).encode())
-    return Network(lambda: cached(f"network-{key.hexdigest()[:32]}.onnx", build), layout)
+    name = f"network-{key.hexdigest()[:32]}.onnx"
+
+    def source() -> Path | bytes:
+        graph = cached(name, build)
+        if isinstance(graph, Path) and not graph.read_bytes().endswith(ENDING):
+            graph.unlink(missing_ok=True)
+            return cached(name, build)
+        return graph
+
+    return Network(source, layout)
 
 
 def joined(encoder: Weights, stored: Weights) -> Weights:

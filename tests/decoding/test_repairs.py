@@ -39,7 +39,10 @@ def jsgf(rule):
         ("a large /K-AE-P/ 0.2 latte", "a large latte | repair: K AE P-"),
         ("i want a 0.3 i want a small mocha", "i want a small mocha | repair: i want a"),
         ("i want a 0.3 lock the door", "lock the door | repair: i want a"),
-        ("a small no a large latte", "a large latte | repair: a small no"),
+        (
+            "i want a small no i want a large latte",
+            "i want a large latte | repair: i want a small no",
+        ),
         ("a small 0.2 i mean large latte", "a large latte | repair: small i mean"),
         ("a small 0.3 large latte", "a large latte | repair: small"),
         (

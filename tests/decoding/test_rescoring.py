@@ -121,4 +121,5 @@ def test_a_recognizer_takes_a_users_own_scorer_and_rescorer():
     best = (
         Recognizer(ORDERS, tone_model(), options=options, rescorers=rescorers).decode(samples).best
     )
-    assert (best.text, best.scores.rescoring, seen[0]) == ("i want a small latte", 500, len(samples))
+    assert (best.text, best.scores.rescoring) == ("i want a small latte", 500)
+    assert seen[0] == len(samples)
