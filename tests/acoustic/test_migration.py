@@ -38,7 +38,8 @@ def error(found, folder):
 @pytest.mark.parametrize(("folder", "other"), [(PLAIN, ADAPTED), (ADAPTED, PLAIN)])
 def test_an_old_folder_scores_as_it_did_and_decodes(home, folder, other):
     found = scores(folder, home)
-    assert error(found, folder) < 0.1 * error(found, other)  # Only the adapters differ.
+    # Both releases round to int8, each in its own way. The scores spread by 0.4.
+    assert error(found, folder) < 0.06 < error(found, other)
     rules = "(<s> <--> (x)) (:pronounce x a)"
     recognizer = Recognizer(rules, folder, encoder=home, options=Options(reject=False))
     assert recognizer.decode(SOUND).best.text == "x"
