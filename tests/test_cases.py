@@ -8,7 +8,7 @@ import pytest
 import soundfile
 import soxr
 
-from recognizer import Recognizer, RecognizerError, TextParser, align, load_grammar
+from recognizer import Options, Recognizer, RecognizerError, TextParser, align, load_grammar
 from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
 from recognizer.grammar import check_grammar, replace_words
@@ -231,7 +231,10 @@ def test_a_loop_does_not_lead_into_another_alternative(listener, digits, go):
     recognizer = listener(f"public <s> = go | <d>+ enter; {DIGIT}")
     assert accepted(recognizer, "one enter", "go", "one go") == ["one enter", "go"]
     one = digits[: word_times(digits, SAID)["one"][1]]
-    assert heard(recognizer, np.concatenate([one, go])) is None
+    both = recognizer.hear(np.concatenate([one, go]))
+    assert heard(recognizer.with_options(Options(repairs=False)), both) is None
+    restarted = recognizer.decode(both).best
+    assert restarted is None or [each.kind for each in restarted.skipped] == ["repair"]
 
 
 def test_the_halves_of_two_alternatives_are_never_joined(listener, digits, go):

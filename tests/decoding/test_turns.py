@@ -6,7 +6,7 @@ import pytest
 
 from recognizer import Options, Recognizer
 from recognizer.audio import RATE
-from recognizer.decoding.turns import turns_of_tracks
+from recognizer.decoding import turns
 from tests.tones import ORDERS, chunks_of, say, tone_model
 
 OTHER = "the weather has been very strange"
@@ -22,7 +22,7 @@ def outcomes(results):
 
 
 def decoded(recognizer, chunks):
-    return turns_of_tracks(
+    return turns.turns_of_tracks(
         recognizer.decoder, [SimpleNamespace(blocks=lambda: chunks, channel=None)]
     )
 
@@ -100,8 +100,10 @@ def test_any_chunking_of_a_short_recording_gives_the_same_results(orders, seed, 
 
 
 @pytest.mark.parametrize("script", ["i want a large cappuccino 1.5", f"{OTHER} 0.5"])
-def test_turns_are_given_out_on_the_way_in_flat_memory(orders, script):
-    chunk, held, results = np.tile(say(script, margin=0), 12), [], []
+def test_turns_are_given_out_on_the_way_in_flat_memory(orders, script, monkeypatch):
+    for limit in ("_WINDOW", "_UNSETTLED", "LONGEST_TURN"):  # so that a short recording will do
+        monkeypatch.setattr(turns, limit, getattr(turns, limit) / 6)
+    chunk, held, results = np.tile(say(script, margin=0), 3), [], []
 
     def chunks():
         for _ in range(9):
