@@ -26,9 +26,11 @@ from recognizer.decoding.hypotheses import shares
 from recognizer.evaluation.matching import spoken
 
 # Users mostly say what their grammar holds.
-PRIORS = {"said": 0.72, "near miss": 0.2, "other": 0.08}
+PRIORS = {"said": 0.77, "near miss": 0.16, "other": 0.07}
 MISLABELLED = 0.01  # of the trials: a misread prompt, or a near miss that sounds the same
 RIDGE = 2e-5
+# The whole's bias and weights are held near these, or the words' regression would take its place.
+WHOLE, WHOLE_RIDGE = (9.0, 8.0, 8.0, 1.0), 1e-4
 app = typer.Typer(add_completion=False)
 
 
@@ -71,7 +73,8 @@ def fit_match(tried: Sequence[Trial]) -> Calibration:
             log_match = log_match.index_add(0, torch.from_numpy(owners), logsigmoid(odds))
         chance = MISLABELLED + (1 - 2 * MISLABELLED) * log_match.exp()
         surprise = -torch.where(said, chance, 1 - chance).log()
-        total = (surprise * weight).sum() + RIDGE * sum((own[1:] ** 2).sum() for own in values)
+        total = (surprise * weight).sum() + RIDGE * sum((own[1:] ** 2).sum() for own in values[1:])
+        total += WHOLE_RIDGE * ((values[0] - torch.tensor(WHOLE)) ** 2).sum()
         total.backward()
         return total
 

@@ -51,6 +51,7 @@ STAGES = {
 ENGLISH_IN_JA = 0.1  # of its usual share
 SPARED_IN_JA = 0.4  # of the last stage's scenes, which get no room or noise
 TALK_IN_EN = 0.4  # of them, with a distant voice. Rooms alone teach a network to listen to those.
+EARLIER_SHARE = 0.4  # of the final `en`'s weights, which wins back the rest of that robustness
 BACKGROUNDS = 700
 TUNINGS = {"en": Tuning(0.3, -0.5, 18.0, 0.4), "ja": Tuning(0.38, -1.0, 20.0, 1.05)}
 PRIOR_WEIGHTS = {"en": 0.6, "ja": 0.4}
@@ -92,8 +93,11 @@ def main(
             work / f"{name}.safetensors",
         )
 
-    def trained(number: int) -> Model:
-        model = hybrid_model(*trainer.export(number), layout, inventories[number])
+    def trained(number: int, earlier: Weights | None = None) -> Model:
+        weights, counts = trainer.export(number)
+        for name, array in (earlier or {}).items():
+            weights[name] += EARLIER_SHARE * (array - weights[name])
+        model = hybrid_model(weights, counts, layout, inventories[number])
         return _tuned(model, classic[number])
 
     sources = label(classic, "classic-labels")
@@ -103,8 +107,9 @@ def main(
     fit("first", sources)
     sources = label([trained(number) for number in range(len(LANGUAGES))], "own-labels")
     english, japanese = ([s for s in sources if s.language == n] for n in range(len(LANGUAGES)))
-    if language == "en":
-        trainer, layout = Trainer(_earlier_en(), UNPOOLED, inventories[:1]), UNPOOLED
+    earlier = _earlier_en() if language == "en" else None
+    if earlier:
+        trainer, layout = Trainer(earlier, UNPOOLED, inventories[:1]), UNPOOLED
         fit("en", english)
         fit("en-talk", english, talk=TALK_IN_EN)
     else:
@@ -114,7 +119,7 @@ def main(
             [replace(s, share=s.share * ENGLISH_IN_JA) for s in english] + japanese,
             spared=SPARED_IN_JA,
         )
-    save_model(calibrated(trained(LANGUAGES.index(language)), data), out)
+    save_model(calibrated(trained(LANGUAGES.index(language), earlier), data), out)
 
 
 def _pretrained() -> Weights:

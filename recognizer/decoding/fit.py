@@ -29,7 +29,7 @@ _LEAST_GAIN = 8.0  # over nothing but pause, for a sentence to have been spoken
 _SQUEEZE = 1.35  # times a word's shortest duration
 _SMOOTHING = 15  # frames of perfect fit added to each word, so that short ones aren't erratic
 _OUTSIDE_SLOTS = 1.0  # log odds in favour of a word that fills no slot, in a sentence that has some
-_RIVAL_MARGIN, _RIVAL_SLOPE = 0.8, 2.0  # the gain at which a named rival is as likely as the word
+_RIVAL_MARGIN, _RIVAL_SLOPE = 2.0, 2.0  # the gain at which a named rival is as likely as the word
 # Other talk offers countless chances of a like sound, so a sentence in it must fit more closely.
 # Its misfit may be so much in each frame, less a sum that only a long sentence makes up for.
 _IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 0.5
@@ -187,7 +187,7 @@ class Reference:
             own = path[end] - path[first]
             if loop[end] - loop[first] - own > _RIVAL_MARGIN / 2:  # No rival beats the loop.
                 gain = self._rivals.best(candidate.spoken[slot - 1], first, end) - own
-                gains.append((slot, gain / max(1, 4 * np.exp(measures.words[slot, -1]))))
+                gains.append((slot, gain / max(1, 10 * np.exp(measures.words[slot, -1]))))
         return gains
 
 

@@ -22,6 +22,7 @@ from recognizer.search.verifier import best_of
 _PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non": ("N", "AA", "N")}
 _BEFORE = {"en": variants("D OW N T", "D OW N", "N AA T", "N OW")}
 _AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
+_AFFIX_COST = 4.0  # since any noise beside a word could pass for one
 _SHORTEST_STEM = 3  # phonemes
 
 
@@ -37,8 +38,8 @@ class Rivals:
     def best(self, word: TimedWord, first: int, end: int) -> float:
         """Return the best emission score of any rival over these frames, with pauses round it."""
         if (key := (word.phones, first, end)) not in self._known:
-            units, ends = _packed(self._model, fold(word.word), word.phones)
-            self._known[key] = best_of(_free(self._model), self._emissions[first:end], units, ends)
+            rivals = _packed(self._model, fold(word.word), word.phones)
+            self._known[key] = best_of(_free(self._model), self._emissions[first:end], *rivals)
         return self._known[key]
 
 
@@ -50,10 +51,11 @@ def _free(model: Model) -> Hmms:
 
 
 @functools.lru_cache(4096)
-def _packed(model: Model, word: str, phonemes: Phonemes) -> tuple[np.ndarray, np.ndarray]:
-    """Return the HMMs of all the word's rivals in a row, and where each rival ends."""
+def _packed(model: Model, word: str, phonemes: Phonemes) -> tuple[np.ndarray, ...]:
+    """Return the HMMs of all the word's rivals in a row, where each ends, and what it costs."""
     language = model.language or ""
-    rivals = {*_listed(language).get(phonemes, ())}
+    listed = _listed(language).get(phonemes, set())
+    rivals = set(listed)
     rivals |= {before + phonemes for before in _BEFORE.get(language, ())}
     rivals |= {phonemes + after for after in _AFTER.get(language, ())}
     for prefix, sound in _PREFIXES.items() if language == "en" else ():
@@ -62,7 +64,10 @@ def _packed(model: Model, word: str, phonemes: Phonemes) -> tuple[np.ndarray, np
         rivals |= {stem for stem in stems if len(stem) >= _SHORTEST_STEM}
     usable = sorted(rival for rival in rivals if set(rival) <= model.topologies.keys())
     units = [unit for rival in usable for unit in model.units(rival)]
-    return np.array(units, np.int32), np.cumsum([0, *map(len, usable)])
+    costs = [
+        0.0 if rival in listed else _AFFIX_COST * (len(rival) > len(phonemes)) for rival in usable
+    ]
+    return np.array(units, np.int32), np.cumsum([0, *map(len, usable)]), np.array(costs)
 
 
 @functools.cache

@@ -148,17 +148,21 @@ def silence_before(hmms: Hmms, emissions: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def best_of(hmms: Hmms, emissions: np.ndarray, units: np.ndarray, ends: np.ndarray) -> float:
+def best_of(
+    hmms: Hmms, emissions: np.ndarray, units: np.ndarray, ends: np.ndarray, costs: np.ndarray
+) -> float:
     """Return the best score over all frames of several strings of HMMs, with pauses round them.
 
-    String `n` is `units[ends[n] : ends[n + 1]]`.
+    String `n` is `units[ends[n] : ends[n + 1]]`, and pays `costs[n]`.
     """
     silence = np.zeros(len(emissions) + 1)
     for frame in range(len(emissions)):
         silence[frame + 1] = silence[frame] + emissions[frame, -1]
     evidence, best = Evidence(hmms, emissions, np.zeros(len(silence))), -np.inf
     for n in range(len(ends) - 1):
-        span = verify_all(evidence, units[ends[n] : ends[n + 1]], Span(0, silence), -np.inf)
+        span = verify_all(
+            evidence, units[ends[n] : ends[n + 1]], Span(0, silence - costs[n]), -np.inf
+        )
         for step in range(len(span.scores)):
             best = max(best, span.scores[step] + silence[-1] - silence[span.first + step])
     return best
