@@ -51,7 +51,7 @@ def labelled_source(
     """Label a corpus with an aligner, or read the labels that an earlier run left in `store`."""
     if not store.exists():
         examples = _examples(read_manifest(manifest)[::every], str(aligner.language))
-        examples = [example for example in examples if _can_say(aligner, example.parts)]
+        examples = [example for example in examples if can_say(aligner, example.parts)]
         inventory = Inventory.of(aligner)
 
         def label(example: Example) -> tuple[Clip, np.ndarray] | None:
@@ -71,7 +71,7 @@ def _examples(utterances: Sequence[Utterance], language: str) -> list[Example]:
     return [Example(utterance, morphemes(utterance.text or "")) for utterance in utterances]
 
 
-def _can_say(model: Model, parts: Sequence[Part]) -> bool:
+def can_say(model: Model, parts: Sequence[Part]) -> bool:
     phonemes = {p for part in parts for variant in part.pronunciations for p in variant}
     readable = parts and all(part.pronunciations for part in parts)
     return bool(readable) and phonemes <= model.topologies.keys()

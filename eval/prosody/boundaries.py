@@ -1,6 +1,7 @@
 """Train and test the phrase boundary classifiers.
 
 python -m eval.prosody.boundaries librispeech [--out FOLDER]
+python -m eval.prosody.boundaries japanese [--model ja] [--out FOLDER]
 python -m eval.prosody.boundaries shipped [--model en] [--telephone]
 python -m eval.prosody.boundaries marked MANIFEST GRAMMAR [--out FILE]
 """
@@ -25,15 +26,16 @@ from eval.prosody.labelled import (
     Aligner,
     Labelled,
     Parts,
+    aligned_durations,
     helsinki,
 )
 from eval.prosody.marked import CLASS_OF, parsed_recordings, split
-from eval.prosody.phone_durations import aligned_durations, japanese_durations
+from eval.prosody.punctuated import in_phrases, punctuated_recordings
 from eval.prosody.regression import Table, fit_logistic
 from recognizer import Recognizer
 from recognizer.errors import ManifestError, RecognizerError
 from recognizer.prosody import boundaries
-from recognizer.prosody.durations import Durations, save_durations, shipped_durations
+from recognizer.prosody.durations import MODELS, Durations, save_durations, shipped_durations
 from recognizer.prosody.logistic import Logistic
 from recognizer.prosody.measures import batliner_features
 from recognizer.prosody.speech import Speech
@@ -53,8 +55,39 @@ def librispeech(out: Path | None = None, data: Path = DATA, cache: Path = CACHE)
     model = _compare(parts, durations)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-        model.save(out / boundaries.FILE)
-        save_durations({"en": durations, "ja": japanese_durations(data)}, out)
+        model.save(out / boundaries.FILES["en"])
+        save_durations("en", durations, out)
+
+
+@app.command()
+def japanese(
+    model: str = "ja", out: Path | None = None, data: Path = DATA, cache: Path = CACHE
+) -> None:
+    """Train on Common Voice's punctuation, and compare with the English classifier on dev."""
+    aligner = Aligner(model, cache)
+    train, dev = (
+        punctuated_recordings(data / f"ja-crowd/{part}.tsv", aligner) for part in ("train", "dev")
+    )
+    durations = aligned_durations(train)
+    table = _table([*train, *map(in_phrases, train)], durations)
+    trained = fit_logistic(table, [*table.columns])
+    english = Logistic.load(MODELS / boundaries.FILES["en"])
+    print(f"train: {len(train)} sentences; dev: {len(dev)}")
+    for name, recordings in {"Morphemes": dev, "Phrases": [*map(in_phrases, dev)]}.items():
+        test, found = _table(recordings, durations), {}
+        print(f"\n{name}: {np.bincount(test.labels)} boundaries")
+        for language, classifier in {"English": english, "Japanese": trained}.items():
+            chances = classifier.posteriors(test.columns)
+            shown = chances * classifier.priors**boundaries.PRIOR_POWER
+            found[f"{language}, equal priors"] = chances.argmax(axis=1)
+            found[f"{language}, as shown"] = shown.argmax(axis=1)
+            area = metrics.roc_auc_score(test.labels == 0, chances[:, 0])
+            print(f"{language}: area under the ROC curve, for any boundary: {area:.3f}")
+        _print_recalls(test.labels, found)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        trained.save(out / boundaries.FILES["ja"])
+        save_durations("ja", durations, out)
 
 
 @app.command()

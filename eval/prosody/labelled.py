@@ -14,13 +14,18 @@ import numpy as np
 import platformdirs
 
 from eval.conditions import Condition, clean
-from recognizer import align
 from recognizer.acoustic.folder import load_model
+from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.transcripts import align_parts, parts_of, words_to_align
 from recognizer.manifest import Utterance, read_manifest
+from recognizer.options import Options
+from recognizer.pronunciation import Lexicon
 from recognizer.prosody.contour import Contour
+from recognizer.prosody.durations import Durations, estimate_durations
 from recognizer.results import TimedWord
 from recognizer.runtime.files import replace_file
 from recognizer.runtime.progress import track
+from recognizer.search.transcript import Part
 
 CACHE = platformdirs.user_cache_path("recognizer") / "alignments"
 UNLABELLED = -1
@@ -54,19 +59,34 @@ class Aligner:
     """Aligns and analyses recordings, and keeps the alignments in a folder for the next run."""
 
     def __init__(self, model: str, cache: Path, condition: Condition = clean) -> None:
-        self._model, self._cache, self._condition = load_model(model), cache, condition
+        self.model, self._cache, self._condition = load_model(model), cache, condition
         self._name = f"{model} {condition.__name__}"
+        self._lexicon = Lexicon(self.model.language)
         cache.mkdir(parents=True, exist_ok=True)
 
-    def __call__(self, utterance: Utterance, labels: Sequence[int]) -> Labelled:
+    def __call__(
+        self, utterance: Utterance, labels: Sequence[int], parts: Sequence[Part] = ()
+    ) -> Labelled:
+        """`parts` take the place of the words of the utterance's text."""
         key = f"{self._name} {utterance.audio.resolve()} {utterance.text}"
         path = self._cache / f"{hashlib.sha1(key.encode()).hexdigest()}.json"
         samples = self._condition(utterance)
         if not path.exists():
-            timing = align(samples, utterance.text or "", self._model)
+            text = words_to_align(utterance.text or "")
+            parts = parts or parts_of(text, self._lexicon, self.model, lambda _: None)
+            timing = align_parts(parts, Hearing.of(samples, self.model), self.model, Options())
             replace_file(path, json.dumps(timing.to_json()).encode())
         words = [*map(TimedWord.from_json, json.loads(path.read_bytes())["words"])]
         return Labelled(utterance.speaker or "", Contour.of(samples), words, np.array(labels))
+
+
+def aligned_durations(recordings: Sequence[Labelled]) -> Durations:
+    return estimate_durations(
+        example
+        for recording in recordings
+        for word in recording.words
+        for example in zip(word.phones, np.diff([*word.phone_starts, word.end]), strict=True)
+    )
 
 
 def part_of_each(speakers: set[str]) -> dict[str, str]:

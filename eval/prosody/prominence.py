@@ -14,8 +14,7 @@ from scipy import stats
 from sklearn import metrics
 
 from eval.corpora import DATA
-from eval.prosody.labelled import CACHE, UNLABELLED, Aligner, Labelled, helsinki
-from eval.prosody.phone_durations import aligned_durations
+from eval.prosody.labelled import CACHE, UNLABELLED, Aligner, Labelled, aligned_durations, helsinki
 from eval.prosody.regression import Table, fit_logistic
 from recognizer.manifest import read_manifest
 from recognizer.prosody import prominence

@@ -14,7 +14,7 @@ from recognizer.prosody.wavelets import wavelet_features
 from recognizer.results import TimedWord
 
 CLASSES = ("B0", "B2", "B3")  # B1 is not heard, and counts as B0
-FILE = "boundaries.json"
+FILES = {"en": "boundaries.json", "ja": "boundaries-ja.json"}  # other languages get the English
 
 # Equal priors find a B2 every few words, and the true ones hardly any.
 PRIOR_POWER = 0.5
@@ -31,7 +31,7 @@ def boundary_probabilities(
     probabilities = np.tile([0.0, 0.0, 1.0], (len(words), 1))
     if len(words) > 1:
         speech = Speech.of(contour, words, shipped_durations(language))
-        probabilities[:-1] = (model or _shipped()).posteriors(boundary_features(speech))
+        probabilities[:-1] = (model or _shipped(language)).posteriors(boundary_features(speech))
     return probabilities
 
 
@@ -39,7 +39,7 @@ def boundary_classes(
     contour: Contour, words: Sequence[TimedWord], language: str, model: Logistic | None = None
 ) -> list[str]:
     """Return `B0`, `B2` or `B3` for each word, allowing for how rare boundaries are."""
-    model = model or _shipped()
+    model = model or _shipped(language)
     weighted = boundary_probabilities(contour, words, language, model) * model.priors**PRIOR_POWER
     return [CLASSES[best] for best in weighted.argmax(axis=1)]
 
@@ -51,5 +51,5 @@ def boundary_features(speech: Speech) -> Columns:
 
 
 @functools.cache
-def _shipped() -> Logistic:
-    return Logistic.load(MODELS / FILE)
+def _shipped(language: str) -> Logistic:
+    return Logistic.load(MODELS / FILES.get(language, FILES["en"]))

@@ -34,15 +34,21 @@ def usual_durations(phones: Iterable[str], durations: Durations) -> np.ndarray:
     return np.array([durations.get(phone) or durations[_kind(phone)] for phone in phones]).T
 
 
-def save_durations(languages: Mapping[str, Durations], folder: Path) -> None:
+def save_durations(language: str, durations: Durations, folder: Path) -> None:
+    """Write the shipped tables, with this one in the place of its language's."""
+    languages = _shipped() | {language: durations}
     (folder / FILE).write_text(json.dumps({"format": FORMAT, "languages": languages}) + "\n")
 
 
-@functools.cache
 def shipped_durations(language: str) -> Durations:
     """Return a language's table, or else one that knows only vowels and consonants."""
-    languages = json.loads((MODELS / FILE).read_bytes())["languages"]
+    languages = _shipped()
     return languages.get(language) or {kind: languages["en"][kind] for kind in map(_kind, "at")}
+
+
+@functools.cache
+def _shipped() -> dict[str, Durations]:
+    return json.loads((MODELS / FILE).read_bytes())["languages"]
 
 
 def _kind(phone: str) -> str:
