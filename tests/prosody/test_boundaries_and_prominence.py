@@ -30,8 +30,9 @@ def say(phones, long=None, high=None, pause=0):
 
 @pytest.mark.parametrize(("language", "phones"), PHONE_SETS)
 @pytest.mark.parametrize("place", [1, 3])
-def test_lengthening_and_a_pause_make_a_b3(language, phones, place):
-    expected = ["B3" if number in (place, 5) else "B0" for number in range(6)]
+def test_lengthening_and_a_pause_make_a_boundary(language, phones, place):
+    heard = "B2" if language == "ja" else "B3"  # Japanese readers pause at a phrase's comma too.
+    expected = [{place: heard, 5: "B3"}.get(number, "B0") for number in range(6)]
     assert boundary_classes(*say(phones, long=place, pause=40), language) == expected
 
 
