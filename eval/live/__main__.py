@@ -22,7 +22,7 @@ from recognizer.manifest import Utterance, read_manifest
 from recognizer.options import NO_PROSODY
 
 _CHUNK = RATE // 50
-_CALLS = 50  # sentences, since their grammar is slow to search
+_CALLS = 30  # sentences, since their grammar is slow to search
 
 
 class Run(NamedTuple):

@@ -202,12 +202,16 @@ class Stream:
     def _close_before_next_sentence(self) -> list[Result]:
         """Stop waiting for a sentence to go on, once the next one has begun."""
         parts = self._waiting.parts if self._waiting and self._resumed else []
-        if not parts or parts[-1].result.reason or not self._scorer.in_phrase:
+        while parts and parts[-1].result.reason and not parts[-1].result.doubt:
+            parts = parts[:-1]  # This may be the beginning of the next sentence.
+        if not parts:
             return []
-        turns = said_so_far(self._decoder, self._hearing())
+        # A breath between the two may pass for a filler of either.
+        said = said_so_far(self._decoder, self._hearing())
+        turns = [own for turn in said if (own := [s for s in turn if s.role is not Role.FILLER])]
         begun = (
             len(turns) > 1
-            and turns[-2][-1].word.end <= parts[-1].result.end <= turns[-1][0].word.start
+            and turns[-2][-1].word.start < parts[-1].result.end < turns[-1][0].word.end
             and sum(role is Role.WORD for role, _ in turns[-1]) >= _OPENING_WORDS
         )
         return self._close(parts) if begun else []
