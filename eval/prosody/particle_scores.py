@@ -13,10 +13,11 @@ _AIMS = {"filler": (0.6, 0.6), "click": (0.3, 0.4), "breath": (0.7, 0.4)}  # rec
 
 
 class Heard(NamedTuple):
-    """A call, and the logits of a network that never heard its caller."""
+    """A call, the logits of a network that never heard its caller, and any of an acoustic model."""
 
     call: Call
     logits: np.ndarray
+    fillers: np.ndarray | None = None
 
 
 class Gap(NamedTuple):
@@ -36,9 +37,13 @@ def judge(heard: Sequence[Heard], thresholds: Mapping[str, float]) -> list[Gap]:
             call,
             first == 0 or end == len(logits),
             set(noted),
-            set(kinds_of_rows(logits[first:end], thresholds)),
+            set(
+                kinds_of_rows(
+                    logits[first:end], thresholds, None if fillers is None else fillers[first:end]
+                )
+            ),
         )
-        for call, logits in heard
+        for call, logits, fillers in heard
         for first, end, noted in call.gaps()
     ]
 
@@ -84,7 +89,7 @@ def _rates(gaps: Sequence[Gap], alike: Sequence[set[str]]) -> str:
 def _sweep(heard: Sequence[Heard]) -> np.ndarray:
     """Count hits of the same kind, notes and finds, for each family and threshold."""
     counts = np.zeros((len(FAMILIES), len(_THRESHOLDS), 3))
-    for call, logits in heard:
+    for call, logits, _ in heard:
         for number, (family, kinds) in enumerate(FAMILIES.items()):
             for first, end, noted in call.gaps() if call.is_trusted(family) else ():
                 counts[number, :, 1] += len(set(noted) & set(kinds))

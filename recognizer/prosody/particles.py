@@ -87,34 +87,33 @@ def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
     `samples` are at 16 kHz, and the words' times count from the first of them. An English `model`
     that has HMMs for uh and um finds the fillers itself.
     """
-    logits, thresholds = hear(samples, model)
+    detector = Detector.shipped()
+    logits, fillers = detector.hear(samples), filler_logits(samples, model)
     edges = [0.0, *(time for word in timing.words for time in (word.start, word.end))]
     edges.append(round(len(samples) / RATE, 3))
     return [
         particle
         for start, end in zip(edges[::2], edges[1::2], strict=True)
         if start < end
-        for particle in _divide(logits, start, end, thresholds)
+        for particle in _divide(logits, fillers, start, end, detector.thresholds)
     ]
 
 
-def hear(samples: np.ndarray, model: Model) -> tuple[np.ndarray, Mapping[str, float]]:
-    """Return the logits of `CLASSES` for every 20 ms, and each family's threshold."""
-    detector = Detector.shipped()
-    logits = detector.hear(samples)
-    hmms = [model.topologies.get(f"[{kind}]") for kind in FAMILIES["filler"]]
+def filler_logits(samples: np.ndarray, model: Model) -> np.ndarray | None:
+    """Return a model's own logits of `CLASSES`, in which all that is no filler counts as speech."""
+    hmms = {kind: model.topologies.get(f"[{kind}]") for kind in FAMILIES["filler"]}
+    columns = {CLASSES.index(kind): list(hmm.columns) for kind, hmm in hmms.items() if hmm}
     # Other languages' models have the HMMs too, but no transcripts with fillers to learn from.
-    if model.language != "en" or not all(hmms):
-        return logits, detector.thresholds
-    centres = (np.arange(len(logits)) + 0.5) * ROW_SECONDS / model.scorer.frame_seconds
-    scores = model.scorer.score(whole_rows(samples)).take(centres.astype(int), axis=0, mode="clip")
-    columns = [list(hmm.columns) for hmm in hmms if hmm]
-    odds = np.array([logsumexp(scores[:, own], axis=1) for own in columns]) - _rest(
-        scores, [*itertools.chain(*columns)]
-    )
-    fillers = _members("filler")
-    logits[:, fillers] = (odds + _rest(logits, fillers)).T
-    return logits, {**detector.thresholds, "filler": 0.0}
+    if model.language != "en" or not columns:
+        return None
+    padded = whole_rows(samples)
+    centres = (np.arange(len(padded) // ROW) + 0.5) * ROW_SECONDS / model.scorer.frame_seconds
+    scores = model.scorer.score(padded).take(centres.astype(int), axis=0, mode="clip")
+    logits = np.full((len(scores), len(CLASSES)), -np.inf)
+    logits[:, CLASSES.index("speech")] = _rest(scores, [*itertools.chain(*columns.values())])
+    for kind, own in columns.items():
+        logits[:, kind] = logsumexp(scores[:, own], axis=1)
+    return logits
 
 
 def pause_evidence(samples: np.ndarray) -> np.ndarray:
@@ -128,26 +127,30 @@ def pause_evidence(samples: np.ndarray) -> np.ndarray:
     return odds[: max(1, len(samples) // ROW)].clip(-_SUREST, _SUREST)
 
 
-def kinds_of_rows(logits: np.ndarray, thresholds: Mapping[str, float]) -> list[str]:
-    """Label the rows of one gap. Where families overlap, the earlier in `FAMILIES` has the rows."""
+def kinds_of_rows(
+    logits: np.ndarray, thresholds: Mapping[str, float], fillers: np.ndarray | None = None
+) -> list[str]:
+    """Label the rows of one gap. Where families overlap, the earlier in `FAMILIES` has the rows.
+
+    `fillers` are a model's logits for the same rows. They decide that family, at even odds.
+    """
+    evidence = {family: (logits, threshold) for family, threshold in thresholds.items()}
+    if fillers is not None:
+        evidence["filler"] = fillers, 0.0
     kinds = ["silence"] * len(logits)
-    for family, threshold in thresholds.items():
-        for first, end, kind in stretches(logits, family, threshold):
+    for family, (heard, threshold) in evidence.items():
+        for first, end, kind in stretches(heard, family, threshold):
             kinds[first:end] = [kind if old == "silence" else old for old in kinds[first:end]]
     return kinds
 
 
 def stretches(logits: np.ndarray, family: str, threshold: float) -> Iterator[tuple[int, int, str]]:
-    members = _members(family)
+    members = [CLASSES.index(kind) for kind in FAMILIES[family]]
     odds = np.logaddexp.reduce(logits[:, members], axis=1) - _rest(logits, members)
     changes = np.flatnonzero(np.diff(odds > threshold - _EDGE, prepend=False, append=False))
     for first, end in changes.reshape(-1, 2).tolist():
         if end - first >= _SHORTEST[family] and odds[first:end].max() > threshold:
             yield first, end, FAMILIES[family][logits[first:end, members].sum(axis=0).argmax()]
-
-
-def _members(family: str) -> list[int]:
-    return [CLASSES.index(kind) for kind in FAMILIES[family]]
 
 
 def _rest(logits: np.ndarray, columns: list[int]) -> np.ndarray:
@@ -156,10 +159,15 @@ def _rest(logits: np.ndarray, columns: list[int]) -> np.ndarray:
 
 
 def _divide(
-    logits: np.ndarray, start: float, end: float, thresholds: Mapping[str, float]
+    logits: np.ndarray,
+    fillers: np.ndarray | None,
+    start: float,
+    end: float,
+    thresholds: Mapping[str, float],
 ) -> Iterator[Particle]:
     first, last = round(start / ROW_SECONDS), round(end / ROW_SECONDS)
-    kinds = kinds_of_rows(logits[first:last], thresholds) or ["silence"]
+    own = None if fillers is None else fillers[first:last]
+    kinds = kinds_of_rows(logits[first:last], thresholds, own) or ["silence"]
     runs = [(kind, len(list(rows))) for kind, rows in itertools.groupby(kinds)]
     inner = itertools.accumulate(length for _, length in runs[:-1])
     times = [start, *(round((first + rows) * ROW_SECONDS, 3) for rows in inner), end]

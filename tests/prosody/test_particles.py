@@ -39,6 +39,12 @@ def test_planted_particles_are_found_unless_too_short():
     assert set(kinds_of_rows(logits_of(["speech", "uh", "silence"]), THRESHOLDS)) == {"silence"}
 
 
+def test_a_models_logits_decide_the_fillers_and_nothing_else():
+    detected = logits_of(["click", *["uh"] * 5, *["silence"] * 5])
+    fillers = logits_of([*["speech"] * 6, *["um"] * 5])
+    assert kinds_of_rows(detected, THRESHOLDS, fillers) == ["click", *["silence"] * 5, *["um"] * 5]
+
+
 def test_words_and_particles_tile_the_recording(classic, coffee):
     timing = api.align(coffee, "a large coffee", classic)
     spans = sorted((x.start, x.end) for x in (*timing.words, *detect(coffee, timing, classic)))
