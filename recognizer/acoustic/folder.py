@@ -106,7 +106,11 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
     }
     pause_columns, language = description["pause_columns"], description["language"]
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
-    calibration = checked(description["calibration"], Calibration)
+    fitted = description["calibration"]
+    if "encoder" in description["scorer"]:  # It has no regressions for words and gaps of its own.
+        shipped = json.loads((SHIPPED / "en" / DESCRIPTION).read_bytes())["calibration"]
+        fitted = {name: shipped[name] for name in ("word", "gap")} | fitted
+    calibration = checked(fitted, Calibration)
     model = Model(scorer, topologies, pause_columns, language, tuning, calibration)
     check_model(model, width)
     return model

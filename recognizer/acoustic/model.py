@@ -37,7 +37,8 @@ class Tuning:
 class Calibration:
     """What turns scores into confidence; see `recognizer.decoding.fit`.
 
-    The defaults are those of `en-gmm`, and suit any model that `train` makes.
+    The defaults suit any classic model that `train` makes. The first four are `en-gmm`'s. `word`
+    and `gap` are set to catch only gross faults, as such a model's misfit says little of one word.
     """
 
     bias: float = 5.37
