@@ -29,6 +29,7 @@ from recognizer.evaluation.matching import spoken
 PRIORS = {"said": 0.77, "near miss": 0.16, "other": 0.07}
 MISLABELLED = 0.01  # of the trials: a misread prompt, or a near miss that sounds the same
 RIDGE = 2e-5
+MOST_FOR_SKIPPED = 2.0
 # The whole's bias and weights are held near these, or the words' regression would take its place.
 WHOLE, WHOLE_RIDGE = (9.0, 8.0, 8.0, 1.0), 1e-4
 app = typer.Typer(add_completion=False)
@@ -89,7 +90,9 @@ def _signed(values: list[torch.Tensor]) -> list[torch.Tensor]:
     """More misfit never speaks for a sentence, a word or a gap, whatever the trials suggest."""
     misfits = 4, 4, 2  # the leading values: the bias, and the weights of misfit
     pairs = zip(values, misfits, strict=True)
-    return [torch.cat([softplus(own[:n]), own[n:]]) for own, n in pairs]
+    whole, word, gap = (torch.cat([softplus(own[:n]), own[n:]]) for own, n in pairs)
+    # No trial has a true repair, so they can't say how much less a skipped word deserves.
+    return [whole, torch.cat([word[:5], word[5:6].clamp(max=MOST_FOR_SKIPPED), word[6:]]), gap]
 
 
 def fit_shares(tried: Sequence[Trial], fitted: Calibration) -> Calibration:

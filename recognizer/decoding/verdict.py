@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from recognizer.decoding.candidates import Candidate
 from recognizer.decoding.fit import Fit, Reference
+from recognizer.predictor.roles import Role
 from recognizer.results import Doubt, Hypothesis, Reason
 
 
@@ -20,7 +21,7 @@ def verdict(
     if not reference.heard:
         return Reason.NO_SPEECH, None
     fits = bool(listed) and listed[0][0].match > threshold
-    if failure and not (fits and failure[0] is Reason.INCOMPLETE):
+    if failure and not (fits and _gives_way(*failure, listed[0][0])):
         reason, reading = failure
         understood = reference.fit(reading, set()).match > threshold
         if understood or not listed:
@@ -38,3 +39,14 @@ def verdict(
     around = [s for s in best.spans if s.start is not None and s.start <= word.start < (s.end or 0)]
     slot = around[-1].slot if around else None
     return Reason.DOUBTFUL_WORD, Doubt(word.word, slot, word.start, word.end)
+
+
+def _gives_way(reason: Reason, reading: Candidate, sentence: Hypothesis) -> bool:
+    """Tell whether a sentence that fits outweighs a reading that is none.
+
+    It does where the reading stops short of it: a bare "no" in the place of the sentence's last
+    word is more likely that word, misheard.
+    """
+    bare = all(step.entry.role is not Role.CANCELLING for step in reading.path.steps)
+    shorter = len(reading.kept) < len(sentence.words)
+    return reason is Reason.INCOMPLETE or (reason is Reason.CANCELLED and bare and shorter)
