@@ -25,13 +25,14 @@ from recognizer.decoding.fit import ANY, GAP
 from recognizer.decoding.hypotheses import shares
 from recognizer.evaluation.matching import spoken
 
-# Users mostly say what their grammar holds.
-PRIORS = {"said": 0.77, "near miss": 0.16, "other": 0.07}
+# Users say what their grammar holds more often than this, but a wrong action costs more than a
+# rejection.
+PRIORS = {"said": 0.66, "near miss": 0.22, "other": 0.12}
 MISLABELLED = 0.01  # of the trials: a misread prompt, or a near miss that sounds the same
 RIDGE = 2e-5
 MOST_FOR_SKIPPED = 2.0
 # The whole's bias and weights are held near these, or the words' regression would take its place.
-WHOLE, WHOLE_RIDGE = (9.0, 8.0, 8.0, 1.0), 1e-4
+WHOLE, WHOLE_RIDGE = (9.0, 11.0, 11.0, 3.0), 2e-3
 app = typer.Typer(add_completion=False)
 
 

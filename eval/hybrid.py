@@ -53,7 +53,7 @@ SPARED_IN_JA = 0.4  # of the last stage's scenes, which get no room or noise
 TALK_IN_EN = 0.4  # of them, with a distant voice. Rooms alone teach a network to listen to those.
 EARLIER_SHARE = 0.4  # of the final `en`'s weights, which wins back the rest of that robustness
 BACKGROUNDS = 700
-TUNINGS = {"en": Tuning(0.3, -0.5, 18.0, 0.4), "ja": Tuning(0.47, -0.5, 25.0, 0.7, 0.9)}
+TUNINGS = {"en": Tuning(0.3, -0.5, 18.0, 0.8), "ja": Tuning(0.47, -0.5, 25.0, 2.5, 0.9)}
 PRIOR_WEIGHTS = {"en": 0.6, "ja": 0.7}
 
 

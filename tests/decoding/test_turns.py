@@ -48,7 +48,7 @@ def stored(results):
         ("don't 0.5 lock the door", ["unknown-speech"]),
         ("lock the door 0.5 never mind", ["cancelled"]),
         ("a small latte 1.5 no 0.2 a large latte", ["a large latte"]),
-        ("i want a 6 lock the door", ["lock the door"]),
+        ("i want a 6 lock the door", ["incomplete", "lock the door"]),
         ("3", ["no-speech"]),
     ],
 )
