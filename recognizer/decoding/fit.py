@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.acoustic.model import Calibration, Model
+from recognizer.acoustic.model import Calibration, Model, column_of
 from recognizer.decoding.candidates import Candidate
 from recognizer.decoding.rivals import Rivals
-from recognizer.predictor.roles import GARBAGE, PAUSE
+from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE
 from recognizer.pronunciation import Phonemes
 from recognizer.results import Misfit, TimedWord
 from recognizer.runtime.kernels import kernel
@@ -168,7 +168,9 @@ class Reference:
         return np.where((alignment.unit == garbage) | passed_over, 0, misfit)
 
     def _path_scores(self, alignment: Alignment) -> np.ndarray:
+        """An interruption sounds like a pause. What it costs beside that is no misfit."""
         columns = self.model.hmms.column[alignment.unit, alignment.state]
+        columns[columns == column_of(INTERRUPTION)] = column_of(PAUSE)
         return self._frames.emissions[np.arange(len(columns)), columns]
 
     def _rival_gains(self, candidate: Candidate, measures: Measures) -> list[tuple[int, float]]:

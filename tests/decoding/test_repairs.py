@@ -172,3 +172,10 @@ def test_garbage_takes_any_speech_or_none_and_a_tag_gives_its_times_and_phonemes
     assert (what.start, what.end) == pytest.approx((0.94, 1.42), abs=0.06)
     assert decode("remind me on monday", rules).best.slots == {"day": "monday"}
     assert not decode("fish cake on monday", rules).accepted
+
+
+def test_the_cost_of_an_interruption_is_no_misfit():
+    script = "a /S-M-AO/ 0.02 large latte"
+    with_cost, without = (decode(script, pause_evidence=each).best for each in (True, False))
+    assert [each.kind for each in with_cost.skipped] == ["repair"]
+    assert with_cost.match == pytest.approx(without.match, abs=1e-6)
