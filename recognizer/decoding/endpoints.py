@@ -57,7 +57,7 @@ def said_so_far(decoder: Decoder, hearing: Hearing) -> list[list[Said]]:
 
 def end_of_speech(decoder: Decoder, hearing: Hearing) -> float | None:
     """Return the time at which the pause model last heard speech, if it has heard any."""
-    times = speech_times(decoder.frames(hearing)) if hearing.phrases else ()
+    times = speech_times(decoder.frames(hearing)) if hearing.phrases else np.empty(0)
     return float(times[-1]) if len(times) else None
 
 
