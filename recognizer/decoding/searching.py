@@ -38,7 +38,8 @@ _ASIDE_VARIANTS = 4
 # Only an editing term tells a repair from other talk. The search goes back only where cut-offs
 # have a cost, so they get one that nothing pays.
 _SPOTTED_REPAIR_COSTS = {Role.EDITING: 18.0, Role.CUT_OFF: 1000.0}
-_TURN_COSTS = {Role.TURN_END: 2.0, Role.OTHER_SPEECH: 6.0, Role.ABANDONING: 12.0}
+_TURN_COSTS = {Role.TURN_END: 2.0, Role.OTHER_SPEECH: 6.0}
+_ABANDONING_COST = 12.0
 
 
 class Scope(Enum):
@@ -131,7 +132,8 @@ class Searcher:
             roles[Role.OTHER_TALK] = roles.get(Role.GAP, 0.0) + 1  # so that a pause stays one
             roles |= _SPOTTED_REPAIR_COSTS if options.repairs else {}
         elif scope is not Scope.FLUENT:
-            roles |= _TURN_COSTS if scope is Scope.TURNS else {Role.ABANDONING: 12.0}
+            roles |= _TURN_COSTS if scope is Scope.TURNS else {}
+            roles[Role.ABANDONING] = _ABANDONING_COST
             roles |= _repair_costs(options) if options.repairs else {}
         return Costs(self.model.tuning.word_cost, roles, options.strict_pauses and not has_pause)
 
