@@ -39,7 +39,9 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def fit(model: str, data: Path = DATA) -> None:
     """Fit the match to "is what was said", and then the shares to "is first in the list"."""
-    print(json.dumps(asdict(calibrated(load_model(model), data).calibration)))
+    loaded = load_model(model)
+    fitted = calibrated(replace(loaded, language=loaded.language or "en"), data)
+    print(json.dumps(asdict(fitted.calibration)))
 
 
 def calibrated(model: Model, data: Path) -> Model:

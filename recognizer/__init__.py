@@ -7,6 +7,9 @@ from recognizer.errors import RecognizerError
 from recognizer.runtime.telemetry import disable_telemetry
 
 if TYPE_CHECKING:
+    from recognizer.acoustic.ctc import CtcScorer, StoredScores
+    from recognizer.acoustic.folder import load_model
+    from recognizer.acoustic.model import Scorer
     from recognizer.api import Recognizer, align, analyse_prosody
     from recognizer.evaluation.in_memory import evaluate
     from recognizer.grammar import load_grammar
@@ -18,19 +21,23 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PAPER",
+    "CtcScorer",
     "HybridTraining",
     "Hypothesis",
     "Options",
     "Recognizer",
     "RecognizerError",
     "Result",
+    "Scorer",
     "SpontaneousParser",
+    "StoredScores",
     "TextParser",
     "Weights",
     "align",
     "analyse_prosody",
     "evaluate",
     "load_grammar",
+    "load_model",
     "train",
 ]
 
@@ -40,18 +47,22 @@ disable_telemetry()
 # Imported on first use, so that work on text alone loads neither numba nor a model.
 _HOMES = {
     "PAPER": "options",
+    "CtcScorer": "acoustic.ctc",
     "HybridTraining": "training.run",
     "Hypothesis": "results",
     "Options": "options",
     "Recognizer": "api",
     "Result": "results",
+    "Scorer": "acoustic.model",
     "SpontaneousParser": "predictor.spontaneous",
+    "StoredScores": "acoustic.ctc",
     "TextParser": "predictor.parser",
     "Weights": "options",
     "align": "api",
     "analyse_prosody": "api",
     "evaluate": "evaluation.in_memory",
     "load_grammar": "grammar",
+    "load_model": "acoustic.folder",
     "train": "training.run",
 }
 

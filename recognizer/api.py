@@ -5,9 +5,11 @@ import functools
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recognizer.acoustic.ctc import CtcModel, CtcScorer, ctc_model
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE, Recording, conform, open_tracks
@@ -15,6 +17,7 @@ from recognizer.decoding.decoder import Decoder
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.rescoring import Rescorer
 from recognizer.decoding.searching import CompiledGrammar
+from recognizer.decoding.stored_scores import are_scores, hearing_of_scores
 from recognizer.decoding.transcripts import OnGuess, align_parts, marked, parts_of, words_to_align
 from recognizer.decoding.turns import turns_of_hearing, turns_of_tracks
 from recognizer.errors import RecognizerError, ScriptError
@@ -24,7 +27,7 @@ from recognizer.grammar.variants import FrozenLists, WordLists, frozen, thawed, 
 from recognizer.options import Options
 from recognizer.predictor.parser import Parse, TextParser
 from recognizer.predictor.spontaneous import SpontaneousParser
-from recognizer.pronunciation import Guess, Lexicon, Phonemes, language_of, pronounce_all
+from recognizer.pronunciation import Guess, Phonemes, language_of, pronounce_all
 from recognizer.results import Aligned, Result
 from recognizer.runtime.arguments import checked
 
@@ -34,6 +37,7 @@ if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
 
 Source = str | os.PathLike[str]
 Audio = Recording | Hearing
+ModelSource = Source | Model | CtcScorer | None
 
 LONGEST_SENTENCE_MINUTES = 5
 LONGEST_TEXT_MINUTES = 60
@@ -44,7 +48,8 @@ class Recognizer:
     """A grammar, compiled for an acoustic model. Several threads may share one.
 
     `grammar` and `model` are paths, or the names of shipped ones, and `grammar` may be its text.
-    The default model follows the grammar's language.
+    The default model follows the grammar's language. `model` may also be a `CtcScorer`, such as
+    `StoredScores`, which takes scores in place of audio.
     `lexicon` is a dictionary file, or several. `encoder` is a folder to read
     the encoder from, for a hybrid model that doesn't hold its own. `guesses` lists the words that
     no dictionary has, and how they are taken to sound.
@@ -54,7 +59,7 @@ class Recognizer:
     def __init__(
         self,
         grammar: Source | Grammar,
-        model: Source | Model | None = None,
+        model: ModelSource = None,
         *,
         lexicon: Source | Sequence[Source] = (),
         start: Starts = None,
@@ -71,7 +76,7 @@ class Recognizer:
         self.model = _choose_model(model, encoder, grammar.language, [w.text for w in words])
         self._lexicons = as_paths(lexicon)
         files = [*grammar.lexicons, *self._lexicons]
-        self.lexicon = Lexicon(self.model.language, files, grammar.pronunciations)
+        self.lexicon = self.model.lexicon(files, grammar.pronunciations)
         self.guesses: list[Guess] = []
         self._pronunciations: dict[str, tuple[Phonemes, ...]] = {}
         self._pronouncing = threading.Lock()
@@ -139,6 +144,8 @@ class Recognizer:
 
         Speakers on channels of their own are decoded one after the other.
         """
+        if not isinstance(audio, Hearing) and are_scores(audio, self.model):
+            audio = hearing_of_scores(audio, self.model)
         if isinstance(audio, Hearing):
             return turns_of_hearing(self.decoder, audio)
         return turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
@@ -229,7 +236,7 @@ class Recognizer:
 def align(
     audio: Audio,
     text: str,
-    model: Source | Model | None = None,
+    model: ModelSource = None,
     *,
     lexicon: Source | Sequence[Source] = (),
     rate: int = RATE,
@@ -240,7 +247,7 @@ def align(
     """Time the words and pauses of a known text. No grammar is needed."""
     words = words_to_align(text)
     model = _choose_model(model, encoder, None, words)
-    parts = parts_of(words, Lexicon(model.language, as_paths(lexicon)), model, on_guess)
+    parts = parts_of(words, model.lexicon(as_paths(lexicon)), model, on_guess)
     hearing = _hearing(audio, rate, channel, model, LONGEST_TEXT_MINUTES)
     return align_parts(parts, hearing, model, Options())
 
@@ -249,7 +256,7 @@ def align(
 def analyse_prosody(
     audio: Audio,
     text: str,
-    model: Source | Model | None = None,
+    model: ModelSource = None,
     *,
     lexicon: Source | Sequence[Source] = (),
     rate: int = RATE,
@@ -271,20 +278,25 @@ def as_paths(files: Source | Sequence[Source]) -> list[Path]:
 
 
 def _choose_model(
-    model: Source | Model | None, encoder: Source | None, language: str | None, words: list[str]
+    model: ModelSource, encoder: Source | None, language: str | None, words: list[str]
 ) -> Model:
-    if isinstance(model, Model):
-        return model
     if model is None:
         language = language or language_of(words)
         if language not in ("en", "ja"):
             raise RecognizerError(f"no model ships for the language '{language}'; name one")
         model = language
-    return load_model(os.fspath(model), None if encoder is None else Path(encoder))
+    if isinstance(model, str | os.PathLike):
+        model = load_model(os.fspath(model), None if encoder is None else Path(encoder))
+    chosen = model if isinstance(model, Model) else ctc_model(model)
+    if isinstance(chosen, CtcModel) and chosen.language is None:
+        return replace(chosen, language=language or language_of(words))
+    return chosen
 
 
 def _hearing(audio: Audio, rate: int, channel: int | None, model: Model, minutes: int) -> Hearing:
     if isinstance(audio, Hearing):
         return audio
+    if are_scores(audio, model):
+        return hearing_of_scores(audio, model, minutes)
     name = f"{audio}: " if isinstance(audio, str | os.PathLike) else ""
     return Hearing.of(conform(audio, rate, channel, 60 * minutes), model, name)

@@ -10,8 +10,10 @@ import safetensors
 import safetensors.numpy
 
 from recognizer.acoustic.checks import check_model
+from recognizer.acoustic.ctc import ctc_model
 from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.htk import read_htk
+from recognizer.acoustic.hub import CONFIG, TransformersScorer, is_hub_name
 from recognizer.acoustic.model import Calibration, Model, Tuning
 from recognizer.acoustic.scorers import NETWORK, WEIGHTS, build_scorer, describe_scorer
 from recognizer.errors import ModelError
@@ -25,7 +27,7 @@ DESCRIPTION = "model.json"
 
 
 def load_model(source: str | Path, encoder: Path | None = None) -> Model:
-    """Load a shipped model by name, a model folder, or an HTK `hmmdefs` file.
+    """Load a shipped model by name, a model folder, an HTK `hmmdefs` file or a CTC network.
 
     A hybrid model of format 1 or 2 reads its encoder from the folder `encoder`, or downloads it.
     """
@@ -33,6 +35,9 @@ def load_model(source: str | Path, encoder: Path | None = None) -> Model:
         raise ModelError(f"{encoder}: there is no such folder to read the encoder from")
     names = sorted(path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}"))
     path = SHIPPED / source if source in names else Path(source)
+    is_ctc = (path / CONFIG).is_file() and not (path / DESCRIPTION).exists()
+    if is_ctc or is_hub_name(str(source)):
+        return ctc_model(TransformersScorer(str(source)))
     if not path.exists():
         raise ModelError(f"{source}: no such file or folder; shipped models are {', '.join(names)}")
     if path.name in (DESCRIPTION, WEIGHTS, NETWORK):

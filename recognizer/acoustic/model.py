@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
 from typing import Protocol
 
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms, Topology, one_state, pack, with_skips
+from recognizer.errors import ModelError
 from recognizer.predictor.roles import GARBAGE, PAUSE, SPECIAL_UNITS
-from recognizer.pronunciation import Phonemes
+from recognizer.pronunciation import Lexicon, Phonemes
 
 
 class Scorer(Protocol):
@@ -77,6 +80,31 @@ class Model:
     def unit_of(self) -> dict[str, int]:
         return {phoneme: unit for unit, phoneme in enumerate(self.phonemes)}
 
+    @cached_property
+    def spells(self) -> bool:
+        """Whether its units are letters, or phonemes that no shipped dictionary has."""
+        return False
+
+    @cached_property
+    def closing(self) -> np.ndarray:
+        """The scores of any frames that follow each phrase, and take no time."""
+        return np.empty((0, 0))
+
+    def lexicon(
+        self,
+        files: Sequence[Path] = (),
+        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
+    ) -> Lexicon:
+        """Return what pronounces words in this model's units."""
+        return Lexicon(self.language, files, entries)
+
+    def score(self, samples: np.ndarray) -> np.ndarray:
+        """Run the scorer, which may be a user's own, and check what it gives."""
+        scores = checked_scores(self.scorer.score(samples), "the scorer's output")
+        if scores.shape[1] <= (last := max(self.hmms.column.max(), *self.pause_columns)):
+            raise ModelError(f"the scorer gives {scores.shape[1]} columns, not {last + 1}")
+        return scores
+
     def units(self, phonemes: Phonemes) -> list[int]:
         """Return the HMMs for a pronunciation."""
         return [self.unit_of[phoneme] for phoneme in phonemes]
@@ -101,6 +129,20 @@ class Model:
     @cached_property
     def _skippable(self) -> set[str]:
         return {name for name, hmm in self.topologies.items() if hmm.transitions[0, -1] > 0}
+
+
+def checked_scores(scores: np.ndarray, name: str) -> np.ndarray:
+    """Return frames by columns as float32. Each frame needs a best score that is a number."""
+    scores = np.asarray(scores)
+    if scores.ndim != 2 or not scores.size or scores.dtype.kind not in "fiu":
+        raise ModelError(
+            f"{name} must be numbers, frames by columns, not {scores.dtype} of shape {scores.shape}"
+        )
+    with np.errstate(over="ignore"):
+        scores = scores.astype(np.float32, copy=False)
+    if not (usable := np.isfinite(scores.max(axis=1))).all():
+        raise ModelError(f"{name} has a score that is no number in frame {usable.argmin()}")
+    return scores
 
 
 def column_of(special_unit: str) -> int:

@@ -14,6 +14,7 @@ from recognizer.acoustic.graph import Layout, Weights
 from recognizer.acoustic.hybrid import HybridScorer, Network
 from recognizer.acoustic.migration import migrated_network
 from recognizer.acoustic.model import Scorer
+from recognizer.errors import ModelError
 
 WEIGHTS, NETWORK = "weights.safetensors", "network.onnx"
 
@@ -28,7 +29,8 @@ def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], dict[str, bytes]]:
         description = {"kind": "hybrid", **layout, "prior_weight": scorer.prior_weight}
         priors = safetensors.numpy.save({"blend": scorer.blend, "log_prior": scorer.log_prior})
         return description, {WEIGHTS: priors, NETWORK: scorer.network.graph()}
-    assert isinstance(scorer, GmmScorer)
+    if not isinstance(scorer, GmmScorer):
+        raise ModelError("only a classic or a hybrid model can be stored in a model folder")
     fields = zip(Mixture._fields, zip(*scorer.mixtures, strict=True), strict=True)
     weights = {name: np.concatenate(arrays, dtype=np.float32) for name, arrays in fields}
     weights["sizes"] = np.array([len(mixture.weights) for mixture in scorer.mixtures])

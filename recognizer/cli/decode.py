@@ -11,6 +11,7 @@ from recognizer.cli.options import (
     AUDIO_HELP,
     Channel,
     EncoderFolder,
+    Frame,
     GrammarOption,
     Jobs,
     Json,
@@ -18,6 +19,8 @@ from recognizer.cli.options import (
     ModelName,
     Romaji,
     Start,
+    Tokens,
+    model_or_scores,
     with_search_options,
 )
 from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses, to_json
@@ -32,6 +35,8 @@ def decode(
     audio: Annotated[list[str], typer.Argument(help=AUDIO_HELP)],
     grammar: GrammarOption,
     model: ModelName = None,
+    tokens: Tokens = None,
+    frame: Frame = 0.02,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
@@ -44,8 +49,9 @@ def decode(
     from recognizer.api import Recognizer
     from recognizer.runtime.workers import in_parallel
 
+    source = model_or_scores(model, tokens, frame)
     recognizer = Recognizer(
-        grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
+        grammar, source, lexicon=lexicon or (), start=start, options=options, encoder=encoder
     )
     report_guesses(recognizer.guesses)
     hyphens = with_hyphens(recognizer, romaji)

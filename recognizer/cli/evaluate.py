@@ -1,7 +1,6 @@
 """`recognizer eval`."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +12,7 @@ from recognizer.cli.options import (
     GRAMMAR_HELP,
     MODEL_HELP,
     EncoderFolder,
+    Frame,
     Jobs,
     Json,
     Lexicons,
@@ -20,6 +20,8 @@ from recognizer.cli.options import (
     Overwrite,
     Scheduler,
     Start,
+    Tokens,
+    model_or_scores,
     with_search_options,
 )
 from recognizer.cli.output import print_json, report
@@ -40,6 +42,8 @@ def evaluate(
             "--model", "-m", help=f"{MODEL_HELP} May be repeated.", show_default="by language"
         ),
     ] = None,
+    tokens: Tokens = None,
+    frame: Frame = 0.02,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
@@ -64,10 +68,12 @@ def evaluate(
     labels = list(itertools.product(*map(_labels, axes)))
     names = [", ".join(name for name, _ in parts) for parts in labels]
     subfolders = [",".join(folder for _, folder in parts) for parts in labels]
-    each_model: Sequence[str | None] = [*(models or ())] or [None]
+    each_model = [model_or_scores(model, tokens, frame) for model in models or [""]]
     columns = itertools.product(grammars, each_model)
     setups = [
-        Setup(name, grammar, model, tuple(lexicon or ()), tuple(start or ()), options, encoder)
+        Setup(
+            name, grammar, model or None, tuple(lexicon or ()), tuple(start or ()), options, encoder
+        )
         for name, (grammar, model) in zip(names, columns, strict=True)
     ]
 

@@ -8,15 +8,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
 from typer import Argument, Option
 
 from recognizer.errors import RecognizerError
 from recognizer.options import NO_PROSODY, PAPER, Options, Weights
 
+if TYPE_CHECKING:
+    from recognizer.acoustic.ctc import StoredScores
+
 GRAMMAR_HELP = "A rule file, or the name of a shipped rule set such as en/an4."
-MODEL_HELP = "A shipped model (en, ja, en-gmm, ja-gmm), a model folder, or an HTK hmmdefs file."
+MODEL_HELP = (
+    "A shipped model (en, ja, en-gmm, ja-gmm), a model folder, an HTK hmmdefs file, or a CTC "
+    "network such as facebook/wav2vec2-base-960h."
+)
 CORES = os.cpu_count() or 1
 AUDIO_HELP = "Any audio or video file, or - for standard input."
 
@@ -28,6 +34,14 @@ Manifest = Annotated[Path, Argument(help="A table of audio, and text, phones or 
 ModelName = Annotated[
     str | None, Option("--model", "-m", help=MODEL_HELP, show_default="by language")
 ]
+Tokens = Annotated[
+    Path | None,
+    Option(
+        help="Decode .npy files of CTC scores, whose tokens this lists: one a line, the blank "
+        "first, with | for the gap between words."
+    ),
+]
+Frame = Annotated[float, Option(help="Seconds from one frame of those scores to the next.")]
 Lexicons = Annotated[
     list[Path] | None, Option("--lexicon", help="A pronunciation dictionary. May be repeated.")
 ]
@@ -64,6 +78,19 @@ TextGridFile = Annotated[Path | None, Option(help="Also write this .TextGrid fil
 
 class Preset(StrEnum):
     PAPER = "paper"
+
+
+def model_or_scores(
+    model: str | None, tokens: Path | None, frame: float
+) -> "str | StoredScores | None":
+    """Return what the options --model, --tokens and --frame ask for."""
+    if tokens is None:
+        return model
+    if model:
+        raise RecognizerError("--tokens is for scores that are made already, so leave out --model")
+    from recognizer.acoustic.ctc import StoredScores
+
+    return StoredScores(tokens, frame)
 
 
 def _setting_options() -> Iterator[inspect.Parameter]:

@@ -8,6 +8,7 @@ import typer
 from recognizer.cli.experiments import Plan, Report, RunFolder
 from recognizer.cli.options import (
     EncoderFolder,
+    Frame,
     GrammarOption,
     Jobs,
     Json,
@@ -17,6 +18,8 @@ from recognizer.cli.options import (
     Overwrite,
     Scheduler,
     Start,
+    Tokens,
+    model_or_scores,
     with_search_options,
 )
 from recognizer.cli.output import print_json
@@ -36,6 +39,8 @@ def sweep(
     grammar: GrammarOption,
     vary: Annotated[list[str], typer.Option(metavar="NAME=VALUES", help=_VARY_HELP)],
     model: ModelName = None,
+    tokens: Tokens = None,
+    frame: Frame = 0.02,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
@@ -53,7 +58,8 @@ def sweep(
 
     plan = Plan(jobs, scheduler, run, overwrite, page)
     options = replace(options, n_best=max(options.n_best, RANKS))
-    base = Setup("", grammar, model, tuple(lexicon or ()), tuple(start or ()), options, encoder)
+    source = model_or_scores(model, tokens, frame)
+    base = Setup("", grammar, source, tuple(lexicon or ()), tuple(start or ()), options, encoder)
     points = read_grid(vary)
     setups = [varied(base, point) for point in points]
     names = [setup.name for setup in setups]

@@ -12,6 +12,7 @@ from recognizer.acoustic.model import Model
 from recognizer.grammar import Pause, Tree, Word
 from recognizer.predictor.derivations import Leaves
 from recognizer.predictor.roles import PAUSE, Role
+from recognizer.pronunciation.phonemes import SILENT_TOKENS
 from recognizer.results import Scores, TimedWord
 from recognizer.search.alignment import Alignment, Slot, align
 from recognizer.search.backward import Path
@@ -82,7 +83,9 @@ def timed_slots(
     phones = tuple(model.phonemes[unit] for unit in alignment.unit[begins].tolist())
     at = tuple(np.append(times[begins], times[-1]).round(3).tolist())
     bounds = np.searchsorted(alignment.slot[begins], np.arange(len(labels) + 1)).tolist()
-    return [
-        TimedWord(label, at[a], at[b], phones[a:b], phone_starts=at[a:b])
-        for label, (a, b) in zip(labels, itertools.pairwise(bounds), strict=True)
-    ]
+    timed = []
+    for label, (a, b) in zip(labels, itertools.pairwise(bounds), strict=True):
+        own = [n for n in range(a, b) if phones[n] not in SILENT_TOKENS]
+        said, starts = tuple(phones[n] for n in own), tuple(at[n] for n in own)
+        timed.append(TimedWord(label, at[a], at[b], said, phone_starts=starts))
+    return timed

@@ -35,7 +35,8 @@ class Decoder:
         rescorers: Sequence[Rescorer] = (),
     ) -> None:
         self.compiled, self.options = compiled, options
-        self.model = replace(model, tuning=replace(model.tuning, **options.tuning()))
+        tuned = options.tuning()
+        self.model = replace(model, tuning=replace(model.tuning, **tuned)) if tuned else model
         self.searcher = Searcher(compiled, self.model, options)
         prosodic = prosodic_rescorer(compiled.derivations, model, options)
         self.rescorers = [prosodic, *rescorers] if prosodic else rescorers

@@ -38,16 +38,16 @@ class PhraseScorer:
     """
 
     def __init__(self, model: Model) -> None:
-        self._scorer, self._hop = model.scorer, round(model.scorer.frame_seconds * RATE)
+        self._model, self._hop = model, round(model.scorer.frame_seconds * RATE)
         self._context, self._level, self._until = np.empty(0, np.float32), -np.inf, 0
 
     def score(self, phrase: Phrase) -> ScoredPhrase:
         levels = phrase.levels(max(1, len(phrase.samples) // self._hop))
         if phrase.first < self._until and levels.max() < self._level - _FAINTER:
-            heard = self._scorer.score(np.concatenate([self._context, phrase.samples]))
+            heard = self._model.score(np.concatenate([self._context, phrase.samples]))
             scores = heard[len(self._context) // self._hop :]
         else:
-            scores = self._scorer.score(phrase.samples)
+            scores = self._model.score(phrase.samples)
             self._remember(phrase, levels)
         return ScoredPhrase(*phrase, scores, np.resize(levels, len(scores)))
 
@@ -89,7 +89,8 @@ class Hearing:
     @cached_property
     def scores(self) -> np.ndarray:
         """A row for each frame. Between phrases the pause scores 0, and all else minus infinity."""
-        width = self.model.scorer.score(np.zeros(self._hop, np.float32)).shape[1]
+        columns = max(self.model.hmms.column.max(), *self.model.pause_columns) + 1
+        width = self.phrases[0].scores.shape[1] if self.phrases else columns
         scores = np.full((max(1, (self.end - self.first) // self._hop), width), -np.inf, "f4")
         scores[:, self.model.pause_columns] = 0
         for first, _, own, _ in self.phrases:

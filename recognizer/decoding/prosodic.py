@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from recognizer.acoustic.ctc import CtcModel
 from recognizer.acoustic.model import Model
 from recognizer.grammar.marks import HARD
-from recognizer.options import Options
+from recognizer.options import NO_WEIGHTS, Options
 from recognizer.predictor.derivations import Derivations
 
 if TYPE_CHECKING:
@@ -15,7 +16,14 @@ if TYPE_CHECKING:
 def prosodic_rescorer(
     derivations: Derivations, model: Model, options: Options
 ) -> "Constraints | None":
-    """Return the prosodic rescorer, unless it would have nothing to do."""
+    """Return the prosodic rescorer, unless it would have nothing to do.
+
+    Its modules measure phonemes in sound. A CTC model's tokens have no true lengths, and stored
+    scores no sound, so there it only judges pauses.
+    """
+    if isinstance(model, CtcModel):
+        only_pauses = replace(NO_WEIGHTS, pauses=options.weights.pauses)
+        options = replace(options, weights=only_pauses, hard_marks=False)
     weights = replace(
         options.weights,
         boundaries=options.weights.boundaries * derivations.marks_boundaries,

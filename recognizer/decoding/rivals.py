@@ -12,7 +12,7 @@ import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
 from recognizer.acoustic.model import Model
-from recognizer.pronunciation import Lexicon, Phonemes
+from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import variants
 from recognizer.results import TimedWord
 from recognizer.runtime.shipped import LEXICON
@@ -22,6 +22,7 @@ from recognizer.search.verifier import best_of
 _PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non": ("N", "AA", "N")}
 _BEFORE = {"en": variants("D OW N T", "D OW N", "N AA T", "N OW")}
 _AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
+_SPELLED_BEFORE, _SPELLED_AFTER = {"en": ("don't ", "not ", "no ")}, {"ja": ("ない", "ません")}
 _AFFIX_COST = 4.0  # since any noise beside a word could pass for one
 _SHORTEST_STEM = 3  # phonemes
 
@@ -53,27 +54,45 @@ def _free(model: Model) -> Hmms:
 @functools.lru_cache(4096)
 def _packed(model: Model, word: str, phonemes: Phonemes) -> tuple[np.ndarray, ...]:
     """Return the HMMs of all the word's rivals in a row, where each ends, and what it costs."""
-    language = model.language or ""
-    listed = _listed(language).get(phonemes, set())
-    rivals = set(listed)
-    rivals |= {before + phonemes for before in _BEFORE.get(language, ())}
-    rivals |= {phonemes + after for after in _AFTER.get(language, ())}
-    for prefix, sound in _PREFIXES.items() if language == "en" else ():
-        rivals |= {sound + phonemes} if len(phonemes) >= _SHORTEST_STEM else set()
-        stems = Lexicon("en").pronounce(word[len(prefix) :]) if word.startswith(prefix) else ()
-        rivals |= {stem for stem in stems if len(stem) >= _SHORTEST_STEM}
+    listed = _listed(model).get(phonemes, set())
+    rivals = listed | (_respelled(model, word) if model.spells else _affixed(model, word, phonemes))
     usable = sorted(rival for rival in rivals if set(rival) <= model.topologies.keys())
-    units = [unit for rival in usable for unit in model.units(rival)]
+    units = [model.units(model.variants([rival])[0]) for rival in usable]
     costs = [
         0.0 if rival in listed else _AFFIX_COST * (len(rival) > len(phonemes)) for rival in usable
     ]
-    return np.array(units, np.int32), np.cumsum([0, *map(len, usable)]), np.array(costs)
+    ends = np.cumsum([0, *map(len, units)])
+    return np.array([unit for each in units for unit in each], np.int32), ends, np.array(costs)
 
 
-@functools.cache
-def _listed(language: str) -> Mapping[Phonemes, set[Phonemes]]:
+def _affixed(model: Model, word: str, phonemes: Phonemes) -> set[Phonemes]:
+    """Return the word with each negation, and without its own negating prefix."""
+    language = model.language or ""
+    rivals = {before + phonemes for before in _BEFORE.get(language, ())}
+    rivals |= {phonemes + after for after in _AFTER.get(language, ())}
+    for prefix, sound in _PREFIXES.items() if language == "en" else ():
+        rivals |= {sound + phonemes} if len(phonemes) >= _SHORTEST_STEM else set()
+        stems = model.lexicon().pronounce(word[len(prefix) :]) if word.startswith(prefix) else ()
+        rivals |= {stem for stem in stems if len(stem) >= _SHORTEST_STEM}
+    return rivals
+
+
+def _respelled(model: Model, word: str) -> set[Phonemes]:
+    """Like `_affixed`, for a model of letters."""
+    language = model.language or ""
+    texts = [before + word for before in _SPELLED_BEFORE.get(language, ())]
+    texts += [word + after for after in _SPELLED_AFTER.get(language, ())]
+    for prefix in _PREFIXES if language == "en" else ():
+        stem = word.removeprefix(prefix)
+        texts += [prefix + word if stem == word else stem] * (len(stem) >= _SHORTEST_STEM)
+    lexicon = model.lexicon()
+    return {spelling for text in texts for spelling in lexicon.pronounce(text)}
+
+
+@functools.lru_cache(8)
+def _listed(model: Model) -> Mapping[Phonemes, set[Phonemes]]:
     """Read the language's groups of words that are each other's rivals."""
-    path, lexicon = LEXICON / f"{language}-rivals.txt", Lexicon(language)
+    path, lexicon = LEXICON / f"{model.language}-rivals.txt", model.lexicon()
     lines = path.read_text("utf-8").splitlines() if path.is_file() else []
     rivals: dict[Phonemes, set[Phonemes]] = defaultdict(set)
     for group in (line.split() for line in lines if not line.startswith("#")):

@@ -19,7 +19,7 @@ from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, R
 from recognizer.predictor.sharing import with_shared_beginnings
 from recognizer.predictor.states import ParserStates, SentenceStates
 from recognizer.predictor.trees import Entry, Trees
-from recognizer.pronunciation import Lexicon, Phonemes
+from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import concatenate
 from recognizer.pronunciation.vocabulary import sound_out
 from recognizer.search.frame import FrameSearch
@@ -148,8 +148,9 @@ class Searcher:
 def _aside_trees(asides: Asides, model: Model) -> Trees | None:
     """Return the trees of the asides that the model can pronounce, if there are any."""
     source = asides.grammar
-    lexicon = Lexicon(model.language, source.lexicons, source.pronunciations)
-    sounds = sound_out(source.words(), lexicon, model.topologies).usable
+    lexicon = model.lexicon(source.lexicons, source.pronunciations)
+    usable = sound_out(source.words(), lexicon, model.topologies).usable
+    sounds = {word: model.variants(variants) for word, variants in usable.items()}
     entries = [
         Entry(" ".join(words), sound, role=role)
         for role, listed in asides.phrases.items()

@@ -11,6 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from recognizer.acoustic.ctc import CtcModel
+from recognizer.acoustic.hub import TransformersScorer
 from recognizer.acoustic.model import Model
 from recognizer.acoustic.scorers import describe_scorer
 
@@ -54,6 +56,10 @@ def values_checksum(values: Iterable[Any]) -> str:
 
 def model_checksum(model: Model) -> str:
     """Hash a model as it was loaded, from whatever format, but for its tuning."""
+    if isinstance(model, CtcModel):
+        ctc = model.scorer
+        weights = ctc.checksum() if isinstance(ctc, TransformersScorer) else None
+        return values_checksum([list(ctc.tokens), ctc.frame_seconds, weights, model.language])
     scorer, files = describe_scorer(model.scorer)
     numbers = hashlib.sha256(b"".join(files.values())).hexdigest()
     hmms = [

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from recognizer.acoustic.ctc import StoredScores
 from recognizer.acoustic.folder import SHIPPED
 from recognizer.api import Recognizer
 from recognizer.audio import RATE
@@ -30,7 +31,7 @@ class Setup:
 
     name: str
     grammar: str
-    model: str | None = None
+    model: str | StoredScores | None = None
     lexicon: tuple[Path, ...] = ()
     start: str | tuple[str, ...] | None = None
     options: Options = field(default_factory=Options)
@@ -38,7 +39,9 @@ class Setup:
 
     def anchored(self) -> "Setup":
         """Return this with absolute paths, for a worker in another folder. Shipped names stay."""
-        shipped = self.model is None or self.model in (path.name for path in SHIPPED.iterdir())
+        shipped = not isinstance(self.model, str) or self.model in (
+            path.name for path in SHIPPED.iterdir()
+        )
         pauses, asides = self.options.pause_model, self.options.asides
         return replace(
             self,
@@ -57,15 +60,18 @@ class Setup:
         """Describe the recogniser that was built from this."""
         setup = self.anchored()
         pauses = setup.options.pause_model
+        scores = setup.model if isinstance(setup.model, StoredScores) else None
         files = {
             "grammar": recognizer.grammar.files,
             "lexicon": (*recognizer.grammar.lexicons, *setup.lexicon),
             "pause model": (Path(pauses),) if pauses else (),
+            "tokens": (scores.file,) if scores and scores.file else (),
             "asides": load_asides(None, setup.options.asides).grammar.files,
         }
         decoding = {
             "grammar": setup.grammar,
-            "model": setup.model or recognizer.model.language,
+            "model": str(scores.file) if scores else setup.model or recognizer.model.language,
+            **({"frame": scores.frame_seconds} if scores else {}),
             "encoder": setup.encoder and str(setup.encoder),
             "lexicon": list(map(str, setup.lexicon)),
             "pause_model": pauses,
@@ -120,9 +126,16 @@ def warm_up(recognizers: Sequence[Recognizer]) -> None:
 
     A model that can't run fails here, and not once for each recording.
     """
-    noise = np.random.default_rng(0).normal(0, 0.01, RATE // 2)
+    random = np.random.default_rng(0)
+    noise = random.normal(0, 0.01, RATE // 2)
     for recognizer in {id(each.model.scorer): each for each in recognizers}.values():
-        hearing = recognizer.hear(noise)
+        scorer = recognizer.model.scorer
+        scores = (
+            random.normal(0, 3, (25, len(scorer.tokens)))
+            if isinstance(scorer, StoredScores)
+            else None
+        )
+        hearing = recognizer.hear(noise if scores is None else scores)
         with contextlib.suppress(RecognizerError):
             recognizer.decode(hearing)
 

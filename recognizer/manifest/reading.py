@@ -15,7 +15,7 @@ from recognizer.manifest.utterance import Stretch, Utterance, locate
 # and SpeechBrain. Where a manifest has several, the first counts.
 _AUDIO = (
     *("audio", "audio_filepath", "audio_path", "audio_file", "wav_filename", "wav_path", "wav"),
-    *("path", "file_path", "filepath", "file_name", "filename", "file"),
+    *("path", "file_path", "filepath", "file_name", "filename", "file", "scores"),
 )
 _TEXT = ("text", "sentence", "transcription", "transcript", "wrd")
 _SPEAKER = ("speaker", "speaker_id", "spk_id", "client_id")

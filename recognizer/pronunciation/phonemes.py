@@ -7,8 +7,11 @@ Variants = tuple[Phonemes, ...]  # likeliest first
 
 MAX_VARIANTS = 16
 SHORT_VOWELS = frozenset("aiueo")
+# A CTC model's units that are part of a word's spelling, and make no sound.
+WORD_GAP, BLANK = SILENT_TOKENS = "[gap]", "[blank]"
 
-_LONG_VOWELS = {f"{vowel}:": (vowel, vowel) for vowel in SHORT_VOWELS}
+_HEARD_AS: dict[str, Phonemes] = dict.fromkeys(SILENT_TOKENS, ())
+_HEARD_AS |= {f"{vowel}:": (vowel, vowel) for vowel in SHORT_VOWELS}
 
 
 def heard(phonemes: Iterable[str]) -> Phonemes:
@@ -16,7 +19,7 @@ def heard(phonemes: Iterable[str]) -> Phonemes:
 
     It works piecewise: `heard(a + b) == heard(a) + heard(b)`.
     """
-    return tuple(part for phoneme in phonemes for part in _LONG_VOWELS.get(phoneme, (phoneme,)))
+    return tuple(part for phoneme in phonemes for part in _HEARD_AS.get(phoneme, (phoneme,)))
 
 
 def variants(*spellings: str) -> Variants:

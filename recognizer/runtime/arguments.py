@@ -81,5 +81,5 @@ def _kind(member: Any) -> tuple[Any, str]:
         return _KINDS[origin]
     if not isinstance(origin, type):  # a Literal, whose owner checks the value
         return object, ""
-    is_protocol = Protocol in origin.__bases__
-    return _KINDS[Callable] if is_protocol else (origin, f"of type {origin.__name__}")
+    is_function = Protocol in origin.__bases__ and "__call__" in vars(origin)
+    return _KINDS[Callable] if is_function else (origin, f"of type {origin.__name__}")

@@ -5,6 +5,7 @@ acoustic model. Its length so far scores two more units, of one frame each: the 
 a repair, and the end of a turn.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,10 @@ LONGEST_SECONDS = 150 * 0.009  # the paper's limit, which holds with strict paus
 _FILLERS: dict[str | None, tuple[str, ...]] = {
     "en": ("[uh]", "[um]", "AH", "AH M", "ER", "HH M"),
     "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
+}
+_SPELLED_FILLERS: dict[str | None, tuple[str, ...]] = {
+    "en": ("uh", "um", "ah", "er", "hm"),
+    "ja": ("えー", "えーと", "えっと", "あのー", "うーん"),
 }
 _SILENT_FRAMES = 4  # stand for a silence of any length, unless pauses are counted
 _WORD_IN_SILENCE = -30.0  # for each of those frames
@@ -56,14 +61,20 @@ def frames_of(model: Model, phrases: Sequence[Stretch], options: Options) -> Fra
     most = hmms_of(model, options).longest_pause + 1 if options.strict_pauses else _SILENT_FRAMES
     blocks: list[np.ndarray] = []
     times, levels = [np.array([phrases[0].start])], []
-    for start, scores, own in phrases:
-        if silent := min(most, round((start - times[-1][-1]) / step)):
-            blocks.append(_silence(silent, blocks[-1].shape[1]))
-            times.append(np.linspace(times[-1][-1], start, silent + 1)[1:])
-            levels.append(np.full(silent, own.min()))
+    for (start, scores, own), following in itertools.zip_longest(phrases, phrases[1:]):
         blocks.append(model.emissions(scores))
         times.append(start + step * np.arange(1, len(scores) + 1))
         levels.append(own)
+        end = times[-1][-1]
+        silent = min(most, round((following.start - end) / step)) if following else 0
+        if (closing := len(model.closing)) and (silent or not following):
+            blocks.append(model.emissions(model.closing))
+            times.append(np.full(closing, end))
+            levels.append(np.full(closing, own[-1]))
+        if silent:
+            blocks.append(_silence(silent, blocks[-1].shape[1]))
+            times.append(np.linspace(end, following.start, silent + 1)[1:])
+            levels.append(np.full(silent, following.levels.min()))
     emissions = np.vstack(blocks)
     boundaries = np.concatenate(times)
     faintness, background = _admit_background(emissions, np.concatenate(levels), model)
@@ -113,8 +124,12 @@ def hmms_of(model: Model, options: Options) -> Hmms:
 
 def fillers_of(model: Model) -> list[Phonemes]:
     """Return the fillers of the model's language that it has the phonemes for."""
-    fillers = (tuple(filler.split()) for filler in _FILLERS.get(model.language, ()))
-    return [filler for filler in fillers if set(filler) <= model.topologies.keys()]
+    if model.spells:
+        spell = model.lexicon().pronounce
+        fillers = [way for word in _SPELLED_FILLERS.get(model.language, ()) for way in spell(word)]
+    else:
+        fillers = [tuple(filler.split()) for filler in _FILLERS.get(model.language, ())]
+    return list(model.variants(f for f in fillers if set(f) <= model.topologies.keys()))
 
 
 def gap_entries(model: Model) -> list[Entry]:

@@ -17,7 +17,6 @@ from recognizer.predictor.perplexity import SAMPLE_STEPS, Perplexity, Perplexity
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.predictor.voicing import lexicon_of
-from recognizer.pronunciation import Lexicon
 from recognizer.runtime.text import fold
 from recognizer.workbench.coverage import Coverage, measure_coverage, read_sentences
 from recognizer.workbench.vocabulary import PHONEMES, Vocabulary
@@ -102,7 +101,7 @@ class Draft:
         self.grammar = grammar = trim(self.whole) if self.is_loaded else self.whole
         if model:
             files = [*grammar.lexicons, *lexicons]
-            lexicon = Lexicon(model.language, files, grammar.pronunciations)
+            lexicon = model.lexicon(files, grammar.pronunciations)
         else:
             lexicon = lexicon_of(grammar, lexicons)
         phonemes = model.topologies if model else PHONEMES.get(lexicon.language)

@@ -6,8 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from recognizer.acoustic.ctc import StoredScores
 from recognizer.api import Recognizer
 from recognizer.decoding.word_graph import WordGraph, word_graph
+from recognizer.evaluation.driver import recording
 from recognizer.evaluation.exports.names import identified
 from recognizer.evaluation.fingerprints import file_checksum
 from recognizer.evaluation.outcome import Outcome
@@ -33,7 +35,7 @@ def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int
             return
         if file_checksum(outcome.utterance.audio) != outcome.checksum:
             raise RunError(f"{outcome.utterance.audio}: changed or gone since the run; {_AGAIN}")
-        hearing = recognizer.hear(outcome.utterance.samples())
+        hearing = recognizer.hear(recording(outcome.utterance))
         # Another release may decode differently, though no file has changed.
         if _texts(recognizer.decode(hearing).hypotheses) != _texts(outcome.hypotheses):
             raise RunError(f"{outcome.utterance.name}: this now gives another list; {_AGAIN}")
@@ -74,7 +76,9 @@ def _rebuilt(run: Run) -> Recognizer:
     setup = Setup(
         stored.name,
         decoding["grammar"],
-        decoding["model"],
+        StoredScores(decoding["model"], frame)
+        if (frame := decoding.get("frame"))
+        else decoding["model"],
         tuple(map(Path, decoding["lexicon"])),
         tuple(stored.options["start"]),
         Options(**values(Options), weights=weights, pause_model=pause_model),

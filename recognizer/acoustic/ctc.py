@@ -1,0 +1,153 @@
+"""CTC scores as HMMs, so that the one table, search and pause model serve them too.
+
+A token is a state that loops, and then any number of blanks. Equal neighbours get a blank between
+them, and each word ends with the gap token, if the model has one. A pause is blanks and gaps. So a
+sentence's acoustic score is that of its best CTC alignment.
+"""
+
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from recognizer.acoustic.hmms import Topology, one_state
+from recognizer.acoustic.model import Calibration, Model, Scorer, Tuning, checked_scores
+from recognizer.acoustic.tokens import GAP_TOKENS, blank_of, check_tokens, is_reserved, read_tokens
+from recognizer.errors import AudioError, ModelError
+from recognizer.pronunciation import Lexicon, Phonemes, cmu, japanese
+from recognizer.pronunciation.phonemes import BLANK, WORD_GAP
+from recognizer.pronunciation.speller import Speller
+from recognizer.runtime.arguments import checked
+
+# From `python -m eval.ctc tune` and `python -m eval.calibration fit facebook/wav2vec2-base-960h`.
+TUNING = Tuning(scale=1.0, word_cost=0.0, beam=60.0, garbage_cost=2.0)
+CALIBRATION = Calibration()
+
+_SHORTEST_FRAME, _LONGEST_FRAME = 0.005, 0.2  # seconds
+_LONGEST_GAP = 0.2  # seconds of blanks after a gap token that are no pause yet
+_MOST_GAP_BLANKS = 10
+_TIE_BREAK = 1 - 1e-6  # so that a pause takes all the blanks beside it
+_IMPOSSIBLE = -100.0  # in place of the log of zero
+_OWN_PHONEMES = 0.8  # of the tokens, for them to be a shipped dictionary's phonemes
+
+
+@runtime_checkable
+class CtcScorer(Scorer, Protocol):
+    """A scorer of CTC log probabilities, with a column for each token and the blank first."""
+
+    @property
+    def tokens(self) -> Sequence[str]: ...
+
+
+class StoredScores:
+    """In place of a model, for scores that were made elsewhere: `.npy` files, or arrays.
+
+    `tokens` is a list, or a file with a token on each line.
+    """
+
+    @checked
+    def __init__(
+        self, tokens: str | os.PathLike[str] | Sequence[str], frame_seconds: float = 0.02
+    ) -> None:
+        self.file = Path(tokens).absolute() if isinstance(tokens, str | os.PathLike) else None
+        self.tokens = read_tokens(Path(tokens)) if isinstance(tokens, str | os.PathLike) else tokens
+        self.frame_seconds = frame_seconds
+
+    def score(self, samples: np.ndarray) -> np.ndarray:
+        raise AudioError("a list of tokens can't hear audio; give it scores, or name a model")
+
+
+@dataclass(frozen=True, eq=False)
+class CtcModel(Model):
+    """A model whose columns are tokens."""
+
+    scorer: CtcScorer
+
+    @cached_property
+    def spells(self) -> bool:
+        known = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}.get(self.language or "", ())
+        own = [name for name in self.topologies if name in known]
+        is_mostly = len(own) >= _OWN_PHONEMES * (len(self.topologies) - 2)
+        return not (is_mostly and any(len(name) > 1 for name in own))
+
+    def lexicon(
+        self,
+        files: Sequence[Path] = (),
+        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
+    ) -> Lexicon:
+        if not self.spells:
+            return super().lexicon(files, entries)
+        return Speller(self.topologies.keys() - {BLANK}, self.language, files, entries)
+
+    def variants(self, pronunciations: Iterable[Phonemes]) -> tuple[Phonemes, ...]:
+        ending = (WORD_GAP,) * (WORD_GAP in self.topologies)
+        return tuple(_with_blanks(tokens + ending) for tokens in pronunciations)
+
+    def score(self, samples: np.ndarray) -> np.ndarray:
+        return self.log_probabilities(self.scorer.score(samples), "the scorer's output")
+
+    def log_probabilities(self, scores: np.ndarray, name: str) -> np.ndarray:
+        """Normalise frames by tokens of log probabilities, logits or probabilities."""
+        scores = checked_scores(scores, name)
+        if scores.shape[1] != len(self.scorer.tokens):
+            raise ModelError(
+                f"{name} has {scores.shape[1]} columns, "
+                f"but there are {len(self.scorer.tokens)} tokens, with the blank"
+            )
+        if scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=0.01):
+            with np.errstate(divide="ignore"):
+                scores = np.log(scores)
+        scores = np.maximum(scores - scores.max(axis=1, keepdims=True), _IMPOSSIBLE)
+        return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+
+    @cached_property
+    def closing(self) -> np.ndarray:
+        """A frame in which a phrase's last word may have its gap token, if the scores lack it."""
+        row = np.full((int(WORD_GAP in self.topologies), len(self.scorer.tokens)), _IMPOSSIBLE)
+        row[:, self.pause_columns] = 0
+        return row
+
+
+def ctc_model(scorer: CtcScorer, language: str | None = None) -> CtcModel:
+    """Return the model that a scorer's tokens make."""
+    tokens, step = scorer.tokens, scorer.frame_seconds
+    try:
+        check_tokens(tokens)
+    except ValueError as cause:
+        raise ModelError(f"{getattr(scorer, 'file', None) or 'the tokens'}: {cause}") from None
+    if not _SHORTEST_FRAME <= step <= _LONGEST_FRAME:
+        raise ModelError(
+            f"a frame must last {_SHORTEST_FRAME} to {_LONGEST_FRAME} seconds, not {step}"
+        )
+    blank, gaps = blank_of(tokens), [tokens.index(gap) for gap in GAP_TOKENS if gap in tokens][:1]
+    said = {t: n for n, t in enumerate(tokens) if n not in (blank, *gaps) and not is_reserved(t)}
+    if sum(token.upper() in cmu.PHONEMES and len(token) > 1 for token in said) > len(said) / 3:
+        said = {token.upper(): column for token, column in said.items()}  # ARPAbet in lower case
+    topologies = {token: _token(column, blank) for token, column in said.items()}
+    topologies[BLANK] = one_state(blank, loops=False)
+    for gap in gaps:
+        topologies[WORD_GAP] = _gap(gap, blank, min(round(_LONGEST_GAP / step), _MOST_GAP_BLANKS))
+    return CtcModel(scorer, topologies, [blank, *gaps], language, TUNING, CALIBRATION)
+
+
+def _token(column: int, blank: int) -> Topology:
+    steps = [[0, 1, 0, 0], [0, 1, 1, 1], [0, 0, _TIE_BREAK, 1], [0, 0, 0, 0]]
+    return Topology([column, blank], np.array(steps))
+
+
+def _gap(column: int, blank: int, most_blanks: int) -> Topology:
+    """Only so many blanks may follow, and a longer silence is left to the pause model."""
+    steps = _TIE_BREAK * np.eye(most_blanks + 3, k=1)
+    steps[0, 1] = steps[1, 1] = steps[1:-1, -1] = 1
+    return Topology([column, *[blank] * most_blanks], steps)
+
+
+def _with_blanks(tokens: Phonemes) -> Phonemes:
+    runs = (list(run) for _, run in itertools.groupby(tokens))
+    return tuple(unit for run in runs for unit in [run[0], *[BLANK, run[0]] * (len(run) - 1)])
