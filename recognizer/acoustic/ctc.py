@@ -25,8 +25,8 @@ from recognizer.pronunciation.phonemes import BLANK, WORD_GAP
 from recognizer.pronunciation.speller import Speller
 from recognizer.runtime.arguments import checked
 
-# From `python -m eval.ctc tune` and `python -m eval.calibration fit facebook/wav2vec2-base-960h`.
-TUNING = Tuning(scale=1.0, word_cost=0.0, beam=60.0, garbage_cost=2.0)
+# Both are set with wav2vec2-base-960h on dev and train parts; see `eval.calibration`.
+TUNING = Tuning(scale=1.0, word_cost=-2.0, beam=35.0, garbage_cost=2.0)
 CALIBRATION = Calibration()
 
 _SHORTEST_FRAME, _LONGEST_FRAME = 0.005, 0.2  # seconds

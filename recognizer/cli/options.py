@@ -103,6 +103,7 @@ def _setting_options() -> Iterator[inspect.Parameter]:
             flags, shown = [f"--{flag}/--no-{flag}"], flag if default else f"no-{flag}"
         elif default is None:
             shown = "the language's" if kind == str | None else "the model's"
+            shown = "none" if setting.name == "lm" else shown
         about, group = setting.metadata["about"], setting.metadata["group"]
         metavar = "FILE" if kind == str | None else None
         option = Option(

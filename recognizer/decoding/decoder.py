@@ -10,6 +10,7 @@ from recognizer.decoding.candidates import Candidate, aligned
 from recognizer.decoding.fit import Reference
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.hypotheses import RIVALS, hypotheses_of
+from recognizer.decoding.language_model import LanguageModel
 from recognizer.decoding.nbest import fluent_paths, ranked
 from recognizer.decoding.prosodic import prosodic_rescorer
 from recognizer.decoding.rescoring import MORE_DRAWN, MOST_REFUSED, Rescorer, rescore
@@ -38,6 +39,8 @@ class Decoder:
         tuned = options.tuning()
         self.model = replace(model, tuning=replace(model.tuning, **tuned)) if tuned else model
         self.searcher = Searcher(compiled, self.model, options)
+        lm = LanguageModel(options.lm, options.lm_weight, self.searcher) if options.lm else None
+        self._lm = lm if options.lm_weight else None
         prosodic = prosodic_rescorer(compiled.derivations, model, options)
         self.rescorers = [prosodic, *rescorers] if prosodic else rescorers
         self._listed = max(options.n_best, RIVALS)
@@ -76,6 +79,9 @@ class Decoder:
     def fluent(self, frames: Frames) -> tuple[Lattice, list[Candidate]]:
         """Return the lattice of the fluent sentences, and the best of them."""
         paths, lattice = fluent_paths(self.searcher, frames, self._listed, self._drawn, self._size)
+        if self._lm and paths:
+            lattice = self._lm.lattice(lattice, paths, frames)
+            paths = best_paths(lattice, self.model.phonemes, self._drawn, self._size)
         return lattice, self._aligned(paths, frames)
 
     def spontaneous(
@@ -85,8 +91,9 @@ class Decoder:
         explained = fluent and not reference.leaves_room(fluent[0])
         if explained or not self.options.repairs or not reference.heard:
             return Readings([])
-        floor = fluent[0].score if fluent else -math.inf
-        return spontaneous_readings(self.searcher, frames, reference, floor)
+        floor = max((each.score - each.scores.rescoring for each in fluent), default=-math.inf)
+        found, failure = spontaneous_readings(self.searcher, frames, reference, floor)
+        return Readings(list(map(self._lm.rescored, found)) if self._lm else found, failure)
 
     def score(self, hearing: Hearing, words: Sequence[str]) -> float | None:
         """Return the score of these words of the grammar, or None if they have no path."""
@@ -94,7 +101,9 @@ class Decoder:
             return None
         frames = self.frames(hearing)
         paths = best_paths(self.searcher.lattice_of_words(frames, words), self.model.phonemes, 1, 1)
-        found = rescore(self.rescorers, self._aligned(paths, frames), hearing)
+        found = [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]
+        found = list(map(self._lm.rescored, found)) if self._lm else found
+        found = rescore(self.rescorers, found, hearing)
         return found[0].score if found else None
 
     def _rescored(
@@ -113,4 +122,6 @@ class Decoder:
         return ranked(admitted)
 
     def _aligned(self, paths: Sequence[Path], frames: Frames) -> list[Candidate]:
-        return [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]
+        """Time the paths of the lattice that `fluent` returns."""
+        found = [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]
+        return list(map(self._lm.set_apart, found)) if self._lm else found

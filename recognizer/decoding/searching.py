@@ -17,7 +17,7 @@ from recognizer.predictor.phonemes import Costs, Predictor
 from recognizer.predictor.productions import Productions, WordClass
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, Role
 from recognizer.predictor.sharing import with_shared_beginnings
-from recognizer.predictor.states import ParserStates, SentenceStates
+from recognizer.predictor.states import ParserStates, SentenceStates, WordStates
 from recognizer.predictor.trees import Entry, Trees
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import concatenate
@@ -105,9 +105,13 @@ class Searcher:
     def lattice_of_words(self, frames: Frames, words: Sequence[str]) -> Lattice:
         """Search, with no beam, for just this sentence of the grammar."""
         states = SentenceStates(self.compiled.states.fresh(), words)
+        return self.lattice_of_states(frames, states, float("inf"))
+
+    def lattice_of_states(self, frames: Frames, states: WordStates, beam: float) -> Lattice:
+        """Search an automaton over some of the grammar's words."""
         trees = self.compiled.trees_of(states.classes)
         predictor = Predictor(states, trees, self._costs(Scope.FLUENT))
-        search = FrameSearch(predictor, predictor, self.hmms, float("inf"), Options.most_tokens)
+        search = FrameSearch(predictor, predictor, self.hmms, beam, self.options.most_tokens)
         return _run(search, frames)
 
     def _predictor(self, scope: Scope) -> tuple[Predictor, Walkable]:

@@ -52,6 +52,7 @@ class Setup:
                 self.options,
                 pause_model=pauses and _anchored(pauses),
                 asides=asides and _anchored(asides),
+                lm=self.options.lm and _anchored(self.options.lm),
             ),
             encoder=self.encoder and Path(self.encoder).absolute(),
         )
@@ -65,6 +66,7 @@ class Setup:
             "grammar": recognizer.grammar.files,
             "lexicon": (*recognizer.grammar.lexicons, *setup.lexicon),
             "pause model": (Path(pauses),) if pauses else (),
+            "language model": (Path(setup.options.lm),) if setup.options.lm else (),
             "tokens": (scores.file,) if scores and scores.file else (),
             "asides": load_asides(None, setup.options.asides).grammar.files,
         }
@@ -84,7 +86,7 @@ class Setup:
             self.options.n_best,
             recognizer.model.language,
             decoding,
-            {"start": list(recognizer.grammar.starts), **_numbers(recognizer)},
+            {"start": list(recognizer.grammar.starts), **_numbers(recognizer, setup.options)},
             versions(),
             checksums | {"model": model_checksum(recognizer.model)},
         )
@@ -140,9 +142,9 @@ def warm_up(recognizers: Sequence[Recognizer]) -> None:
             recognizer.decode(hearing)
 
 
-def _numbers(recognizer: Recognizer) -> dict[str, Any]:
+def _numbers(recognizer: Recognizer, chosen: Options) -> dict[str, Any]:
     """Return the options, prosodic weights and the model's tuning, as they take effect."""
-    options, tuning = asdict(recognizer.options), asdict(recognizer.model.tuning)
+    options, tuning = asdict(chosen), asdict(recognizer.model.tuning)
     del options["pause_model"]
     weights = options.pop("weights")
     unset = {name: value for name, value in tuning.items() if options.get(name) is None}

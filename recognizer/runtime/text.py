@@ -1,10 +1,12 @@
 """Text as users save and type it."""
 
 import contextlib
+import gzip
 import math
 import os.path
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
@@ -77,12 +79,14 @@ def fold(word: str) -> str:
 def _read_bytes(path: Path, error: type[RecognizerError], most_megabytes: int) -> bytes:
     data = bytearray()
     try:
-        with path.open("rb") as file:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             # In pieces, since a pipe doesn't state its size.
             while piece := file.read(2**20):
                 data += piece
                 if len(data) > most_megabytes * 2**20:
                     raise error(f"{path}: the file is over the limit of {most_megabytes} MB")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as cause:
+        raise error(f"{path}: the compressed file is damaged: {cause}") from None
     except OSError as cause:
         raise error(f"{path}: {cause.strerror}") from None
     return bytes(data)

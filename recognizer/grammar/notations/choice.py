@@ -8,6 +8,7 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.notations.arpa import HEADER
 from recognizer.grammar.notations.other_formats import refuse_other_formats
 from recognizer.grammar.notations.wide_signs import narrowed
 from recognizer.runtime.text import is_unsaved, read_text
@@ -26,6 +27,7 @@ _READERS = {
     "xml": ("xml", "XmlReader"),
     "julius": ("julius", "JuliusReader"),
     "isolated": ("julius", "IsolatedWordsReader"),
+    "arpa": ("arpa", "ArpaReader"),
     "words": ("word_lists", "WordListReader"),
     "values": ("value_lists", "ValueListReader"),
 }
@@ -103,6 +105,8 @@ def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
 def _notation(path: Path, text: str, linked: bool) -> str:
     if linked and path.suffix.lower() in VALUE_LIST_SUFFIXES:
         return "values"
+    if HEADER.search(text):
+        return "arpa"
     marks = (m.lastgroup for m in _NOTATION.finditer(narrowed(text)) if m.lastgroup)
     notation = next(marks, None)
     if not notation and linked and path.suffix.lower() == WORD_LIST_SUFFIX:

@@ -16,7 +16,6 @@ _FORMATS = (
     (r"<vxml[\s>]", "a VoiceXML document", "save its <grammar> element as a file of its own"),
     (r"\A(?:\s*<[?!][^>]*>)*\s*<lexicon\s", "a PLS lexicon", "give the grammar that uses it"),
     (r"^FSG_BEGIN\b", "Sphinx's finite-state format", "give the JSGF that it was made from"),
-    (r"^\\data\\$", "an ARPA language model", _AS_JSGF),
     (
         r"\A(?:\d+ -?\d+ -?\d+ \d+ \d+(?:\n|\Z)){2}",
         "Julius's compiled automaton",

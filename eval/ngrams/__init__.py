@@ -1,0 +1,1 @@
+"""Language models: the open telephone test, and large n-grams as grammars."""
