@@ -1,43 +1,73 @@
-"""HTK's Standard Lattice Format, read by the HTK Book's rules, and plain best paths through it."""
+"""HTK's Standard Lattice Format, read with HTK's checks, and plain best paths through it.
+
+The checks are those of ReadOneLattice, ReadDict, LatCheck and FixPronProbs in HTK 3.5's source.
+HTK itself is not run: its licence keeps it out of package collections.
+"""
 
 import re
 
 import networkx as nx
 
-_LINK_FIELDS = {"J", "S", "E", "W", "a", "l"}
+_LINK_FIELDS = {"J", "S", "E", "W", "v", "a", "l"}
+_BUFFER = 132
 
 
-def read_slf(lines):
-    """Check a lattice against the format, and return it as a graph."""
-    records = [dict(field.split("=", 1) for field in line.split()) for line in lines]
+def read_dictionary(lines):
+    """Return each word of a list without phonemes, and what a transcript shows for it."""
+    entries = [line.split(" ") for line in lines]
+    assert all(rest in ([], ["[]"]) for _, *rest in entries)
+    outputs = {_unescaped(word): None if rest else _unescaped(word) for word, *rest in entries}
+    assert len(outputs) == len(entries) and "!NULL" not in outputs
+    return outputs
+
+
+def read_slf(lines, dictionary=None):
+    """Check a lattice as HLRescore does, and return it as a graph."""
+    records = [dict(field.split("=", 1) for field in line.split(" ")) for line in lines]
+    assert all(name.isalnum() and value for each in records for name, value in each.items())
     size = next(n for n, record in enumerate(records) if "N" in record)
     header = {name: value for record in records[:size] for name, value in record.items()}
-    assert header["VERSION"] == "1.0" and header["UTTERANCE"]
+    assert header["VERSION"] == "1.0" and _unescaped(header["UTTERANCE"])
     assert (header["lmscale"], header["wdpenalty"]) == ("1.0", "0.0")
-    nodes, links = ([record for record in records if key in record] for key in "IJ")
+    body = records[size + 1 :]
+    nodes, links = ([each for each in body if next(iter(each)) == key] for key in "IJ")
+    assert body == nodes + links and links, "a node's line would undo the word of a link"
     assert [int(node["I"]) for node in nodes] == list(range(int(records[size]["N"])))
     assert [int(link["J"]) for link in links] == list(range(int(records[size]["L"])))
     graph = nx.MultiDiGraph()
-    graph.add_nodes_from(range(len(nodes)))
+    graph.add_nodes_from((n, {"time": _number(node["t"])}) for n, node in enumerate(nodes))
     for link in links:
         assert link.keys() == _LINK_FIELDS
-        start, end = int(link["S"]), int(link["E"])
-        assert float(nodes[start]["t"]) <= float(nodes[end]["t"])
-        scores = {"acoustic": float(link["a"]), "language": float(link["l"])}
-        graph.add_edge(start, end, word=_unescaped(link["W"]), **scores)
+        start, end, word = int(link["S"]), int(link["E"]), _unescaped(link["W"])
+        assert 0 <= graph.nodes[start]["time"] <= graph.nodes[end]["time"]
+        assert graph.nodes[end].setdefault("word", word) == word, "two words enter one node"
+        assert link["v"] == "1" and (dictionary is None or word in dictionary)
+        # LatExpand gives a word that the n-grams lack no chance, and loses the history at !NULL.
+        assert word not in ("!NULL", "<pause>", "<GARBAGE>")
+        assert (word == "<s>", word == "</s>") == (start == 0, end == len(nodes) - 1)
+        scores = {"acoustic": _number(link["a"]), "language": _number(link["l"])}
+        graph.add_edge(start, end, word=word, **scores)
     assert nx.is_directed_acyclic_graph(graph)
     assert [node for node, count in graph.in_degree if not count] == [0]
     assert [node for node, count in graph.out_degree if not count] == [len(nodes) - 1]
     return graph
 
 
+def _number(value):
+    assert re.match(r"[-+]?[0-9]", value), "HTK takes anything else, such as inf, for a string"
+    return float(value)
+
+
 def _unescaped(value):
     assert value[0] not in "'\"", "this would open a quoted string"
+    assert not re.search(r"\s", value, re.ASCII)
 
     def character(escape):
         return bytes([int(escape[1], 8)]) if len(escape[1]) == 3 else escape[1]
 
-    return re.sub(rb"\\([0-7]{3}|.)", character, value.encode()).decode()
+    read = re.sub(rb"\\([0-7]{3}|.)", character, value.encode())
+    assert len(read) < _BUFFER
+    return read.decode()
 
 
 def best_texts(graph, count):
@@ -48,7 +78,7 @@ def best_texts(graph, count):
             (
                 score + link["acoustic"] + link["language"],
                 acoustic + link["acoustic"],
-                words if link["word"] in ("<s>", "</s>", "<pause>") else (*words, link["word"]),
+                words if link["word"] in ("<s>", "</s>") else (*words, link["word"]),
             )
             for before, _, link in graph.in_edges(node, data=True)
             for words, (score, acoustic) in best[before].items()

@@ -11,7 +11,7 @@ import pytest
 from recognizer.cli import app
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.stored import open_run
-from tests.lattices import best_texts, read_slf
+from tests.lattices import best_texts, read_dictionary, read_slf
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 KALDI = {
@@ -38,9 +38,11 @@ def evaluated(tmp_path, monkeypatch, capsys):
 
 def test_lattices_give_the_runs_lists(evaluated):
     run("export run -f lattice")
+    words = read_dictionary(Path("run/export/lattices/words.dict").read_text().splitlines())
+    assert "STARTWORD = <s>\nENDWORD = </s>" in Path("run/export/lattices/htk.conf").read_text()
     for outcome in evaluated.outcomes():
         lines = Path(f"run/export/lattices/{outcome.utterance.id}.lat").read_text().splitlines()
-        texts, scores, acoustic = zip(*best_texts(read_slf(lines), 5), strict=True)
+        texts, scores, acoustic = zip(*best_texts(read_slf(lines, words), 5), strict=True)
         assert list(texts) == [h.text for h in outcome.hypotheses]
         assert scores == pytest.approx([h.score for h in outcome.hypotheses], abs=0.01)
         assert acoustic == pytest.approx([h.scores.acoustic for h in outcome.hypotheses], abs=0.01)

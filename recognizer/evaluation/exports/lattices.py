@@ -1,16 +1,17 @@
 """Word graphs in HTK's Standard Lattice Format. A run stores none, so this decodes again."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from recognizer.acoustic.ctc import StoredScores
 from recognizer.api import Recognizer
-from recognizer.decoding.word_graph import WordGraph, word_graph
+from recognizer.decoding.result_graph import result_graph
+from recognizer.decoding.word_graph import word_graph
 from recognizer.evaluation.driver import recording
 from recognizer.evaluation.exports.names import identified
+from recognizer.evaluation.exports.slf import CONFIGURATION, dictionary_lines, slf_lines
 from recognizer.evaluation.fingerprints import file_checksum
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.setups import Setup, build
@@ -26,43 +27,34 @@ _AGAIN = "lattices are made by decoding again, so evaluate again first"
 
 def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int = 1) -> None:
     """Write one for each recording that has a hypothesis, rejected or not."""
-    recognizer = _rebuilt(run)
-    (folder / "lattices").mkdir()
+    recognizer, folder = _rebuilt(run), folder / "lattices"
+    folder.mkdir()
 
-    def write(named: tuple[str, Outcome]) -> None:
+    def write(named: tuple[str, Outcome]) -> set[str]:
+        """Return the lattice's words."""
         name, outcome = named
         if not outcome.hypotheses:
-            return
+            return set()
         if file_checksum(outcome.utterance.audio) != outcome.checksum:
             raise RunError(f"{outcome.utterance.audio}: changed or gone since the run; {_AGAIN}")
         hearing = recognizer.hear(recording(outcome.utterance))
+        result = recognizer.decode(hearing)
         # Another release may decode differently, though no file has changed.
-        if _texts(recognizer.decode(hearing).hypotheses) != _texts(outcome.hypotheses):
+        if _texts(result.hypotheses) != _texts(outcome.hypotheses):
             raise RunError(f"{outcome.utterance.name}: this now gives another list; {_AGAIN}")
-        if graph := word_graph(recognizer.decoder, hearing, width):
-            with create(folder / "lattices" / f"{name}.lat") as file:
-                file.writelines(f"{line}\n" for line in slf_lines(name, graph))
+        graph = result_graph(word_graph(recognizer.decoder, hearing, width), result)
+        _write_lines(folder / f"{name}.lat", slf_lines(name, graph))
+        return {link.word for link in graph.links}
 
-    for _ in track(in_parallel(write, identified(run), jobs), "Making lattices", len(run)):
-        pass
-
-
-def slf_lines(name: str, graph: WordGraph) -> Iterator[str]:
-    """Words are on the links, and scores are natural logarithms: the format's default."""
-    yield "VERSION=1.0"
-    yield f"UTTERANCE={_escaped(name)}"
-    yield "lmscale=1.0 wdpenalty=0.0"
-    yield f"N={len(graph.times)} L={len(graph.links)}"
-    for number, time in enumerate(graph.times):
-        yield f"I={number} t={time:.3f}"
-    for number, (start, end, word, acoustic, language) in enumerate(graph.links):
-        yield f"J={number} S={start} E={end} W={_escaped(word)} a={acoustic:.4f} l={language:.4f}"
+    written = track(in_parallel(write, identified(run), jobs), "Making lattices", len(run))
+    words = {word for each in written for word in each}
+    _write_lines(folder / "words.dict", dictionary_lines(words))
+    _write_lines(folder / "htk.conf", CONFIGURATION)
 
 
-def _escaped(text: str) -> str:
-    """HTK's strings end at white space, unless they begin with a quote. Escapes may be octal."""
-    text = re.sub(r"""\\|^['"]""", r"\\\g<0>", text)
-    return re.sub(r"\s", lambda space: "".join(f"\\{b:03o}" for b in space[0].encode()), text)
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    with create(path) as file:
+        file.writelines(f"{line}\n" for line in lines)
 
 
 def _rebuilt(run: Run) -> Recognizer:
