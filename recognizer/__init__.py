@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from recognizer.predictor.spontaneous import SpontaneousParser
     from recognizer.results import Hypothesis, Result
     from recognizer.training.run import HybridTraining, train
+    from recognizer.workbench.learning.run import learn
 
 __all__ = [
     "PAPER",
@@ -36,6 +37,7 @@ __all__ = [
     "align",
     "analyse_prosody",
     "evaluate",
+    "learn",
     "load_grammar",
     "load_model",
     "train",
@@ -61,6 +63,7 @@ _HOMES = {
     "align": "api",
     "analyse_prosody": "api",
     "evaluate": "evaluation.in_memory",
+    "learn": "workbench.learning.run",
     "load_grammar": "grammar",
     "load_model": "acoustic.folder",
     "train": "training.run",

@@ -17,6 +17,7 @@ from recognizer.cli import (
     evaluate,
     export,
     generate,
+    learn,
     listen,
     lsp,
     parse,
@@ -84,6 +85,7 @@ _command()(generate.generate)
 _command()(table.table)
 _command()(draw.draw)
 _command()(convert.convert)
+_command()(learn.learn)
 _command()(lsp.lsp)
 
 

@@ -68,7 +68,7 @@ def jsgf_extensions(grammar: Grammar) -> list[str]:
     rules = [grammar.rules[name] for name in _written_rules(grammar)]
     used = {
         "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.alternatives),
-        GARBAGE: any(map(_is_garbage, rules)),
+        GARBAGE: any(map(is_garbage, rules)),
         "boundary marks": any(rule.mark for rule in rules),
         "header": _header(grammar),
         "pronunciations": grammar.pronunciations,
@@ -159,7 +159,7 @@ class _RuleWriter:
         spelling = self._spelling
         if not rule.alternatives:
             return [self.name(rule.name)]
-        if _is_garbage(rule):
+        if is_garbage(rule):
             return [GARBAGE]
         if body := _loop_body(rule):
             items = self._items(body, depth)
@@ -184,7 +184,7 @@ def _written_rules(grammar: Grammar) -> list[str]:
     return [name for name in grammar.rules if name in used]
 
 
-def _is_garbage(rule: Rule) -> bool:
+def is_garbage(rule: Rule) -> bool:
     return rule.alternatives == (Alternative((Word(GARBAGE),)), Alternative(()))
 
 

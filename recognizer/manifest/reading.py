@@ -13,15 +13,15 @@ from recognizer.manifest.utterance import Stretch, Utterance, locate
 
 # Each column's names, ours first and then those of NeMo, Common Voice, Hugging Face, DeepSpeech
 # and SpeechBrain. Where a manifest has several, the first counts.
-_AUDIO = (
+AUDIO_COLUMNS = (
     *("audio", "audio_filepath", "audio_path", "audio_file", "wav_filename", "wav_path", "wav"),
     *("path", "file_path", "filepath", "file_name", "filename", "file", "scores"),
 )
-_TEXT = ("text", "sentence", "transcription", "transcript", "wrd")
+TEXT_COLUMNS = ("text", "sentence", "transcription", "transcript", "wrd")
 _SPEAKER = ("speaker", "speaker_id", "spk_id", "client_id")
 _START = ("start", "offset", "start_time", "begin", "begin_time")
 _END = ("end", "end_time", "stop")
-_OTHERS = (*_TEXT, *_SPEAKER, *_START, *_END, "duration", "channel", "phones", "slots")
+_OTHERS = (*TEXT_COLUMNS, *_SPEAKER, *_START, *_END, "duration", "channel", "phones", "slots")
 _STRAIGHT_QUOTES = str.maketrans("“”„\u00a0", '""" ')
 
 
@@ -32,7 +32,7 @@ def read_manifest(path: str | os.PathLike[str]) -> list[Utterance]:
         return read_kaldi(path)
     # Common Voice keeps its recordings in `clips`.
     folders = [path.parent, *filter(os.path.isdir, [path.parent / "clips"])]
-    return read_rows(path, _AUDIO, _OTHERS, functools.partial(_utterance, folders))
+    return read_rows(path, AUDIO_COLUMNS, _OTHERS, functools.partial(_utterance, folders))
 
 
 def read_references(path: str | os.PathLike[str]) -> list[Utterance]:
@@ -44,7 +44,7 @@ def read_references(path: str | os.PathLike[str]) -> list[Utterance]:
 
 
 def _utterance(folders: list[Path], line: int, columns: dict[str, str]) -> Utterance:
-    audio, text = _cell(columns, _AUDIO), _cell(columns, _TEXT)
+    audio, text = _cell(columns, AUDIO_COLUMNS), _cell(columns, TEXT_COLUMNS)
     if not audio:
         raise ManifestError(f"the 'audio' cell is {'missing' if audio is None else 'empty'}")
     return Utterance(

@@ -38,7 +38,7 @@ def read_rows(
     caller knows. In JSON, a value that is not a string comes as JSON, and a null not at all.
     """
     lines = read_lines(path)
-    if _is_json(path, lines):
+    if is_json(path, lines):
         return convert_all(path, _objects(path, lines), lambda n, text: convert(n, _members(text)))
     start, separator = _find_header(path, lines, audio, others)
     (line, header), *rows = _split_table(path, lines, start, separator)
@@ -110,7 +110,7 @@ def _first_line(lines: Sequence[str]) -> str:
     return next(filter(str.strip, lines), "")
 
 
-def _is_json(path: Path, lines: Sequence[str]) -> bool:
+def is_json(path: Path, lines: Sequence[str]) -> bool:
     opening = "".join("".join(lines[:_HEADER_LINES]).split())
     return opening.startswith(('{"', '[{"')) or path.suffix.lower() in _JSON
 

@@ -7,6 +7,9 @@ from pathlib import Path
 from recognizer.errors import ManifestError
 from recognizer.grammar.generation import Sentence
 from recognizer.manifest import read_manifest
+from recognizer.manifest.kaldi import is_kaldi
+from recognizer.manifest.reading import AUDIO_COLUMNS, TEXT_COLUMNS
+from recognizer.manifest.rows import is_json
 from recognizer.predictor.parser import Parse
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.runtime.text import fold, read_text
@@ -30,8 +33,9 @@ class Coverage:
 
 def read_sentences(path: Path) -> dict[int, str]:
     """Return a manifest's texts, or a text file's lines but its # comments, by line number."""
-    lines = [line.strip() for line in read_text(path, ManifestError).split("\n")]
-    if any(map(_is_header, lines)):
+    text = "" if is_kaldi(path) else read_text(path, ManifestError)
+    lines = [line.strip() for line in text.split("\n")]
+    if not text or is_json(path, lines) or any(map(_is_header, lines)):
         texts = {row.line: row.text for row in read_manifest(path) if row.text}
     else:
         texts = {n: line for n, line in enumerate(lines, 1) if line and not line.startswith("#")}
@@ -55,4 +59,7 @@ def _is_header(line: str) -> bool:
     """Tell a table's header, even one that a manifest can't have, from a sentence."""
     cells = [cell.strip(' "') for cell in re.split(r"[\t,;|]", fold(line))]
     named = _COLUMNS.intersection(cells)
-    return len(named) > 1 or (bool(named) and "\t" in line)
+    is_foreign = not set(AUDIO_COLUMNS).isdisjoint(cells) and not set(TEXT_COLUMNS).isdisjoint(
+        cells
+    )
+    return len(named) > 1 or (bool(named) and "\t" in line) or is_foreign

@@ -1,0 +1,1 @@
+"""Rule weights, estimated from sentences."""

@@ -1,0 +1,71 @@
+"""Expectation maximisation of rule weights, smoothed towards the weights that were written.
+
+An alternative that was written with probability p, and is used c times out of its rule's n, gets
+(c + t p) / (n + t), where t counts the rule's alternatives that were used (Witten and Bell's
+method). So none gets nothing, and a rule that no sentence uses stays as it is.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from recognizer.grammar import Alternative, Grammar
+from recognizer.grammar.writing import is_garbage
+from recognizer.workbench.learning.forest import START
+from recognizer.workbench.learning.inside_outside import Corpus
+
+_MOST_ROUNDS = 50
+_LEAST_GAIN = 1e-4  # in log likelihood, for each sentence
+_DIGITS = 4
+_TINY = 1e-300
+
+
+class Estimator:
+    """Weights for a grammar's numbered alternatives, as log probabilities, such as `written`."""
+
+    def __init__(self, grammar: Grammar, alternatives: Sequence[tuple[str, Alternative]]) -> None:
+        self._grammar, self._alternatives = grammar, alternatives
+        self._names, self._rule = np.unique([name for name, _ in alternatives], return_inverse=True)
+        weights = np.array([alternative.weight for _, alternative in alternatives])
+        self._totals = self._by_rule(weights)
+        self.written = np.log(weights) - np.log(self._totals)
+        # No notation can weight these.
+        self._fixed = {START, *(name for name, rule in grammar.rules.items() if is_garbage(rule))}
+
+    def estimate(self, corpus: Corpus, times: np.ndarray, kept: Collection[str] = ()) -> np.ndarray:
+        """Fit sentences that occur so many `times`. The rules in `kept` stay as written."""
+        is_free = ~np.isin(self._names, [*self._fixed, *kept])[self._rule]
+        weights, previous = self.written, -np.inf
+        for _ in range(_MOST_ROUNDS):
+            counts, likelihood = corpus.expected_counts(weights, times)
+            weights = self._smoothed(counts * is_free)
+            if abs(likelihood - previous) < _LEAST_GAIN * times.sum():
+                break
+            previous = likelihood
+        return weights
+
+    def grammar_with(self, weights: np.ndarray) -> Grammar:
+        """Keep each rule's total weight, so that alternatives which are added later compare."""
+        changed = self._by_rule(np.abs(weights - self.written) > 10.0**-_DIGITS) > 0
+        scaled = np.maximum(np.exp(weights) * self._totals, _TINY)
+        new = {
+            self._alternatives[number]: float(f"{scaled[number]:.{_DIGITS}g}")
+            for number in np.flatnonzero(changed).tolist()
+        }
+        rules = dict(self._grammar.rules)
+        for name in {name for name, _ in new}:
+            old = rules[name].alternatives
+            weighted = (replace(each, weight=new.get((name, each), each.weight)) for each in old)
+            rules[name] = replace(rules[name], alternatives=tuple(weighted))
+        return replace(self._grammar, rules=rules)
+
+    def _smoothed(self, counts: np.ndarray) -> np.ndarray:
+        used = np.maximum(self._by_rule(np.minimum(counts, 1)), 1)
+        with np.errstate(divide="ignore"):
+            shares = np.logaddexp(np.log(counts), np.log(used) + self.written)
+        return shares - np.log(self._by_rule(counts) + used)
+
+    def _by_rule(self, values: np.ndarray) -> np.ndarray:
+        """Return, for each alternative, the sum of its rule's values."""
+        return np.bincount(self._rule, values)[self._rule]

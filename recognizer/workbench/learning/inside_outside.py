@@ -1,0 +1,123 @@
+"""Inside and outside passes over the forests of many sentences at once.
+
+Nodes are taken in levels, each of which needs only those below it. Empty and unit rules can make
+cycles within a level. Newton's method gives their inside sums, and a linear system the outside.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import spsolve
+
+from recognizer.workbench.learning.forest import Forest
+
+_MOST_NEWTON_STEPS = 60
+_TOLERANCE = 1e-10
+_RIDGE = 1e-12  # keeps a cycle solvable whose derivations barely end
+
+
+class _Level(NamedTuple):
+    """Edges in the order of their heads. The edges of `nodes[n]` begin at `first[n]`."""
+
+    nodes: np.ndarray
+    first: np.ndarray
+    row: np.ndarray  # of each edge's head, in `nodes`
+    parts: np.ndarray  # each edge's two nodes
+    alternative: np.ndarray
+    in_cycle: np.ndarray  # which of the parts are of this level too
+
+
+class Corpus:
+    """Parsed sentences. The methods take the log probability of each of the alternatives."""
+
+    def __init__(self, forests: Sequence[Forest]) -> None:
+        offsets = np.cumsum([0, *(forest.nodes - 1 for forest in forests)])
+        self._roots, self._size = offsets[:-1] + 1, int(offsets[-1]) + 1
+        head, left, right, alternative = map(np.concatenate, zip(*forests, strict=True))
+        shift = np.repeat(offsets[:-1], [len(forest.head) for forest in forests])
+        head, parts = head + shift, np.stack([left, right], axis=1)
+        parts = np.where(parts, parts + shift[:, None], 0)
+        heights = _heights(head, parts, self._size)
+        order = np.argsort(heights[head], kind="stable")
+        self._levels = []
+        for edges in np.split(order, np.flatnonzero(np.diff(heights[head[order]])) + 1):
+            nodes, first, row = np.unique(head[edges], return_index=True, return_inverse=True)
+            in_cycle = heights[parts[edges]] == heights[nodes[0]]
+            level = _Level(nodes, first, row, parts[edges], alternative[edges], in_cycle)
+            self._levels.append(level)
+
+    def log_probabilities(self, weights: np.ndarray) -> np.ndarray:
+        """Return each sentence's, summed over its derivations."""
+        return self._inside(weights)[0][self._roots]
+
+    def expected_counts(self, weights: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return each alternative's uses, and the log likelihood, if sentences occur so often."""
+        inside, shares = self._inside(weights)
+        visits, counts = np.zeros(self._size), np.zeros(len(weights) + 1)
+        visits[self._roots] = times
+        for level, share in zip(reversed(self._levels), reversed(shares), strict=True):
+            own = visits[level.nodes]
+            if level.in_cycle.any():
+                own = np.maximum(spsolve(_feedback(level, share).T, own), 0)
+            uses = own[level.row] * share
+            np.add.at(visits, level.parts.ravel(), np.repeat(uses, 2))
+            np.add.at(counts, level.alternative, uses)
+        return counts[:-1], float(times @ inside[self._roots])
+
+    def _inside(self, weights: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Return each node's log probability, and each edge's share of its head's, by level."""
+        weights = np.append(weights, 0.0)  # for the edges that complete no alternative
+        inside, shares = np.full(self._size, -np.inf), []
+        inside[0] = 0.0
+        for level in self._levels:
+            if level.in_cycle.any():
+                _solve_cycles(level, weights, inside)
+            scores, inside[level.nodes] = _sums(level, weights, inside)
+            shares.append(np.exp(scores - inside[level.nodes][level.row]))
+        return inside, shares
+
+
+def _sums(level: _Level, weights: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the log probability of each edge, and of each node."""
+    scores = inside[level.parts[:, 0]] + inside[level.parts[:, 1]] + weights[level.alternative]
+    return scores, np.logaddexp.reduceat(scores, level.first)
+
+
+def _solve_cycles(level: _Level, weights: np.ndarray, inside: np.ndarray) -> None:
+    """Raise a level's sums to their least fixed point. They are convex, so no step passes it."""
+    while np.isinf(inside[level.nodes]).any():
+        inside[level.nodes] = _sums(level, weights, inside)[1]
+    for _ in range(_MOST_NEWTON_STEPS):
+        scores, sums = _sums(level, weights, inside)
+        if (gain := sums - inside[level.nodes]).max() < _TOLERANCE:
+            return
+        inside[level.nodes] += spsolve(_feedback(level, np.exp(scores - sums[level.row])), gain)
+
+
+def _feedback(level: _Level, share: np.ndarray) -> sparse.csr_array:
+    """Return the identity less the derivative of a level's log sums by themselves."""
+    edge, side = np.nonzero(level.in_cycle)
+    columns, size = np.searchsorted(level.nodes, level.parts[edge, side]), len(level.nodes)
+    derivative = sparse.csr_array((share[edge], (level.row[edge], columns)), (size, size))
+    return (1 + _RIDGE) * sparse.eye_array(size, format="csr") - derivative
+
+
+def _heights(head: np.ndarray, parts: np.ndarray, size: int) -> np.ndarray:
+    """Return the length of the longest way down from each node. A cycle counts as one node."""
+    below, above = parts.ravel(), np.repeat(head, 2)
+    graph = sparse.csr_array((np.ones(len(below), bool), (below, above)), (size, size))
+    count, cycle = connected_components(graph, connection="strong")
+    below, above = cycle[below], cycle[above]
+    leaves = below != above
+    users = sparse.csr_array((leaves[leaves], (below[leaves], above[leaves])), (count, count))
+    waiting, heights = np.bincount(users.indices, minlength=count), np.zeros(count, int)
+    ready, height = np.flatnonzero(waiting == 0), 0
+    while len(ready):
+        heights[ready], height = height, height + 1
+        freed, times = np.unique(users[ready].indices, return_counts=True)
+        waiting[freed] -= times
+        ready = freed[waiting[freed] == 0]
+    return heights[cycle]

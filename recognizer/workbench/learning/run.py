@@ -1,0 +1,166 @@
+"""Learning from start to end: read the texts, estimate the weights, and measure them."""
+
+import functools
+import math
+import os
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognizer.errors import ManifestError
+from recognizer.grammar import Grammar, load_grammar
+from recognizer.grammar.loading import Starts
+from recognizer.grammar.variants import varied
+from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.runtime.arguments import checked
+from recognizer.runtime.files import save_text
+from recognizer.workbench.coverage import Miss
+from recognizer.workbench.learning.estimation import Estimator
+from recognizer.workbench.learning.inside_outside import Corpus
+from recognizer.workbench.learning.meanings import Meanings, ambiguous_probes, has_meanings
+from recognizer.workbench.learning.texts import Reader, Sample, Texts, Words
+from recognizer.workbench.wording import stop
+
+Source = str | os.PathLike[str]
+
+_HELD_OUT = 0.1
+JSGF_SUFFIXES = (".gram", ".jsgf")
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Perplexity for each word and sentence end, on sentences that the weights have not seen."""
+
+    sentences: int
+    words: int
+    before: float
+    after: float
+    misses: tuple[Miss, ...]
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A grammar with new weights, from so many `sentences`. The `misses` were outside it.
+
+    The rules in `kept` have some old weights, since new ones would change a sentence's meaning.
+    `held_out` is None if there was only one sentence.
+    """
+
+    grammar: Grammar
+    sentences: int
+    misses: tuple[Miss, ...]
+    kept: tuple[str, ...]
+    held_out: HeldOut | None
+
+    def save(self, path: Source) -> None:
+        """Write the whole grammar as `.rules`, or as JSGF if the name ends in .gram or .jsgf."""
+        path = Path(path)
+        notation = Notation.JSGF if path.suffix.lower() in JSGF_SUFFIXES else Notation.RULES
+        save_text(path, write_grammar(self.grammar, notation, path), "the grammar")
+
+    def to_json(self) -> dict[str, Any]:
+        """Return all but the grammar. A miss is given by its line."""
+
+        def fields(record: Learned | HeldOut) -> dict[str, Any]:
+            plain = {name: value for name, value in vars(record).items() if name != "grammar"}
+            return plain | {"misses": [miss.line for miss in record.misses]}
+
+        return fields(self) | {"held_out": self.held_out and fields(self.held_out)}
+
+
+@checked
+def learn(
+    grammar: Source | Grammar,
+    texts: Texts,
+    *,
+    held_out: Texts | None = None,
+    start: Starts = None,
+    lexicon: Sequence[Path] = (),
+) -> Learned:
+    """Estimate rule weights from a list of sentences, a file of them or a manifest.
+
+    The weights come from all of `texts`. Perplexity is measured on `held_out`; without that, on a
+    random tenth of the texts, with weights from the other nine.
+    """
+    if isinstance(grammar, Grammar):
+        grammar = varied(grammar, start)
+    else:
+        grammar = load_grammar(os.fspath(grammar), start)
+    reader = Reader(grammar, list(map(Path, lexicon)))
+    sample = _usable(reader.sample(texts))
+    tested = None if held_out is None else _usable(reader.sample(held_out))
+    learner = _Learner(grammar, reader)
+    weights, kept = learner.fit(sample.sentences)
+    measured = None
+    if tested:
+        measured = learner.measure(weights, tested.sentences, tested.misses)
+    elif (count := len(sample.sentences)) > 1:
+        # Sorted first, so that the order of the lines makes no difference.
+        shuffled = random.Random(0).sample(sorted(sample.sentences), count)
+        cut = math.ceil(_HELD_OUT * count)
+        measured = learner.measure(learner.fit(shuffled[cut:])[0], shuffled[:cut], ())
+    weighted = learner.estimator.grammar_with(weights)
+    named = sorted({name.partition("#")[0] for name in kept})  # A helper has its owner's name.
+    return Learned(weighted, len(sample.sentences), tuple(sample.misses), tuple(named), measured)
+
+
+def _usable(sample: Sample) -> Sample:
+    if not sample.sentences:
+        why = "".join(f"; at line {miss.line}, {stop(miss.parse)}" for miss in sample.misses[:1])
+        raise ManifestError(f"{sample.name}: no text is a sentence of the grammar{why}")
+    return sample
+
+
+class _Learner:
+    """Fits and measures weights on any of the sentences that a reader has parsed."""
+
+    def __init__(self, grammar: Grammar, reader: Reader) -> None:
+        self._grammar, self._reader = grammar, reader
+        self.estimator = Estimator(grammar, reader.parser.alternatives)
+        self._corpus = Corpus(list(reader.forests.values()))
+
+    def fit(self, sentences: Sequence[Words]) -> tuple[np.ndarray, set[str]]:
+        """Return the weights, and the rules that had to keep theirs for the meanings to stay."""
+        kept: set[str] = set()
+        while True:
+            weights = self.estimator.estimate(self._corpus, self._times(sentences), kept)
+            changed = self._meanings.rules_behind_changes(self.estimator.grammar_with(weights))
+            if not (more := (changed & self._weighted) - kept):
+                return weights, kept
+            kept |= more
+
+    def measure(
+        self, weights: np.ndarray, sentences: Sequence[Words], misses: Sequence[Miss]
+    ) -> HeldOut:
+        words, times = sum(map(len, sentences)), self._times(sentences)
+        before, after = (
+            float(np.exp(-times @ self._corpus.log_probabilities(each) / (words + len(sentences))))
+            for each in (self.estimator.written, weights)
+        )
+        return HeldOut(len(sentences), words, before, after, tuple(misses))
+
+    def _times(self, sentences: Sequence[Words]) -> np.ndarray:
+        counts = Counter(sentences)
+        return np.array([counts[words] for words in self._reader.forests], float)
+
+    @functools.cached_property
+    def _weighted(self) -> set[str]:
+        return {name for name, rule in self._grammar.rules.items() if len(rule.alternatives) > 1}
+
+    @functools.cached_property
+    def _meanings(self) -> Meanings:
+        reader, trees = self._reader, []
+        if has_meanings(self._grammar):
+            texts = (reader.texts[words] for words, f in reader.forests.items() if f.is_ambiguous)
+            probes = ambiguous_probes(self._grammar, reader.parser)
+            parses = [
+                *map(reader.typed.parse, texts),
+                *map(reader.typed.fluent.parse_words, probes),
+            ]
+            trees = [parse.tree for parse in parses if parse.tree]
+        return Meanings(trees)
