@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from recognizer.acoustic.folder import load_model
     from recognizer.acoustic.model import Scorer
     from recognizer.api import Recognizer, align, analyse_prosody
+    from recognizer.evaluation.aligning import align_manifest
     from recognizer.evaluation.in_memory import evaluate
     from recognizer.grammar import load_grammar
     from recognizer.options import PAPER, Options, Weights
@@ -35,6 +36,7 @@ __all__ = [
     "TextParser",
     "Weights",
     "align",
+    "align_manifest",
     "analyse_prosody",
     "evaluate",
     "learn",
@@ -61,6 +63,7 @@ _HOMES = {
     "TextParser": "predictor.parser",
     "Weights": "options",
     "align": "api",
+    "align_manifest": "evaluation.aligning",
     "analyse_prosody": "api",
     "evaluate": "evaluation.in_memory",
     "learn": "workbench.learning.run",

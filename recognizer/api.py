@@ -232,6 +232,34 @@ class Recognizer:
         return self._compile(grammar, trim(grammar).words())
 
 
+class Aligner:
+    """A model and its dictionaries, for known texts. The default model follows the `texts`."""
+
+    def __init__(
+        self,
+        texts: Iterable[str],
+        model: ModelSource,
+        lexicon: Source | Sequence[Source],
+        encoder: Source | None,
+    ) -> None:
+        words = [word for text in texts for word in words_to_align(text)]
+        self.model = _choose_model(model, encoder, None, words)
+        self.lexicon = self.model.lexicon(as_paths(lexicon))
+
+    def align(
+        self,
+        audio: Audio,
+        text: str,
+        rate: int = RATE,
+        *,
+        channel: int | None = None,
+        on_guess: OnGuess = lambda _: None,
+    ) -> Aligned:
+        parts = parts_of(words_to_align(text), self.lexicon, self.model, on_guess)
+        hearing = _hearing(audio, rate, channel, self.model, LONGEST_TEXT_MINUTES)
+        return align_parts(parts, hearing, self.model, Options())
+
+
 @checked
 def align(
     audio: Audio,
@@ -245,11 +273,8 @@ def align(
     on_guess: OnGuess = lambda _: None,
 ) -> Aligned:
     """Time the words and pauses of a known text. No grammar is needed."""
-    words = words_to_align(text)
-    model = _choose_model(model, encoder, None, words)
-    parts = parts_of(words, model.lexicon(as_paths(lexicon)), model, on_guess)
-    hearing = _hearing(audio, rate, channel, model, LONGEST_TEXT_MINUTES)
-    return align_parts(parts, hearing, model, Options())
+    aligner = Aligner([text], model, lexicon, encoder)
+    return aligner.align(audio, text, rate, channel=channel, on_guess=on_guess)
 
 
 @checked

@@ -63,6 +63,11 @@ class Misfit:
     end: float
     heard: str
 
+    def __str__(self) -> str:
+        fault = f"'{self.word}' doesn't fit" if self.word else "the text has no word for"
+        heard = f" (heard {self.heard})" if self.heard else ""
+        return f"{fault} the speech at {self.start:.2f}–{self.end:.2f} s{heard}"
+
 
 @dataclass(frozen=True)
 class Interval:
@@ -168,12 +173,16 @@ class Timing:
 
 @dataclass(frozen=True)
 class Aligned(Timing):
-    """A known text with its times, which mean little near any of the `misfits`."""
+    """A known text with its times, which mean little near any of the `misfits`.
+
+    `fit` is the chance that the worst word or gap is right, or the whole text if that is lower.
+    """
 
     misfits: tuple[Misfit, ...] = ()
+    fit: float = 1.0
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"misfits": list(map(vars, self.misfits))}
+        return super().to_json() | {"misfits": list(map(vars, self.misfits)), "fit": self.fit}
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,40 @@
 """`recognizer align`."""
 
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from recognizer.cli.options import (
-    AUDIO_HELP,
     Channel,
     EncoderFolder,
+    Jobs,
     Json,
     Lexicons,
     ModelName,
     Overwrite,
     TextGridFile,
 )
-from recognizer.cli.output import ANSWER_IS_NO, print_json, report
-from recognizer.errors import AudioError
+from recognizer.cli.output import ANSWER_IS_NO, UNUSABLE_INPUT, print_json, report
+from recognizer.errors import AudioError, ManifestError, RecognizerError
 from recognizer.runtime.files import check_replaceable
+
+if TYPE_CHECKING:
+    from recognizer.evaluation.exports.alignments import AlignedRow
+    from recognizer.results import Aligned
+
+_MOST_LISTED = 8
 
 
 def align(
-    audio: Annotated[str, typer.Argument(help=AUDIO_HELP)],
-    text: Annotated[str, typer.Option(help="What is said.")],
+    audio: Annotated[
+        str,
+        typer.Argument(
+            help="A manifest of audio and text. With --text: a recording, or - for standard input."
+        ),
+    ],
+    text: Annotated[str | None, typer.Option(help="What is said in one recording.")] = None,
     grammar: Annotated[
         str | None,
         typer.Option("--grammar", "-g", help="A rule set: its words, pronunciations and marks."),
@@ -32,12 +45,33 @@ def align(
     channel: Channel = None,
     json: Json = False,
     textgrid: TextGridFile = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="A folder for a manifest's TextGrids, CTM files and fit.csv."
+        ),
+    ] = None,
     overwrite: Overwrite = False,
+    jobs: Jobs = 1,
 ) -> None:
-    """Print when each word of a known text is spoken, and the pauses.
+    """Print when each word of a known text is spoken, and the pauses; or align a manifest.
 
     Where the text doesn't fit the speech, say so and exit with 1.
     """
+    if text is None:
+        if textgrid:
+            raise RecognizerError("--textgrid needs --text; a manifest's go into the folder of -o")
+        from recognizer.evaluation.aligning import align_rows, read_rows
+
+        try:
+            pending = read_rows(Path(audio), channel)
+        except ManifestError as error:
+            raise ManifestError(f"{error}\nIf this is one recording, add --text.") from None
+        rows = align_rows(pending, grammar, model, lexicon or (), encoder, jobs)
+        raise typer.Exit(_Summary(audio, json).of(rows, len(pending), output, overwrite))
+    if output:
+        raise RecognizerError("-o is for a manifest; with --text, use --textgrid FILE")
+
     from recognizer import api
     from recognizer.audio import RATE, read_audio
     from recognizer.runtime.textgrid import write_textgrid
@@ -61,12 +95,68 @@ def align(
     if json:
         print_json({"audio": audio, "text": timing.text, **timing.to_json()})
     else:
-        rows = [(w.start, w.end, f"{w.word}  {w.marks}".rstrip()) for w in timing.words]
-        rows += [(pause.start, pause.end, "<pause>") for pause in timing.pauses]
-        for start, end, label in sorted(rows):
-            print(f"{start:7.3f} {end:7.3f}  {label}")
+        _print_times(timing)
     for misfit in timing.misfits:
-        fault = f"'{misfit.word}' doesn't fit" if misfit.word else "the text has no word for"
-        heard = f" (heard {misfit.heard})" if misfit.heard else ""
-        report(f"{audio}: {fault} the speech at {misfit.start:.2f}–{misfit.end:.2f} s{heard}")
+        report(f"{audio}: {misfit}")
     raise typer.Exit(ANSWER_IS_NO if timing.misfits else 0)
+
+
+def _print_times(timing: "Aligned") -> None:
+    rows = [(w.start, w.end, f"{w.word}  {w.marks}".rstrip()) for w in timing.words]
+    rows += [(pause.start, pause.end, "<pause>") for pause in timing.pauses]
+    for start, end, label in sorted(rows):
+        print(f"{start:7.3f} {end:7.3f}  {label}")
+
+
+class _Summary:
+    """Tells of a manifest's rows as they come, and sums them up."""
+
+    def __init__(self, manifest: str, json: bool) -> None:
+        self._manifest, self._json = manifest, json
+        self._fits: list[str] = []
+        self._guessed: dict[str, None] = {}
+        self._misfitting = self._failed = 0
+
+    def of(
+        self, rows: Iterable["AlignedRow"], total: int, folder: Path | None, overwrite: bool
+    ) -> int:
+        """Draw all the rows, write any files, and return the exit status."""
+        from recognizer.evaluation.exports.alignments import export_alignments
+        from recognizer.runtime.progress import track
+        from recognizer.workbench.wording import counted, some_of
+
+        noted = self._noted(track(rows, "Aligning", total))
+        if folder:
+            export_alignments(noted, folder, overwrite)
+        else:
+            for _ in noted:
+                pass
+            if not self._json:
+                print("  Fit  Recording", *self._fits, sep="\n")
+        if self._guessed:
+            report(f"In no dictionary, so guessed: {some_of([*self._guessed], _MOST_LISTED)}")
+        report(
+            f"Aligned {len(self._fits):,} of {counted(total, 'recording')}; "
+            f"{self._misfitting:,} with a text that doesn't fit"
+        )
+        if not self._json:
+            report(f"Wrote {folder}" if folder else "For the times, add -o FOLDER or --json")
+        return UNUSABLE_INPUT if self._failed else ANSWER_IS_NO if self._misfitting else 0
+
+    def _noted(self, rows: Iterable["AlignedRow"]) -> Iterator["AlignedRow"]:
+        from recognizer.runtime.progress import messages
+
+        for row in rows:
+            place = f"{self._manifest}:{row.line}"
+            if row.utterance and row.timing:
+                self._fits.append(f"{row.timing.fit:5.3f}  {row.utterance.name}")
+                self._guessed |= dict.fromkeys(row.guessed)
+                self._misfitting += bool(row.timing.misfits)
+                for misfit in row.timing.misfits:
+                    messages.print(f"{place}: {row.utterance.name}: {misfit}")
+            else:
+                self._failed += 1
+                messages.print(f"{place}: {row.failure}")
+            if self._json and row.utterance:  # so that the lines are a manifest too
+                print_json(row.to_json())
+            yield row

@@ -123,15 +123,18 @@ class Reference:
         steps = (sentence * chances[1:-1]).tolist()
         return Fit(others * float(chances[worst]), steps, measures.audible, doubted, others)
 
-    def misfits(self, alignment: Alignment, slots: Sequence[TimedWord]) -> tuple[Misfit, ...]:
-        """Return where an aligned text is clearly not what was said."""
+    def misfits(
+        self, alignment: Alignment, slots: Sequence[TimedWord]
+    ) -> tuple[tuple[Misfit, ...], float]:
+        """Return where an aligned text is clearly not what was said, and its least chance."""
         kinds = np.array([{"": GAP, GARBAGE: ANY}.get(slot.word, KEPT) for slot in slots])
         whole, odds = log_odds(self.measure(alignment, kinds), self.model.calibration)
         failing = np.flatnonzero(_chance(odds) < _MISALIGNED).tolist()
         if _chance(whole) < _MISALIGNED:
             failing = failing or [int(odds.argmin())]
         found = (slots[number] for number in failing)
-        return tuple(Misfit(s.word or None, s.start, s.end, self.heard_in(s)) for s in found)
+        misfits = tuple(Misfit(s.word or None, s.start, s.end, self.heard_in(s)) for s in found)
+        return misfits, float(_chance(min(whole, odds.min())))
 
     def measure(self, alignment: Alignment, kinds: np.ndarray) -> Measures:
         """Describe the misfit of a whole alignment, and of each of its slots."""

@@ -66,8 +66,8 @@ def align_parts(parts: Sequence[Part], hearing: Hearing, model: Model, options: 
     slots = timed_slots(alignment, labels, frames.times, model)
     words = tuple(slot for slot in slots if slot.word not in ("", GARBAGE))
     unknown = [slot for slot in slots if slot.word == GARBAGE]
-    misfits = Reference(model, frames).misfits(alignment, slots)
-    return Aligned(words, pauses_between(words, unknown), misfits)
+    misfits, fit = Reference(model, frames).misfits(alignment, slots)
+    return Aligned(words, pauses_between(words, unknown), misfits, round(fit, 4))
 
 
 def marked(

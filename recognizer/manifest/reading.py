@@ -7,7 +7,7 @@ from typing import Any
 
 from recognizer.errors import ManifestError
 from recognizer.manifest.kaldi import is_kaldi, read_kaldi
-from recognizer.manifest.rows import parse_json, read_rows
+from recognizer.manifest.rows import OnFault, parse_json, read_rows
 from recognizer.manifest.times import channel_number, seconds, stretch_between
 from recognizer.manifest.utterance import Stretch, Utterance, locate
 
@@ -25,14 +25,17 @@ _OTHERS = (*TEXT_COLUMNS, *_SPEAKER, *_START, *_END, "duration", "channel", "pho
 _STRAIGHT_QUOTES = str.maketrans("“”„\u00a0", '""" ')
 
 
-def read_manifest(path: str | os.PathLike[str]) -> list[Utterance]:
-    """Return a manifest's rows in order, or raise a ManifestError that lists every bad one."""
+def read_manifest(path: str | os.PathLike[str], on_fault: OnFault | None = None) -> list[Utterance]:
+    """Return a manifest's rows in order, or raise a ManifestError that lists every bad one.
+
+    With `on_fault`, the bad rows of a table or of JSON go there, and the rest are returned.
+    """
     path = Path(path)
     if is_kaldi(path):
         return read_kaldi(path)
     # Common Voice keeps its recordings in `clips`.
     folders = [path.parent, *filter(os.path.isdir, [path.parent / "clips"])]
-    return read_rows(path, AUDIO_COLUMNS, _OTHERS, functools.partial(_utterance, folders))
+    return read_rows(path, AUDIO_COLUMNS, _OTHERS, functools.partial(_utterance, folders), on_fault)
 
 
 def read_references(path: str | os.PathLike[str]) -> list[Utterance]:

@@ -23,6 +23,7 @@ _JSON_VALUE = re.compile(r"[^\s,]")
 
 Entry = TypeVar("Entry")
 Item = TypeVar("Item")
+OnFault = Callable[[int, str], None]  # takes a bad row's line and what is wrong with it
 _Row = tuple[int, list[str]]  # a line number and the cells that start on it
 
 
@@ -31,6 +32,7 @@ def read_rows(
     audio: Sequence[str],
     others: Sequence[str],
     convert: Callable[[int, dict[str, str]], Item],
+    on_fault: OnFault | None = None,
 ) -> list[Item]:
     """Convert each row, given its line and its cells by folded name. Report all faults at once.
 
@@ -39,7 +41,8 @@ def read_rows(
     """
     lines = read_lines(path)
     if is_json(path, lines):
-        return convert_all(path, _objects(path, lines), lambda n, text: convert(n, _members(text)))
+        objects = _objects(path, lines)
+        return convert_all(path, objects, lambda n, text: convert(n, _members(text)), on_fault)
     start, separator = _find_header(path, lines, audio, others)
     (line, header), *rows = _split_table(path, lines, start, separator)
     names = _column_names(header)
@@ -52,7 +55,7 @@ def read_rows(
         del filled[-1]
     if not filled:
         raise ManifestError(f"{path}: there are no recordings below the header")
-    return convert_all(path, filled, lambda number, cells: convert(number, _named(names, cells)))
+    return convert_all(path, filled, lambda n, cells: convert(n, _named(names, cells)), on_fault)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -72,15 +75,25 @@ def read_lines(path: Path) -> list[str]:
 
 
 def convert_all(
-    path: Path, entries: Iterable[tuple[int, Entry]], convert: Callable[[int, Entry], Item]
+    path: Path,
+    entries: Iterable[tuple[int, Entry]],
+    convert: Callable[[int, Entry], Item],
+    on_fault: OnFault | None = None,
 ) -> list[Item]:
-    """Convert numbered entries, or raise a ManifestError that lists the bad ones."""
+    """Convert numbered entries, or raise a ManifestError that lists the bad ones.
+
+    With `on_fault`, the bad ones go there instead, unless all are bad.
+    """
     items, faults = [], []
     for line, entry in entries:
         try:
             items.append(convert(line, entry))
         except ManifestError as fault:
             faults.append((line, str(fault)))
+    if on_fault and items:
+        for each in faults:
+            on_fault(*each)
+        return items
     if not faults:
         return items
     listed = [f"{path}:{line}: {fault}" for line, fault in faults[:MOST_FAULTS]]

@@ -1,7 +1,8 @@
 """Which files each format writes, and the export of several at once."""
 
+import contextlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from recognizer.evaluation.exports.inventory import Inventory, checksums_in, read_inventory
@@ -53,26 +54,36 @@ def export(
         raise RunError(f"{run.folder}: this run {why}gives {', '.join(possible)}, not {refused[0]}")
     folder = Path(folder)
     paths = [folder / file for name in formats for file in FILES[name]]
-    earlier, source = read_inventory(folder), file_checksum(run.folder / RESULTS)
-    same_run = earlier.run == source
+    with exporting(folder, paths, file_checksum(run.folder / RESULTS), overwrite) as scratch:
+        for name in formats:
+            if name == "lattice":
+                # This alone needs the model and the search.
+                from recognizer.evaluation.exports.lattices import write_lattices
+
+                write_lattices(run, scratch, lattice_beam, jobs)
+            else:
+                _WRITERS[name](run, scratch)
+    return paths
+
+
+@contextlib.contextmanager
+def exporting(folder: Path, paths: list[Path], run: str | None, overwrite: bool) -> Iterator[Path]:
+    """Yield a scratch folder, whose files become `paths` in `folder` if all goes well.
+
+    They join an earlier export of the run with this checksum, and replace any other.
+    """
+    earlier = read_inventory(folder)
+    same_run = run is not None and earlier.run == run
     others = [] if same_run else [folder / name for name in earlier.files]
     if not overwrite and (taken := next(filter(os.path.lexists, paths + others), None)):
         raise RunError(f"{taken}: this exists already; name another folder, or use --overwrite")
     with writing(folder, "the export"):
         with drafts_in(folder) as scratch:
-            for name in formats:
-                if name == "lattice":
-                    # This alone needs the model and the search.
-                    from recognizer.evaluation.exports.lattices import write_lattices
-
-                    write_lattices(run, scratch, lattice_beam, jobs)
-                else:
-                    _WRITERS[name](run, scratch)
+            yield scratch
             files = (earlier.files if same_run else {}) | checksums_in(scratch)
-            Inventory(source, files).save(scratch)
+            Inventory(run, files).save(scratch)
         earlier.remove_all_but(files, folder)
     _name_strangers(folder, files)
-    return paths
 
 
 def _name_strangers(folder: Path, exported: Collection[str]) -> None:

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
+from recognizer.manifest import Utterance
 
 _LONGEST = 60  # characters, of up to four bytes each
 
@@ -28,8 +29,12 @@ class Names:
         return name
 
 
-def identified(run: Run) -> Iterator[tuple[str, Outcome]]:
-    """Yield each outcome with its id: Kaldi's, or else its file's stem."""
+def identifier() -> Callable[[Utterance], str]:
+    """Return a function that gives each recording its own id: Kaldi's, or else its file's stem."""
     names = Names(r"[^\w.-]+", "-")
-    for outcome in run.outcomes():
-        yield names.new(outcome.utterance.id or outcome.utterance.audio.stem), outcome
+    return lambda utterance: names.new(utterance.id or utterance.audio.stem)
+
+
+def identified(run: Run) -> Iterator[tuple[str, Outcome]]:
+    identify = identifier()
+    return ((identify(outcome.utterance), outcome) for outcome in run.outcomes())

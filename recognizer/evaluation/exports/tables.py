@@ -22,11 +22,11 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]{0,99}[=+\-@＝＋－＠])")
 def write_csv(run: Run, folder: Path) -> None:
     rows = (_recording(run, name, outcome) for name, outcome in identified(run))
     first = next(rows)
-    _write_table(folder / "recordings.csv", list(first), itertools.chain([first], rows))
+    write_table(folder / "recordings.csv", list(first), itertools.chain([first], rows))
     decoded = (
         ("phones", "slots", *_SCORE_COLUMNS, "skipped", "spans") if run.settings.decoding else ()
     )
-    _write_table(folder / "nbest.csv", _ENTRY_COLUMNS + decoded, _entries(run))
+    write_table(folder / "nbest.csv", _ENTRY_COLUMNS + decoded, _entries(run))
 
 
 def write_json_lines(run: Run, folder: Path) -> None:
@@ -78,7 +78,7 @@ def _entries(run: Run) -> Iterator[dict[str, Any]]:
             yield recording | entry | entry.get("scores", {}) | {"rank": rank}
 
 
-def _write_table(path: Path, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
     # Without a byte-order mark, Excel reads UTF-8 in the system's own encoding.
     with create(path, "utf-8-sig") as file:
         table = csv.writer(file)

@@ -1,0 +1,114 @@
+"""Alignment of every recording in a manifest. A row that fails leaves the others as they are."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from recognizer.api import LONGEST_TEXT_MINUTES, Aligner, ModelSource, Recognizer, Source
+from recognizer.audio import RATE
+from recognizer.errors import ManifestError, RecognizerError
+from recognizer.evaluation.exports.alignments import AlignedRow, export_alignments
+from recognizer.evaluation.exports.names import identifier
+from recognizer.grammar import Grammar
+from recognizer.manifest import read_manifest
+from recognizer.pronunciation import Guess
+from recognizer.runtime.arguments import checked
+from recognizer.runtime.workers import in_parallel, in_processes
+
+_TEXTS_SAMPLED = 200  # to choose a model by
+_building = threading.Lock()
+
+
+@checked
+def align_manifest(
+    manifest: Source,
+    model: ModelSource = None,
+    *,
+    grammar: Source | Grammar | None = None,
+    lexicon: Source | Sequence[Source] = (),
+    encoder: Source | None = None,
+    channel: int | None = None,
+    jobs: int = 1,
+    output: Source | None = None,
+    overwrite: bool = False,
+) -> list[AlignedRow]:
+    """Align each row with its text. `output` is a folder for TextGrids, CTM files and fit.csv.
+
+    `channel` is for the rows that name none.
+    """
+    if jobs < 1:
+        raise RecognizerError(f"`jobs` must be 1 or more, not {jobs}")
+    pending = read_rows(Path(manifest), channel)
+    rows: list[AlignedRow] = []
+
+    def aligned() -> Iterator[AlignedRow]:
+        for row in align_rows(pending, grammar, model, lexicon, encoder, jobs):
+            rows.append(row)
+            yield row
+
+    if output is None:
+        return list(aligned())
+    export_alignments(aligned(), Path(output), overwrite)
+    return rows
+
+
+def read_rows(manifest: Path, channel: int | None) -> list[AlignedRow]:
+    """Return a manifest's rows, not yet aligned. The malformed ones have failed already."""
+    malformed, identify = [], identifier()
+    said = read_manifest(
+        manifest, lambda line, why: malformed.append(AlignedRow(line, failure=why))
+    )
+    if not any(each.text for each in said):
+        raise ManifestError(f"{manifest}: alignment needs a `text` column")
+    rows = [AlignedRow(u.line, identify(u), replace(u, channel=u.channel or channel)) for u in said]
+    return sorted(rows + malformed, key=lambda row: row.line)
+
+
+def align_rows(
+    rows: Sequence[AlignedRow],
+    grammar: Source | Grammar | None,
+    model: ModelSource,
+    lexicon: Source | Sequence[Source],
+    encoder: Source | None,
+    jobs: int,
+) -> Iterator[AlignedRow]:
+    """Yield the rows in order. A bad model or grammar fails at once, and not for each row."""
+    texts = [row.utterance.text for row in rows if row.utterance and row.utterance.text]
+    sampled = texts[:: len(texts) // _TEXTS_SAMPLED + 1]
+    worker = _Worker(
+        functools.partial(Aligner, sampled, model, lexicon, encoder)
+        if grammar is None
+        else functools.partial(Recognizer, grammar, model, lexicon=lexicon, encoder=encoder)
+    )
+    # A model that is loaded already can't be sent to another process.
+    spread = in_processes if isinstance(model, str | os.PathLike | None) else in_parallel
+    return spread(worker, rows, min(jobs, len(rows)))
+
+
+class _Worker:
+    """Aligns one row. Its copy in another process builds an aligner of its own."""
+
+    def __init__(self, build: Callable[[], Aligner | Recognizer]) -> None:
+        self._build = build
+        self._aligner: Aligner | Recognizer | None = build()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_aligner": None}
+
+    def __call__(self, row: AlignedRow) -> AlignedRow:
+        if (said := row.utterance) is None:
+            return row
+        with _building:
+            self._aligner = self._aligner or self._build()
+        guesses: list[Guess] = []
+        try:
+            samples = said.samples(LONGEST_TEXT_MINUTES * 60)
+            timing = self._aligner.align(samples, said.text or "", on_guess=guesses.append)
+        except RecognizerError as failure:
+            return replace(row, failure=str(failure))
+        guessed = tuple(guess.word.text for guess in guesses)
+        return replace(row, timing=timing, guessed=guessed, seconds=len(samples) / RATE)
