@@ -1,1 +1,1 @@
-"""The experiment of Hosaka, Seligman and Singer, on synthetic speech and on real speech."""
+"""The experiments of Hosaka, Seligman and Singer, on human speech and with unweighted rules."""

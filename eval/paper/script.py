@@ -1,37 +1,16 @@
-"""The model-written sentences in sentences/, which the synthesiser reads."""
+"""The model-written sentences in sentences/, which the shipped rule sets are measured on."""
 
-import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 _FOLDER = Path(__file__).with_name("sentences")
-_CORRECTION = re.compile(r"\{(?P<written>.+?)\|(?P<spoken>.+?)\}")
 
 
-@dataclass(frozen=True)
-class Phrase:
-    """A bunsetsu or a filler. `spoken` is spelled so that Open JTalk reads it rightly."""
+class Sentence(NamedTuple):
+    """`text` has a space between bunsetsu, and no fillers. `topic` is the comment above it."""
 
-    written: str
-    spoken: str
-    filler: bool
-
-
-@dataclass(frozen=True)
-class Sentence:
-    """`topic` is the comment that the sentence stands under."""
-
-    phrases: tuple[Phrase, ...]
+    text: str
     topic: str
-
-    @property
-    def text(self) -> str:
-        """The reference, which has no fillers."""
-        return " ".join(phrase.written for phrase in self.phrases if not phrase.filler)
-
-    @property
-    def question(self) -> bool:
-        return self.text.endswith("か")
 
 
 def read_sentences(part: str) -> list[Sentence]:
@@ -41,11 +20,6 @@ def read_sentences(part: str) -> list[Sentence]:
         if line.startswith("#"):
             topic = line.lstrip("# ")
         elif line:
-            sentences.append(Sentence(tuple(map(_phrase, line.split())), topic))
+            phrases = (phrase for phrase in line.split() if not phrase.startswith("["))
+            sentences.append(Sentence(" ".join(phrases), topic))
     return sentences
-
-
-def _phrase(token: str) -> Phrase:
-    bare = token.strip("[]")
-    written, spoken = (_CORRECTION.sub(rf"\g<{side}>", bare) for side in ("written", "spoken"))
-    return Phrase(written, spoken, filler=bare != token)

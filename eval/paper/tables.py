@@ -15,12 +15,14 @@ def _size(rules: str, words: str, sounds: str) -> dict[str, str]:
     return counts | {"Perplexity, test sentences": "3.96"}
 
 
-PAPER_TABLE_4: Columns = {
+FORCED = "Bunsetsu, spliced"  # in the place of the paper's speech with forced pauses
+PAPER_SIZES: Columns = {
     "Pause": _size("2326", "751", "503"),
     "Emphasis": _size("2333", "752", "504"),
     "Turn": _size("2327", "751", "503"),
 }
-PAPER_TABLE_5: Columns = {
+PAPER_RATES: Columns = {
+    FORCED: {"Rank 1": "70", "Rank 5": "84"},
     "Pause": _ranks("50.0", "54.2", "55.1", "55.9", "55.9"),
     "Emphasis": _ranks("50.0", "54.2", "55.1", "55.9", "55.9"),
     "Turn": _ranks("46.6", "53.4", "55.1", "55.9", "55.9"),

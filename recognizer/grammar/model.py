@@ -112,6 +112,7 @@ class Grammar:
     `pronunciations` holds what the rule files themselves say, as phonemes under the folded word.
     `files` lists every file that was read, the main one first.
     `lexicons` lists the dictionaries that those files ask for.
+    Unless it is `weighted`, every alternative scores 0, as in a plain context-free grammar.
     """
 
     rules: Mapping[str, Rule]
@@ -120,6 +121,7 @@ class Grammar:
     pronunciations: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     lexicons: tuple[Path, ...] = ()
+    weighted: bool = True
 
     def symbols(self) -> Iterator[Symbol]:
         """Yield every symbol of every alternative, in the order written."""

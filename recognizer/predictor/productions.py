@@ -53,7 +53,7 @@ class Productions:
         ]
         self.all = [Production(START, (s,), quantise(-math.log(len(starts)))) for s in starts]
         for name, rule in grammar.rules.items():
-            self._add_rule(self._nonterminals[name], rule)
+            self._add_rule(self._nonterminals[name], rule, grammar.weighted)
         self.classes = list(self._classes)
         self.empty = empty_derivations(self.all)
         self.has_pause = any(~PAUSE_CLASS in production.rhs for production in self.all)
@@ -82,11 +82,11 @@ class Productions:
                     f"{MOST_EMPTY_PARTS:,} optional parts in a row"
                 )
 
-    def _add_rule(self, lhs: int, rule: Rule) -> None:
+    def _add_rule(self, lhs: int, rule: Rule, weighted: bool) -> None:
         total = sum(alternative.weight for alternative in rule.alternatives)
         words: dict[str, float] = {}
         for alternative in rule.alternatives:
-            weight = quantise(math.log(alternative.weight) - math.log(total))
+            weight = quantise(math.log(alternative.weight) - math.log(total)) if weighted else 0.0
             symbols = alternative.symbols
             if len(symbols) == 1 and isinstance(word := symbols[0], Word):
                 words[word.text] = max(weight, words.get(word.text, weight))

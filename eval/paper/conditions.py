@@ -1,0 +1,80 @@
+"""The recordings of ja-sentences and the rule sets, under each condition that is compared."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from eval.paper.splicing import joints, with_pauses
+from recognizer.api import Recognizer
+from recognizer.decoding.hearing import Hearing
+from recognizer.errors import RecognizerError
+from recognizer.evaluation.in_memory import Evaluation, outcomes
+from recognizer.grammar import Grammar, Pause, load_grammar
+from recognizer.manifest import Utterance, read_references
+from recognizer.options import Options
+from recognizer.results import Interval
+from recognizer.runtime.progress import track
+
+# The folder that the rules in real/ include theirs from.
+CORPUS = Path(__file__).parents[3] / "shared/data/ja-sentences"
+_EXTENSIONS = Path(__file__).with_name("real")
+_LEXICON = CORPUS / "words.dict"
+_ALIGNER = "ja"
+_LONGEST_SECONDS = 60
+
+# Under each recording's name:
+Speech = dict[str, Hearing]
+Joints = dict[str, list[Interval]]
+
+
+def rule_set(name: str, weighted: bool) -> Grammar:
+    """Load Bunsetsu, Pause, Emphasis or Turn."""
+    extended = name in ("Emphasis", "Turn")
+    path = _EXTENSIONS / f"{name.lower()}.rules" if extended else CORPUS / "phrases.rules"
+    grammar = replace(load_grammar(str(path)), weighted=weighted)
+    return with_forced_pauses(grammar) if name == "Bunsetsu" else grammar
+
+
+def with_forced_pauses(grammar: Grammar) -> Grammar:
+    """Drop the rule that lets a phrase run on into the next."""
+    rule = grammar.rules["phrase-pau"]
+    paused = tuple(each for each in rule.alternatives if Pause() in each.symbols)
+    return replace(grammar, rules={**grammar.rules, rule.name: replace(rule, alternatives=paused)})
+
+
+class Recordings:
+    """One part of the corpus, which one model scores once for all rule sets."""
+
+    def __init__(self, part: str, model: str) -> None:
+        self._utterances = read_references(CORPUS / f"{part}.tsv")
+        self._samples = {u.name: u.samples(_LONGEST_SECONDS) for u in self._utterances}
+        self._recognizer = Recognizer(rule_set("Pause", True), model, lexicon=_LEXICON)
+
+    def joints(self) -> Joints:
+        """Find the bunsetsu by the reference's parse, and time them by forced alignment."""
+        aligner = Recognizer(rule_set("Pause", True), _ALIGNER, lexicon=_LEXICON)
+
+        def joints_of(utterance: Utterance) -> list[Interval]:
+            text = utterance.text or ""
+            if not (tree := aligner.text_parser.parse(text).tree):
+                raise RecognizerError(f"{utterance.name}: the rules don't cover '{text}'")
+            return joints(tree, aligner.align(self._samples[utterance.name], text).words)
+
+        return {u.name: joints_of(u) for u in track(self._utterances, "Aligning", len(self))}
+
+    def heard(self, at: Joints | None = None, seconds: float = 0) -> Speech:
+        """Score the recordings as they were read, or with pauses spliced in."""
+        return {
+            name: self._recognizer.hear(with_pauses(samples, at[name], seconds) if at else samples)
+            for name, samples in track(self._samples.items(), "Scoring", len(self))
+        }
+
+    def decode(self, speech: Speech, grammar: Grammar, options: Options) -> Evaluation:
+        recognizer = Recognizer(grammar, self._recognizer.model, lexicon=_LEXICON, options=options)
+        running = outcomes(recognizer, self._utterances, 1, lambda u: speech[u.name], causes=True)
+        evaluation = Evaluation(list(track(running, "Decoding", len(self))))
+        if evaluation.failures:
+            raise evaluation.failures[0]
+        return evaluation
+
+    def __len__(self) -> int:
+        return len(self._utterances)
