@@ -28,7 +28,7 @@ from recognizer.options import Options
 from recognizer.predictor.parser import Parse, TextParser
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.pronunciation import Guess, Phonemes, language_of, pronounce_all
-from recognizer.results import Aligned, Result
+from recognizer.results import Aligned, Result, Scores
 from recognizer.runtime.arguments import checked
 
 if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
@@ -163,9 +163,15 @@ class Recognizer:
 
         None means that the grammar or a hard mark rules it out, or the recording is too short.
         """
+        parts = self.score_parts(audio, text, rate)
+        return parts.total if parts else None
+
+    @checked
+    def score_parts(self, audio: Audio, text: str, rate: int = RATE) -> Scores | None:
+        """Return the parts of the score that `score_text` gives."""
         parse = self.text_parser.parse(text)
         words = [leaf.text for leaf in parse.sentence if isinstance(leaf, Word)]
-        return self.decoder.score(self.hear(audio, rate), words) if parse.accepted else None
+        return self.decoder.score_parts(self.hear(audio, rate), words) if parse.accepted else None
 
     def parse(self, text: str) -> Parse:
         """Parse typed text, with the fillers, asides and repairs that the options allow."""

@@ -8,12 +8,9 @@ import typer
 from recognizer.cli.options import Json
 from recognizer.cli.output import print_json
 from recognizer.cli.tables import print_table
-from recognizer.evaluation.rates import percent
 
 if TYPE_CHECKING:
-    from recognizer.evaluation.comparison import Comparison, Difference, Side
-
-_HEADINGS = {"fixed": "Right in B only", "broken": "Right in A only", "changed": "Other changes"}
+    from recognizer.evaluation.comparison import Paired, Side
 
 
 def compare(
@@ -36,42 +33,21 @@ def compare(
     print(f"A: {a}\nB: {b}")
     if differences and first.settings.decoding and second.settings.decoding:
         print(f"A has {'; '.join(differences)}.")
-    _print_tests(compared)
-    _print_changes(compared, most)
+    print(*compared.remarks(), "", sep="\n")
+    print_table(comparison.HEADINGS, compared.table())
+    for change, heading in comparison.CHANGES.items():
+        _print_changes(heading, compared.changed(change), most)
 
 
-def _print_tests(compared: "Comparison") -> None:
-    size = len(compared.pairs)
-    print(f"{size} recordings are compared.")
-    if compared.unpaired:
-        print(f"{compared.unpaired} more are in one run only, and are left out.")
-    if compared.other_audio:
-        print(f"{compared.other_audio} have different audio in the two runs.")
-    rows = [_row(f"Rank {compared.rank}", compared.accuracy, higher="B", lower="A")]
-    for label, rate in ("Word error rate", compared.wer), ("Character error rate", compared.cer):
-        if rate:
-            rows.append(_row(label, rate, higher="A", lower="B"))
-    print()
-    print_table(["%", "A", "B", "B − A", "p", "p by speaker", "Better"], rows)
-
-
-def _row(label: str, difference: "Difference", higher: str, lower: str) -> list[str]:
-    a, b, p, by_speaker = vars(difference).values()
-    better = (higher if b > a else lower) if difference.significant else "not shown"
-    chances = ("" if x is None else f"{x:.2g}" for x in (p, by_speaker))
-    return [label, percent(a), percent(b), f"{b.exact - a.exact:+.1f}", *chances, better]
-
-
-def _print_changes(compared: "Comparison", most: int) -> None:
-    for change, heading in _HEADINGS.items():
-        pairs = compared.changed(change)
-        print(f"\n{heading}: {len(pairs)}")
-        for pair in pairs[:most]:
-            print(f"  {pair.name}: {pair.reference}" if pair.reference else f"  {pair.name}")
-            print(f"    A: {_answer(pair.a)}\n    B: {_answer(pair.b)}")
-        if len(pairs) > most > 0:
-            print(f"  and {len(pairs) - most} more; --most {len(pairs)} lists all")
+def _print_changes(heading: str, pairs: list["Paired"], most: int) -> None:
+    print(f"\n{heading}: {len(pairs)}")
+    for pair in pairs[:most]:
+        print(f"  {pair.name}: {pair.reference}" if pair.reference else f"  {pair.name}")
+        print(f"    A: {_answer(pair.a)}\n    B: {_answer(pair.b)}")
+    if len(pairs) > most > 0:
+        print(f"  and {len(pairs) - most} more; --most {len(pairs)} lists all")
 
 
 def _answer(side: "Side") -> str:
-    return (side.answer or "no answer") + (f"  [{side.cause}]" if side.cause else "")
+    cause = side.model_cause or side.cause
+    return (side.answer or "no answer") + (f"  [{cause}]" if cause else "")

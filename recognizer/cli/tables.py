@@ -54,6 +54,8 @@ def print_table(header: Row, *sections: Iterable[Row]) -> None:
 
 def print_columns(names: Sequence[str], columns: Sequence[Measures]) -> None:
     """Print every measure, with a column for each name."""
+    from recognizer.evaluation.measures import finest_causes
+
     curves = list(enumerate(zip(*(column["curve"] for column in columns), strict=False), 1))
     size = columns[0]["utterances"]
     ranks = [[str(k), *(percent(p["rate"]) for p in points)] for k, points in curves]
@@ -71,10 +73,11 @@ def print_columns(names: Sequence[str], columns: Sequence[Measures]) -> None:
         rates.append(["Not decoded", *(str(column["failed"]) for column in columns)])
     if "speed" in columns[0]:
         rates.append(["CPU seconds per second", *map(_speed, columns)])
+    counts = list(map(finest_causes, columns))
     causes = [
-        [f"Wrong, cause: {cause}", *(str(column["causes"][cause]) for column in columns)]
-        for cause in columns[0]["causes"]
-        if any(column["causes"][cause] for column in columns)
+        [f"Wrong, cause: {cause}", *(str(each[cause]) for each in counts)]
+        for cause in counts[0]
+        if any(each[cause] for each in counts)
     ]
     print(f"Recognition rate (%) on {size} recordings")
     print_table(["Rank", *names], ranks, rates, intervals, causes)

@@ -19,7 +19,7 @@ from recognizer.decoding.spontaneous import Readings, spontaneous_readings
 from recognizer.decoding.verdict import verdict
 from recognizer.options import Options
 from recognizer.predictor.language import size_if_small
-from recognizer.results import Reason, Result
+from recognizer.results import Reason, Result, Scores
 from recognizer.search.backward import MOST_SPELLINGS, Path, best_paths
 from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames, frames_of
@@ -97,6 +97,10 @@ class Decoder:
 
     def score(self, hearing: Hearing, words: Sequence[str]) -> float | None:
         """Return the score of these words of the grammar, or None if they have no path."""
+        parts = self.score_parts(hearing, words)
+        return parts.total if parts else None
+
+    def score_parts(self, hearing: Hearing, words: Sequence[str]) -> Scores | None:
         if not hearing.phrases:
             return None
         frames = self.frames(hearing)
@@ -104,7 +108,7 @@ class Decoder:
         found = [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]
         found = list(map(self._lm.rescored, found)) if self._lm else found
         found = rescore(self.rescorers, found, hearing)
-        return found[0].score if found else None
+        return found[0].scores if found else None
 
     def _rescored(
         self,

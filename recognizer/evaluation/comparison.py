@@ -7,22 +7,31 @@ from typing import Any, NamedTuple
 
 from recognizer.evaluation.edits import Errors
 from recognizer.evaluation.normalising import spoken
-from recognizer.evaluation.outcome import Cause, Outcome
-from recognizer.evaluation.rates import Rate
+from recognizer.evaluation.outcome import Cause, ModelCause, Outcome
+from recognizer.evaluation.rates import Rate, percent
 from recognizer.evaluation.significance import SIGNIFICANCE, sign_flip_test
 from recognizer.evaluation.stored import Run, RunError
+
+HEADINGS = ("%", "A", "B", "B − A", "p", "p by speaker", "Better")
+CHANGES = {"fixed": "Right in B only", "broken": "Right in A only", "changed": "Other changes"}
 
 
 class Side(NamedTuple):
     """What one run made of a recording."""
 
+    number: int  # its place in the run, from 0
     answer: str
     right: bool
     words: Errors
     characters: Errors
     division: int  # as `Outcome.division` gives it
     cause: Cause | None
+    model_cause: ModelCause | None
     checksum: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        causes = {"cause": self.cause, "model_cause": self.model_cause}
+        return {"text": self.answer, "right": self.right, "errors": self.words.total, **causes}
 
 
 class Paired(NamedTuple):
@@ -39,10 +48,7 @@ class Paired(NamedTuple):
         return "changed" if spoken(self.a.answer) != spoken(self.b.answer) else None
 
     def to_json(self) -> dict[str, Any]:
-        sides = {
-            name: {"text": s.answer, "right": s.right, "errors": s.words.total, "cause": s.cause}
-            for name, s in (("a", self.a), ("b", self.b))
-        }
+        sides = {"a": self.a.to_json(), "b": self.b.to_json()}
         return {"change": self.change, **self._asdict(), **sides}
 
 
@@ -61,6 +67,13 @@ class Difference:
     @property
     def significant(self) -> bool:
         return self.p < SIGNIFICANCE
+
+    def cells(self, higher: str, lower: str) -> list[str]:
+        """Write a row under `HEADINGS`. The run `higher` is the better if B's rate is higher."""
+        a, b = self.a.exact, self.b.exact
+        better = (higher if b > a else lower) if self.significant else "not shown"
+        chances = ("" if p is None else f"{p:.2g}" for p in (self.p, self.p_by_speaker))
+        return [percent(self.a), percent(self.b), f"{b - a:+.1f}", *chances, better]
 
 
 @dataclass(frozen=True)
@@ -92,6 +105,23 @@ class Comparison:
 
     def changed(self, change: str) -> list[Paired]:
         return [pair for pair in self.pairs if pair.change == change]
+
+    def table(self) -> list[list[str]]:
+        """Return a row for each rate that the references allow."""
+        errors = {"Word error rate": self.wer, "Character error rate": self.cer}
+        return [
+            [f"Rank {self.rank}", *self.accuracy.cells(higher="B", lower="A")],
+            *([label, *d.cells(higher="A", lower="B")] for label, d in errors.items() if d),
+        ]
+
+    def remarks(self) -> list[str]:
+        """Say what is compared."""
+        remarks = {
+            "recordings are compared": len(self.pairs),
+            "more are in one run only, and are left out": self.unpaired,
+            "have different audio in the two runs": self.other_audio,
+        }
+        return [f"{count} {remark}." for remark, count in remarks.items() if count]
 
     def to_json(self) -> dict[str, Any]:
         wer, cer = self.wer, self.cer
@@ -133,14 +163,15 @@ def compare(a: Run, b: Run, rank: int = 1) -> Comparison:
     for run in (a, b):
         if rank > run.settings.n_best:
             raise RunError(f"{run.folder}: its lists end at rank {run.settings.n_best}")
-    firsts = {key: (_reference(o), _side(o, rank)) for key, o in _keyed(a)}
+    firsts = {key: (_reference(o), _side(n, o, rank)) for n, (key, o) in enumerate(_keyed(a))}
     pairs = []
-    for key, outcome in _keyed(b):
+    for number, (key, outcome) in enumerate(_keyed(b)):
         if key in firsts:
             (reference, side), row = firsts[key], outcome.utterance
             if reference != _reference(outcome):
                 raise RunError(f"{row.name} has one reference in {a.folder}, another in {b.folder}")
-            pairs.append(Paired(row.name, row.speaker, row.text, side, _side(outcome, rank)))
+            second = _side(number, outcome, rank)
+            pairs.append(Paired(row.name, row.speaker, row.text, side, second))
     if not pairs:
         raise RunError(f"{a.folder} and {b.folder} have no recording of the same name")
     return Comparison(rank, pairs, len(a) + len(b) - 2 * len(pairs))
@@ -160,7 +191,8 @@ def _reference(outcome: Outcome) -> tuple[Any, ...]:
     return spoken(utterance.text or ""), utterance.phones, utterance.slots
 
 
-def _side(outcome: Outcome, rank: int) -> Side:
+def _side(number: int, outcome: Outcome, rank: int) -> Side:
     right = (outcome.right_from() or rank + 1) <= rank
     errors = outcome.word_errors(), outcome.character_errors(), outcome.division()
-    return Side(outcome.answer, right, *errors, outcome.cause, outcome.checksum)
+    causes = outcome.cause, outcome.model_cause
+    return Side(number, outcome.answer, right, *errors, *causes, outcome.checksum)

@@ -7,15 +7,15 @@ from recognizer.evaluation.alternations import closest_reading
 from recognizer.evaluation.edits import Errors, aligned
 from recognizer.evaluation.matching import is_empty, is_right, sound_of
 from recognizer.evaluation.normalising import spoken, without_marks
-from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.outcome import TIE, Cause, Outcome
 from recognizer.evaluation.references import as_in_grammar
 from recognizer.manifest import PAUSE_MARKS
 from recognizer.options import Options
 from recognizer.pronunciation import Lexicon, Phonemes
+from recognizer.results import Scores
 from recognizer.runtime.text import fold
 from recognizer.runtime.words import words_of
 
-_TIE = 1e-3  # Scores that are this close differ by rounding alone.
 _WIDER, _LONGER = 2, 20  # the beam and the list with which to look for a reference without text
 
 
@@ -32,20 +32,24 @@ def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Audio | None) ->
     if outcome.cause is not Cause.UNKNOWN or hearing is None:
         return outcome
     if sentence is not None and outcome.meant is None:  # Only a fluent one can be scored alone.
-        score = recognizer.score_text(hearing, sentence)
-        return replace(outcome, cause=Cause.MODEL) if score is None else _weighed(outcome, score)
+        scores = recognizer.score_parts(hearing, sentence)
+        return _weighed(outcome, scores) if scores else replace(outcome, cause=Cause.MODEL)
     if outcome.in_grammar is False:
         return replace(outcome, cause=Cause.GRAMMAR)
     wider = recognizer.decode(hearing, options=_widened(recognizer)).hypotheses
     right = next((h for h in wider if is_right(h, utterance, recognizer.lexicon)), None)
-    return _weighed(outcome, right.score) if right else outcome
+    return _weighed(outcome, right.scores) if right else outcome
 
 
-def _weighed(outcome: Outcome, score: float) -> Outcome:
+def _weighed(outcome: Outcome, scores: Scores) -> Outcome:
     """Blame the search or the model, by the score of the reference that the list lacks."""
-    pruned = all(score > first.score + _TIE for first in outcome.hypotheses[:1])
-    cause = Cause.SEARCH if pruned else Cause.MODEL
-    return replace(outcome, cause=cause, reference_score=round(score, 3))
+    pruned = all(scores.total > first.score + TIE for first in outcome.hypotheses[:1])
+    return replace(
+        outcome,
+        cause=Cause.SEARCH if pruned else Cause.MODEL,
+        reference_score=round(scores.total, 3),
+        reference_acoustic=round(scores.acoustic, 3),
+    )
 
 
 def _widened(recognizer: Recognizer) -> Options:

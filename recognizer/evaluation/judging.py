@@ -6,10 +6,10 @@ from typing import Any
 
 from recognizer.errors import AudioError, RecognizerError, ScriptError
 from recognizer.evaluation.matching import is_empty, is_right, slot_errors
-from recognizer.evaluation.outcome import Cause, Outcome, meaning
+from recognizer.evaluation.outcome import UNSCORED, Cause, Outcome, meaning
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon
-from recognizer.results import Hypothesis, Result, Scores, TimedWord
+from recognizer.results import Hypothesis, Result, TimedWord
 
 
 def judge(
@@ -58,7 +58,7 @@ def judge_texts(
     def hypothesis(text: str) -> Hypothesis:
         words = tuple(TimedWord(word, 0.0, 0.0, ()) for word in text.split())
         slots = slots_of(text) if slots_of else {}
-        return Hypothesis(words, (), Scores(0.0, 0.0, 0.0), 0.0, 0.0, None, slots, ())
+        return Hypothesis(words, (), UNSCORED, 0.0, 0.0, None, slots, ())
 
     try:
         result = Result(0.0, 0.0, accepted and bool(texts), tuple(map(hypothesis, texts)), ())

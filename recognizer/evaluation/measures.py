@@ -3,12 +3,12 @@
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from statistics import NormalDist
 from typing import Any
 
 from recognizer.evaluation.edits import Errors
-from recognizer.evaluation.outcome import Cause, Outcome
+from recognizer.evaluation.outcome import Cause, ModelCause, Outcome
 from recognizer.evaluation.rates import Rate
 
 RANKS = 5
@@ -23,6 +23,7 @@ class Tally:
         self.false_accepts = self.false_rejects = self._division = 0
         self.words = self.characters = self.phones = Errors()
         self.causes: Counter[Cause | None] = Counter()
+        self._model_causes: Counter[ModelCause | None] = Counter()
         self._ranks: Counter[tuple[int | None, bool]] = Counter()  # with rejection or not
         self._slots_right: Counter[bool | None] = Counter()
         self._in_grammar: Counter[bool | None] = Counter()
@@ -42,6 +43,7 @@ class Tally:
         self.phones = self.phones.plus(outcome.phone_errors or Errors())
         self.oracle_errors += outcome.oracle_errors()
         self.causes[outcome.cause] += 1
+        self._model_causes[outcome.model_cause] += 1
         self._ranks.update((outcome.right_from(on), on) for on in (True, False))
         self._slots_right[outcome.slots_right] += 1
         self._in_grammar[outcome.in_grammar] += 1
@@ -93,6 +95,7 @@ class Tally:
             "slot_accuracy": _share(self._slots_right),
             "coverage": _share(self._in_grammar),
             "causes": {cause.value: self.causes[cause] for cause in Cause},
+            "model_causes": {cause.value: self._model_causes[cause] for cause in ModelCause},
             "speed": round(self._cpu_seconds / seconds, 4) if seconds else None,
         }
 
@@ -114,6 +117,15 @@ class Summary:
     def to_json(self, depth: int = RANKS) -> dict[str, Any]:
         speakers = {name: self._speakers[name].to_json(depth) for name in sorted(self._speakers)}
         return self._overall.to_json(depth) | {"speakers": speakers}
+
+
+def finest_causes(measures: Mapping[str, Any]) -> dict[str, int]:
+    """Count each failure once. `model` keeps only those that could not be divided."""
+    counts: dict[str, int] = {}
+    for cause, count in measures["causes"].items():
+        parts = measures["model_causes"] if cause == Cause.MODEL else {}
+        counts |= parts | {cause: count - sum(parts.values())}
+    return counts
 
 
 def wilson_interval(count: int, total: int) -> tuple[float, float]:

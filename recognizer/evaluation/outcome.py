@@ -12,9 +12,11 @@ from recognizer.evaluation.edits import Errors, Pair, aligned
 from recognizer.evaluation.matching import has_transcript, is_empty
 from recognizer.evaluation.normalising import characters, is_divided, needs_no_spaces, spoken
 from recognizer.manifest import Utterance
-from recognizer.results import Hypothesis, Result
+from recognizer.results import Hypothesis, Result, Scores
 from recognizer.runtime.records import checked
 
+UNSCORED = Scores(0.0, 0.0, 0.0)  # of a hypothesis that came as text alone
+TIE = 5e-3  # Scores that are this close differ by rounding alone.
 _NESTED = ("utterance", "result", "failure", "phone_errors")
 
 
@@ -28,6 +30,13 @@ class Cause(StrEnum):
     ACCEPTANCE = "acceptance"  # the reference is empty, but a sentence was accepted
     AUDIO = "audio"  # the recording can't be read
     UNKNOWN = "unknown"  # no right sentence was found to score, or decoding failed
+
+
+class ModelCause(StrEnum):
+    """Which part of the score puts a wrong sentence above the reference."""
+
+    ACOUSTICS = "acoustics"  # the wrong sentence fits the sound better
+    WEIGHTS = "weights"  # it doesn't, but wins by rule weights, costs, prosody or rescoring
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ class Outcome:
     checksum: str | None = None  # SHA-256 of the audio file
     cpu_seconds: float | None = None
     meant: str | None = None  # by a reference with fillers, asides or repairs
+    reference_acoustic: float | None = None  # that part of `reference_score`
 
     @property
     def reference(self) -> Utterance:
@@ -72,6 +82,23 @@ class Outcome:
     @property
     def false_reject(self) -> bool:
         return self.result is not None and not self.accepted and not is_empty(self.reference)
+
+    @property
+    def model_cause(self) -> ModelCause | None:
+        """Divide the cause `model`, where the reference's acoustic score is known."""
+        if self.cause is not Cause.MODEL or not self.hypotheses:
+            return None
+        first = self.hypotheses[0].scores
+        acoustic = self.reference_acoustic
+        if self.rank:
+            acoustic = self.hypotheses[self.rank - 1].scores.acoustic
+        if acoustic is None or first == UNSCORED:
+            return None
+        return ModelCause.ACOUSTICS if first.acoustic > acoustic + TIE else ModelCause.WEIGHTS
+
+    @property
+    def finest_cause(self) -> Cause | ModelCause | None:
+        return self.model_cause or self.cause
 
     @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
@@ -138,12 +165,13 @@ class Outcome:
             "result": self.result and self.result.to_json(),
             "failure": self.failure and str(self.failure),
             "phone_errors": self.phone_errors and self.phone_errors._asdict(),
+            "model_cause": self.model_cause,
         }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], root: Path) -> "Outcome":
         """Read what `to_json` wrote, or raise one of DAMAGE."""
-        stored = {"meant": None, **stored}
+        stored = {"meant": None, "reference_acoustic": None, **stored}
         row, result, failure, phones = (stored[name] for name in _NESTED)
         plain: Any = {f.name: f.type for f in fields(cls) if f.name not in _NESTED}
         outcome = cls(

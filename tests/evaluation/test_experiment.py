@@ -109,6 +109,20 @@ def test_each_failure_has_its_cause(tmp_path):
     assert pruned.reference_score == pytest.approx(kept.hypotheses[0].score, abs=1e-3)
 
 
+@pytest.mark.parametrize("n_best", [1, 5])
+def test_the_cause_model_is_divided_whether_or_not_the_list_has_the_reference(tmp_path, n_best):
+    rules = "can i have a (/1/ large | /1e20/ small | /1/ medium) latte with oat milk please"
+    grammar = f"#JSGF V1.0; grammar g; public <s> = {rules};"
+    rows = (f"{COFFEE}\t{SAID.replace('large', size)}" for size in ("large", "medium", "small"))
+    (tmp_path / "m.tsv").write_text("\n".join(["audio\ttext", *rows]))
+    options = Options(n_best, "phoneme", beam=200, reject=False, repairs=False)
+    found = evaluate(Recognizer(grammar, "en-gmm", options=options), tmp_path / "m.tsv")
+    assert [o.finest_cause for o in found.outcomes] == ["weights", "acoustics", None]
+    measures = found.to_json()
+    assert measures["causes"]["model"] == 2
+    assert measures["model_causes"] == {"acoustics": 1, "weights": 1}
+
+
 @pytest.mark.parametrize("method", ["decode", "parse"])
 def test_one_recordings_failure_ends_no_run(corpus, monkeypatch, method):
     experiment = Experiment([setup_in(corpus)], corpus / "m.tsv")

@@ -42,6 +42,8 @@ def test_a_run_opens_whole_and_is_exported_and_reported(run, tmp_path):
     for number, (line, outcome) in enumerate(zip(lines, run.outcomes(), strict=True)):
         assert holds({"number": number, **outcome.to_json(tmp_path)}, json.loads(line))
     assert compare(run, run).accuracy.a == run.summary["ranks"][0] == 25
+    causes = [outcome.finest_cause for outcome in run.outcomes()]
+    assert causes == [None, "acoustics", "grammar", "audio"]
     export(run, tmp_path / "out")
     assert (tmp_path / "out/ref.trn").read_text().startswith("twenty two dollar stamps (s-a)")
     write_report([run.folder], tmp_path / "page.html")
