@@ -34,6 +34,14 @@ def outcome(audio, said, texts, speaker=None, accepted=True, stretch=None):
     return replace(judge(utterance, result, Lexicon(None)), checksum=file_checksum(audio))
 
 
-def store(folder, outcomes):
-    settings = Settings(folder.name, folder.parent / "set.tsv", 5, "en", {"model": "made up"})
+def with_match(outcome, match):
+    """Give the first hypothesis this match."""
+    first, *rest = outcome.hypotheses
+    result = replace(outcome.result, hypotheses=(replace(first, match=match), *rest))
+    return replace(outcome, result=result)
+
+
+def store(folder, outcomes, **options):
+    decoding = {"model": "made up"}
+    settings = Settings(folder.name, folder.parent / "set.tsv", 5, "en", decoding, options)
     return write_run(folder, settings, outcomes)

@@ -16,6 +16,10 @@ HEADINGS = ("%", "A", "B", "B − A", "p", "p by speaker", "Better")
 CHANGES = {"fixed": "Right in B only", "broken": "Right in A only", "changed": "Other changes"}
 
 
+class MismatchError(RunError):
+    """Two runs are not of the same recordings and references."""
+
+
 class Side(NamedTuple):
     """What one run made of a recording."""
 
@@ -169,11 +173,13 @@ def compare(a: Run, b: Run, rank: int = 1) -> Comparison:
         if key in firsts:
             (reference, side), row = firsts[key], outcome.utterance
             if reference != _reference(outcome):
-                raise RunError(f"{row.name} has one reference in {a.folder}, another in {b.folder}")
+                raise MismatchError(
+                    f"{row.name} has one reference in {a.folder}, another in {b.folder}"
+                )
             second = _side(number, outcome, rank)
             pairs.append(Paired(row.name, row.speaker, row.text, side, second))
     if not pairs:
-        raise RunError(f"{a.folder} and {b.folder} have no recording of the same name")
+        raise MismatchError(f"{a.folder} and {b.folder} have no recording of the same name")
     return Comparison(rank, pairs, len(a) + len(b) - 2 * len(pairs))
 
 

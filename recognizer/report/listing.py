@@ -14,10 +14,11 @@ from typing import Any
 
 from recognizer.evaluation.edits import Pair
 from recognizer.evaluation.matching import slot_errors
-from recognizer.evaluation.measures import Summary
+from recognizer.evaluation.measures import Summary, finest_causes
 from recognizer.evaluation.normalising import characters, spoken
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
+from recognizer.evaluation.tradeoff import Tradeoff
 from recognizer.report.clips import Clips
 from recognizer.results import Hypothesis
 
@@ -26,29 +27,35 @@ CONFUSIONS = 30
 
 
 class Listing:
-    """A run's packed rows and batches, and its commonest confusions.
+    """A run's packed rows and batches, its causes, its confusions and its trade-off.
 
     Its measures are counted afresh, since a stored summary's are rounded already.
     """
 
     def __init__(self, run: Run, clips: Clips) -> None:
         summary = Summary()
+        # Lists that came as texts have no threshold, and no matches to set against one.
+        threshold = run.settings.options.get("threshold")
+        self.tradeoff = None if threshold is None else Tradeoff(threshold)
         self.batches: list[str] = []
         counts: Counter[Pair] = Counter()
         rows: list[dict[str, Any]] = []
         outcomes = run.outcomes()
         while batch := list(itertools.islice(outcomes, BATCH)):
-            self.batches.append(_packed([_details(outcome) for outcome in batch]))
+            self.batches.append(packed([_details(outcome) for outcome in batch]))
             for outcome in batch:
                 rows.append(_row(outcome) | {"clip": clips.number(outcome)})
                 summary.add(outcome)
+                if self.tradeoff:
+                    self.tradeoff.add(outcome)
                 counts.update(pair for pair in rows[-1]["pairs"] if pair[0] != pair[1])
         self.run = replace(run, summary=summary.to_json(run.settings.n_best))
+        self.causes = finest_causes(self.run.summary)
         _drop_shared_folder(rows)
         self.confusions = counts.most_common(CONFUSIONS)
         timed = bool(run.settings.decoding)
         language = run.settings.language
-        self.rows = _packed({"rows": rows, "batch": BATCH, "timed": timed, "language": language})
+        self.rows = packed({"rows": rows, "batch": BATCH, "timed": timed, "language": language})
 
 
 def _drop_shared_folder(rows: list[dict[str, Any]]) -> None:
@@ -76,7 +83,7 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "reason": result and result.reason,
         "skipped": sorted({each.kind for h in outcome.hypotheses[:1] for each in h.skipped}),
         "rank": outcome.rank,
-        "cause": outcome.cause,
+        "cause": outcome.finest_cause,
         "errors": errors if words or outcome.accepted else None,
         "confidence": outcome.hypotheses[0].confidence if outcome.hypotheses else None,
         "seconds": result and round(result.end - result.start, 2),
@@ -106,6 +113,7 @@ def _details(outcome: Outcome) -> dict[str, Any]:
         "doubt": vars(doubt) if outcome.result and (doubt := outcome.result.doubt) else None,
         "failure": outcome.failure and str(outcome.failure),
         "referenceScore": outcome.reference_score,
+        "referenceAcoustic": outcome.reference_acoustic,
         "file": [utterance.audio.parent.name, utterance.audio.name],
         "checksum": (outcome.checksum or "")[:16],
         "stretch": utterance.stretch,
@@ -130,6 +138,6 @@ def _entry(hypothesis: Hypothesis, right: bool) -> dict[str, Any]:
     }
 
 
-def _packed(value: Any) -> str:
+def packed(value: Any) -> str:
     text = json.dumps(value, separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

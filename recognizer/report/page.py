@@ -1,23 +1,33 @@
 """Evaluation runs as one page, which needs no network and no other file."""
 
-import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
+from recognizer.evaluation.comparison import CHANGES
 from recognizer.evaluation.rates import Rate, percent
 from recognizer.evaluation.stored import Run, open_run
+from recognizer.report.charts import rank_chart
 from recognizer.report.clips import AUDIO_MEGABYTES, Clips
-from recognizer.report.listing import Listing
+from recognizer.report.listing import Listing, packed
+from recognizer.report.pairing import pairings
+from recognizer.report.rejection import Rejection
+from recognizer.report.sweeps import sweep_charts
 from recognizer.runtime.files import GENERATOR, HTML, check_replaceable, create, draft_of, writing
 
 CAUSES = {
     "grammar": ("Grammar", "The reference is not in the grammar."),
     "search": ("Search", "The reference scores better, but was pruned."),
-    "model": ("Model", "A wrong sentence scores better."),
+    "acoustics": ("Acoustics", "A wrong sentence fits the sound better."),
+    "weights": (
+        "Rule weights",
+        "The reference fits the sound as well, but loses by weights and costs.",
+    ),
+    "model": ("Model", "A wrong sentence scores better; by which part is not known."),
     "rejection": ("Rejection", "The first entry is right, but was rejected."),
     "acceptance": ("False accept", "The reference is empty, but a sentence was accepted."),
     "audio": ("Audio", "The recording can't be read."),
@@ -47,12 +57,15 @@ def write_report(
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
     )
-    templates.globals.update(Rate=Rate, percent=lambda rate: percent(rate) or "–")
+    templates.globals.update(Rate=Rate, packed=packed, percent=lambda rate: percent(rate) or "–")
     page = templates.get_template("page.html").generate(
         generator=GENERATOR,
         listings=listings,
         causes=CAUSES,
-        lowest=_lowest_rate([listing.run for listing in listings]),
+        changes=CHANGES,
+        runs=[listing.run for listing in listings],
+        pairings=pairings(runs),
+        panels=_panels(listings),
         clips=() if audio_megabytes is None else clips.encoded(audio_megabytes),
     )
     with writing(path, "the report"):
@@ -74,8 +87,20 @@ def _told_apart(runs: list[Run]) -> list[Run]:
     return list(map(renamed, runs))
 
 
-def _lowest_rate(runs: list[Run]) -> int:
-    """Return where the curves' axis begins, so that its four steps are round numbers."""
-    lowest = min(run.summary["curve"][0]["interval"][0] for run in runs)
-    needed = math.ceil((100 - lowest) / 4)
-    return 100 - 4 * next(step for step in (1, 2, 5, 10, 15, 20, 25) if step >= needed)
+def _panels(listings: list[Listing]) -> list[dict[str, Any]]:
+    """Return each run's charts, in which the other runs are drawn too."""
+    runs = [listing.run for listing in listings]
+    curves = [run.summary["curve"] for run in runs]
+    rejections = {
+        number: Rejection(number, listing.tradeoff, listing.run.settings.options["reject"])
+        for number, listing in enumerate(listings)
+        if listing.tradeoff and all(listing.tradeoff.sizes)
+    }
+    return [
+        {
+            "ranks": rank_chart(curves, number),
+            "sweeps": sweep_charts(runs, number),
+            "rejection": (own := rejections.get(number)) and (own, own.chart(rejections.values())),
+        }
+        for number in range(len(runs))
+    ]

@@ -10,8 +10,8 @@ import soundfile
 
 from recognizer.errors import RecognizerError
 from recognizer.report.page import write_report
-from recognizer.results import Doubt, Reason, Skipped, Span
-from tests.runs import SECONDS, outcome, store
+from recognizer.results import Doubt, Reason, Scores, Skipped, Span
+from tests.runs import SECONDS, outcome, store, with_match
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
 TONE = 2000
@@ -214,3 +214,84 @@ def test_repairs_reasons_and_doubts_are_shown(page, folder):
     assert page.locator("#tree .word").all_inner_texts() == ["a", "large", "latte"]
     assert "confidence in size 0.87\nskipped repair: small" in page.inner_text("#entries")
     assert "Meant\na large latte" in page.inner_text("#facts")
+
+
+def show(page, folder, *runs):
+    write_report([run.folder for run in runs], folder / "shown.html", None)
+    page.goto((folder / "shown.html").as_uri())
+    page.wait_for_selector("#row-0")
+
+
+def answered(folder, answers):
+    """Outcomes of recordings that are numbered from 0, and all say "go"."""
+    return [outcome(folder / f"{n}.wav", "go", [text]) for n, text in enumerate(answers)]
+
+
+def test_two_runs_stand_side_by_side_whatever_their_order_of_rows(page, tmp_path):
+    a = store(tmp_path / "a", answered(tmp_path, ["go", "no", "so", *["no"] * 8]))
+    b = store(tmp_path / "b", answered(tmp_path, [MARKUP, "no", "toe", *["go"] * 8])[::-1])
+    show(page, tmp_path, a, b)
+    assert page.locator("#run-0 .pair tbody td:nth-child(2)").all_inner_texts() == [
+        *("9.1", "72.7", "+63.6", f"{2 * (1 + 9) / 2**9:.2g}", "B")
+    ]
+    page.select_option("#outcome", "either")
+    assert page.inner_text("#count") == "9 of 11"
+    page.click("#run-0 [data-outcome=broken]")
+    assert listed(page) == ["0.wav"]
+    assert page.locator("#list .side").all_inner_texts() == ["A ✓\ngo", f"B ✕\n{MARKUP}"]
+    page.check("[name=run][value='1']")
+    page.click("#run-1 [data-outcome=changed]")
+    assert listed(page) == ["2.wav"]
+    open_row(page, 0, "#facts .side")
+    assert page.locator("#facts .side").all_inner_texts() == ["A ✕\nso", "B ✕\ngotoe"]
+
+
+def test_runs_with_other_references_are_not_paired(page, tmp_path):
+    other = store(tmp_path / "b", [outcome(tmp_path / "0.wav", "stop", ["stop"])])
+    show(page, tmp_path, store(tmp_path / "a", answered(tmp_path, ["go"])), other)
+    assert "nothing to pair" in page.inner_text("#run-0 .pair")
+    assert page.evaluate("() => $('changes').hidden")
+
+
+def test_a_sweep_is_drawn_in_order_of_value_and_tested_against_its_best(page, tmp_path):
+    def run(beam, cost, right):
+        answers = answered(tmp_path, ["go"] * right + ["no"] * (4 - right))
+        return store(tmp_path / f"{beam}-{cost}", answers, beam=beam, word_cost=cost)
+
+    show(page, tmp_path, run(10, 0, 3), run(10, 1, 4), run(5, 0, 1), run(5, 1, 2))
+    charts = page.locator("#run-0 .sweep svg").all()
+    assert [chart.get_attribute("aria-label") for chart in charts] == [
+        "beam: 25.0% at 5, 75.0% at 10",
+        "word_cost: 75.0% at 0, 100.0% at 1",
+    ]
+    tests = page.locator("#runs td:nth-child(3)").all_inner_texts()
+    assert tests == ["1", "baseline", "0.25", "0.5"]
+
+
+def test_false_accepts_are_set_against_false_rejects(page, tmp_path):
+    rows = [("go", 0.9), ("go", 0.6), ("go", 0.1), ("", 0.7), ("", 0.3)]
+    outcomes = [
+        with_match(outcome(tmp_path / f"{n}.wav", said, ["go"], accepted=match > 0.5), match)
+        for n, (said, match) in enumerate(rows)
+    ]
+    show(page, tmp_path, store(tmp_path / "a", outcomes, threshold=0.5, reject=True))
+    assert page.inner_text(".rejection h2") == "False accepts against false rejects"
+    assert [row.split("\t") for row in page.locator(".rejection tbody tr").all_inner_texts()] == [
+        ["0.05", "2", "0"],
+        ["0.2", "2", "1"],
+        ["0.5 this run", "1", "1"],
+        ["0.8", "0", "2"],
+        ["0.95", "0", "3"],
+    ]
+
+
+def test_acoustics_and_rule_weights_list_their_own_failures(page, tmp_path):
+    heard, weighed = (outcome(tmp_path / f"{n}.wav", "go", ["no", "go"]) for n in "hw")
+    wrong, right = weighed.hypotheses
+    hypotheses = wrong, replace(right, scores=Scores(-90.0, -30.0, -1.0))
+    weighed = replace(weighed, result=replace(weighed.result, hypotheses=hypotheses))
+    show(page, tmp_path, store(tmp_path / "a", [heard, weighed]))
+    for cause, name in ("acoustics", "h.wav"), ("weights", "w.wav"):
+        page.click(f"[data-outcome={cause}]")
+        assert listed(page) == [name]
+    assert page.locator("[data-outcome=model]").count() == 0

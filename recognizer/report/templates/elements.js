@@ -56,3 +56,15 @@ function answerOf(row) {
   if (edits.length && !row.ofSlots) return edits;
   return [row.first, edits.length && element("div", {}, edits)];
 }
+
+// The answers of runs A and B, for a recording on which they differ.
+function bothAnswers({ letters }, row) {
+  const none = () => element("em", {}, "no answer");
+  const sides = [
+    [letters[0], !row.cause, row.accepted ? answerOf(row) : none()],
+    [letters[1], row.other.right, row.other.text || none()],
+  ];
+  const line = ([letter, right, answer]) =>
+    element("div", { className: "answer side" }, chip(right ? "right" : "wrong", `${letter} ${right ? "✓" : "✕"}`), element("div", {}, answer));
+  return sides.sort(([a], [b]) => a.localeCompare(b)).map(line);
+}

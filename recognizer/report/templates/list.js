@@ -9,6 +9,7 @@ const OUTCOMES = {
   absent: (row) => row.cause && !row.rank,
   rejected: isRejected,
   skipping: (row) => row.skipped.length || row.meant !== null,
+  either: (row) => row.other && row.other.change !== "changed",
 };
 
 const view = { run: null, rows: [], page: 0, place: 0, sort: "number", direction: 1, confusion: null };
@@ -17,11 +18,15 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 
 async function chooseRun(number) {
   const run = await unpack(`rows-${number}`);
+  const beside = $(`beside-${number}`) && (await unpack(`beside-${number}`));
   run.rows.forEach((row, index) => {
     row.number = index;
-    row.words = folded([row.name, row.reference, row.first].join("\n"));
+    row.other = beside?.answers[index];
+    row.words = folded([row.name, row.reference, row.first, row.other?.text].join("\n"));
   });
-  view.run = { ...run, number };
+  view.run = { ...run, number, letters: beside?.letters };
+  $("changes").hidden = $("changes").disabled = !beside;
+  if (!beside && $("changes").querySelector(":checked")) $("outcome").value = "";
   document.querySelectorAll(".run").forEach((section, index) => (section.hidden = index !== number));
   const speakers = [...new Set(run.rows.map((row) => row.speaker))].filter(Boolean).sort(collator.compare);
   const chosen = $("speaker").value;
@@ -35,7 +40,7 @@ async function chooseRun(number) {
 
 function filterRows() {
   const [sought, outcome, speaker] = [folded($("search").value.trim()), $("outcome").value, $("speaker").value];
-  const fits = OUTCOMES[outcome] ?? ((row) => row.cause === outcome);
+  const fits = OUTCOMES[outcome] ?? ((row) => row.cause === outcome || row.other?.change === outcome);
   const [said, heard] = view.confusion ?? [];
   const confused = (row) => !view.confusion || row.pairs.some(([a, b]) => a === said && b === heard);
   view.rows = view.run.rows
@@ -67,7 +72,8 @@ function showPage(page) {
 
 function listRow(row, place) {
   const cell = (className, ...children) => element("td", { className }, ...children);
-  const answer = (row.cause || row.ofSlots || row.meant) && element("div", { className: "answer" }, answerOf(row));
+  const alone = (row.cause || row.ofSlots || row.meant) && element("div", { className: "answer" }, answerOf(row));
+  const answer = row.other ? bothAnswers(view.run, row) : alone;
   return element(
     "tr",
     { onclick: () => getSelection().isCollapsed && openAt(place) },

@@ -28,14 +28,15 @@ async function showRecording(run, row) {
 function showFacts({ run, row, details }) {
   const text = (...children) => element("span", { lang: run.language ?? "" }, ...children);
   const why = details.failure ?? (row.cause && causeOption(row).dataset.meaning);
-  const { referenceScore: score, doubt } = details;
+  const { referenceScore: score, referenceAcoustic: acoustic, doubt } = details;
+  const part = acoustic === null ? "" : `, of which ${fixed(acoustic, 1)} is acoustic`;
   const facts = {
-    Outcome: [outcomeChips(row), why && ` ${why}`, score !== null && ` The reference scores ${fixed(score, 1)}.`],
+    Outcome: [outcomeChips(row), why && ` ${why}`, score !== null && ` The reference scores ${fixed(score, 1)}${part}.`],
     Speaker: row.speaker,
     Reference: row.reference && text(row.reference),
     Meant: row.meant !== null && (row.meant ? text(row.meant) : "Nothing: the speaker takes it back."),
     Doubt: doubt && [text(doubt.word), ` at ${doubt.start.toFixed(2)} s`, doubt.slot && `, for the slot ${doubt.slot}`],
-    Answer: row.pairs.length && text(answerOf(row)),
+    Answer: row.other ? text(bothAnswers(run, row)) : row.pairs.length && text(answerOf(row)),
     "Free phonemes": details.heard && element("small", {}, details.heard),
   };
   const given = Object.entries(facts).filter(([, value]) => value);
