@@ -21,6 +21,7 @@ def accuracy_column(evaluation: Evaluation, baseline: Evaluation) -> dict[str, s
     }
     return {
         **{f"Rank {rank}": f"{rate:.1f}" for rank, rate in enumerate(evaluation.ranks(), 1)},
+        "Words inserted": str(sum(each.word_errors().insertions for each in evaluation.outcomes)),
         "Lost by pruning": str(sum(each.cause is Cause.SEARCH for each in evaluation.outcomes)),
         **(dict.fromkeys(tests, "") if evaluation is baseline else tests),
     }

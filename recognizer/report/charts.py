@@ -95,11 +95,15 @@ def root_axis(title: str) -> Axis:
 
 
 def _rate_axis(rates: Sequence[Rated]) -> Axis:
-    """End at 100%, and begin low enough for every interval, so that four steps are round."""
-    needed = (100 - min(rated["interval"][0] for rated in rates)) / 4
-    step = next(step for step in (1, 2, 5, 10, 15, 20, 25) if step >= needed)
+    """Span every interval in five round steps at most."""
+    lows, highs = zip(*(rated["interval"] for rated in rates), strict=True)
+    for step in 1, 2, 5, 10, 20:
+        first, last = math.floor(min(lows) / step), math.ceil(max(highs) / step)
+        if last - first <= 5:
+            break
 
     def place(rate: float) -> float:
-        return 1 - (100 - rate) / (4 * step)
+        return (rate / step - first) / (last - first)
 
-    return Axis("", [(place(rate), f"{rate}%") for rate in range(100 - 4 * step, 101, step)], place)
+    ticks = range(first * step, last * step + 1, step)
+    return Axis("", [(place(rate), f"{rate}%") for rate in ticks], place)

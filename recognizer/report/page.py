@@ -19,6 +19,8 @@ from recognizer.report.rejection import Rejection
 from recognizer.report.sweeps import sweep_charts
 from recognizer.runtime.files import GENERATOR, HTML, check_replaceable, create, draft_of, writing
 
+_COLOURS = 6  # of the page's style sheet; more curves that cross can't be told apart
+
 CAUSES = {
     "grammar": ("Grammar", "The reference is not in the grammar."),
     "search": ("Search", "The reference scores better, but was pruned."),
@@ -96,11 +98,12 @@ def _panels(listings: list[Listing]) -> list[dict[str, Any]]:
         for number, listing in enumerate(listings)
         if listing.tradeoff and all(listing.tradeoff.sizes)
     }
+    drawn = list(rejections.values()) if len(runs) <= _COLOURS else []
     return [
         {
             "ranks": rank_chart(curves, number),
             "sweeps": sweep_charts(runs, number),
-            "rejection": (own := rejections.get(number)) and (own, own.chart(rejections.values())),
+            "rejection": (own := rejections.get(number)) and (own, own.chart(drawn)),
         }
         for number in range(len(runs))
     ]

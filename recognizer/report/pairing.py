@@ -19,13 +19,13 @@ class Pairing:
         self.changes = {change: len(comparison.changed(change)) for change in CHANGES}
 
     def beside(self, run: int) -> dict[str, Any]:
-        """Return the other's answers where they differ, under the numbers of this run's rows."""
-        answers = {}
+        """Return the other run, and for each row of this one that changed, its row and how."""
+        rows = {}
         for pair in self._pairs:
             own, other = (pair.a, pair.b) if run == self.a else (pair.b, pair.a)
             if change := pair.change:
-                answers[own.number] = {"change": change, "text": other.answer, "right": other.right}
-        return {"letters": "AB" if run == self.a else "BA", "answers": answers}
+                rows[own.number] = other.number, change
+        return {"run": self.b if run == self.a else self.a, "isA": run == self.a, "rows": rows}
 
 
 def pairings(runs: Sequence[Run]) -> dict[int, Pairing]:

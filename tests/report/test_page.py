@@ -229,7 +229,7 @@ def answered(folder, answers):
 
 def test_two_runs_stand_side_by_side_whatever_their_order_of_rows(page, tmp_path):
     a = store(tmp_path / "a", answered(tmp_path, ["go", "no", "so", *["no"] * 8]))
-    b = store(tmp_path / "b", answered(tmp_path, [MARKUP, "no", "toe", *["go"] * 8])[::-1])
+    b = store(tmp_path / "b", answered(tmp_path, ["stop", "no", "toe", *["go"] * 8])[::-1])
     show(page, tmp_path, a, b)
     assert page.locator("#run-0 .pair tbody td:nth-child(2)").all_inner_texts() == [
         *("9.1", "72.7", "+63.6", f"{2 * (1 + 9) / 2**9:.2g}", "B")
@@ -238,12 +238,13 @@ def test_two_runs_stand_side_by_side_whatever_their_order_of_rows(page, tmp_path
     assert page.inner_text("#count") == "9 of 11"
     page.click("#run-0 [data-outcome=broken]")
     assert listed(page) == ["0.wav"]
-    assert page.locator("#list .side").all_inner_texts() == ["A ✓\ngo", f"B ✕\n{MARKUP}"]
+    assert page.locator("#list .side .chip").all_inner_texts() == ["A ✓", "B ✕"]
+    assert page.inner_text("#list .side ins") == "stop"
     page.check("[name=run][value='1']")
     page.click("#run-1 [data-outcome=changed]")
     assert listed(page) == ["2.wav"]
     open_row(page, 0, "#facts .side")
-    assert page.locator("#facts .side").all_inner_texts() == ["A ✕\nso", "B ✕\ngotoe"]
+    assert page.locator("#facts .side ins").all_inner_texts() == ["so", "toe"]
 
 
 def test_runs_with_other_references_are_not_paired(page, tmp_path):

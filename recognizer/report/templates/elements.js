@@ -58,13 +58,10 @@ function answerOf(row) {
 }
 
 // The answers of runs A and B, for a recording on which they differ.
-function bothAnswers({ letters }, row) {
-  const none = () => element("em", {}, "no answer");
-  const sides = [
-    [letters[0], !row.cause, row.accepted ? answerOf(row) : none()],
-    [letters[1], row.other.right, row.other.text || none()],
-  ];
-  const line = ([letter, right, answer]) =>
-    element("div", { className: "answer side" }, chip(right ? "right" : "wrong", `${letter} ${right ? "✓" : "✕"}`), element("div", {}, answer));
-  return sides.sort(([a], [b]) => a.localeCompare(b)).map(line);
+function bothAnswers({ isA }, row) {
+  return (isA ? [row, row.other] : [row.other, row]).map((side, index) => {
+    const label = chip(side.cause ? "wrong" : "right", `${"AB"[index]} ${side.cause ? "✕" : "✓"}`);
+    const answer = side.accepted ? element("div", {}, answerOf(side)) : element("em", {}, "no answer");
+    return element("div", { className: "answer side" }, label, answer);
+  });
 }

@@ -9,7 +9,7 @@ const OUTCOMES = {
   absent: (row) => row.cause && !row.rank,
   rejected: isRejected,
   skipping: (row) => row.skipped.length || row.meant !== null,
-  either: (row) => row.other && row.other.change !== "changed",
+  either: (row) => row.change && row.change !== "changed",
 };
 
 const view = { run: null, rows: [], page: 0, place: 0, sort: "number", direction: 1, confusion: null };
@@ -19,12 +19,14 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 async function chooseRun(number) {
   const run = await unpack(`rows-${number}`);
   const beside = $(`beside-${number}`) && (await unpack(`beside-${number}`));
+  const others = beside && (await unpack(`rows-${beside.run}`)).rows;
   run.rows.forEach((row, index) => {
     row.number = index;
-    row.other = beside?.answers[index];
-    row.words = folded([row.name, row.reference, row.first, row.other?.text].join("\n"));
+    const [place, change] = beside?.rows[index] ?? [];
+    [row.other, row.change] = [others?.[place], change];
+    row.words = folded([row.name, row.reference, row.first, row.other?.first].join("\n"));
   });
-  view.run = { ...run, number, letters: beside?.letters };
+  view.run = { ...run, number, isA: beside?.isA };
   $("changes").hidden = $("changes").disabled = !beside;
   if (!beside && $("changes").querySelector(":checked")) $("outcome").value = "";
   document.querySelectorAll(".run").forEach((section, index) => (section.hidden = index !== number));
@@ -40,7 +42,7 @@ async function chooseRun(number) {
 
 function filterRows() {
   const [sought, outcome, speaker] = [folded($("search").value.trim()), $("outcome").value, $("speaker").value];
-  const fits = OUTCOMES[outcome] ?? ((row) => row.cause === outcome || row.other?.change === outcome);
+  const fits = OUTCOMES[outcome] ?? ((row) => row.cause === outcome || row.change === outcome);
   const [said, heard] = view.confusion ?? [];
   const confused = (row) => !view.confusion || row.pairs.some(([a, b]) => a === said && b === heard);
   view.rows = view.run.rows
