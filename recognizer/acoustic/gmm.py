@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.features import FrontEnd
-from recognizer.runtime.kernels import inner_kernel, kernel
+from recognizer.runtime.kernels import kernel
 
 _BLOCK = 128  # frames scored at a time, so that their densities stay in the processor's cache
 _NEGLIGIBLE = np.float32(-20)  # a component this far below its mixture's best adds nothing
@@ -54,7 +54,10 @@ class GmmScorer:
         scores = np.empty((len(rows), len(self.mixtures)), np.float32)
         for start in range(0, len(rows), _BLOCK):
             block = slice(start, start + _BLOCK)
-            best, total = _sum_components(coefficients @ rows[block].T, first)
+            densities = coefficients @ rows[block].T
+            best = np.full((len(self.mixtures), densities.shape[1]), -np.inf, np.float32)
+            total = np.zeros_like(best)
+            _sum_components(densities, first, best, total)
             scores[block] = (best + np.log(total)).T
         return scores
 
@@ -65,14 +68,14 @@ class GmmScorer:
 
 
 @kernel
-def _sum_components(densities: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each state's best log density, and the sum of its densities relative to that.
+def _sum_components(
+    densities: np.ndarray, first: np.ndarray, best: np.ndarray, total: np.ndarray
+) -> None:
+    """Find each state's best log density, and the sum of its densities relative to that.
 
     The inner loops run over frames, as vectors.
     """
     states, frames = len(first) - 1, densities.shape[1]
-    best = np.full((states, frames), -np.inf, np.float32)
-    total = np.zeros((states, frames), np.float32)
     for state in range(states):
         for component in range(first[state], first[state + 1]):
             for frame in range(frames):
@@ -80,10 +83,9 @@ def _sum_components(densities: np.ndarray, first: np.ndarray) -> tuple[np.ndarra
         for component in range(first[state], first[state + 1]):
             for frame in range(frames):
                 total[state, frame] += _exp(densities[component, frame] - best[state, frame])
-    return best, total
 
 
-@inner_kernel
+@kernel
 def _exp(power: np.float32) -> np.float32:
     """Return e to a power of zero or less, within 1e-5. Unlike the library's, this vectorises."""
     small = max(power, _NEGLIGIBLE) * np.float32(1 / 32)

@@ -13,6 +13,7 @@ from recognizer.decoding.hypotheses import RIVALS, hypotheses_of
 from recognizer.decoding.language_model import LanguageModel
 from recognizer.decoding.nbest import fluent_paths, ranked
 from recognizer.decoding.prosodic import prosodic_rescorer
+from recognizer.decoding.rehearsals import compiling_ahead
 from recognizer.decoding.rescoring import MORE_DRAWN, MOST_REFUSED, Rescorer, rescore
 from recognizer.decoding.searching import CompiledGrammar, Searcher
 from recognizer.decoding.spontaneous import Readings, spontaneous_readings
@@ -62,8 +63,9 @@ class Decoder:
         if not hearing.phrases:
             return Result(start, end, False, (), (), Reason.NO_SPEECH)
         frames = self.frames(hearing)
-        reference = Reference(self.model, frames, self.options.spot)
-        lattice, fluent = self.fluent(frames)
+        with compiling_ahead(self.searcher, frames.emissions):
+            reference = Reference(self.model, frames, self.options.spot)
+            lattice, fluent = self.fluent(frames)
         repaired, failure = self.spontaneous(frames, fluent, reference)
         candidates = self._rescored(repaired, fluent, lattice, frames, hearing)
         listed = hypotheses_of(

@@ -140,7 +140,8 @@ class Reference:
         """Describe the misfit of a whole alignment, and of each of its slots."""
         misfit, faintness = self._misfit(alignment), self._frames.faintness
         where = alignment.slot, alignment.segment, alignment.state
-        sums = _sum_slots(misfit, self._speech, faintness, *where, len(kinds))
+        sums = _Sums(*np.zeros((len(_Sums._fields), len(kinds))))
+        _sum_slots(misfit, self._speech, faintness, *where, sums)
         spoken = (kinds == KEPT) | (kinds == SKIPPED)
         rates = _compress(sums.misfit / (sums.frames + _SMOOTHING))
         squeezed = sums.misfit * (sums.frames <= _SQUEEZE * sums.states) * spoken
@@ -229,10 +230,8 @@ def _sum_slots(
     slot: np.ndarray,
     segment: np.ndarray,
     state: np.ndarray,
-    slots: int,
-) -> _Sums:
-    rows = np.zeros((7, slots))
-    sums = _Sums(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6])
+    sums: _Sums,
+) -> None:
     stretch = phoneme = length = 0.0
     for frame in range(len(misfit)):
         own, begins = slot[frame], frame == 0 or segment[frame] != segment[frame - 1]
@@ -250,4 +249,3 @@ def _sum_slots(
             least = sums.faintness[own] if sums.speech[own] else np.inf
             sums.faintness[own] = max(0.0, min(least, faintness[frame]))
             sums.speech[own] += 1
-    return sums

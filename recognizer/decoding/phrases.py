@@ -135,13 +135,25 @@ def _band_powers(samples: np.ndarray) -> np.ndarray:
     return np.add.reduceat(power, _BAND_EDGES[:-1], axis=1)
 
 
-@kernel
 def _loudness(
     powers: np.ndarray, ratios: np.ndarray, opening: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each frame's smoothed power in all bands together, and whether the frame is loud."""
+    level, loud = np.zeros(len(powers)), np.zeros(len(powers), bool)
+    _compare_bands(powers, ratios, opening, np.empty(len(powers)), level, loud)
+    return level, loud
+
+
+@kernel
+def _compare_bands(
+    powers: np.ndarray,
+    ratios: np.ndarray,
+    opening: int,
+    smoothed: np.ndarray,
+    level: np.ndarray,
+    loud: np.ndarray,
+) -> None:
     frames = len(powers)
-    level, loud, smoothed = np.zeros(frames), np.zeros(frames, np.bool_), np.zeros(frames)
     for band in range(len(ratios)):
         for frame in range(frames):
             smoothed[frame] = 0
@@ -153,4 +165,3 @@ def _loudness(
                 least = min(least, smoothed[other])
             level[frame] += smoothed[frame]
             loud[frame] |= smoothed[frame] > ratios[band] * least
-    return level, loud

@@ -1,105 +1,135 @@
-"""How kernels are compiled with numba, and kept on disk."""
+"""Kernels: loops that numba compiles once, and that later runs load as plain machine code.
+
+Importing numba takes longer than decoding a sentence, so a run that finds its kernels on disk does
+without it. A kernel therefore needs nothing of numba's runtime: it allocates nothing and raises
+nothing. It takes numbers, arrays and named tuples of those, and writes into arrays that its caller
+made. It reads a named tuple's fields by name, without unpacking it. Kernels may call each other.
+One that Python calls returns None, a number or a pair of numbers, as its annotation says, and runs
+without the GIL.
+"""
 
 import contextlib
+import ctypes
 import functools
 import hashlib
-import pickle
+import struct
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from types import NoneType
+from typing import Any, TypeVar, cast, get_args
 
-import numba
 import numpy as np
-from numba.core import event
-from numba.extending import overload
-
-from recognizer.runtime.progress import messages
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_PATIENCE_SECONDS = 1.0
+# What a kernel is compiled for: `int`, `float` or `bool`; an array's dtype and its number of
+# dimensions; or a named tuple's class, and then the layouts of its fields.
+Layout = Any
+# numba gives a variable one type, and compiles a function for each, so kernels widen integers.
+wide: Any = np.int64
+
 _fingerprints: dict[str, str] = {}  # of each module that has kernels
+_TOOLCHAIN = ("kernels.py", "compiler.py", "marshalling.py")
+_rehearsals: ContextVar[list[Callable[[], object]]] = ContextVar("rehearsals")
+_Results = ctypes.c_double * 2
+_FLOAT, _WORD = struct.Struct("d"), struct.Struct("q")
+declared: list[Any] = []
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, keep the result on disk, and release the GIL while running."""
-    return _compile(function)
-
-
-def inner_kernel(function: F) -> F:
-    """Compile a kernel that allocates nothing, inlined and without reference counting.
-
-    numba has no public option for the latter. Counting references to every array of a named
-    tuple, on every call, nearly doubles the time of a decode with `en-gmm`.
-    """
-    return _compile(function, _nrt=False, forceinline=True)
-
-
-def _compile(function: F, **options: Any) -> F:
-    """Return a function that both Python and other kernels can call."""
+    """Compile a function for the types that it is first called with, and keep the result."""
+    returned: Any = function.__annotations__["return"] or NoneType
+    entries: dict[Layout, Callable[..., None]] = {}
+    loading = threading.Lock()
 
     @functools.wraps(function)
-    def call(*arguments: Any, **named: Any) -> Any:
-        try:
-            return compiled(*arguments, **named)
-        except (OSError, EOFError, pickle.UnpicklingError):  # a full disk, or a damaged cache
-            with contextlib.suppress(OSError):
-                for path in Path(str(compiled.stats.cache_path)).glob(
-                    f"*.{function.__qualname__}-*"
-                ):
-                    path.unlink()
-        with contextlib.suppress(OSError):  # numba keeps in memory what it fails to save.
-            return compiled(*arguments, **named)
-        return compiled(*arguments, **named)
+    def call(*arguments: Any) -> Any:
+        words: list[int] = []
+        copies: list[np.ndarray] = []
+        layout = _flatten(arguments, words, copies)
+        if layout not in entries:
+            with loading:
+                entries[layout] = entries.get(layout) or _entry(call, layout)
+        results = _Results()
+        entries[layout](struct.pack(f"{len(words)}q", *words), results)
+        if kinds := get_args(returned):
+            return tuple(kind(result) for kind, result in zip(kinds, results, strict=True))
+        return None if returned is NoneType else returned(results[0])
 
-    # numba names cache files after the function, and watches only the function's own source file.
-    function.__qualname__ += f"_{_fingerprint(function.__module__)}"
-    try:
-        compiled = numba.njit(function, nogil=True, cache=True, **options)
-    except RuntimeError:  # No folder can be written to.
-        compiled = numba.njit(function, nogil=True, **options)
-        _announcer.advice = "To keep the result, set NUMBA_CACHE_DIR to a writable folder."
-    overload(call, jit_options=cast(Any, options), strict=False)(lambda *_, **__: function)
+    fingerprint(function.__module__)
+    declared.append(call)
     return cast(F, call)
 
 
-def _fingerprint(module: str) -> str:
+@contextlib.contextmanager
+def rehearsing(*tasks: Callable[[], object]) -> Iterator[None]:
+    """If this block has to compile a kernel, run each of the tasks on a thread meanwhile.
+
+    They call the kernels that will be needed later, which are so compiled side by side.
+    """
+    token = _rehearsals.set(list(tasks))
+    try:
+        yield
+    finally:
+        _rehearsals.reset(token)
+
+
+def _flatten(values: tuple[Any, ...], words: list[int], copies: list[np.ndarray]) -> Layout:
+    """Turn a tuple into words of 64 bits: an array's address and shape, and a number's bits.
+
+    An array with gaps is copied, so a kernel's output must have none.
+    """
+    layout: list[Layout] = [type(values)]
+    for value in values:
+        if isinstance(value, np.ndarray):
+            if not value.flags.c_contiguous:
+                copies.append(value := value.copy())
+            words += (value.ctypes.data, *value.shape)
+            layout.append((value.dtype, value.ndim))
+        elif isinstance(value, tuple):
+            layout.append(_flatten(value, words, copies))
+        elif isinstance(value, float | np.floating):
+            words += _WORD.unpack(_FLOAT.pack(value))
+            layout.append(float)
+        else:
+            words.append(int(value))
+            layout.append(bool if isinstance(value, bool | np.bool_) else int)
+    return tuple(layout)
+
+
+def _entry(call: Any, layout: Layout) -> Callable[..., None]:
+    from recognizer.runtime import machine_code
+
+    def build() -> bytes:
+        from recognizer.runtime.compilers import compile_apart
+
+        while tasks := _rehearsals.get([]):
+            threading.Thread(target=_rehearse, args=[tasks.pop()], daemon=True).start()
+        return compile_apart(call, layout, _fingerprints[call.__module__])
+
+    home = Path(sys.modules[call.__module__].__file__ or "").parent
+    name = f"{call.__module__}.{call.__name__}"
+    return machine_code.load(name, f"{_fingerprints[call.__module__]} {layout}", home, build)
+
+
+def _rehearse(task: Callable[[], object]) -> None:
+    with contextlib.suppress(Exception):  # The real call will meet the same fault, and report it.
+        task()
+
+
+def fingerprint(module: str) -> str:
     """Hash what goes into a module's kernels: its source, and what it imports from others."""
     if module not in _fingerprints:
         names = vars(sys.modules[module])
-        parts: list[Any] = [numba.__version__]
-        parts += [Path(file).read_bytes() for file in (__file__, names["__file__"])]
+        sources = (*(Path(__file__).with_name(name) for name in _TOOLCHAIN), names["__file__"])
+        digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources))
         for value in names.values():
-            if isinstance(value, int | float | tuple | np.generic | np.dtype):
-                parts.append(value)
-            origin = getattr(value, "__module__", getattr(value, "__name__", ""))
-            parts += [_fingerprints.get(origin), getattr(value, "_fields", None)]
-        _fingerprints[module] = hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+            is_constant = isinstance(value, int | float | tuple | np.generic | np.dtype)
+            origin = _fingerprints.get(getattr(value, "__module__", getattr(value, "__name__", "")))
+            parts = value if is_constant else None, origin, getattr(value, "_fields", None)
+            digest.update(repr(parts).encode())
+        _fingerprints[module] = digest.hexdigest()
     return _fingerprints[module]
-
-
-class _Announcer(event.Listener):
-    """Explains the wait, once, when a kernel is slow to compile. numba compiles one at a time."""
-
-    def __init__(self) -> None:
-        self.advice = "This happens once."
-        self._timers: list[threading.Timer] = []
-        self._once = threading.Lock()
-
-    def on_start(self, compiling: event.Event) -> None:
-        self._timers.append(threading.Timer(_PATIENCE_SECONDS, self._announce))
-        if compiling.data["dispatcher"].py_func.__module__ in _fingerprints:
-            self._timers[-1].start()
-
-    def on_end(self, _: event.Event) -> None:
-        self._timers.pop().cancel()
-
-    def _announce(self) -> None:
-        if self._once.acquire(blocking=False):
-            messages.print("Compiling the search for this machine.", self.advice)
-
-
-_announcer = _Announcer()
-event.register("numba:compile", _announcer)

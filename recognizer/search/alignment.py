@@ -1,12 +1,14 @@
 """Forced alignment: the Viterbi path through a known sequence of words."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, Hmms
-from recognizer.runtime.kernels import inner_kernel, kernel
+from recognizer.runtime.kernels import kernel
+
+_FIRST_BAND = 512  # states a frame that there is room for at first
 
 
 class Slot(NamedTuple):
@@ -44,10 +46,35 @@ class _Graph(NamedTuple):
     reach: np.ndarray  # the furthest state that this or any earlier one leads to
 
 
+class _Links(NamedTuple):
+    """Between segments, in order of their targets. Segment -1 is the start."""
+
+    source: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray
+
+
+class _Layout(NamedTuple):
+    """A segment's states are `first[segment]` up to `first[segment + 1]`."""
+
+    unit: np.ndarray
+    counting: np.ndarray
+    first: np.ndarray
+
+
+class _Trellis(NamedTuple):
+    """The way into a state of a frame's band is at `pointers[offsets[frame] + state]`."""
+
+    scores: np.ndarray
+    offsets: np.ndarray
+    pointers: np.ndarray
+    path: np.ndarray
+
+
 def align(hmms: Hmms, emissions: np.ndarray, slots: list[Slot], beam: float) -> Alignment | None:
     """Align the slots with all frames. Return None if no path within the beam reaches the end."""
     segments, links = _segments(hmms, slots)
-    graph, owner, hmm_state = _build_graph(hmms, segments, *links)
+    graph, owner, hmm_state = _build_graph(hmms, segments, links)
     score, path = _viterbi(graph, emissions, beam)
     if score == -np.inf:
         return None
@@ -55,7 +82,7 @@ def align(hmms: Hmms, emissions: np.ndarray, slots: list[Slot], beam: float) -> 
     return Alignment(score, slot, choice, number, unit, hmm_state[path])
 
 
-def _segments(hmms: Hmms, slots: list[Slot]) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+def _segments(hmms: Hmms, slots: list[Slot]) -> tuple[np.ndarray, _Links]:
     """List every HMM of every choice, and the links between them in order of their targets.
 
     A segment is a slot, a choice, its own number, a unit, and whether it is a counting pause.
@@ -78,90 +105,116 @@ def _segments(hmms: Hmms, slots: list[Slot]) -> tuple[np.ndarray, tuple[np.ndarr
             new_ends += ends
         open_ends = new_ends
     links += [(end, len(segments), weight) for end, weight in open_ends]
-    sources, targets, weights = zip(*links, strict=True)
-    return np.array(segments, np.int64), (np.array(sources), np.array(targets), np.array(weights))
+    return np.array(segments, np.int64), _Links(*map(np.array, zip(*links, strict=True)))
 
 
-@kernel
 def _build_graph(
-    hmms: Hmms, segments: np.ndarray, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    hmms: Hmms, segments: np.ndarray, links: _Links
 ) -> tuple[_Graph, np.ndarray, np.ndarray]:
     """Expand segments into states. Return the graph, and each state's segment and HMM state."""
-    owner, hmm_state, column, first = [0], [0], [0], [0, 0]
-    arcs = [(0, 0.0)][:0]
-    exits = [[(0, 0.0)]]  # of each segment, after those of the start
-    link = 0
-    for segment in range(len(segments) + 1):
-        entries = [(0, 0.0)][:0]
-        while link < len(targets) and targets[link] == segment:
-            for state, weight in exits[sources[link] + 1]:
-                entries.append((state, weight + weights[link]))
-            link += 1
-        if segment == len(segments):
-            break
-        unit, counting = segments[segment, 3], segments[segment, 4]
-        base = len(owner)
-        exits.append([(0, 0.0)][:0])
-        for index in range(hmms.longest_pause if counting else hmms.size[unit]):
+    unit, counting = segments[:, 3], segments[:, 4]
+    sizes = np.where(counting, hmms.longest_pause, hmms.size[unit])
+    layout = _Layout(unit, counting, np.append(0, sizes).cumsum() + 1)
+    states = layout.first[-1]
+    owner = np.append(0, np.arange(len(sizes)).repeat(sizes))
+    hmm_state = np.where(counting[owner], 0, np.maximum(0, np.arange(states) - layout.first[owner]))
+    column, room = hmms.column[unit[owner], hmm_state], 4 * states
+    while True:
+        first, source = np.zeros(states + 2, np.int64), np.empty(room, np.int64)
+        graph = _Graph(column, first, source, np.empty(room), np.zeros(states, np.int64))
+        if (needed := _add_arcs(hmms, layout, links, graph)) <= room:
+            return graph, owner, hmm_state
+        room = needed
+
+
+@kernel
+def _add_arcs(hmms: Hmms, layout: _Layout, links: _Links, graph: _Graph) -> int:
+    """Return the number of arcs. Those that the graph has no room for are only counted."""
+    count = link = 0
+    for segment in range(len(layout.unit)):
+        unit, counting, base = layout.unit[segment], layout.counting[segment], layout.first[segment]
+        for index in range(layout.first[segment + 1] - base):
             own = 0 if counting else index
             if hmms.enter[unit, own] > -np.inf and own == index:
-                for state, weight in entries:
-                    arcs.append((state, weight + hmms.enter[unit, own]))
+                count = _enter(hmms, layout, links, link, hmms.enter[unit, own], graph, count)
             if counting and index:
-                arcs.append((base + index - 1, 0.0))
+                count = _add_arc(graph, count, base + index - 1, 0.0)
             for before in range(0 if counting else index + 1):
-                if hmms.step[unit, before, own] > -np.inf:
-                    arcs.append((base + before, hmms.step[unit, before, own]))
-            if hmms.leave[unit, own] > -np.inf:
-                exits[-1].append((base + index, hmms.leave[unit, own]))
-            owner.append(segment)
-            hmm_state.append(own)
-            column.append(hmms.column[unit, own])
-            first.append(len(arcs))
-    arcs.extend(entries)
-    first.append(len(arcs))
-    source = np.array([arc[0] for arc in arcs])
-    graph = _Graph(
-        np.array(column),
-        np.array(first),
-        source,
-        np.array([arc[1] for arc in arcs]),
-        _reach(np.array(first), source),
-    )
-    return graph, np.array(owner), np.array(hmm_state)
+                count = _add_arc(graph, count, base + before, hmms.step[unit, before, own])
+            graph.first[base + index + 1] = count
+        while links.target[link] == segment:
+            link += 1
+    count = graph.first[-1] = _enter(hmms, layout, links, link, 0.0, graph, count)
+    if count <= len(graph.source):
+        _find_reach(graph)
+    return count
 
 
 @kernel
-def _reach(first: np.ndarray, source: np.ndarray) -> np.ndarray:
-    reach = np.zeros(len(first) - 2, np.int64)
+def _enter(
+    hmms: Hmms, layout: _Layout, links: _Links, first: int, weight: float, graph: _Graph, count: int
+) -> int:
+    """Add an arc from each exit of the links that share a target, from link `first` on."""
+    for link in range(first, len(links.target)):
+        if links.target[link] != links.target[first]:
+            break
+        segment = links.source[link]
+        if segment < 0:
+            count = _add_arc(graph, count, np.int64(0), links.weight[link] + weight)
+            continue
+        for state in range(layout.first[segment], layout.first[segment + 1]):
+            own = 0 if layout.counting[segment] else state - layout.first[segment]
+            leaving = hmms.leave[layout.unit[segment], own]
+            count = _add_arc(graph, count, state, leaving + links.weight[link] + weight)
+    return count
+
+
+@kernel
+def _add_arc(graph: _Graph, count: int, source: Any, weight: float) -> int:
+    if count < len(graph.source):
+        graph.source[count], graph.weight[count] = source, weight
+    return count + (weight > -np.inf)
+
+
+@kernel
+def _find_reach(graph: _Graph) -> None:
+    reach = graph.reach
     for state in range(len(reach)):
-        for arc in range(first[state], first[state + 1]):
-            reach[source[arc]] = state
+        for arc in range(graph.first[state], graph.first[state + 1]):
+            reach[graph.source[arc]] = state
     for state in range(1, len(reach)):
         reach[state] = max(reach[state], reach[state - 1])
-    return reach
+
+
+def _viterbi(graph: _Graph, emissions: np.ndarray, beam: float) -> tuple[float, np.ndarray]:
+    """Search a band of states that moves along with the best, so memory follows the beam."""
+    width, score = min(len(graph.column), _FIRST_BAND), np.nan
+    offsets, path = np.empty((2, len(emissions)), np.int64)
+    while np.isnan(score):
+        scores, pointers = np.full(len(graph.column), -np.inf), np.empty(len(path) * width, "i4")
+        score = _search(graph, emissions, float(beam), _Trellis(scores, offsets, pointers, path))
+        width = min(len(graph.column), 4 * width)
+    return score, path
 
 
 @kernel
-def _viterbi(graph: _Graph, emissions: np.ndarray, beam: float) -> tuple[float, np.ndarray]:
-    """Search a band of states that moves along with the best, so memory follows the beam."""
-    scores = np.full(len(graph.column), -np.inf)
+def _search(graph: _Graph, emissions: np.ndarray, beam: float, trellis: _Trellis) -> float:
+    """Return the best path's score, or NaN if the pointers need more room."""
+    scores, offsets, pointers = trellis.scores, trellis.offsets, trellis.pointers
     scores[0] = 0.0
-    low = high = 0
-    lows = np.empty(len(emissions), np.int64)
-    pointers = []
+    low = high = used = 0
     for frame in range(len(emissions)):
         high = graph.reach[high]
-        lows[frame] = low
-        came_from = np.empty(high + 1 - low, np.int32)
+        offsets[frame], used = used - low, used + high + 1 - low
+        if used > len(pointers):
+            return np.nan
         peak = -np.inf
         for state in range(high, low - 1, -1):
-            best, came_from[state - low] = _best_arc(graph, scores, state)
+            best, pointers[offsets[frame] + state] = _best_arc(graph, scores, state)
             scores[state] = best + emissions[frame, graph.column[state]]
             peak = max(peak, scores[state])
-        pointers.append(came_from)
         if peak == -np.inf:
-            return peak, lows
+            return peak
         while scores[low] <= peak - beam:
             scores[low] = -np.inf
             low += 1
@@ -169,15 +222,14 @@ def _viterbi(graph: _Graph, emissions: np.ndarray, beam: float) -> tuple[float, 
             scores[high] = -np.inf
             high -= 1
     score, state = _best_arc(graph, scores, len(scores))
-    path = np.empty(len(emissions), np.int64)
     if score > -np.inf:
         for frame in range(len(emissions) - 1, -1, -1):
-            path[frame] = state
-            state = pointers[frame][state - lows[frame]]
-    return score, path
+            trellis.path[frame] = state
+            state = pointers[offsets[frame] + state]
+    return score
 
 
-@inner_kernel
+@kernel
 def _best_arc(graph: _Graph, scores: np.ndarray, state: int) -> tuple[float, int]:
     best, came_from = -np.inf, 0
     for arc in range(graph.first[state], graph.first[state + 1]):

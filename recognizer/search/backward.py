@@ -5,7 +5,6 @@ the lattice knows the best way to reach each of those. So whole paths come out b
 """
 
 import functools
-import heapq
 import math
 from typing import Any, NamedTuple
 
@@ -16,9 +15,23 @@ from recognizer.predictor.arcs import NO_FALLBACK, Arcs
 from recognizer.predictor.roles import SPECIAL_UNITS, Role
 from recognizer.predictor.trees import Entry, Leaves, Nodes
 from recognizer.pronunciation import heard
-from recognizer.runtime.kernels import inner_kernel, kernel
+from recognizer.runtime.kernels import kernel, wide
+from recognizer.search.agenda import (
+    STORED_SPAN,
+    Agenda,
+    Memo,
+    allocate,
+    improves,
+    is_among,
+    is_new,
+    key_of,
+    pop,
+    push,
+    reserve,
+    stored,
+)
 from recognizer.search.lattice import RETURN, SENTENCE_START, Lattice, WordEnds
-from recognizer.search.verifier import Evidence, Span, overlay, silence_before, verify
+from recognizer.search.verifier import Evidence, Room, Span, room_for, silence_before, verify
 
 MOST_SPELLINGS = 4  # of one sound, that are followed up
 
@@ -30,8 +43,15 @@ _OFFER = np.dtype(
     [*((n, np.int64) for n in ("key", "cell", "end")), ("score", float), ("weight", float)]
 )
 _LEEWAY = 8  # frames from its best end within which a word ends, unless the beam is open
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_wide: Any = np.int64  # numba gives a variable one type, so narrower integers are widened
+_FIRST_ROOM = 1 << 10  # tails
+_NEEDS_ROOM = -1
+# The end of a path: its first step, the tail after that, and its scores from each start frame.
+# `onward` is the weight of the arc after the step, and `own` that of the step's entry.
+_TAIL = np.dtype(
+    [(n, np.int64) for n in ("rest", "node", "entry", "word_class", "state", "meaning", "sound")]
+    + [("onward", float), ("own", float), *STORED_SPAN]
+)
+_FOUND = np.dtype([("score", float), ("weight", float), ("tail", np.int64)])
 
 
 class Step(NamedTuple):
@@ -84,18 +104,20 @@ class _Scratch(NamedTuple):
     table: np.ndarray  # of the offers, hashed
 
 
-class _Tail(NamedTuple):
-    """The end of a path: its first step, and the tail after that."""
+class _Limits(NamedTuple):
+    sounds: int
+    paths: float
+    floor: float
+    depth: float
 
-    rest: int
-    node: int
-    entry: int
-    word_class: int
-    state: int
-    onward: float  # the weight of the arc after this step
-    own: float  # and this step's entry's
-    meaning: int
-    sound: int
+
+class _Work(NamedTuple):
+    agenda: Agenda
+    memo: Memo  # each kind of key is made with a number of its own
+    tails: np.ndarray
+    found: np.ndarray  # each whole path's score, the weight of its first arc, and its tail
+    scratch: _Scratch
+    room: Room
 
 
 def best_paths(
@@ -127,9 +149,24 @@ def best_paths(
         predictor.cut_off,
         predictor.interrupted,
     )
-    silence = Span(0, silence_before(evidence.hmms, backwards))
-    found = _search(task, silence, count, float(size), float(floor), float(depth))
-    return [_path(lattice, phonemes, *each) for each in found]
+    limits = _Limits(count, float(size), float(floor), float(depth))
+    room, found = _FIRST_ROOM, _NEEDS_ROOM
+    while found == _NEEDS_ROOM:
+        work, room = _begin(task, room), 4 * room
+        found = _search(task, limits, work)
+    return [_path(lattice, phonemes, work.tails, *each) for each in work.found[:found].tolist()]
+
+
+def _begin(task: _Task, room: int) -> _Work:
+    """Return the work with room for so many tails. The first is the closing silence."""
+    most, silence = task.ends.first[-1], silence_before(*task.evidence[:2])
+    agenda, memo = allocate(32 * room + 2 * most, 8 * room, 64 * room + 16 * len(silence))
+    tails = np.empty(room, _TAIL)
+    tails[0] = (-1, -1, -1, _SENTENCE_END, 0, 0, 0, 0.0, 0.0, 0, 0, len(silence))
+    memo.pool[: len(silence)], memo.used["pool"] = silence, len(silence)
+    cache = np.empty(_CACHE, np.int64), np.empty(_CACHE)
+    scratch = _Scratch(*cache, np.empty(most, _OFFER), np.empty(2 * most, np.int64))
+    return _Work(agenda, memo, tails, np.empty(room, _FOUND), scratch, room_for(task.evidence))
 
 
 @functools.cache
@@ -139,18 +176,20 @@ def _sounds(phonemes: tuple[str, ...]) -> np.ndarray:
 
 
 def _path(
-    lattice: Lattice, phonemes: list[str], score: float, onward: float, tails: list[_Tail]
+    lattice: Lattice, phonemes: list[str], tails: np.ndarray, score: float, onward: float, tail: int
 ) -> Path:
-    """Turn the tails, from the first step on, into steps. Each took the arc after the last."""
+    """Turn a chain of tails into steps. Each took the arc after the last."""
     trees, steps = lattice.predictor.trees, []
-    for tail in tails[:-1]:
-        if tail.node != RETURN:
-            cut = tail.entry == _NO_ENTRY
-            entry = _cut_off(lattice, phonemes, tail.node) if cut else trees.entries[tail.entry]
-            steps.append(Step(entry, tail.word_class, tail.state, onward + tail.own))
-        onward = tail.onward
+    meaning, sound = int(tails["meaning"][tail]), int(tails["sound"][tail])
+    while tail:
+        tail, node, number, word_class, state, _, _, after, own, *_ = tails.item(tail)
+        if node != RETURN:
+            cut = number == _NO_ENTRY
+            entry = _cut_off(lattice, phonemes, node) if cut else trees.entries[number]
+            steps.append(Step(entry, word_class, state, onward + own))
+        onward = after
     weight = sum(step.weight for step in steps) + onward
-    return Path(tuple(steps), weight, score - weight, tails[0].meaning, tails[0].sound)
+    return Path(tuple(steps), weight, score - weight, meaning, sound)
 
 
 def _cut_off(lattice: Lattice, phonemes: list[str], node: int) -> Entry:
@@ -162,128 +201,112 @@ def _cut_off(lattice: Lattice, phonemes: list[str], node: int) -> Entry:
 
 
 @kernel
-def _search(
-    task: _Task, silence: Span, count: int, size: float, floor: float, depth: float
-) -> list[Any]:
-    """Return each path's score, the weight of its first arc, and its tails."""
-    tails, spans = [_Tail(-1, -1, -1, _SENTENCE_END, 0, 0.0, 0.0, 0, 0)], [silence]
-    # Cost, order, tail, word end, the entry's place at its node, and the arc's weight.
-    agenda = [(0.0, 0, 0, 0, 0, 0.0)][:0]
-    memo, best_spans = {0: 0}, [silence]  # under keys from `_key`, each kind with its own first
-    found, sounds = [(0.0, 0.0, tails)][:0], 0
-    most = task.ends.first[-1]
-    cache = np.empty(_CACHE, np.int64), np.empty(_CACHE)
-    scratch = _Scratch(cache[0], cache[1], np.empty(most, _OFFER), np.empty(2 * most, np.int64))
-    _offer(task, scratch, agenda, tails, silence)
-    while agenda and -agenda[0][0] > floor:
-        cost, order, rest, end, choice, weight = heapq.heappop(agenda)
-        tail, node = tails[rest], _wide(task.ends.node[end])
-        if node == SENTENCE_START:
-            if _is_new(memo, _key(1, tail.meaning)):
-                sounds += _is_new(memo, _key(2, tail.sound))
-                if sounds > count:
-                    break
-                found.append((-cost, weight, _chain(tails, rest)))
-                floor = max(floor, found[0][0] - depth)
-                if len(found) == size:
-                    break
-            continue
-        longer = _longer(task, tail, rest, end, choice, weight)
-        if longer.entry != _NO_ENTRY and longer.entry + 1 < task.leaves.first[node + 1]:
-            worse = longer.own - task.leaves.weight[longer.entry + 1]
-            heapq.heappush(agenda, (round(cost + worse, 6), order, rest, end, choice + 1, weight))
-        place = _key(longer.word_class, longer.state)
-        first, last = _near(task, spans[rest], end)
-        span = Span(spans[rest].first + first, spans[rest].scores[first:last] + weight + longer.own)
-        # Most word ends are reached again by way of another gap, and gain nothing by it.
-        if not _improves(memo, best_spans, _key(_key(place, node), longer.meaning), span):
-            continue
-        if not _is_among(MOST_SPELLINGS, memo, _key(place, longer.sound), longer.meaning):
-            continue
-        # No more tails than fill the list go through one word end, or ties could multiply.
-        if _is_among(MOST_SPELLINGS * (count + 1), memo, _key(6, end), longer.meaning):
-            span = _verified(
-                task.evidence, task.nodes.unit, task.leaves.parent, node, span, -cost - task.beam
+def _search(task: _Task, limits: _Limits, work: _Work) -> int:
+    """Return the number of paths found."""
+    agenda, memo, floor = work.agenda, work.memo, limits.floor
+    tails, offered, found, sounds = 1, 0, 0, 0
+    while _has_room(work, tails):
+        if offered < tails:
+            _offer(task, work.scratch, agenda, memo, work.tails, offered)
+            offered += 1
+        if not agenda.used[0].items or -agenda.items[1].cost <= floor:
+            return found
+        cost, rest, end, choice, weight = pop(agenda)
+        tail, longer = work.tails[rest], work.tails[tails]
+        if task.ends.node[end] != SENTENCE_START:
+            longer.rest, longer.onward = rest, weight
+            _lengthen(task, tail, end, choice, longer)
+            if longer.entry != _NO_ENTRY and longer.entry + 1 < task.leaves.first[longer.node + 1]:
+                worse = longer.own - task.leaves.weight[longer.entry + 1]
+                push(agenda, cost + worse, rest, end, choice + 1, weight)
+            tails += _score(
+                task, memo, work.room, tail, longer, end, limits.sounds, -cost - task.beam
             )
-            if len(span.scores) and _improves(
-                memo, best_spans, _key(_key(3, place), longer.meaning), span
-            ):
-                tails.append(longer)
-                spans.append(span)
-                _offer(task, scratch, agenda, tails, span)
-    return found
-
-
-@inner_kernel
-def _key(first: int, second: int) -> int:
-    """Hash two numbers into one of 62 bits. Only unsigned numbers may overflow."""
-    mixed = np.uint64(first) * _ODD + np.uint64(second)
-    mixed = (mixed ^ mixed >> np.uint64(32)) * _ODD + _ODD
-    return _wide((mixed ^ mixed >> np.uint64(29)) >> np.uint64(2))
+        elif is_new(memo, key_of(1, tail.meaning)):
+            sounds += is_new(memo, key_of(2, tail.sound))
+            if sounds > limits.sounds:
+                return found
+            path, found = work.found[found], found + 1
+            path.score, path.weight, path.tail = -cost, weight, rest
+            floor = max(floor, work.found[0].score - limits.depth)
+            if found == limits.paths:
+                return found
+    return _NEEDS_ROOM
 
 
 @kernel
-def _is_new(memo: dict[int, int], key: int) -> bool:
-    new = key not in memo
-    memo[key] = 0
-    return new
+def _has_room(work: _Work, tails: int) -> bool:
+    """Tell whether the most that one step of the search can add would fit."""
+    used = work.memo.used[0]
+    return (
+        tails < len(work.tails)
+        and used.items + len(work.scratch.offers) + 2 < len(work.agenda.items)
+        and 4 * used.cells < 3 * len(work.memo.cells)
+        and used.pool + 3 * len(work.room.ends) < len(work.memo.pool)
+    )
 
 
 @kernel
-def _is_among(most: int, memo: dict[int, int], key: int, meaning: int) -> bool:
-    """Tell whether a meaning is among the first so many to be seen with a key."""
-    counter, pair = _key(4, key), _key(_key(5, key), meaning)
-    if pair not in memo:
-        known = memo[counter] if counter in memo else 0  # noqa: SIM401 (numba would type it optional)
-        if known == most:
-            return False
-        memo[counter], memo[pair] = known + 1, 0
-    return True
-
-
-@kernel
-def _improves(memo: dict[int, int], best_spans: list[Span], key: int, span: Span) -> bool:
-    """Blank the scores that an earlier tail with this key has reached. Tell whether any is left."""
-    if key not in memo:
-        memo[key] = len(best_spans)
-        best_spans.append(Span(span.first, span.scores[:0]))
-    best_spans[memo[key]], improved = overlay(best_spans[memo[key]], span)
-    return improved
-
-
-@kernel
-def _chain(tails: list[_Tail], number: int) -> list[_Tail]:
-    chain = [tails[number]]
-    while chain[-1].rest >= 0:
-        chain.append(tails[chain[-1].rest])
-    return chain
-
-
-@inner_kernel
-def _longer(task: _Task, tail: _Tail, rest: int, end: int, choice: int, weight: float) -> _Tail:
+def _lengthen(task: _Task, tail: Any, end: int, choice: int, longer: Any) -> None:
     """Put the word that has this end before a tail."""
-    node, state = _wide(task.ends.node[end]), _wide(task.ends.state[end])
+    node, leaves = wide(task.ends.node[end]), task.leaves
+    longer.node, longer.entry, longer.meaning, longer.sound = (
+        node,
+        _NO_ENTRY,
+        tail.meaning,
+        tail.sound,
+    )
     if node == RETURN:
-        return _Tail(rest, node, _NO_ENTRY, _RETURNED, 0, weight, 0.0, tail.meaning, tail.sound)
-    leaves, sound, pushed, above = task.leaves, tail.sound, 0.0, node
+        longer.word_class, longer.state, longer.own = _RETURNED, 0, 0.0
+        return
+    sound, pushed, above = tail.sound, 0.0, node
     while leaves.parent[above] != above:
         for part in range(1, -1, -1):
             heard_as = task.sounds[task.nodes.unit[above], part]
             if heard_as:
-                sound = _key(sound, heard_as)
-        pushed, above = pushed + task.nodes.gain[above], _wide(leaves.parent[above])
-    word_class = _wide(leaves.word_class[node])
-    if state == task.cut_off:
-        own, meaning = pushed - task.cut_off_cost, _key(tail.meaning, 1)
-        return _Tail(rest, node, _NO_ENTRY, word_class, state, weight, own, meaning, sound)
-    entry = leaves.first[node] + choice
-    meaning = _key(tail.meaning, leaves.meaning[entry])
-    if leaves.meaning[entry] == 0:
-        meaning, sound = tail.meaning, tail.sound
-    return _Tail(rest, node, entry, word_class, state, weight, leaves.weight[entry], meaning, sound)
+                sound = key_of(sound, heard_as)
+        pushed, above = pushed + task.nodes.gain[above], wide(leaves.parent[above])
+    longer.word_class, longer.state = leaves.word_class[node], task.ends.state[end]
+    if longer.state == task.cut_off:
+        longer.own, meaning = pushed - task.cut_off_cost, 1
+    else:
+        longer.entry = leaves.first[node] + choice
+        longer.own, meaning = leaves.weight[longer.entry], leaves.meaning[longer.entry]
+    if meaning:
+        longer.meaning, longer.sound = key_of(tail.meaning, meaning), sound
 
 
-@inner_kernel
+@kernel
+def _score(
+    task: _Task, memo: Memo, room: Room, tail: Any, longer: Any, end: int, count: int, floor: float
+) -> bool:
+    """Verify a longer tail's first word, and store its scores. Tell whether it is worth keeping."""
+    place, after = key_of(longer.word_class, longer.state), stored(memo, tail)
+    first, last = _near(task, after, end)
+    span = Span(after.first + first, room.ends[: min(last, len(after.scores)) - first])
+    for step in range(len(span.scores)):
+        span.scores[step] = after.scores[first + step] + longer.onward + longer.own
+    # Most word ends are reached again by way of another gap, and gain nothing by it.
+    if not improves(memo, key_of(key_of(place, longer.node), longer.meaning), span):
+        return False
+    if not is_among(MOST_SPELLINGS, memo, key_of(4, key_of(place, longer.sound)), longer.meaning):
+        return False
+    # No more tails than fill the list go through one word end, or ties could multiply.
+    if not is_among(MOST_SPELLINGS * (count + 1), memo, key_of(5, end), longer.meaning):
+        return False
+    node, parent = longer.node, task.leaves.parent
+    while node != RETURN and parent[node] != node and len(span.scores):
+        span = verify(task.evidence, wide(task.nodes.unit[node]), span, floor, room)
+        node = wide(parent[node])
+    if not (len(span.scores) and improves(memo, key_of(key_of(3, place), longer.meaning), span)):
+        return False
+    reserve(memo, longer, span.first, len(span.scores))
+    for step in range(len(span.scores)):
+        memo.pool[longer.offset + step] = span.scores[step]
+    return True
+
+
+@kernel
 def _near(task: _Task, span: Span, end: int) -> tuple[int, int]:
     """Return the bounds of the part of a span that is near a word's best end."""
     if task.beam == np.inf:
@@ -295,29 +318,17 @@ def _near(task: _Task, span: Span, end: int) -> tuple[int, int]:
 
 
 @kernel
-def _verified(
-    evidence: Evidence, unit: np.ndarray, parent: np.ndarray, node: int, span: Span, floor: float
-) -> Span:
-    """Verify the phonemes from a node up to its root."""
-    while node != RETURN and parent[node] != node and len(span.scores):
-        span, node = verify(evidence, unit[node], span, floor), _wide(parent[node])
-    return span
+def _offer(
+    task: _Task, scratch: _Scratch, agenda: Agenda, memo: Memo, tails: np.ndarray, tail: int
+) -> None:
+    """Put each word from whose end an arc leads into a tail on the agenda."""
+    for index in range(_find_offers(task, scratch, tails[tail], stored(memo, tails[tail]))):
+        offer = scratch.offers[index]
+        push(agenda, -offer.score, tail, offer.end, 0, offer.weight)
 
 
 @kernel
-def _offer(
-    task: _Task, scratch: _Scratch, agenda: list[Any], tails: list[_Tail], span: Span
-) -> None:
-    """Put each word from whose end an arc leads into the newest tail on the agenda."""
-    for index in range(_find_offers(task, scratch, tails[-1], span)):
-        offer = scratch.offers[index]
-        # Among equals the latest tail goes first, which finishes one path before the next.
-        rank = -round(offer.score, 6), -len(tails)
-        heapq.heappush(agenda, (rank[0], rank[1], len(tails) - 1, offer.end, 0, offer.weight))
-
-
-@inner_kernel
-def _find_offers(task: _Task, scratch: _Scratch, tail: _Tail, span: Span) -> int:
+def _find_offers(task: _Task, scratch: _Scratch, tail: Any, span: Span) -> int:
     """List the best end of each word and state that leads into a tail, and return their number."""
     ends, offers, count = task.ends, scratch.offers, 0
     for slot in range(_CACHE):
@@ -325,12 +336,12 @@ def _find_offers(task: _Task, scratch: _Scratch, tail: _Tail, span: Span) -> int
     for step in range(len(span.scores)):
         time = len(ends.first) - 2 - (span.first + step)
         for end in range(ends.first[time], ends.first[time + 1] * (span.scores[step] > -np.inf)):
-            state = _wide(ends.state[end])
+            state = wide(ends.state[end])
             weight = _best_weight(task, scratch, state, tail)
             score = ends.score[end] + weight + span.scores[step]
             if score == -np.inf or _is_needless(task, ends.node[end], tail):
                 continue
-            index = _offer_index(scratch, _key(_kind(task, ends.node[end]), state), count)
+            index = _offer_index(scratch, key_of(_kind(task, ends.node[end]), state), count)
             offer = offers[index]
             if index == count or score > offer.score:
                 offer.score, offer.end, offer.weight = score, end, weight
@@ -338,7 +349,7 @@ def _find_offers(task: _Task, scratch: _Scratch, tail: _Tail, span: Span) -> int
     return count
 
 
-@inner_kernel
+@kernel
 def _offer_index(scratch: _Scratch, key: int, count: int) -> int:
     """Find an offer by its key, or file it as number `count`. The table is never cleared."""
     cell = key % len(scratch.table)
@@ -350,8 +361,8 @@ def _offer_index(scratch: _Scratch, key: int, count: int) -> int:
     return count
 
 
-@inner_kernel
-def _is_needless(task: _Task, node: int, tail: _Tail) -> bool:
+@kernel
+def _is_needless(task: _Task, node: int, tail: Any) -> bool:
     """A pause before the closing silence adds nothing, nor does one before an unbounded pause."""
     if not 0 <= node < len(task.leaves.word_class) or task.leaves.word_class[node] != task.gaps:
         return False
@@ -359,17 +370,17 @@ def _is_needless(task: _Task, node: int, tail: _Tail) -> bool:
     return tail.word_class == _SENTENCE_END or (tail.word_class == task.gaps and unbounded)
 
 
-@inner_kernel
+@kernel
 def _kind(task: _Task, node: int) -> int:
     """Return what tells word ends apart. With a beam, only the best of the fillers is followed."""
     is_filler = (
         0 <= node < len(task.leaves.word_class) and task.leaves.word_class[node] == task.fillers
     )
-    return _FILLER if is_filler and task.beam < np.inf else _wide(node)
+    return _FILLER if is_filler and task.beam < np.inf else wide(node)
 
 
-@inner_kernel
-def _best_weight(task: _Task, scratch: _Scratch, state: int, tail: _Tail) -> float:
+@kernel
+def _best_weight(task: _Task, scratch: _Scratch, state: int, tail: Any) -> float:
     """Return the best `_arc_weight` of a state and its fallbacks, through the cache."""
     best, reach = -np.inf, 0.0
     while state != NO_FALLBACK:
@@ -377,12 +388,12 @@ def _best_weight(task: _Task, scratch: _Scratch, state: int, tail: _Tail) -> flo
         if scratch.states[slot] != state:
             scratch.states[slot], scratch.weights[slot] = state, _arc_weight(task, state, tail)
         best = max(best, reach + scratch.weights[slot])
-        state, reach = _wide(task.arcs.fallback[state]), reach + task.arcs.fallback_weight[state]
+        state, reach = wide(task.arcs.fallback[state]), reach + task.arcs.fallback_weight[state]
     return best
 
 
-@inner_kernel
-def _arc_weight(task: _Task, state: int, tail: _Tail) -> float:
+@kernel
+def _arc_weight(task: _Task, state: int, tail: Any) -> float:
     """Return the weight of the best arc from a state into a tail. A cut-off word has no target."""
     arcs = task.arcs
     if tail.word_class == _SENTENCE_END:

@@ -18,7 +18,7 @@ from recognizer.predictor.phonemes import Predictor
 from recognizer.predictor.productions import PAUSE_CLASS
 from recognizer.predictor.roles import Role
 from recognizer.predictor.trees import Nodes
-from recognizer.runtime.kernels import inner_kernel
+from recognizer.runtime.kernels import kernel, wide
 from recognizer.search.lattice import RETURN, SENTENCE_START, Lattice, WordEnds
 from recognizer.search.verifier import advance, exit_score, silence_before
 
@@ -151,7 +151,7 @@ def _lengthened(work: _Work, boundaries: int) -> _Work:
     return work._replace(ends=ends, ceiling=longer(work.ceiling, len(work.ceiling), boundaries))
 
 
-@inner_kernel
+@kernel
 def _run(task: _Task, arcs: Arcs, work: _Work) -> int:
     """Go on from the frame where the last call stopped."""
     progress = work.progress[0]
@@ -168,17 +168,18 @@ def _run(task: _Task, arcs: Arcs, work: _Work) -> int:
         _fall_back(arcs, work)
         for index in range(progress.exits):
             before = work.exits[index]
-            _branch(task, work, before.node, before.state, before.score)
+            _branch(task, work, wide(before.node), wide(before.state), before.score)
         for index in range(progress.arrivals):
             before = work.arrivals[index]
             for arc in range(arcs.first[before.state], arcs.last[before.state]):
                 score = before.score + arcs.weight[arc]
-                _branch(task, work, task.nodes.root[arcs.word_class[arc]], arcs.target[arc], score)
+                root = wide(task.nodes.root[arcs.word_class[arc]])
+                _branch(task, work, root, wide(arcs.target[arc]), score)
         _collect_exits(task, work)
     return NEEDS_ROOM
 
 
-@inner_kernel
+@kernel
 def _advance_tokens(task: _Task, work: _Work) -> None:
     """Score the frame in every token, and set the frame's threshold."""
     progress = work.progress[0]
@@ -188,7 +189,7 @@ def _advance_tokens(task: _Task, work: _Work) -> None:
         token = work.tokens[index]
         token.peak = -np.inf
         if progress.frame <= token.expiry:
-            unit = task.nodes.unit[token.node]
+            unit = wide(task.nodes.unit[token.node])
             token.peak = advance(task.hmms, unit, work.scores[index], -np.inf, frame)
         if token.peak > -np.inf:
             best, worst = max(best, token.peak), min(worst, token.peak)
@@ -198,7 +199,7 @@ def _advance_tokens(task: _Task, work: _Work) -> None:
         progress.threshold = _threshold(work, best, min(task.beam, best - worst), task.most_tokens)
 
 
-@inner_kernel
+@kernel
 def _threshold(work: _Work, best: float, width: float, most_tokens: int) -> float:
     """Return the threshold that leaves about `most_tokens` (histogram pruning)."""
     for level in range(_BINS):
@@ -215,7 +216,7 @@ def _threshold(work: _Work, best: float, width: float, most_tokens: int) -> floa
     return best - width * (level + 1) / _BINS
 
 
-@inner_kernel
+@kernel
 def _prune(work: _Work) -> None:
     progress = work.progress[0]
     kept = 0
@@ -223,7 +224,7 @@ def _prune(work: _Work) -> None:
         token = work.tokens[index]
         if _survives(work, token.peak):
             if token.expiry == UNLIMITED:
-                _find(work, token.node, token.state, kept)
+                _find(work, wide(token.node), wide(token.state), kept)
             work.tokens[kept] = token
             for state in range(work.scores.shape[1]):
                 work.scores[kept, state] = work.scores[index, state]
@@ -231,7 +232,7 @@ def _prune(work: _Work) -> None:
     progress.tokens = kept
 
 
-@inner_kernel
+@kernel
 def _survives(work: _Work, score: float) -> bool:
     progress = work.progress[0]
     if score > progress.threshold:
@@ -240,7 +241,7 @@ def _survives(work: _Work, score: float) -> bool:
     return False
 
 
-@inner_kernel
+@kernel
 def _find(work: _Work, node: int, state: int, fresh: int) -> int:
     """Return the index filed under this key in this frame, filing `fresh` if there is none."""
     frame, mask = work.progress[0].frame, len(work.cells) - 1
@@ -254,7 +255,7 @@ def _find(work: _Work, node: int, state: int, fresh: int) -> int:
     return fresh
 
 
-@inner_kernel
+@kernel
 def _score_openings(task: _Task, work: _Work) -> None:
     hmms, frame = task.hmms, task.emissions[work.progress[0].frame - 1]
     for unit in range(len(hmms.size)):
@@ -264,19 +265,19 @@ def _score_openings(task: _Task, work: _Work) -> None:
             work.openings[unit] = max(work.openings[unit], offer)
 
 
-@inner_kernel
+@kernel
 def _fall_back(arcs: Arcs, work: _Work) -> None:
     """Add the arrivals' fallbacks to them, each once. They leave no mark in the lattice."""
     progress = work.progress[0]
     for index in range(progress.arrivals):
-        state, score = work.arrivals[index].state, work.arrivals[index].score
+        state, score = wide(work.arrivals[index].state), work.arrivals[index].score
         while arcs.fallback[state] != NO_FALLBACK and not progress.full:
-            state, score = arcs.fallback[state], score + arcs.fallback_weight[state]
+            state, score = wide(arcs.fallback[state]), score + arcs.fallback_weight[state]
             _arrive(work, _FALLING_BACK, state, score)
             progress.full |= progress.arrivals == len(work.arrivals)
 
 
-@inner_kernel
+@kernel
 def _branch(task: _Task, work: _Work, node: int, state: int, score: float) -> None:
     """Begin, with this frame, each phoneme that follows a tree node."""
     hmms, nodes = task.hmms, task.nodes
@@ -291,7 +292,7 @@ def _branch(task: _Task, work: _Work, node: int, state: int, score: float) -> No
                 work.scores[index, first] = max(work.scores[index, first], offer)
 
 
-@inner_kernel
+@kernel
 def _token_at(task: _Task, work: _Work, node: int, state: int) -> int:
     """Find or make a token. Bounded pauses that began in different frames stay apart."""
     progress = work.progress[0]
@@ -310,19 +311,19 @@ def _token_at(task: _Task, work: _Work, node: int, state: int) -> int:
     return index
 
 
-@inner_kernel
+@kernel
 def _collect_exits(task: _Task, work: _Work) -> None:
     progress = work.progress[0]
     progress.exits = progress.arrivals = 0
     _end_word(work, SENTENCE_START, 0, task.silence[progress.frame])
     for index in range(progress.tokens):
-        token = work.tokens[index]
-        score = exit_score(task.hmms, task.nodes.unit[token.node], work.scores[index])
+        node, state = wide(work.tokens[index].node), wide(work.tokens[index].state)
+        score = exit_score(task.hmms, wide(task.nodes.unit[node]), work.scores[index])
         if _survives(work, score):
             ended = work.exits[progress.exits]
-            ended.node, ended.state, ended.score = token.node, token.state, score
+            ended.node, ended.state, ended.score = node, state, score
             progress.exits += 1
-            _end_word(work, token.node, token.state, score + task.nodes.ending[token.node])
+            _end_word(work, node, state, score + task.nodes.ending[node])
     if task.repairs.cut_off_cost < np.inf:
         _hold_states(task, work)
         _cut_word_off(task, work)
@@ -330,7 +331,7 @@ def _collect_exits(task: _Task, work: _Work) -> None:
     work.ends.first[progress.frame + 1] = progress.ends
 
 
-@inner_kernel
+@kernel
 def _hold_states(task: _Task, work: _Work) -> None:
     """Remember the states that this frame's best words lead to. State 0 is always held."""
     progress, ends = work.progress[0], work.ends
@@ -345,14 +346,14 @@ def _hold_states(task: _Task, work: _Work) -> None:
                 progress.held += 1
 
 
-@inner_kernel
+@kernel
 def _is_in_word(repairs: _Repairs, node: int) -> bool:
     if not 0 <= node < len(repairs.word_class):
         return False
     return PAUSE_CLASS < repairs.word_class[node] < repairs.classes
 
 
-@inner_kernel
+@kernel
 def _cut_word_off(task: _Task, work: _Work) -> None:
     """Let the best of the words that are under way stop short."""
     node, best = 0, -np.inf
@@ -364,16 +365,16 @@ def _cut_word_off(task: _Task, work: _Work) -> None:
     _end_word(work, node, task.repairs.cut_off, best - task.repairs.cut_off_cost)
 
 
-@inner_kernel
+@kernel
 def _return_to_held_states(task: _Task, work: _Work) -> None:
     progress = work.progress[0]
     for index in range(progress.arrivals):
         if work.arrivals[index].state == task.repairs.interrupted:
             for held in range(min(progress.held + 1, _MOST_HELD)):
-                _end_word(work, RETURN, work.held[held], work.arrivals[index].score)
+                _end_word(work, RETURN, wide(work.held[held]), work.arrivals[index].score)
 
 
-@inner_kernel
+@kernel
 def _end_word(work: _Work, node: int, state: int, score: float) -> None:
     progress, ends = work.progress[0], work.ends
     progress.full |= progress.ends == len(ends.node)
@@ -385,7 +386,7 @@ def _end_word(work: _Work, node: int, state: int, score: float) -> None:
     _arrive(work, _ARRIVING, state, score)
 
 
-@inner_kernel
+@kernel
 def _arrive(work: _Work, key: int, state: int, score: float) -> None:
     progress = work.progress[0]
     index = _find(work, key, state, progress.arrivals)

@@ -21,41 +21,53 @@ class Loop(NamedTuple):
     begins: np.ndarray  # whether a unit begins with the frame
 
 
-@kernel
 def phoneme_loop(hmms: Hmms, emissions: np.ndarray, cost: float) -> Loop:
     """Run the loop, in which each phoneme pays `cost` and a pause is free."""
-    frames, pause = len(emissions), len(hmms.size) - 1
+    frames = len(emissions)
     trellis = np.full((frames + 1, *hmms.column.shape), -np.inf)
-    scores, last_unit = np.full(frames + 1, -np.inf), np.zeros(frames + 1, np.int64)
+    units, columns = np.zeros((2, frames), np.int64)
+    loop = Loop(np.full(frames + 1, -np.inf), units, columns, np.zeros(frames, bool))
+    _run(hmms, emissions, cost, trellis, loop)
+    return loop
+
+
+@kernel
+def _run(hmms: Hmms, emissions: np.ndarray, cost: float, trellis: np.ndarray, loop: Loop) -> None:
+    """Until the trace back, `loop.units` has the unit that ends best with each frame."""
+    scores, pause = loop.scores, len(hmms.size) - 1
     scores[0] = 0.0
-    for frame in range(frames):
-        trellis[frame + 1] = trellis[frame]
+    for frame in range(len(emissions)):
         for unit in range(pause, -1, -1):
             if pause - _SPECIAL < unit < pause:
                 continue
             states = trellis[frame + 1, unit]
+            for state in range(len(states)):
+                states[state] = trellis[frame, unit, state]
             advance(hmms, unit, states, scores[frame] - cost * (unit < pause), emissions[frame])
             score = exit_score(hmms, unit, states)
             if score > scores[frame + 1]:
-                scores[frame + 1], last_unit[frame + 1] = score, unit
-    return _trace_back(hmms, trellis, scores, last_unit, cost)
+                scores[frame + 1], loop.units[frame] = score, unit
+    _trace_back(hmms, cost, trellis, loop)
 
 
 @kernel
-def _trace_back(
-    hmms: Hmms, trellis: np.ndarray, scores: np.ndarray, last_unit: np.ndarray, cost: float
-) -> Loop:
-    frames, pause = len(scores) - 1, len(hmms.size) - 1
-    units, columns = np.zeros(frames, np.int64), np.zeros(frames, np.int64)
-    path = Loop(scores, units, columns, np.zeros(frames, np.bool_))
-    unit, state = 0, -1
-    for frame in range(frames - 1, -1, -1):
+def _trace_back(hmms: Hmms, cost: float, trellis: np.ndarray, loop: Loop) -> None:
+    unit, state, pause = 0, -1, len(hmms.size) - 1
+    for frame in range(len(loop.units) - 1, -1, -1):
         if state < 0:
-            unit = last_unit[frame + 1]
-            state = int(np.argmax(trellis[frame + 1, unit] + hmms.leave[unit]))
-        path.units[frame], path.columns[frame] = unit, hmms.column[unit, state]
-        entering = scores[frame] - cost * (unit < pause) + hmms.enter[unit, state]
-        staying = trellis[frame, unit] + hmms.step[unit, :, state]
-        path.begins[frame] = entering > staying.max()
-        state = -1 if path.begins[frame] else int(np.argmax(staying))
-    return path
+            unit = loop.units[frame]
+            _, state = _best_sum(trellis[frame + 1, unit], hmms.leave[unit])
+        loop.units[frame], loop.columns[frame] = unit, hmms.column[unit, state]
+        entering = loop.scores[frame] - cost * (unit < pause) + hmms.enter[unit, state]
+        staying, before = _best_sum(trellis[frame, unit], hmms.step[unit, :, state])
+        loop.begins[frame] = entering > staying
+        state = -1 if loop.begins[frame] else before
+
+
+@kernel
+def _best_sum(scores: np.ndarray, weights: np.ndarray) -> tuple[float, int]:
+    best, where = -np.inf, 0
+    for state in range(len(scores)):
+        if scores[state] + weights[state] > best:
+            best, where = scores[state] + weights[state], state
+    return best, where

@@ -6,7 +6,6 @@ branches of one hypothesis, and the global beam the hypotheses kept. They end at
 so each is measured against what a free loop of phonemes reaches at the same frame.
 """
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +15,21 @@ from recognizer.predictor.phonemes import Position, Prediction, Predictor
 from recognizer.runtime.kernels import kernel
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.loop import phoneme_loop
-from recognizer.search.verifier import Evidence, Span, overlay, silence_before, verify
+from recognizer.search.verifier import (
+    Evidence,
+    Room,
+    Span,
+    overlay,
+    room_for,
+    silence_before,
+    verify,
+)
 
 # With this cost on each of its phonemes, the loop scores about as well as the right sentence, so
 # that a hypothesis gains nothing by ending early.
 _LOOP_COST = 3.0
+# A verified phoneme. Its scores begin at boundary `first`, and lie from `start` to `end` in a pool.
+_BRANCH = np.dtype([("merit", float), *((name, np.int64) for name in ("first", "start", "end"))])
 
 
 class Beams(NamedTuple):
@@ -54,7 +63,7 @@ def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beam
     evidence = Evidence(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
     silence = Span(0, silence_before(hmms, emissions))
     word_ends = [(SENTENCE_START, 0, silence)]
-    ceiling = evidence.reference.copy()
+    ceiling, room = evidence.reference.copy(), room_for(evidence)
     visited: dict[Position, Span] = {}
     hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
     while hypotheses:
@@ -64,15 +73,13 @@ def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beam
             word_ends += [(n, s, Span(first, scores + w)) for n, s, w in prediction.word_ends]
             reached = ceiling[first : first + len(scores)]
             np.maximum(reached, scores, out=reached)
-            branches += _branches(evidence, hypothesis, prediction, beams)
+            branches += _branches(evidence, hypothesis, prediction, beams, room)
         branches.sort(key=lambda branch: -branch.merit)
         hypotheses = []
         for branch in branches:
             if len(hypotheses) == beams.hypotheses:
                 break
-            known = visited.get(branch.position, Span(branch.span.first, np.empty(0)))
-            visited[branch.position], improved = overlay(known, branch.span)
-            if improved:
+            if _improves(visited, branch):
                 hypotheses.append(branch)
     ends = _in_time_order(word_ends, len(ceiling))
     # The ceiling is only known between phonemes, so within them paths may rise well above it.
@@ -81,32 +88,59 @@ def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beam
     )
 
 
+def _improves(visited: dict[Position, Span], branch: _Hypothesis) -> bool:
+    """Blank the scores that an earlier hypothesis has reached here. Tell whether any is left."""
+    span = branch.span
+    if (known := visited.get(branch.position)) is None:
+        visited[branch.position] = Span(span.first, span.scores.copy())
+        return True
+    first = min(known.first, span.first)
+    end = max(known.first + len(known.scores), span.first + len(span.scores))
+    best = visited[branch.position] = Span(first, np.empty(end - first))
+    return overlay(known, span, best)
+
+
 def _branches(
-    evidence: Evidence, hypothesis: _Hypothesis, prediction: Prediction, beams: Beams
+    evidence: Evidence, hypothesis: _Hypothesis, prediction: Prediction, beams: Beams, room: Room
 ) -> list[_Hypothesis]:
-    floor = hypothesis.merit - beams.width
-    verified = _verify_branches(
-        evidence, prediction.units, prediction.weights, hypothesis.span, floor
-    )
-    best = heapq.nlargest(beams.branches, verified, key=lambda branch: branch[0])
-    return [_Hypothesis(merit, prediction.positions[branch], span) for merit, branch, span in best]
+    units, weights, entry = prediction.units, prediction.weights, hypothesis.span
+    floor = float(hypothesis.merit - beams.width)
+    branches, pool = np.empty(len(units), _BRANCH), np.empty(8 * len(room.ends))
+    while not _verify_branches(evidence, units, weights, entry, floor, room, branches, pool):
+        pool = np.empty(4 * len(pool))
+    best = np.argsort(-branches["merit"], kind="stable")[: beams.branches].tolist()
+    return [
+        _Hypothesis(merit, prediction.positions[branch], Span(first, pool[start:end].copy()))
+        for branch, (merit, first, start, end) in zip(best, branches[best].tolist(), strict=True)
+        if start < end
+    ]
 
 
 @kernel
 def _verify_branches(
-    evidence: Evidence, units: np.ndarray, weights: np.ndarray, entry: Span, floor: float
-) -> list[tuple[float, int, Span]]:
-    """Verify each predicted phoneme. Return the merit, number and span of those that fit."""
-    verified = []
-    for branch in range(len(units)):
-        first, scores = verify(evidence, units[branch], entry, floor - weights[branch])
-        merit = -np.inf
+    evidence: Evidence,
+    units: np.ndarray,
+    weights: np.ndarray,
+    entry: Span,
+    floor: float,
+    room: Room,
+    branches: np.ndarray,
+    pool: np.ndarray,
+) -> bool:
+    """Verify each predicted phoneme, and tell whether the pool had room for their scores."""
+    used = 0
+    for number in range(len(units)):
+        first, scores = verify(evidence, units[number], entry, floor - weights[number], room)
+        if used + len(scores) > len(pool):
+            return False
+        branch = branches[number]
+        branch.merit, branch.first, branch.start = -np.inf, first, used
         for step in range(len(scores)):
-            scores[step] += weights[branch]
-            merit = max(merit, scores[step] - evidence.reference[first + step])
-        if len(scores):
-            verified.append((merit, branch, Span(first, scores)))
-    return verified
+            pool[used] = scores[step] + weights[number]
+            branch.merit = max(branch.merit, pool[used] - evidence.reference[first + step])
+            used += 1
+        branch.end = used
+    return True
 
 
 def _in_time_order(word_ends: list[tuple[int, int, Span]], boundaries: int) -> WordEnds:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
-from recognizer.runtime.kernels import inner_kernel, kernel
+from recognizer.runtime.kernels import kernel
 
 
 class Span(NamedTuple):
@@ -27,7 +27,21 @@ class Evidence(NamedTuple):
     reference: np.ndarray  # [boundary]
 
 
-@inner_kernel
+class Room(NamedTuple):
+    """Where the verifiers work. The scores that one returns lie in `ends`, until the next call."""
+
+    ends: np.ndarray
+    states: np.ndarray
+    starts: np.ndarray
+    offers: np.ndarray
+
+
+def room_for(evidence: Evidence) -> Room:
+    size, states = len(evidence.reference), np.empty(evidence.hmms.column.shape[1])
+    return Room(np.empty(size), states, np.empty(size, np.int64), np.empty(size))
+
+
+@kernel
 def advance(hmms: Hmms, unit: int, states: np.ndarray, entry: float, frame: np.ndarray) -> float:
     """Take one Viterbi step in place, and return the best state's score."""
     peak = -np.inf
@@ -40,7 +54,7 @@ def advance(hmms: Hmms, unit: int, states: np.ndarray, entry: float, frame: np.n
     return peak
 
 
-@inner_kernel
+@kernel
 def exit_score(hmms: Hmms, unit: int, states: np.ndarray) -> float:
     """Return the best score for leaving the HMM now."""
     best = -np.inf
@@ -50,31 +64,44 @@ def exit_score(hmms: Hmms, unit: int, states: np.ndarray) -> float:
 
 
 @kernel
-def verify(evidence: Evidence, unit: int, entry: Span, floor: float) -> Span:
-    """Score one phoneme or pause. Ends more than `floor` below the reference are cut off."""
-    ends = np.empty(len(evidence.emissions) - entry.first)
+def verify(evidence: Evidence, unit: int, entry: Span, floor: float, room: Room) -> Span:
+    """Score one phoneme or pause. Ends more than `floor` below the reference are cut off.
+
+    `entry` may lie in the room, since each of its scores is read before it is overwritten.
+    """
     if unit == len(evidence.hmms.size) - 1:
-        count = _verify_pause(evidence, entry, floor, ends)
+        count = _verify_pause(evidence, entry, floor, room)
     else:
-        states = np.full(evidence.hmms.size[unit], -np.inf)
-        count = _verify_phoneme(evidence, unit, entry, floor, states, ends)
-    return trim(Span(entry.first + 1, ends[:count]), evidence.reference, floor)
+        count = _verify_phoneme(evidence, unit, entry, floor, room)
+    return _trim(Span(entry.first + 1, room.ends[:count]), evidence.reference, floor)
+
+
+def verify_all(evidence: Evidence, units: np.ndarray, entry: Span, floor: float) -> Span:
+    """Score several phonemes in a row."""
+    room = room_for(evidence)
+    first, size = _verify_all(evidence, units, entry, float(floor), room)
+    return Span(first, room.ends[:size].copy())
 
 
 @kernel
-def verify_all(evidence: Evidence, units: np.ndarray, entry: Span, floor: float) -> Span:
-    """Score several phonemes in a row."""
+def _verify_all(
+    evidence: Evidence, units: np.ndarray, entry: Span, floor: float, room: Room
+) -> tuple[int, int]:
+    """Return the first boundary and the number of the scores, which then lead `room.ends`."""
     for unit in units:
         if len(entry.scores):
-            entry = verify(evidence, unit, entry, floor)
-    return entry
+            entry = verify(evidence, unit, entry, floor, room)
+    for step in range(len(entry.scores)):
+        room.ends[step] = entry.scores[step]
+    return entry.first, len(entry.scores)
 
 
-@inner_kernel
-def _verify_phoneme(
-    evidence: Evidence, unit: int, entry: Span, floor: float, states: np.ndarray, ends: np.ndarray
-) -> int:
-    hmms, emissions, reference = evidence
+@kernel
+def _verify_phoneme(evidence: Evidence, unit: int, entry: Span, floor: float, room: Room) -> int:
+    hmms, emissions, reference = evidence.hmms, evidence.emissions, evidence.reference
+    states, ends = room.states, room.ends[: len(emissions) - entry.first]
+    for state in range(len(states)):
+        states[state] = -np.inf
     for step in range(len(ends)):
         frame = entry.first + step
         entering = entry.scores[step] if step < len(entry.scores) else -np.inf
@@ -86,11 +113,11 @@ def _verify_phoneme(
 
 
 @kernel
-def _verify_pause(evidence: Evidence, entry: Span, floor: float, ends: np.ndarray) -> int:
+def _verify_pause(evidence: Evidence, entry: Span, floor: float, room: Room) -> int:
     """The pause is one state with a counter: a sliding maximum over the starts still in reach."""
-    hmms, emissions, reference = evidence
+    hmms, emissions, reference = evidence.hmms, evidence.emissions, evidence.reference
     column = hmms.column[-1, 0]
-    starts, offers = np.empty(len(entry.scores), np.int64), np.empty(len(entry.scores))
+    starts, offers, ends = room.starts, room.offers, room.ends[: len(emissions) - entry.first]
     oldest = newest = 0
     silence = 0.0
     for step in range(len(ends)):
@@ -112,34 +139,32 @@ def _verify_pause(evidence: Evidence, entry: Span, floor: float, ends: np.ndarra
 
 
 @kernel
-def trim(span: Span, reference: np.ndarray, floor: float) -> Span:
+def _trim(span: Span, reference: np.ndarray, floor: float) -> Span:
     """Cut off both ends of a span where they lie `floor` or more below the reference."""
     first, last = 0, len(span.scores)
     while first < last and span.scores[first] - reference[span.first + first] <= floor:
         first += 1
     while last > first and span.scores[last - 1] - reference[span.first + last - 1] <= floor:
         last -= 1
-    return Span(span.first + first, span.scores[first:last].copy())
+    return Span(span.first + first, span.scores[first:last])
 
 
 @kernel
-def overlay(known: Span, span: Span) -> tuple[Span, bool]:
-    """Blank the scores of `span` that `known` equals or beats.
+def overlay(known: Span, span: Span, best: Span) -> bool:
+    """Blank the scores of `span` that `known` equals or beats, and tell whether any is left.
 
-    Return the best of both at each boundary, and whether `span` has any score left.
+    `best` covers both, and gets the better of them at each boundary. It may be `known` itself.
     """
-    first = min(known.first, span.first)
-    end = max(known.first + len(known.scores), span.first + len(span.scores))
-    best = np.full(end - first, -np.inf)
-    for step in range(len(known.scores)):
-        best[known.first - first + step] = known.scores[step]
+    for step in range(len(best.scores)):
+        own = best.first + step - known.first
+        best.scores[step] = known.scores[own] if 0 <= own < len(known.scores) else -np.inf
     improved = False
     for step in range(len(span.scores)):
-        if span.scores[step] > best[span.first - first + step] + 1e-9:
-            best[span.first - first + step], improved = span.scores[step], True
+        if span.scores[step] > best.scores[span.first - best.first + step] + 1e-9:
+            best.scores[span.first - best.first + step], improved = span.scores[step], True
         else:
             span.scores[step] = -np.inf
-    return Span(first, best), improved
+    return improved
 
 
 def silence_before(hmms: Hmms, emissions: np.ndarray) -> np.ndarray:
@@ -147,7 +172,6 @@ def silence_before(hmms: Hmms, emissions: np.ndarray) -> np.ndarray:
     return np.concatenate([[0.0], np.cumsum(emissions[:, hmms.column[-1, 0]], dtype=float)])
 
 
-@kernel
 def best_of(
     hmms: Hmms, emissions: np.ndarray, units: np.ndarray, ends: np.ndarray, costs: np.ndarray
 ) -> float:
@@ -155,14 +179,26 @@ def best_of(
 
     String `n` is `units[ends[n] : ends[n + 1]]`, and pays `costs[n]`.
     """
-    silence = np.zeros(len(emissions) + 1)
-    for frame in range(len(emissions)):
-        silence[frame + 1] = silence[frame] + emissions[frame, -1]
-    evidence, best = Evidence(hmms, emissions, np.zeros(len(silence))), -np.inf
+    silence = silence_before(hmms, emissions)
+    evidence = Evidence(hmms, emissions, np.zeros(len(silence)))
+    return _best_of(evidence, units, ends, costs, silence, room_for(evidence))
+
+
+@kernel
+def _best_of(
+    evidence: Evidence,
+    units: np.ndarray,
+    ends: np.ndarray,
+    costs: np.ndarray,
+    silence: np.ndarray,
+    room: Room,
+) -> float:
+    best = -np.inf
     for n in range(len(ends) - 1):
-        span = verify_all(
-            evidence, units[ends[n] : ends[n + 1]], Span(0, silence - costs[n]), -np.inf
-        )
-        for step in range(len(span.scores)):
-            best = max(best, span.scores[step] + silence[-1] - silence[span.first + step])
+        for boundary in range(len(silence)):
+            room.ends[boundary] = silence[boundary] - costs[n]
+        string, entry = units[ends[n] : ends[n + 1]], Span(0, room.ends)
+        first, size = _verify_all(evidence, string, entry, -np.inf, room)
+        for step in range(size):
+            best = max(best, room.ends[step] + silence[-1] - silence[first + step])
     return best

@@ -83,18 +83,17 @@ def _states(units: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.repeat(lowest - first, sizes) + np.arange(sizes.sum()), first, first + sizes - 1
 
 
-@kernel
 def occupancy(graph: Graph, likelihoods: np.ndarray) -> np.ndarray:
     """Run the forward-backward algorithm. Return each column's posterior in each frame."""
-    emitted = likelihoods[:, graph.columns]
-    forward = _sweep(graph.sources, graph.targets, graph.weights, graph.starts, emitted)
-    backward = _sweep(graph.targets, graph.sources, graph.weights, graph.ends, emitted[::-1].copy())
+    emitted = likelihoods.take(graph.columns, axis=1)
+    forward, backward = np.zeros((2, *emitted.shape))
+    forward[0], backward[0] = graph.starts, graph.ends
+    _sweep(graph.sources, graph.targets, graph.weights, emitted, forward)
+    _sweep(graph.targets, graph.sources, graph.weights, emitted[::-1], backward)
+    through = forward * emitted * backward[::-1]
+    through /= through.sum(axis=1, keepdims=True) + 1e-300
     posteriors = np.zeros(likelihoods.shape)
-    for frame in range(len(emitted)):
-        through = forward[frame] * emitted[frame] * backward[-1 - frame]
-        through /= through.sum() + 1e-300
-        for state, column in enumerate(graph.columns):
-            posteriors[frame, column] += through[state]
+    np.add.at(posteriors.T, graph.columns, through.T)
     return posteriors
 
 
@@ -103,15 +102,14 @@ def _sweep(
     sources: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,
-    starts: np.ndarray,
     emitted: np.ndarray,
-) -> np.ndarray:
-    """Return each state's share of the paths that reach it in each frame, before it emits."""
-    reached = np.zeros(emitted.shape)
-    reached[0] = starts
-    for frame in range(1, len(emitted)):
-        before = reached[frame - 1] * emitted[frame - 1]
-        before /= before.sum()
+    reached: np.ndarray,
+) -> None:
+    """Find each state's share of the paths that reach it in each later frame, before it emits."""
+    for frame in range(len(emitted) - 1):
+        total = 0.0
+        for state in range(emitted.shape[1]):
+            total += reached[frame, state] * emitted[frame, state]
         for arc in range(len(sources)):
-            reached[frame, targets[arc]] += before[sources[arc]] * weights[arc]
-    return reached
+            share = reached[frame, sources[arc]] * emitted[frame, sources[arc]] / total
+            reached[frame + 1, targets[arc]] += share * weights[arc]

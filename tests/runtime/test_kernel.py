@@ -1,90 +1,147 @@
 import importlib
+import subprocess
 import sys
 import threading
+from typing import NamedTuple
 
-import numba
+import numpy as np
 import pytest
-from numba.core import event
 
-from recognizer.runtime import kernels as kernel
+from recognizer.runtime import compiler, compilers, kernels, machine_code
+from recognizer.runtime.kernels import kernel
 from tests.disk import full_disk
 
 HEAD = "from recognizer.runtime.kernels import kernel\n"
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch):
-    """Return a kernel as a new process would find it. It calls one in another file."""
+def run(tmp_path, monkeypatch):
+    """Call a kernel as a new process would. It calls one in another file."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    compiled = []
 
-    def start(value=1):
-        (tmp_path / "lower.py").write_text(f"{HEAD}@kernel\ndef low(): return {value}")
+    def compile_here(*request):
+        compiled.append(request)
+        return compiler.compile_kernel(*request)
+
+    monkeypatch.setattr(compilers, "compile_apart", compile_here)  # which is quicker
+    machine_code._say.cache_clear()
+
+    def run(value=1):
+        (tmp_path / "lower.py").write_text(f"{HEAD}@kernel\ndef low() -> int: return {value}")
         (tmp_path / "upper.py").write_text(
-            f"{HEAD}from lower import low\n@kernel\ndef up(): return low()"
+            f"{HEAD}from lower import low\n@kernel\ndef up() -> int: return low()"
         )
         for name in ("lower", "upper"):
             sys.modules.pop(name, None)
-            kernel._fingerprints.pop(name, None)
+            kernels._fingerprints.pop(name, None)
         importlib.invalidate_caches()
-        return importlib.import_module("upper").up
+        compiled.clear()
+        return importlib.import_module("upper").up(), "compiled" if compiled else "loaded"
 
-    return start
-
-
-def outcome(up):
-    with event.install_recorder("numba:compile") as compilations:
-        return up(), "compiled" if compilations.buffer else "loaded"
+    return run
 
 
-def test_a_kernel_is_kept_until_one_that_it_calls_changes(start):
-    outcomes = [outcome(start(value)) for value in (1, 1, 2)]
-    assert outcomes == [(1, "compiled"), (1, "loaded"), (2, "compiled")]
+def test_a_kernel_is_kept_until_one_that_it_calls_changes(run):
+    assert [run(value) for value in (1, 1, 2)] == [(1, "compiled"), (1, "loaded"), (2, "compiled")]
 
 
-def test_a_disk_that_fills_after_the_index_never_brings_back_old_code(start, tmp_path):
-    start(1)()
-    changed = start(2)
-    with full_disk(max(path.stat().st_size for path in tmp_path.rglob("*.nbi")) + 100):
-        assert changed() == 2
-    assert outcome(start(2)) == (2, "compiled")
+def test_a_full_disk_never_brings_back_old_code(run, capsys):
+    run(1)
+    with full_disk(200):
+        assert run(2) == (2, "compiled")
+    assert "NUMBA_CACHE_DIR" in capsys.readouterr().err
+    assert run(2) == (2, "compiled")
 
 
-@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
-def test_damaged_files_are_replaced(start, tmp_path, pattern):
-    start()()
-    for path in tmp_path.rglob(pattern):
-        path.write_bytes(path.read_bytes()[:40])
-    assert [outcome(start()) for _ in range(2)] == [(1, "compiled"), (1, "loaded")]
+@pytest.mark.parametrize("kept", [0, 40, -3])
+def test_damaged_files_are_replaced(run, tmp_path, kept):
+    run()
+    (path,) = tmp_path.rglob("*.o.gz")
+    path.write_bytes(path.read_bytes()[:kept])
+    assert [run() for _ in range(2)] == [(1, "compiled"), (1, "loaded")]
 
 
 def test_the_home_folder_stands_in_for_the_install_and_neither_is_needed(
-    start, tmp_path, monkeypatch
+    run, tmp_path, monkeypatch
 ):
     # Modes don't hold root back, but a file in a folder's place does.
     (tmp_path / "__pycache__").touch()
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
-    assert [outcome(start())[1] for _ in range(2)] == ["compiled", "loaded"]
+    assert [run()[1] for _ in range(2)] == ["compiled", "loaded"]
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "__pycache__"))
-    assert outcome(start()) == (1, "compiled")
+    assert run() == (1, "compiled")
 
 
 @pytest.mark.parametrize(("patience", "lines"), [(0, 1), (60, 0)])
-def test_only_a_real_wait_is_announced_and_once(start, monkeypatch, capsys, patience, lines):
-    dispatcher = numba.njit(start().__wrapped__)
-    monkeypatch.setattr(kernel, "_PATIENCE_SECONDS", patience)
-    announcer, running = kernel._Announcer(), set(threading.enumerate())
-    compiling = event.Event("numba:compile", event.EventStatus.START, {"dispatcher": dispatcher})
-    for _ in range(2):
-        announcer.on_start(compiling)
-        for timer in set(threading.enumerate()) - running:
-            timer.join(0 if patience else None)
-        announcer.on_end(compiling)
+def test_only_a_real_wait_is_announced_and_once(run, monkeypatch, capsys, patience, lines):
+    monkeypatch.setattr(machine_code, "_PATIENCE_SECONDS", patience)
+    run(1), run(2)
     assert capsys.readouterr().err.count("Compiling the search") == lines
 
 
-def test_kernels_leave_the_settings_of_numba_alone(start):
-    before = dict(vars(numba.config))
-    assert start()() == 1
-    assert vars(numba.config) == before
+def test_a_later_run_does_without_numba(tmp_path):
+    (tmp_path / "loops.py").write_text(f"{HEAD}@kernel\ndef twice(n: int) -> int: return 2 * n")
+    program = "import sys, loops; print(loops.twice(21), 'numba' in sys.modules)"
+    start = f"import sys; sys.path.append({str(tmp_path)!r}); {program}"
+    without_compilers = f"import subprocess; subprocess.Popen = None; {start}"
+    for code in (start, without_compilers):
+        assert subprocess.check_output([sys.executable, "-c", code], text=True) == "42 False\n"
+
+
+def test_code_is_never_stored_under_an_older_source(run, tmp_path):
+    run()
+    upper = sys.modules["upper"]
+    with pytest.raises(ValueError, match="source has changed"):
+        compiler.compile_kernel(upper.up, (tuple,), "older")
+
+
+def test_rehearsals_run_only_while_something_is_compiled(run):
+    threads = []
+    for expected in ("compiled", "loaded"):
+        with kernels.rehearsing(lambda: threads.append(threading.current_thread())):
+            assert run() == (1, expected)
+    assert len(threads) == 1 and threads[0] is not threading.current_thread()
+
+
+class Part(NamedTuple):
+    cube: np.ndarray
+    scale: float
+    doubled: bool
+
+
+class Whole(NamedTuple):
+    part: Part
+    records: np.ndarray
+
+
+@kernel
+def fill(whole: Whole, index: int) -> tuple[int, float]:
+    cube, scale, doubled = whole.part.cube, whole.part.scale, whole.part.doubled
+    for row in range(len(cube)):
+        record = whole.records[row]
+        record.row, record.value = row, cube[row, index, -1] * scale * (1 + doubled)
+    return cube.size, cube[:, 1][-1, 0]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int16])
+def test_a_kernel_sees_its_arguments_as_python_does(run, dtype):
+    cube = np.arange(120, dtype=dtype).reshape(4, 5, 6)
+    for view, doubled in ((cube, True), (cube.T, False), (cube[::-2, 1:], np.True_)):
+        records = np.zeros(len(view), [("row", np.int32), ("value", float)])
+        whole = Whole(Part(view, np.float32(-0.5), doubled), records)
+        assert fill(whole, np.int32(-2)) == (view.size, view[-1, 1, 0])
+        assert records.tolist() == list(enumerate(view[:, -2, -1] * -0.5 * (1 + doubled)))
+
+
+def test_a_kernel_that_may_raise_is_refused(run):
+    @kernel
+    def checking(number: int) -> int:
+        if number < 0:
+            raise ValueError("negative")
+        return number
+
+    with pytest.raises(TypeError, match="may allocate or raise"):
+        checking(1)
