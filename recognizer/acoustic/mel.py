@@ -3,7 +3,7 @@
 import functools
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 from recognizer.audio import RATE
 
