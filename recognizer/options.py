@@ -99,9 +99,7 @@ class Options:
     )
     pause_evidence: bool = True  # a pause's length counts as evidence of an interruption
     repairs: bool = _setting(True, "Spontaneous speech", "Follow repairs, and skip asides.")
-    asides: str | None = _setting(
-        None, "Spontaneous speech", "A rule file of asides, in place of the language's own."
-    )
+    asides: str | None = _setting(None, "Spontaneous speech", "A rule file of asides.")
     spot: bool = _setting(False, "Results", "Find the grammar's sentences in running talk.")
     repair_cost: float = _setting(9.0, "Costs", "Of an interruption or an editing term.")
     aside_cost: float = _setting(6.0, "Costs", "Of an aside.")

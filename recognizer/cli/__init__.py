@@ -1,8 +1,8 @@
 """The `recognizer` command. Each command imports what it needs when it runs, to start quickly."""
 
-import functools
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -63,30 +63,40 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_command = functools.partial(app.command, cls=_Command)
-_command()(decode.decode)
-_command()(listen.listen)
-_command()(serve.serve)
-_command("eval")(evaluate.evaluate)
-_command()(compare.compare)
-_command()(sweep.sweep)
-_command()(score.score)
-_command()(export.report)
-_command()(export.export)
-_command()(align.align)
-_command()(prosody.prosody)
-_command()(tune.tune)
-_command()(train.train)
-_command()(train_pauses.train_pauses)
-_command()(check.check)
-_command()(parse.parse)
-_command("next")(parse.predict)
-_command()(generate.generate)
-_command()(table.table)
-_command()(draw.draw)
-_command()(convert.convert)
-_command()(learn.learn)
-_command()(lsp.lsp)
+_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    "For grammar authors": {
+        "check": check.check,
+        "parse": parse.parse,
+        "next": parse.predict,
+        "generate": generate.generate,
+        "draw": draw.draw,
+        "convert": convert.convert,
+        "learn": learn.learn,
+        "lsp": lsp.lsp,
+        "decode": decode.decode,
+        "listen": listen.listen,
+        "serve": serve.serve,
+    },
+    "For evaluators": {
+        "eval": evaluate.evaluate,
+        "compare": compare.compare,
+        "sweep": sweep.sweep,
+        "score": score.score,
+        "report": export.report,
+        "export": export.export,
+    },
+    "For researchers": {
+        "align": align.align,
+        "prosody": prosody.prosody,
+        "table": table.table,
+        "tune": tune.tune,
+        "train": train.train,
+        "train-pauses": train_pauses.train_pauses,
+    },
+}
+for _users, _commands in _COMMANDS.items():
+    for _name, _function in _commands.items():
+        app.command(_name, cls=_Command, rich_help_panel=_users)(_function)
 
 
 def _print_version(asked: bool) -> None:

@@ -27,14 +27,21 @@ def listen(
     grammar: GrammarOption,
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[-]", help="Read raw 16-bit little-endian mono samples instead."),
+        typer.Argument(
+            metavar="[-]",
+            help="Read raw 16-bit little-endian mono samples instead.",
+            show_default="the microphone",
+        ),
     ] = None,
     model: ModelName = None,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     start: Start = None,
     device: Annotated[
-        str | None, typer.Option(help="A microphone's number, or a part of its name.")
+        str | None,
+        typer.Option(
+            help="A microphone's number, or a part of its name.", show_default="the system's"
+        ),
     ] = None,
     rate: Annotated[
         int | None, typer.Option(help="Samples a second.", show_default="16000, or the device's")

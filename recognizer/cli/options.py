@@ -43,7 +43,12 @@ Tokens = Annotated[
 ]
 Frame = Annotated[float, Option(help="Seconds from one frame of those scores to the next.")]
 Lexicons = Annotated[
-    list[Path] | None, Option("--lexicon", help="A pronunciation dictionary. May be repeated.")
+    list[Path] | None,
+    Option(
+        "--lexicon",
+        help="A pronunciation dictionary. May be repeated.",
+        show_default="the language's alone",
+    ),
 ]
 EncoderFolder = Annotated[
     Path | None,
@@ -51,10 +56,12 @@ EncoderFolder = Annotated[
         "--encoder",
         envvar="RECOGNIZER_ENCODER",
         help="A folder with the encoder of a hybrid model that doesn't hold its own.",
+        show_default="downloaded once",
     ),
 ]
 Start = Annotated[
-    list[str] | None, Option(help="A rule that sentences start from. May be repeated.")
+    list[str] | None,
+    Option(help="A rule that sentences start from. May be repeated.", show_default="the grammar's"),
 ]
 Overwrite = Annotated[
     bool, Option("--overwrite", "--force", help="Replace the files that this would write.")
@@ -66,7 +73,12 @@ Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Romaji = Annotated[bool, Option("--romaji", help="Write Japanese in the paper's romaji.")]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=1024, help="How many cores to use.")]
 Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Use a Dask cluster, such as tcp://127.0.0.1:8786.")
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="Use a Dask cluster, such as tcp://127.0.0.1:8786.",
+        show_default="this machine",
+    ),
 ]
 Repairs = Annotated[bool, Option(help="Follow repairs, and skip asides, as decode does.")]
 AsidesFile = Annotated[
@@ -114,7 +126,7 @@ def _setting_options() -> Iterator[inspect.Parameter]:
 
 
 def _prosody(text: str, *names: str, **more: Any) -> Any:
-    return Option(*names, help=text, show_default=False, rich_help_panel="Prosody", **more)
+    return Option(*names, help=text, rich_help_panel="Prosody", **more)
 
 
 def _options(
@@ -129,7 +141,12 @@ def _options(
     ] = None,
     weights: Annotated[Path | None, _prosody("The weights that `tune` wrote.")] = None,
     weight: Annotated[
-        list[str] | None, _prosody("One module's weight. May be repeated.", metavar="NAME=NUMBER")
+        list[str] | None,
+        _prosody(
+            "One module's weight. May be repeated.",
+            metavar="NAME=NUMBER",
+            show_default=", ".join(f"{name}={value:g}" for name, value in vars(Weights()).items()),
+        ),
     ] = None,
     no_prosody: Annotated[
         bool, _prosody("Go by no mark, pause length or prosodic score.", "--no-prosody")

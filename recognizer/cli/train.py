@@ -25,7 +25,10 @@ def train(
     model: Annotated[
         str | None,
         typer.Option(
-            "--model", "-m", help="The hybrid model to start from.", show_default="en, ja"
+            "--model",
+            "-m",
+            help="The hybrid model to start from.",
+            show_default="en or ja, by language",
         ),
     ] = None,
     encoder: EncoderFolder = None,
