@@ -47,7 +47,7 @@ class Names:
 
     def _in(self, document: Document) -> Iterator[Mention]:
         definitions = document.definitions.values()
-        heads = [*(Name(each.name, each.position) for each in definitions), *document.further_heads]
+        heads = list(document.heads())
         uses = [name for each in definitions for name in names_in(each.body)]
         uses += [*document.idle_uses, *set(document.starts).difference(heads)]
         for link in document.links:

@@ -44,7 +44,7 @@ def productive(rules: Mapping[str, Rule]) -> set[str]:
     waiting_for: defaultdict[str, list[tuple[str, set[str]]]] = defaultdict(list)
     pending = []
     for rule in rules.values():
-        for alternative in rule.alternatives:
+        for alternative in (Alternative(()),) if rule.listed else rule.alternatives:
             unproven = _references(alternative)
             if not unproven:
                 pending.append(rule.name)
@@ -64,7 +64,7 @@ def productive(rules: Mapping[str, Rule]) -> set[str]:
 
 def reachable(rules: Mapping[str, Rule], starts: Iterable[str]) -> set[str]:
     """Return the starts and the names of all the rules that they lead to."""
-    uses = {name: _references(*rule.alternatives) for name, rule in rules.items()}
+    uses = {name: _references(*rule.unlisted) for name, rule in rules.items()}
     # Most rules use no other. They stay out of the graph, which is slow to build.
     edges = ((name, used) for name in uses for used in uses[name] if uses.get(used))
     found = reached(nx.from_edgelist(edges, nx.DiGraph), starts)
@@ -78,10 +78,9 @@ def reached(graph: nx.DiGraph, sources: Iterable[N]) -> set[N]:
 
 
 def _keep_within(names: set[str], rule: Rule) -> Rule:
-    if _references(*rule.alternatives) <= names:
+    if _references(*rule.unlisted) <= names:
         return rule
-    kept = tuple(each for each in rule.alternatives if _references(each) <= names)
-    return replace(rule, alternatives=kept)
+    return rule.changed(lambda each: each if _references(each) <= names else None)
 
 
 def _references(*alternatives: Alternative) -> set[str]:

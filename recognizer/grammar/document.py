@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.lists import Run
 from recognizer.grammar.model import Position, Tag
 from recognizer.runtime.text import fold
 
@@ -41,7 +42,7 @@ class Series:
 class Choice:
     """One of the options. With none, it matches nothing."""
 
-    options: tuple["Expression", ...]
+    options: tuple["Expression | Run", ...]
     position: Position
 
 
@@ -106,7 +107,7 @@ Expression = Phrase | Name | Series | Choice | Weighted | Repeat | Tagged | Mark
 
 def names_in(expression: Expression) -> Iterator[Name]:
     """Yield the references in an expression."""
-    pending = [expression]
+    pending: list[Expression | Run] = [expression]
     while pending:
         match pending.pop():
             case Name() as name:
@@ -192,6 +193,17 @@ class Document:
     targets: dict[Link, "Document"] = field(default_factory=dict)
     pronunciations: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
     lexicons: list[Phrase] = field(default_factory=list)
+
+    def heads(self) -> Iterator[Name]:
+        """Yield each place where a rule is defined."""
+        yield from (Name(each.name, each.position) for each in self.definitions.values())
+        yield from self.further_heads
+        for each in self.definitions.values():
+            for run in each.body.options if isinstance(each.body, Choice) else ():
+                if isinstance(run, Run) and run.notation == "rules":
+                    heads = re.finditer(r"\(\s*+(?=<)", run.text)
+                    places = map(run.places(), (head.end() for head in heads))
+                    yield from (Name(each.name, place) for place in places if place)
 
     @cached_property
     def pronounced(self) -> set[str]:

@@ -74,9 +74,14 @@ class FaultyGrammarError(GrammarError):
 
 
 class Faults:
-    """The faults found so far, and the text of the files that they point into."""
+    """The faults found so far, and the text of the files that they point into.
 
-    def __init__(self) -> None:
+    Unless it `warns`, nobody will read the warnings, so checks that find no errors may be left out.
+    """
+
+    def __init__(self, warns: bool = True) -> None:
+        self.warns = warns
+        self._texts: dict[Path, str] = {}
         self._lines: dict[Path, list[str]] = {}
         self._found: list[Fault] = []
 
@@ -84,15 +89,17 @@ class Faults:
         return len(self._found)
 
     def add_file(self, path: Path, text: str) -> None:
-        self._lines[path] = text.split("\n")
+        self._texts[path] = text
 
     def lines(self, path: Path) -> list[str]:
+        if path not in self._lines:
+            self._lines[path] = self._texts[path].split("\n")
         return self._lines[path]
 
     def of_same_files(self) -> "Faults":
         """Return an empty collection that knows the same files."""
         faults = Faults()
-        faults._lines = self._lines
+        faults._texts, faults._lines = self._texts, self._lines
         return faults
 
     def error(self, position: Position, message: str, fix: str, edit: Edit | None = None) -> None:
@@ -106,7 +113,7 @@ class Faults:
 
     def in_order(self) -> list[Fault]:
         """Return each fault once, file by file and from the top."""
-        rank = {path: index for index, path in enumerate(self._lines)}
+        rank = {path: index for index, path in enumerate(self._texts)}
         return sorted(
             dict.fromkeys(self._found),
             key=lambda f: (rank[f.position.file], f.position.line, f.position.column),
@@ -121,7 +128,7 @@ class Faults:
         edit: Edit | None = None,
     ) -> Fault:
         """Return a fault with its line of text."""
-        line = self._lines[position.file][position.line - 1]
+        line = self.lines(position.file)[position.line - 1]
         return Fault(severity, position, message, fix, line, edit)
 
 

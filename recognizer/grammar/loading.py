@@ -20,6 +20,7 @@ Starts = str | Sequence[str] | None
 _JAPANESE_NUMERALS = "ja/numerals/cardinals.rules"
 
 
+@checked
 def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     """Read a rule file, or a shipped grammar such as `ja/pause`, with all that it includes.
 
@@ -27,9 +28,10 @@ def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     `start` names the rule or rules to start from, in place of the file's own choice. All the errors
     in the files are raised together, as a FaultyGrammarError. Warnings pass in silence.
     """
-    grammar, faults = check_grammar(source, start)
-    if grammar is None:
-        raise FaultyGrammarError(fault for fault in faults if fault.severity is Severity.ERROR)
+    faults = Faults(warns=False)
+    grammar = draft_grammar(read_documents(source, faults), start, faults)
+    if faults.has_errors():
+        raise FaultyGrammarError(f for f in faults.in_order() if f.severity is Severity.ERROR)
     return grammar
 
 
@@ -66,7 +68,7 @@ def draft_grammar(documents: list[Document], start: Starts, faults: Faults) -> G
         lexicons=tuple(dict.fromkeys(filter(None, lexicons))),
     )
     check_productive(grammar, faults)
-    if not faults.has_errors():
+    if faults.warns and not faults.has_errors():
         check_used(rules, [*own_starts, *starts, *_exported(main, linker)], main.path, faults)
         check_repeated(grammar, faults)
     return grammar

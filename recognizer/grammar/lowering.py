@@ -1,11 +1,12 @@
 """Lowering: groups, options, repeats and tags become plain context-free rules."""
 
 import math
+import operator
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from recognizer.errors import GrammarError
@@ -25,6 +26,7 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.linker import Linker
+from recognizer.grammar.lists import Part, Run, alternatives_of
 from recognizer.grammar.meaning.converters import JAPANESE
 from recognizer.grammar.meaning.tags import NUMBER, OUT
 from recognizer.grammar.model import (
@@ -57,25 +59,26 @@ def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[st
     helpers = _Helpers(linker.definitions)
     rules = {}
     for key, definitions in linker.definitions.items():
-        alternatives: list[Alternative] = []
+        alternatives: list[Part] = []
         for document, definition in definitions:
             lowering = _Lowering(key, document, linker, helpers, faults)
             alternatives += lowering.alternatives(definition.body)
+        values = [document.values for document, _ in definitions if document.values]
         rules[key] = Rule(
             key,
-            tuple(alternatives),
+            alternatives_of(alternatives),
             definitions[0][1].position,
             helper=bool(PART_OF_A_RULE.search(key)),
-            values={k: v for each, _ in definitions for k, v in each.values.items()} or None,
+            values=reduce(operator.or_, values) if values else None,
             is_sisr=any(document.is_sisr for document, _ in definitions),
         )
     if not helpers.ranges:
         return rules | helpers.rules, set()
     if not language:
-        words = " ".join(word.text for word in Grammar(rules | helpers.rules, ()).words())
+        words = " ".join(Grammar(rules | helpers.rules, ()).spellings())
         language = "ja" if re.search(JAPANESE, words) else "en"
     numerals = _spell_ranges(helpers, language, faults)
-    return rules | helpers.rules | numerals, {word.text for word in Grammar(numerals, ()).words()}
+    return rules | helpers.rules | numerals, set(Grammar(numerals, ()).spellings())
 
 
 def _spell_ranges(helpers: "_Helpers", language: str, faults: Faults) -> dict[str, Rule]:
@@ -135,25 +138,29 @@ class _Lowering:
         self._helpers = helpers
         self._faults = faults
 
-    def alternatives(self, expression: Expression, depth: int = 0) -> list[Alternative]:
+    def alternatives(self, expression: Expression, depth: int = 0) -> list[Part]:
         match expression:
             case Series([Choice() as choice]):
                 expression = choice
         options = expression.options if isinstance(expression, Choice) else (expression,)
-        alternatives = [self._alternative(option, depth) for option in options]
+        parts = [self._alternative(option, depth) for option in options]
         weighted = [isinstance(option, Weighted) for option in options]
         if any(weighted) and not all(weighted):
-            position = options[weighted.index(False)].position
+            bare = parts[weighted.index(False)]
+            position = (next(iter(bare)) if isinstance(bare, Run) else bare).position
             message = "only some alternatives have a weight, so this one counts as 1"
-            self._faults.warn(position, message, "give a weight to all of them, or none")
-        kept = [alternative for alternative in alternatives if alternative.weight > 0]
-        if alternatives and not kept:
-            message = "every alternative has the weight 0"
-            self._faults.error(options[0].position, message, "give one a positive weight")
-            return alternatives
+            fix = "give a weight to all of them, or none"
+            self._faults.warn(position or expression.position, message, fix)
+        kept = [part for part in parts if isinstance(part, Run) or part.weight > 0]
+        if parts and not kept:
+            message, fix = "every alternative has the weight 0", "give one a positive weight"
+            self._faults.error(parts[0].position or expression.position, message, fix)
+            return parts
         return kept
 
-    def _alternative(self, option: Expression, depth: int) -> Alternative:
+    def _alternative(self, option: Expression | Run, depth: int) -> Part:
+        if isinstance(option, Run):
+            return option
         if isinstance(option, Weighted):
             symbols = self._symbols(option.item, depth)
             return Alternative(symbols, self._weight(option), option.position)
@@ -266,13 +273,14 @@ class _Lowering:
         return body * least + tail
 
     def _helper(
-        self, alternatives: list[Alternative], position: Position, tag: Tag | None = None
+        self, alternatives: Sequence[Part], position: Position, tag: Tag | None = None
     ) -> Reference:
         name = self._helpers.new_name(self._owner)
         self._define(name, alternatives, position, tag)
         return Reference(name, position)
 
     def _define(
-        self, name: str, alternatives: list[Alternative], position: Position, tag: Tag | None = None
+        self, name: str, alternatives: Sequence[Part], position: Position, tag: Tag | None = None
     ) -> None:
-        self._helpers.rules[name] = Rule(name, tuple(alternatives), position, helper=True, tag=tag)
+        rule = Rule(name, alternatives_of(alternatives), position, helper=True, tag=tag)
+        self._helpers.rules[name] = rule

@@ -1,9 +1,12 @@
 """The one Grammar that every notation is read into: a weighted context-free grammar."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from recognizer.grammar.lists import LongList, PhraseList
 
 GARBAGE = "<GARBAGE>"  # the text of the word that matches any speech
 
@@ -94,7 +97,7 @@ class Rule:
     """
 
     name: str
-    alternatives: tuple[Alternative, ...]
+    alternatives: "tuple[Alternative, ...] | LongList"
     position: Position | None = field(default=None, compare=False)
     helper: bool = False
     tag: Tag | None = None
@@ -103,6 +106,23 @@ class Rule:
     code: Code | None = None
     values: Mapping[str, Value] | None = field(default=None, hash=False)
     is_sisr: bool = False
+
+    @property
+    def listed(self) -> "PhraseList | None":
+        """The alternatives that are plain phrases, if there are many."""
+        return None if isinstance(self.alternatives, tuple) else self.alternatives.listed
+
+    @property
+    def unlisted(self) -> tuple[Alternative, ...]:
+        """All other alternatives."""
+        alternatives = self.alternatives
+        return alternatives if isinstance(alternatives, tuple) else alternatives.others
+
+    def changed(self, change: Callable[[Alternative], Alternative | None]) -> "Rule":
+        """Return the rule with its unlisted alternatives changed, or dropped for None."""
+        if isinstance(self.alternatives, tuple):
+            return replace(self, alternatives=tuple(filter(None, map(change, self.alternatives))))
+        return replace(self, alternatives=self.alternatives.changed(change))
 
 
 @dataclass(frozen=True)
@@ -123,19 +143,29 @@ class Grammar:
     lexicons: tuple[Path, ...] = ()
     weighted: bool = True
 
-    def symbols(self) -> Iterator[Symbol]:
-        """Yield every symbol of every alternative, in the order written."""
+    def lists(self) -> "list[PhraseList]":
+        return [rule.listed for rule in self.rules.values() if rule.listed]
+
+    def symbols(self, listed: bool = True) -> Iterator[Symbol]:
+        """Yield the symbols in the order written, with or without those of the long lists."""
         for rule in self.rules.values():
-            for alternative in rule.alternatives:
+            for alternative in rule.alternatives if listed else rule.unlisted:
                 yield from alternative.symbols
 
-    def words(self) -> list[Word]:
+    def words(self, listed: bool = True) -> list[Word]:
         """Return each spelling once, with the place where it first stands. GARBAGE is none."""
         first: dict[str, Word] = {}
-        for symbol in self.symbols():
+        for symbol in self.symbols(listed):
             if isinstance(symbol, Word) and symbol.text != GARBAGE:
                 first.setdefault(symbol.text, symbol)
         return list(first.values())
+
+    def spellings(self) -> list[str]:
+        """Return the words' texts, which is quicker. Those of different lists may repeat."""
+        texts = [word.text for word in self.words(listed=False)]
+        for each in self.lists():
+            texts += each.vocabulary
+        return texts
 
     def with_pauses_as(self, *symbols: Symbol) -> "Grammar":
         """Return a grammar with these symbols, or none, in the place of each `<pause>`."""
@@ -150,8 +180,6 @@ class Grammar:
             parts = (symbols if s == old else (s,) for s in alternative.symbols)
             return replace(alternative, symbols=tuple(s for part in parts for s in part))
 
-        rules = {
-            name: replace(rule, alternatives=tuple(map(changed, rule.alternatives)))
-            for name, rule in self.rules.items()
-        }
-        return replace(self, rules=rules)
+        return replace(
+            self, rules={name: rule.changed(changed) for name, rule in self.rules.items()}
+        )

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, get_args
 
 from recognizer.grammar.document import Definition, Document, Expression, Link
+from recognizer.grammar.lists import Run
 from recognizer.grammar.model import Position, Tag
 from recognizer.runtime.cache import Compiled
 
 _TYPES: dict[str, Any] = {
-    each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag)
+    each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag, Run)
 }
 _FIELDS = {each: [field.name for field in fields(each)] for each in _TYPES.values()}
 _PLAIN = (
@@ -37,24 +38,27 @@ _PLAIN = (
 class StoredDocument:
     """One cache entry. Its JSON has each object as a type's name and its fields' values."""
 
-    def __init__(self, path: Path, text: str) -> None:
+    def __init__(self, path: Path, text: str, linked: bool) -> None:
         self._path = path
-        self._entry = Compiled("document", path.stem, text)
+        self._entry = Compiled("document", path.name, str(linked), text)
 
     def load(self) -> Document | None:
         if not (text := self._entry.load()):
             return None
-        definitions, pronunciations, *plain = json.loads(text, object_pairs_hook=self._decode)
+        parts = json.loads(text, object_pairs_hook=self._decode)
+        definitions, pronunciations, keys, values, *plain = parts
         return Document(
             self._path,
             definitions={definition.name: definition for definition in definitions},
             pronunciations=[(word, tuple(sounds)) for word, sounds in pronunciations],
+            values=dict(zip(keys, values, strict=True)),
             **dict(zip(_PLAIN, plain, strict=True)),
         )
 
     def store(self, document: Document) -> None:
         plain = (getattr(document, name) for name in _PLAIN)
-        parts = [list(document.definitions.values()), document.pronunciations, *plain]
+        values = list(document.values), list(document.values.values())
+        parts = [list(document.definitions.values()), document.pronunciations, *values, *plain]
         with contextlib.suppress(RecursionError):  # such nesting is refused later, with its place
             self._entry.store(json.dumps(parts, default=_encode, check_circular=False))
 

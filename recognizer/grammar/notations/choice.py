@@ -31,8 +31,7 @@ _READERS = {
     "words": ("word_lists", "WordListReader"),
     "values": ("value_lists", "ValueListReader"),
 }
-# A word list is read as quickly as its cache would be, and Julius's reader opens a second file.
-_CACHED = ("rules", "jsgf", "abnf", "xml")
+_UNCACHED = ("julius", "isolated")  # their readers open other files
 _TOKEN = re.compile(r"<[^\s<>]*>|\w+|\S")
 # The unnamed branch steps over comments.
 _NOTATION = re.compile(
@@ -63,18 +62,15 @@ def read_document(path: Path, faults: Faults, linked: bool, text: str | None = N
     if text is None:
         is_list = linked and path.suffix.lower() in (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)
         text = read_text(path, GrammarError, MOST_MEGABYTES, may_be_empty=is_list)
-    _add_text(path, text, faults)
-    notation = _notation(path, text, linked)
-    if notation in ("rules", "jsgf", "abnf"):
-        text = narrowed(text)
-    if notation not in _CACHED or len(text) < FEWEST_CACHED_CHARACTERS or is_unsaved(path):
-        return _read(path, text, notation, faults)
+    faults.add_file(path, text)
+    if len(text) < FEWEST_CACHED_CHARACTERS or is_unsaved(path):
+        return _read(path, text, linked, faults)
     from recognizer.grammar.stored import StoredDocument
 
-    stored, earlier = StoredDocument(path, text), len(faults)
+    stored, earlier = StoredDocument(path, text, linked), len(faults)
     if not (document := stored.load()):
-        document = _read(path, text, notation, faults)
-        if len(faults) == earlier:
+        document = _read(path, text, linked, faults)
+        if len(faults) == earlier and document.notation not in _UNCACHED:
             stored.store(document)
     return document
 
@@ -82,20 +78,25 @@ def read_document(path: Path, faults: Faults, linked: bool, text: str | None = N
 def read_rule_text(path: Path, faults: Faults) -> str:
     """Return the text of a file that is within the limits."""
     text = read_text(path, GrammarError, MOST_MEGABYTES)
-    _add_text(path, text, faults)
+    _check_size(path, text, MOST_TOKENS)
+    faults.add_file(path, text)
     return text
 
 
-def _add_text(path: Path, text: str, faults: Faults) -> None:
-    if len(text) > MOST_TOKENS and any(islice(_TOKEN.finditer(text), MOST_TOKENS, None)):
+def _check_size(path: Path, text: str, most: int) -> None:
+    if len(text) > most and any(islice(_TOKEN.finditer(text), most, None)):
         raise GrammarError(
-            f"{path}: the file is over the limit of {MOST_TOKENS:,} words and signs; "
+            f"{path}: the file is over the limit of {most:,} words and signs; "
             f"a long list takes fewer as a {WORD_LIST_SUFFIX} word list"
         )
-    faults.add_file(path, text)
 
 
-def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
+def _read(path: Path, text: str, linked: bool, faults: Faults) -> Document:
+    has_values = linked and path.suffix.lower() in VALUE_LIST_SUFFIXES
+    _check_size(path, text, MOST_TOKENS * (2 if has_values else 1))
+    notation = "values" if has_values else _notation(path, text, linked)
+    if notation in ("rules", "jsgf", "abnf"):
+        text = narrowed(text)
     module, reader = _READERS[notation]
     document = Document(path, name=path.stem, notation=notation)
     getattr(importlib.import_module(f"{__package__}.{module}"), reader)(document, faults).read(text)
@@ -103,8 +104,6 @@ def _read(path: Path, text: str, notation: str, faults: Faults) -> Document:
 
 
 def _notation(path: Path, text: str, linked: bool) -> str:
-    if linked and path.suffix.lower() in VALUE_LIST_SUFFIXES:
-        return "values"
     if HEADER.search(text):
         return "arpa"
     marks = (m.lastgroup for m in _NOTATION.finditer(narrowed(text)) if m.lastgroup)

@@ -21,10 +21,11 @@ from recognizer.grammar.document import (
     Weighted,
 )
 from recognizer.grammar.faults import Edit, Faults
+from recognizer.grammar.lists import PLAIN_PHRASE, Run
 from recognizer.grammar.marks import read_mark
 from recognizer.grammar.meaning.scripts import SISR, TagReader
 from recognizer.grammar.model import Tag
-from recognizer.grammar.notations.reader import InfixReader
+from recognizer.grammar.notations.reader import InfixReader, run_terminal
 from recognizer.runtime.text import fold
 
 _KEYWORDS = {"#jsgf": "HEADER", "grammar": "GRAMMAR", "import": "IMPORT", "public": "PUBLIC"}
@@ -44,6 +45,7 @@ _MISPLACED = {
 }
 _MARK = re.compile(r"\{\s*@(\S+?)\s*\}")
 _NOTE_FIELD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
+_PLAIN_OPTION = rf"\|\s*+{PLAIN_PHRASE}(?=\s*[|;)\]])"
 _PLAIN_LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2})?")
 
 
@@ -55,7 +57,8 @@ class JsgfReader(InfixReader):
                  | GRAMMAR WORD _END                 -> grammar_name
                  | IMPORT NAME _END                  -> import_rules
                  | [PUBLIC] NAME _EQUALS choice _END -> rule
-        ?choice: option ("|" option)*
+        ?choice: option ("|" option | run)*
+        run: RUN
         ?option: series | WEIGHT series -> weighted
         ?series: item+
         ?item: WORD -> word | QUOTED -> quoted | NAME -> reference
@@ -81,7 +84,7 @@ class JsgfReader(InfixReader):
         %ignore HASH_COMMENT
         %declare HEADER GRAMMAR IMPORT PUBLIC
         %extend stray: OPEN_COMMENT | NOTE
-    """
+    """ + run_terminal(_PLAIN_OPTION, _PLAIN_OPTION)
 
     def __init__(self, document: Document, faults: Faults) -> None:
         super().__init__(document, faults)
@@ -122,6 +125,9 @@ class JsgfReader(InfixReader):
             self._define(Definition(name, both, earlier.position, earlier.public or bool(public)))
         else:
             self._define(Definition(name, body, self._at(head), bool(public)))
+
+    def run(self, children: list[Token]) -> Run:
+        return Run(str(children[0]), self._at(children[0]), "jsgf")
 
     def weighted(self, children: list[Any]) -> Expression:
         weight, item = children
@@ -220,6 +226,7 @@ class JsgfReader(InfixReader):
 
     def _explain(self, token: Token, expected: set[str], before: list[Token]) -> None:
         unclosed = _unclosed(before)
+        token = token.update(value="|") if token.type == "RUN" else token
         if token.type == "OPEN_COMMENT":
             self._error(token, *_MISPLACED["/*"])
         elif not before:

@@ -13,9 +13,11 @@ from lark import Lark, Token, UnexpectedToken
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Choice, Document, Expression, Name, Phrase, Repeat, Series
 from recognizer.grammar.faults import Edit, Faults
+from recognizer.grammar.lists import LONGEST_RUN
 from recognizer.grammar.model import Position
 
 MOST_UNCLOSED = 100
+SHORTEST_RUN = 8
 
 # STRAY takes any character that nothing else does, so the lexer never fails. It needs a rule of
 # its own because lark drops terminals that no rule uses.
@@ -166,6 +168,11 @@ class InfixReader(Reader):
                 statement = []
         if statement:
             yield statement
+
+
+def run_terminal(first: str, later: str) -> str:
+    """Define RUN, which takes many plain alternatives as one token, by their patterns."""
+    return rf"RUN.4: /{first}(?:\s*+{later}){{{SHORTEST_RUN - 1},{LONGEST_RUN - 1}}}+/"
 
 
 @functools.cache

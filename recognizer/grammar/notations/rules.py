@@ -21,11 +21,12 @@ from recognizer.grammar.document import (
     Weighted,
 )
 from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.lists import PLAIN_PHRASE, Run
 from recognizer.grammar.marks import read_mark
 from recognizer.grammar.meaning.scripts import SISR, TagReader
 from recognizer.grammar.meaning.tags import read_tag
 from recognizer.grammar.model import Position
-from recognizer.grammar.notations.reader import Reader
+from recognizer.grammar.notations.reader import Reader, run_terminal
 
 _RULE = "(<name> <--> (words and <rules>))"
 _DECLARATIONS = {
@@ -46,6 +47,8 @@ _FORMS = {
     "weight": "(:weight NUMBER ITEM ...)",
 }
 _COUNT = re.compile(r"(?P<least>\d{1,9})(?P<range>-(?P<most>\d{1,9})?)?")
+_NAME = r"<[^\s<>();]+>"
+_PLAIN_BODY = rf"\s*+<-->\s*+\(\s*+{PLAIN_PHRASE}\s*+\)\s*+\)"
 _DEPTH_CHANGE = {"OPEN": 1, "KEYWORD": 1, "_CLOSE": -1}
 
 
@@ -53,6 +56,7 @@ class RulesReader(Reader):
     syntax = r"""
         statement: OPEN NAME _ARROW list _CLOSE -> rule
                  | KEYWORD item* _CLOSE         -> declaration
+                 | RUN                          -> run
         list: OPEN item* _CLOSE                 -> series
             | KEYWORD item* _CLOSE              -> form
         ?item: WORD -> word | QUOTED -> quoted | NAME -> reference | list
@@ -64,11 +68,13 @@ class RulesReader(Reader):
         NAME: /<[^\s<>();]+>/
         WORD: /[^\s<>();"“\ufeff\u200b]+/
         %ignore /;[^\n]*/
-    """
+    """ + run_terminal(
+        rf"\(\s*+(?!<pause>)(?P<head>{_NAME}){_PLAIN_BODY}", rf"\(\s*+(?P=head){_PLAIN_BODY}"
+    )
 
     def __init__(self, document: Document, faults: Faults) -> None:
         super().__init__(document, faults)
-        self._lines: dict[str, tuple[Position, list[Expression]]] = {}
+        self._lines: dict[str, tuple[Position, list[Expression | Run]]] = {}
         self._scripts = TagReader(document, faults, "")
 
     def rule(self, children: list[Any]) -> None:
@@ -80,6 +86,12 @@ class RulesReader(Reader):
             self.document.further_heads.append(Name(head[1:-1], self._at(head)))
         _, options = self._lines.setdefault(head[1:-1], (self._at(head), []))
         options.extend(body.options if isinstance(body, Choice) else [body])
+
+    def run(self, children: list[Token]) -> None:
+        run = Run(str(children[0]), self._at(children[0]), "rules")
+        first, last = run.text.index("<"), run.text.index(">")
+        position = run.places()(first) or self._at(children[0])
+        self._lines.setdefault(run.text[first + 1 : last], (position, []))[1].append(run)
 
     def series(self, children: list[Any]) -> Expression:
         return Series(tuple(children[1:]), self._at(children[0]))
@@ -144,6 +156,9 @@ class RulesReader(Reader):
     def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
         first = depth = 0
         for index, token in enumerate(tokens):
+            if index > first and "RUN" in (token.type, tokens[first].type):
+                yield tokens[first:index]
+                first, depth = index, 0
             if token.type in _DEPTH_CHANGE:
                 change = _DEPTH_CHANGE[token.type]
                 closed = depth <= 0 and tokens[first].type in _DEPTH_CHANGE

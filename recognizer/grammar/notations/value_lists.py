@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from recognizer.errors import GrammarError
-from recognizer.grammar.model import Position
 from recognizer.grammar.notations.word_lists import Entry, WordListReader, is_comment, tidy
 from recognizer.runtime.text import fold
 
@@ -17,7 +16,7 @@ _SAID = re.compile(
 )
 _VALUE = re.compile(r"(\w+[ _-])?(values?|id|code)|out|meaning|canonical|値|コード")
 
-_Row = tuple[Position, list[str]]
+_Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
 class ValueListReader(WordListReader):
@@ -34,18 +33,18 @@ class ValueListReader(WordListReader):
             header, columns = ["", ""], [0, 1]
             self._check_unknown_header(rows)
         *said, value = columns
-        for position, cells in rows:
+        for line, cells in rows:
             if any(cells[len(header) :]):
                 fix = (
                     "quote a cell that holds the separator, or head two columns 'said' and 'value'"
                 )
-                self._faults.error(position, f"this row has over {len(header)} columns", fix)
+                self._faults.error(self._at(line), f"this row has over {len(header)} columns", fix)
                 continue
             cells = cells + [""] * len(header)
             phrases = [cells[column] for column in said if cells[column]]
             if cells[value] and not phrases:
-                self._faults.warn(position, "nothing is said for this value", "add the words")
-            yield from (Entry(each, cells[value] or phrases[0], position) for each in phrases)
+                self._faults.warn(self._at(line), "nothing is said for this value", "add the words")
+            yield from (Entry(each, cells[value] or phrases[0], line) for each in phrases)
 
     def _rows(self, text: str) -> list[_Row]:
         """Split by the suffix's separator, or by another that divides more, and most, rows."""
@@ -61,10 +60,13 @@ class ValueListReader(WordListReader):
         rows = tables[separator := max(tables, key=divided)]
         # A sheet may begin in its second column.
         margin = min((next(i for i, c in enumerate(cells) if c) for _, cells in rows), default=0)
-        for position, cells in rows:
+        for line, cells in rows:
             if any("\n" in cell and separator in cell for cell in cells):
-                self._faults.error(position, "a quotation here takes in other rows", "close it")
-        return [(position, list(map(tidy, cells[margin:]))) for position, cells in rows]
+                self._faults.error(
+                    self._at(line), "a quotation here takes in other rows", "close it"
+                )
+            cells[:] = map(tidy, cells[margin:])
+        return rows
 
     def _split(self, text: str, separator: str) -> Iterator[_Row]:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -73,7 +75,7 @@ class ValueListReader(WordListReader):
             for row in reader:
                 cells = [cell.strip() for cell in row]
                 if any(cells) and not is_comment(cells[0]):
-                    yield Position(self._document.path, line, 1), cells
+                    yield line, cells
                 line = reader.line_num + 1
         except csv.Error as cause:
             raise GrammarError(f"{self._document.path}:{line}: {cause}") from None
@@ -90,10 +92,10 @@ class ValueListReader(WordListReader):
     def _check_unknown_header(self, rows: list[_Row]) -> None:
         """Warn of what may be a title or a header: a row at the top without a likely value."""
         first = _first_full(rows)
-        for at, (position, cells) in enumerate(rows[: first + 1] if first is not None else ()):
+        for at, (line, cells) in enumerate(rows[: first + 1] if first is not None else ()):
             if at != first or any(_VALUE.fullmatch(fold(cell)) for cell in cells[1:]):
                 fix = "put a header above the entries, with the names 'said' and 'value'"
-                self._faults.warn(position, "this row is read as an entry", fix)
+                self._faults.warn(self._at(line), "this row is read as an entry", fix)
 
 
 def _first_full(rows: list[_Row]) -> int | None:

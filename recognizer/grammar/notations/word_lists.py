@@ -1,16 +1,19 @@
 """Rules that are lists of words or phrases: read from a text file, or replaced at run time."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
+from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import reachable
 from recognizer.grammar.document import Choice, Definition, Document, Name, Phrase
 from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.lists import LONGEST_RUN, PLAIN_PHRASE, Run, alternatives_of
 from recognizer.grammar.meaning.tags import list_key
 from recognizer.grammar.model import Alternative, Grammar, Position, Reference, Rule, Value, Word
 from recognizer.grammar.punctuation import with_signs_attached
@@ -18,6 +21,7 @@ from recognizer.grammar.punctuation import with_signs_attached
 # A spreadsheet may quote a cell, and put separators round it for the empty cells of its row.
 _ENTRY = re.compile(r'[\s,;]*+(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t,;"][^\t,;]*+))?[\s,;]*+')
 _COMMENT = re.compile(r"\s*(#(?!\d)|```)")  # or the fence round text copied from a README
+_PLAIN = re.compile(PLAIN_PHRASE)
 
 WordList = Iterable[str] | Mapping[str, Value]
 
@@ -25,7 +29,7 @@ WordList = Iterable[str] | Mapping[str, Value]
 class Entry(NamedTuple):
     said: str
     value: str | None
-    position: Position
+    line: int
 
 
 class WordListReader:
@@ -36,32 +40,56 @@ class WordListReader:
         self._faults = faults
 
     def read(self, text: str) -> None:
-        document, top = self._document, Position(self._document.path, 1, 1)
-        entries: dict[str, Entry] = {}
-        for entry in self._entries(text):
-            first = entries.setdefault(list_key([entry.said]), entry)
-            if first.value != entry.value:
-                message = (
-                    f"'{entry.said}' has the value '{first.value}' on line {first.position.line}"
-                )
-                self._faults.error(entry.position, message, "give each value words of its own")
+        document, top = self._document, self._at(1)
         name = document.root = "_".join(document.name.split())
-        options = tuple(Phrase(each.said, each.position) for each in entries.values())
-        document.definitions[name] = Definition(name, Choice(options, top), top)
-        document.values = {key: e.value for key, e in entries.items() if e.value is not None}
+        options = (
+            part if isinstance(part, Run) else Phrase(part.said, self._at(part.line))
+            for part in _in_runs(self._distinct(self._entries(text)), document.path)
+        )
+        document.definitions[name] = Definition(name, Choice(tuple(options), top), top)
         document.starts = [Name(name, top)]
+
+    def _at(self, line: int) -> Position:
+        return Position(self._document.path, line, 1)
+
+    def _distinct(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Yield each entry once, and give the document its value."""
+        lines: dict[str, int] = {}
+        values = self._document.values
+        for entry in entries:
+            if (key := list_key([entry.said])) not in lines:
+                lines[key] = entry.line
+                if entry.value is not None:
+                    values[key] = entry.value
+                yield entry
+            elif values.get(key) != entry.value:
+                message = f"'{entry.said}' has the value '{values[key]}' on line {lines[key]}"
+                self._faults.error(
+                    self._at(entry.line), message, "give each value words of its own"
+                )
 
     def _entries(self, text: str) -> Iterator[Entry]:
         for number, line in enumerate(text.split("\n"), 1):
-            position = Position(self._document.path, number, 1)
             if is_comment(line):
                 continue
             if not (found := _ENTRY.fullmatch(line)):
                 fix = "write one entry a line, in quotes if it holds a comma or a semicolon; "
                 fix += "save a list with values as .csv"
-                self._faults.error(position, "this line has several entries or columns", fix)
+                self._faults.error(
+                    self._at(number), "this line has several entries or columns", fix
+                )
             elif said := tidy(found["bare"] or (found["quoted"] or "").replace('""', '"')):
-                yield Entry(said, None, position)
+                yield Entry(said, None, number)
+
+
+def _in_runs(entries: Iterable[Entry], path: Path | None) -> Iterator[Run | Entry]:
+    """Join the entries that are plain phrases into runs, each on its own line."""
+    for is_plain, group in itertools.groupby(entries, lambda e: bool(_PLAIN.fullmatch(e.said))):
+        while is_plain and (run := list(itertools.islice(group, LONGEST_RUN))):
+            pairs = itertools.pairwise([run[0], *run])
+            text = "".join("\n" * (each.line - last.line) + "|" + each.said for last, each in pairs)
+            yield Run(text, path and Position(path, run[0].line, 1), "words")
+        yield from group
 
 
 def is_comment(line: str) -> bool:
@@ -77,15 +105,19 @@ def replace_words(grammar: Grammar, rule: str, words: WordList) -> Grammar:
     """
     target = _list_rule(grammar, rule)
     phrases, values = read_words(rule, words)
-    alternatives = tuple(
-        Alternative(with_signs_attached([Word(w, is_listed=True) for w in phrase.split()]))
-        for phrase in phrases
-    )
-    replaced = replace(target, alternatives=alternatives, values=values or None)
+    parts = [
+        part if isinstance(part, Run) else _alternative(part.said)
+        for part in _in_runs((Entry(phrase, None, 0) for phrase in phrases), None)
+    ]
+    replaced = replace(target, alternatives=alternatives_of(parts), values=values or None)
     rules = {**grammar.rules, target.name: replaced}
     # The old words may have had helpers, and would still be looked up in the dictionary.
     used = reachable(rules, (name for name, each in rules.items() if not each.helper))
     return replace(grammar, rules={name: each for name, each in rules.items() if name in used})
+
+
+def _alternative(phrase: str) -> Alternative:
+    return Alternative(with_signs_attached([Word(w, is_listed=True) for w in phrase.split()]))
 
 
 def read_words(rule: str, words: WordList) -> tuple[list[str], dict[str, Value]]:

@@ -1,0 +1,185 @@
+"""Long lists of plain phrases, held as text and arrays in place of an object for each word."""
+
+import itertools
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from recognizer.grammar.model import Alternative, Position, Word
+
+if TYPE_CHECKING:
+    from recognizer.grammar.phrase_tree import PhraseTree
+
+FEWEST_LISTED = 100  # phrases of a rule, for them to be kept as a list
+LONGEST_RUN = 10_000  # phrases, so that reading one run takes little memory
+
+# A plain phrase is up to 32 words, none of which is a sign or a range in any notation.
+_PLAIN_WORD = r"[^\W_][\w'’&-]*+(?:\.(?!\.)[\w'’&-]*+)*+"
+PLAIN_PHRASE = rf"{_PLAIN_WORD}(?:\s++{_PLAIN_WORD}){{0,31}}+"
+
+_WORD = re.compile(r"[^\s()]+")
+_BETWEEN_BARS, _IN_BRACKETS = re.compile(r"([^\s|][^|]*)"), re.compile(r"\(([^()<]*)\)")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Alternatives in a row that are plain phrases, as the text that begins at `position`.
+
+    In the notation "rules" each is a whole statement. In "jsgf" and "words", bars divide them.
+    """
+
+    text: str
+    position: Position | None
+    notation: str
+
+    def __len__(self) -> int:
+        return self.text.count("<-->" if self.notation == "rules" else "|")
+
+    def __iter__(self) -> Iterator[Alternative]:
+        place, is_listed = self.places(), self.notation == "words"
+        for phrase in self._pattern.finditer(self.text):
+            position, words = place(phrase.start()), _WORD.finditer(self.text, *phrase.span())
+            yield Alternative(
+                tuple(
+                    Word(w[0], position if is_listed else place(w.start()), is_listed)
+                    for w in words
+                ),
+                position=position,
+            )
+
+    def phrases(self) -> list[str]:
+        return self._pattern.findall(self.text)
+
+    def places(self) -> Callable[[int], Position | None]:
+        """Return a function that gives the positions of ascending offsets in the text."""
+        if (first := self.position) is None:
+            return lambda offset: None
+        line, line_start, passed = first.line, 1 - first.column, 0
+
+        def place(offset: int) -> Position:
+            nonlocal line, line_start, passed
+            if breaks := self.text.count("\n", passed, offset):
+                line, line_start = line + breaks, self.text.rfind("\n", passed, offset) + 1
+            passed = offset
+            column = 1 if self.notation == "words" else offset - line_start + 1
+            return Position(first.file, line, column)
+
+        return place
+
+    @property
+    def _pattern(self) -> re.Pattern[str]:
+        return _IN_BRACKETS if self.notation == "rules" else _BETWEEN_BARS
+
+
+Part = Alternative | Run
+
+
+class _Numbered(NamedTuple):
+    numbers: dict[str, int]  # of the words, in the order of their first use
+    words: "array[int]"  # of all phrases in a row
+    lengths: "array[int]"
+
+
+class PhraseList:
+    """The runs of one rule. What is worked out from them is shared by all variants of a grammar."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs, self._count = runs, sum(map(len, runs))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def phrases(self) -> Iterator[list[str]]:
+        return (phrase.split() for run in self.runs for phrase in run.phrases())
+
+    def words(self) -> Iterator[Word]:
+        """Yield each spelling once, with the place where it first stands."""
+        numbers, count = self.numbers, 0
+        for word in (word for run in self.runs for each in run for word in each.symbols):
+            if isinstance(word, Word) and numbers[word.text] == count:
+                count += 1
+                yield word
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """Each spelling's number. They count up in the order of first use."""
+        return self._numbered.numbers
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return list(self.numbers)
+
+    @cached_property
+    def tree(self) -> "PhraseTree":
+        from recognizer.grammar.phrase_tree import PhraseTree  # which is the first to need numpy
+
+        return PhraseTree(self._numbered.words, self._numbered.lengths)
+
+    @cached_property
+    def _numbered(self) -> _Numbered:
+        numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+        words, lengths = array("i"), array("b")
+        for phrases in map(Run.phrases, self.runs):
+            words.extend(map(numbers.__getitem__, " ".join(phrases).split()))
+            lengths.extend(map(len, map(str.split, phrases)))
+        numbers.default_factory = None
+        return _Numbered(numbers, words, lengths)
+
+
+class LongList(Sequence[Alternative]):
+    """A rule's alternatives, of which the `listed` ones become objects only when they are read."""
+
+    def __init__(self, parts: Iterable[Part], listed: PhraseList) -> None:
+        self._parts, self.listed = tuple(parts), listed
+        self.others = tuple(part for part in self._parts if isinstance(part, Alternative))
+
+    def changed(self, change: Callable[[Alternative], Alternative | None]) -> "LongList":
+        """Return the list with its other alternatives changed, or dropped for None."""
+        parts = (part if isinstance(part, Run) else change(part) for part in self._parts)
+        return LongList(filter(None, parts), self.listed)
+
+    def __len__(self) -> int:
+        return len(self.listed) + len(self.others)
+
+    def __iter__(self) -> Iterator[Alternative]:
+        return _spelled_out(self._parts)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all[index]
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, tuple | LongList)
+            and len(self) == len(other)
+            and (*self,) == (*other,)
+        )
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+    @cached_property
+    def _all(self) -> tuple[Alternative, ...]:
+        return tuple(self)
+
+
+def alternatives_of(parts: Sequence[Part]) -> tuple[Alternative, ...] | LongList:
+    """Return a rule's alternatives, as a list if its runs are long enough."""
+    runs = [part for part in parts if isinstance(part, Run)]
+    if runs and len(listed := PhraseList(runs)) >= FEWEST_LISTED:
+        return LongList(parts, listed)
+    return tuple(_spelled_out(parts))
+
+
+def _spelled_out(parts: Iterable[Part]) -> Iterator[Alternative]:
+    for part in parts:
+        if isinstance(part, Run):
+            yield from part
+        else:
+            yield part
