@@ -3,7 +3,6 @@
 import copy
 import functools
 import os
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from recognizer.acoustic.model import Model
 from recognizer.audio import RATE, Recording, conform, open_tracks
 from recognizer.decoding.decoder import Decoder
 from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.pronouncing import Pronouncer
 from recognizer.decoding.rescoring import Rescorer
 from recognizer.decoding.searching import CompiledGrammar
 from recognizer.decoding.stored_scores import are_scores, hearing_of_scores
@@ -27,7 +27,7 @@ from recognizer.grammar.variants import FrozenLists, WordLists, frozen, thawed, 
 from recognizer.options import Options
 from recognizer.predictor.parser import Parse, TextParser
 from recognizer.predictor.spontaneous import SpontaneousParser
-from recognizer.pronunciation import Guess, Phonemes, language_of, pronounce_all
+from recognizer.pronunciation import Guess, language_of
 from recognizer.results import Aligned, Result, Scores
 from recognizer.runtime.arguments import checked
 
@@ -72,14 +72,12 @@ class Recognizer:
         else:
             grammar = load_grammar(os.fspath(grammar), start)
         self.grammar, self.options = grammar, options
-        words = trim(grammar).words()
-        self.model = _choose_model(model, encoder, grammar.language, [w.text for w in words])
+        self.model = _choose_model(model, encoder, grammar.language, trim(grammar).spellings())
         self._lexicons = as_paths(lexicon)
         files = [*grammar.lexicons, *self._lexicons]
         self.lexicon = self.model.lexicon(files, grammar.pronunciations)
-        self.guesses: list[Guess] = []
-        self._pronunciations: dict[str, tuple[Phonemes, ...]] = {}
-        self._pronouncing = threading.Lock()
+        self._pronouncer = Pronouncer(self.lexicon, self.model)
+        self.guesses: Sequence[Guess] = self._pronouncer.guesses
         self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
         self._decoder = functools.lru_cache(_VARIANTS_KEPT)(
             lambda compiled, options: Decoder(compiled, self.model, options, rescorers)
@@ -88,7 +86,7 @@ class Recognizer:
         self._spontaneous = functools.lru_cache(_VARIANTS_KEPT)(
             lambda options: SpontaneousParser(self.text_parser, options)
         )
-        self._compiled = self._compile(grammar, words)
+        self._compiled = self._compile(grammar)
         self.decoder = self.decoder_for()
 
     @checked
@@ -224,18 +222,12 @@ class Recognizer:
         """The parser of fluent text."""
         return self._text_parser()
 
-    def _compile(self, grammar: Grammar, words: Iterable[Word]) -> CompiledGrammar:
-        with self._pronouncing:
-            new = [word for word in words if word.text not in self._pronunciations]
-            found = pronounce_all(
-                new, self.lexicon, self.model.topologies, on_guess=self.guesses.append
-            )
-            self._pronunciations |= {w: self.model.variants(each) for w, each in found.items()}
-        return CompiledGrammar(grammar, self._pronunciations, self.model)
+    def _compile(self, grammar: Grammar) -> CompiledGrammar:
+        self._pronouncer.add(grammar)
+        return CompiledGrammar(grammar, self._pronouncer.words, self.model, self._pronouncer.lists)
 
     def _compile_variant(self, start: Starts, lists: FrozenLists) -> CompiledGrammar:
-        grammar = varied(self.grammar, start, thawed(lists))
-        return self._compile(grammar, trim(grammar).words())
+        return self._compile(varied(self.grammar, start, thawed(lists)))
 
 
 class Aligner:

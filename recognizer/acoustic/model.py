@@ -113,6 +113,10 @@ class Model:
         """Return a word's pronunciations, and those that the HMMs' tee transitions allow."""
         return with_skips(pronunciations, self._skippable)
 
+    def identity(self) -> str:
+        """Return a text that differs between any two models whose `variants` or `units` do."""
+        return repr((type(self).__name__, self.phonemes, sorted(self._skippable)))
+
     def emissions(self, scores: np.ndarray) -> np.ndarray:
         """Scale the scorer's output, and add a column for each special unit.
 

@@ -4,22 +4,27 @@ import functools
 import threading
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
+from itertools import islice
+from types import MappingProxyType
 
 from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar
+from recognizer.grammar.lists import PhraseList
 from recognizer.options import Options
 from recognizer.predictor.arcs import Walkable
 from recognizer.predictor.asides import Asides, load_asides
 from recognizer.predictor.budget import ExplosionError
 from recognizer.predictor.derivations import Derivations
+from recognizer.predictor.members import Entry
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.phonemes import Costs, Predictor
 from recognizer.predictor.productions import Productions, WordClass
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, Role
 from recognizer.predictor.sharing import with_shared_beginnings
 from recognizer.predictor.states import ParserStates, SentenceStates, WordStates
-from recognizer.predictor.trees import Entry, Trees
+from recognizer.predictor.trees import Trees
 from recognizer.pronunciation import Phonemes
+from recognizer.pronunciation.packed import Packed
 from recognizer.pronunciation.phonemes import concatenate
 from recognizer.pronunciation.vocabulary import sound_out
 from recognizer.search.frame import FrameSearch
@@ -35,6 +40,7 @@ _BREAKS = [
     Entry("", (GARBAGE,), role=Role.OTHER_TALK),
 ]
 _ASIDE_VARIANTS = 4
+_MANY_WORDS = 10_000
 # Only an editing term tells a repair from other talk. The search goes back only where cut-offs
 # have a cost, so they get one that nothing pays.
 _SPOTTED_REPAIR_COSTS = {Role.EDITING: 18.0, Role.CUT_OFF: 1000.0}
@@ -52,26 +58,63 @@ class Scope(Enum):
 
 
 class CompiledGrammar:
-    """The table and the pronunciation trees, which no option changes. Threads may share one."""
+    """The table and the pronunciation trees, which no option changes. Threads may share one.
+
+    A list's words are pronounced by `packed`, if it is there, and all others by `pronunciations`.
+    """
 
     def __init__(
-        self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]], model: Model
+        self,
+        grammar: Grammar,
+        pronunciations: Mapping[str, Sequence[Phonemes]],
+        model: Model,
+        packed: Mapping[PhraseList, Packed] = MappingProxyType({}),
     ) -> None:
         self.grammar, self._pronunciations, self.model = grammar, pronunciations, model
-        self.productions = Productions(grammar)
+        self.productions = Productions(grammar, whole_lists=True)
         self.derivations = Derivations(self.productions)
         self.states = ParserStates(self.productions)
-        self.trees = self.trees_of(self.productions.classes)
+        self._lists = {
+            word_class: (listed, packed.get(listed) or self._pack(listed))
+            for word_class, (_, listed, _) in self.productions.lists.items()
+        }
+        self.is_large = any(islice(self.productions.words(), _MANY_WORDS, None))
+        self._trees: dict[tuple[Entry, ...], Trees] = {}
+        self._lock = threading.Lock()
 
     @functools.cached_property
     def parser(self) -> TextParser:
         return TextParser(self.grammar)
 
+    def trees(self, asides: tuple[Entry, ...]) -> Trees:
+        """Return the grammar's trees, with those of some asides."""
+        with self._lock:
+            if asides not in self._trees:
+                self._trees[asides] = self._build(self.productions.classes, asides, self._lists)
+            return self._trees[asides]
+
     def trees_of(self, classes: Sequence[WordClass]) -> Trees:
-        words = {word: None for members in classes for word, _ in members}
-        sounds = {w: [(w,)] if w == GARBAGE else self._pronunciations[w] for w in words}
-        others = [*gap_entries(self.model), *_BREAKS]
-        return Trees.build(classes, sounds, others, self.model.unit_of)
+        """Return trees for other classes of the grammar's words."""
+        return self._build(classes, (), {})
+
+    def _build(
+        self,
+        classes: Sequence[WordClass],
+        asides: Sequence[Entry],
+        lists: Mapping[int, tuple[PhraseList, Packed]],
+    ) -> Trees:
+        sounds = {word: self._variants(word) for members in classes for word, _ in members}
+        others = [*gap_entries(self.model), *_BREAKS, *asides]
+        return Trees.build(classes, sounds, others, self.model.unit_of, lists)
+
+    def _variants(self, word: str) -> Sequence[Phonemes]:
+        if word == GARBAGE or word in self._pronunciations:
+            return self._pronunciations.get(word, [(GARBAGE,)])
+        listed, packed = next(each for each in self._lists.values() if word in each[0].numbers)
+        return next(packed.unpacked(self.model.phonemes, listed.numbers[word]))
+
+    def _pack(self, listed: PhraseList) -> Packed:
+        return Packed.of(map(self._pronunciations.__getitem__, listed.numbers), self.model.unit_of)
 
 
 class Searcher:
@@ -83,7 +126,9 @@ class Searcher:
         self._predictors: dict[Scope, tuple[Predictor, Walkable]] = {}
         self._lock = threading.Lock()
         if options.asides:
-            _ = self._spontaneous_trees  # A bad file fails now.
+            _ = self._asides  # A bad file fails now.
+        # A large grammar's trees are held once, for every scope.
+        self._fluent_trees = compiled.trees(self._asides if compiled.is_large else ())
 
     def begin(self, scope: Scope, widening: float = 1) -> Search:
         """Return a search that has heard nothing yet."""
@@ -122,9 +167,8 @@ class Searcher:
                 states = self.compiled.states = states.fresh()
             if known is None or known[0].states is not states:
                 costs = self._costs(scope)
-                trees = (
-                    self._spontaneous_trees if Role.EDITING in costs.roles else self.compiled.trees
-                )
+                has_asides = Role.EDITING in costs.roles
+                trees = self.compiled.trees(self._asides) if has_asides else self._fluent_trees
                 predictor = Predictor(states, trees, costs)
                 self._predictors[scope] = predictor, with_shared_beginnings(predictor)
             return self._predictors[scope]
@@ -142,26 +186,24 @@ class Searcher:
         return Costs(self.model.tuning.word_cost, roles, options.strict_pauses and not has_pause)
 
     @functools.cached_property
-    def _spontaneous_trees(self) -> Trees:
-        asides, model = load_asides(self.model.language, self.options.asides), self.compiled.model
-        more = _aside_trees(asides, model)
-        return self.compiled.trees + more if more else self.compiled.trees
+    def _asides(self) -> tuple[Entry, ...]:
+        asides = load_asides(self.model.language, self.options.asides)
+        return _aside_entries(asides, self.compiled.model)
 
 
 @functools.lru_cache(8)
-def _aside_trees(asides: Asides, model: Model) -> Trees | None:
-    """Return the trees of the asides that the model can pronounce, if there are any."""
+def _aside_entries(asides: Asides, model: Model) -> tuple[Entry, ...]:
+    """Return the asides that the model can pronounce."""
     source = asides.grammar
     lexicon = model.lexicon(source.lexicons, source.pronunciations)
     usable = sound_out(source.words(), lexicon, model.topologies).usable
     sounds = {word: model.variants(variants) for word, variants in usable.items()}
-    entries = [
+    return tuple(
         Entry(" ".join(words), sound, role=role)
         for role, listed in asides.phrases.items()
         for words in listed
         for sound in concatenate(sounds.get(word, ()) for word in words)[:_ASIDE_VARIANTS]
-    ]
-    return Trees.build([], {}, entries, model.unit_of) if entries else None
+    )
 
 
 def _run(search: Search, frames: Frames) -> Lattice:

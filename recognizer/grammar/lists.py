@@ -1,5 +1,6 @@
 """Long lists of plain phrases, held as text and arrays in place of an object for each word."""
 
+import bisect
 import itertools
 import re
 from array import array
@@ -51,6 +52,13 @@ class Run:
                 position=position,
             )
 
+    def words(self) -> dict[str, Word]:
+        """Return each spelling, with the place where it first stands."""
+        if self.position is None:
+            return {text: Word(text, None, True) for text in " ".join(self.phrases()).split()}
+        symbols = [word for each in self for word in each.symbols if isinstance(word, Word)]
+        return {word.text: word for word in reversed(symbols)}
+
     def phrases(self) -> list[str]:
         return self._pattern.findall(self.text)
 
@@ -82,6 +90,7 @@ class _Numbered(NamedTuple):
     numbers: dict[str, int]  # of the words, in the order of their first use
     words: "array[int]"  # of all phrases in a row
     lengths: "array[int]"
+    known: list[int]  # how many words there are after each run
 
 
 class PhraseList:
@@ -89,6 +98,7 @@ class PhraseList:
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs, self._count = runs, sum(map(len, runs))
+        self._last_read: tuple[Run | None, dict[str, Word]] = None, {}
 
     def __len__(self) -> int:
         return self._count
@@ -96,13 +106,29 @@ class PhraseList:
     def phrases(self) -> Iterator[list[str]]:
         return (phrase.split() for run in self.runs for phrase in run.phrases())
 
+    @property
+    def is_word_list(self) -> bool:
+        return any(run.notation == "words" for run in self.runs)
+
     def words(self) -> Iterator[Word]:
         """Yield each spelling once, with the place where it first stands."""
-        numbers, count = self.numbers, 0
-        for word in (word for run in self.runs for each in run for word in each.symbols):
-            if isinstance(word, Word) and numbers[word.text] == count:
-                count += 1
-                yield word
+        return map(self.first_use, range(len(self.numbers)))
+
+    def first_use(self, number: int) -> Word:
+        """Return a word, with its place. Reading the words in order is quickest."""
+        text, words = self.vocabulary[number], self._last_read
+        if (run := self.runs[bisect.bisect_right(self._numbered.known, number)]) is not words[0]:
+            words = self._last_read = run, run.words()
+        return words[1][text]
+
+    def after(self, node: int, word: str) -> int | None:
+        """Return the node of the `tree` that a word leads to. The first is 0."""
+        return self.tree.child(node, self.numbers[word]) if word in self.numbers else None
+
+    def following(self, node: int) -> list[str]:
+        """Return the words that may follow a node."""
+        first, last = self.tree.first_child[node : node + 2]
+        return [self.vocabulary[word] for word in self.tree.word[first:last].tolist()]
 
     @property
     def numbers(self) -> dict[str, int]:
@@ -122,12 +148,13 @@ class PhraseList:
     @cached_property
     def _numbered(self) -> _Numbered:
         numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-        words, lengths = array("i"), array("b")
+        words, lengths, known = array("i"), array("b"), []
         for phrases in map(Run.phrases, self.runs):
             words.extend(map(numbers.__getitem__, " ".join(phrases).split()))
             lengths.extend(map(len, map(str.split, phrases)))
+            known.append(len(numbers))
         numbers.default_factory = None
-        return _Numbered(numbers, words, lengths)
+        return _Numbered(numbers, words, lengths, known)
 
 
 class LongList(Sequence[Alternative]):

@@ -19,6 +19,7 @@ from recognizer.grammar.tree import Tree
 from recognizer.predictor.productions import START, Production, Productions, empty_derivations
 
 Child = Tree | Word | Pause
+_Words = tuple[tuple[Child, ...], float]  # and their weight
 
 
 class Token(NamedTuple):
@@ -32,6 +33,10 @@ class Token(NamedTuple):
     leaf: Child
     word_class: int
     weight: float = 0.0
+
+    @property
+    def text(self) -> str:
+        return self.leaf.text if isinstance(self.leaf, Word) else ""
 
 
 class _Edge(NamedTuple):
@@ -99,7 +104,7 @@ class ChartParser:
             return self._nullables(not_empty.get(position, frozenset()))
 
         ending_at = defaultdict(list)
-        for token in tokens:
+        for token in self._with_phrases(tokens):
             ending_at[token.end].append(token)
         waiting: dict[int, dict[int, list[_Edge]]] = {0: {}}
         predicted = {0: self._predict(frozenset({START}))}
@@ -108,6 +113,25 @@ class ChartParser:
             waiting[end], sentences[end] = self._fill(ending_at[end], waiting, predicted, nullables)
             predicted[end] = self._predict(frozenset(waiting[end]))
         return {end: sentence for end, sentence in sentences.items() if sentence}
+
+    def _with_phrases(self, tokens: Sequence[Token]) -> Iterator[Token]:
+        """Replace the tokens of long lists' words by a tree for each phrase that they make."""
+        lists, rules = self._productions.lists, self._productions.rules
+        yield from (token for token in tokens if token.word_class not in lists)
+        # The best words for each start and node, under the class and the end.
+        begun: dict[tuple[int, int], dict[tuple[int, int], _Words]] = defaultdict(dict)
+        for token in sorted((t for t in tokens if t.word_class in lists), key=lambda t: t.end):
+            lhs, listed, own = lists[token.word_class]
+            earlier = {(token.start, 0): ((), own), **begun[token.word_class, token.start]}
+            for (start, node), (words, weight) in earlier.items():
+                if child := listed.after(node, token.text):
+                    longer = (*words, token.leaf), weight + token.weight
+                    here = begun[token.word_class, token.end]
+                    if (start, child) not in here or longer[1] > here[start, child][1]:
+                        here[start, child] = longer
+                        if listed.tree.is_end[child]:
+                            tree = Tree(rules[lhs], longer[0])
+                            yield Token(start, token.end, tree, ~lhs, longer[1])
 
     def _fill(
         self,

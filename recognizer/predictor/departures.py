@@ -2,6 +2,7 @@
 
 import math
 from enum import Enum, auto
+from typing import TypeVar
 
 from recognizer.predictor.roles import Role
 
@@ -16,16 +17,17 @@ class Outside(Enum):
     OVER = auto()  # the turn holds no sentence
 
 
-Departures = dict[Role, tuple[int | Outside, float]]  # where each role leads, with what weight
+S = TypeVar("S")  # a state inside the sentence
+Departures = dict[Role, tuple[S | int | Outside, float]]  # where each role leads, with what weight
 
 
-def departures(state: int | Outside, final: float) -> Departures:
+def departures(state: S | Outside, final: float) -> Departures[S]:
     """Say what a speaker may do other than going on. `final` is the weight of ending here."""
     return _outside(state) if isinstance(state, Outside) else _inside(state, final)
 
 
-def _inside(state: int, final: float) -> Departures:
-    found: Departures = dict.fromkeys((*GAPS, Role.HESITATION), (state, 0.0))
+def _inside(state: S, final: float) -> Departures[S]:
+    found: Departures[S] = dict.fromkeys((*GAPS, Role.HESITATION), (state, 0.0))
     found |= dict.fromkeys((Role.EDITING, Role.INTERRUPTION), (Outside.INTERRUPTED, 0.0))
     found[Role.CANCELLING] = Outside.OVER, 0.0
     if state == 0:
@@ -39,10 +41,10 @@ def _inside(state: int, final: float) -> Departures:
     return found
 
 
-def _outside(state: Outside) -> Departures:
+def _outside(state: Outside) -> Departures[S]:
     if state is Outside.CUT_OFF:
         return dict.fromkeys((Role.EDITING, Role.INTERRUPTION), (Outside.INTERRUPTED, 0.0))
-    found: Departures = dict.fromkeys((*GAPS, Role.HESITATION), (state, 0.0))
+    found: Departures[S] = dict.fromkeys((*GAPS, Role.HESITATION), (state, 0.0))
     found[Role.CANCELLING] = Outside.OVER, 0.0
     if state is Outside.OVER:
         return found | {Role.CLOSING: (state, 0.0), Role.TURN_END: (0, 0.0)}

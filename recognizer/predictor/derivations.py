@@ -5,7 +5,6 @@ marking that a word could have, and a mark is a token wherever it changes the ma
 """
 
 import itertools
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -36,10 +35,7 @@ class Derivations:
 
     def __init__(self, productions: Productions) -> None:
         self._chart = ChartParser(productions)
-        self._classes: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for word_class, words in enumerate(productions.classes):
-            for word, weight in words:
-                self._classes[word].append((word_class, weight))
+        self._classes_of = productions.classes_of
         rules = enumerate(productions.rules)
         self._marks = {rule.mark: (n, Tree(rule, ())) for n, rule in rules if rule.mark}
         self.marks = set(self._marks)
@@ -113,7 +109,7 @@ class Derivations:
     def _tokens(
         self, leaf: Word | Pause, start: int, end: int, score: float = 0.0
     ) -> Iterator[Token]:
-        classes = self._classes[leaf.text] if isinstance(leaf, Word) else [(PAUSE_CLASS, 0.0)]
+        classes = self._classes_of(leaf.text) if isinstance(leaf, Word) else [(PAUSE_CLASS, 0.0)]
         return (Token(start, end, leaf, c, weight + score) for c, weight in classes)
 
 

@@ -73,11 +73,13 @@ class Language:
 
 def size_if_small(productions: Productions, limit: int) -> float:
     """Count the sentences if there is no recursion and they are few and short, or return inf."""
-    if max(map(len, productions.classes)) > limit:
+    lists = {c: each.listed for c, each in productions.lists.items()}
+    if max([*map(len, productions.classes), *map(len, lists.values())]) > limit:
         return math.inf
     texts: dict[int, set[tuple[str, ...]]] = {
         ~c: {(fold(w),) for w, _ in words} or {()} for c, words in enumerate(productions.classes)
     }
+    texts |= {~c: {tuple(map(fold, p)) for p in listed.phrases()} for c, listed in lists.items()}
     sides = defaultdict(list)
     for lhs, rhs, _ in productions.all:
         sides[lhs].append(rhs)

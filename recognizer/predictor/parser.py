@@ -1,11 +1,10 @@
 """Parsing of typed text. The GLR parser recognises it, and the Earley parser builds its tree."""
 
 import itertools
-import math
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,11 +17,10 @@ from recognizer.grammar.meaning.slots import slots
 from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.fallbacks import with_fallbacks
+from recognizer.predictor.prefixes import Prefixes
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
 from recognizer.predictor.sounds import SoundIndex
 from recognizer.predictor.spellings import SpellingIndex, word_bounds
-from recognizer.predictor.stacks import StackGraph, Weights, keep_best
-from recognizer.predictor.table import Table
 from recognizer.predictor.voicing import language_of_grammar, lexicon_of
 from recognizer.pronunciation.spoken import readings_in, spoken_forms
 from recognizer.results import Reason
@@ -122,21 +120,17 @@ class TextParser:
     @checked
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
         self._grammar, self._lexicons = grammar, lexicons
-        self._productions = Productions(_as_typed(grammar))
-        self._stacks = StackGraph(Table(with_fallbacks(self._productions)))
+        self._productions = Productions(_as_typed(grammar), whole_lists=True)
+        self._prefixes = Prefixes(with_fallbacks(self._productions))
         self.lock = threading.RLock()  # While it is held, the states keep their numbers.
-        self._classes: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for word_class, words in enumerate(self._productions.classes):
-            for word, weight in words:
-                self._classes[word].append((word_class, weight))
-        self._spellings = SpellingIndex((_key(w), w) for w in (PAUSE_TEXT, *self._classes))
-        self._is_keypad = all(map(_KEY.fullmatch, self._classes))
+        self._has_garbage = bool(self._productions.classes_of(GARBAGE))
+        self._is_keypad = all(map(_KEY.fullmatch, self._productions.words()))
 
     @checked
     def parse(self, text: str) -> Parse:
         """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
         line = self.line_of(text)
-        if GARBAGE not in self._classes:
+        if not self._has_garbage:
             folded = " ".join(map(_key, line.typed))
             parse = self._parse(folded, list(self._spelled(folded)))
             if parse.accepted:
@@ -178,19 +172,20 @@ class TextParser:
 
     def refresh(self) -> None:
         """Number the states afresh, if earlier texts have spent much of the budget."""
-        if self._stacks.table.budget.has_spent():
-            self._stacks = StackGraph(Table(self._stacks.table.productions))
+        if self._prefixes.budget.has_spent():
+            self._prefixes = Prefixes(self._prefixes.productions)
 
     def after(self, state: int, word: str) -> int | None:
         """Return the parser state after a word or a pause, if it may follow. The first is 0."""
-        tops: Weights = {}
         with self.lock:
-            for token in self._tokens("", 0, 0, word, 0.0):
-                keep_best(tops, self._read(state, token), 0.0)
-            return self._stacks.settle(tops)[0] if tops else None
+            return self._prefixes.after((state, t) for t in self._tokens("", 0, 0, word, 0.0))
 
     def is_final(self, state: int) -> bool:
-        return self._stacks.states[state].final > -math.inf
+        return self._prefixes.is_final(state)
+
+    @cached_property
+    def _spellings(self) -> SpellingIndex:
+        return SpellingIndex((_key(w), w) for w in (PAUSE_TEXT, *self._words()))
 
     @cached_property
     def _chart(self) -> ChartParser:
@@ -202,14 +197,17 @@ class TextParser:
 
     @cached_property
     def _spoken_forms(self) -> SpellingIndex:
-        words, language = self._classes.keys() - {GARBAGE}, self.language
+        words, language = self._words().keys() - {GARBAGE}, self.language
         return SpellingIndex((f, w) for w in sorted(words) for f in spoken_forms(_key(w), language))
 
     @cached_property
     def _sounds(self) -> SoundIndex | None:
         if self.language != "ja":
             return None
-        return SoundIndex(self._classes, lexicon_of(self._grammar, self._lexicons))
+        return SoundIndex(self._words(), lexicon_of(self._grammar, self._lexicons))
+
+    def _words(self) -> dict[str, None]:
+        return dict.fromkeys(self._productions.words())
 
     def _split(self, text: str) -> Iterator[str]:
         for piece in re.sub(f"(?i){PAUSE_TEXT}", f" {PAUSE_TEXT} ", text).split():
@@ -231,7 +229,7 @@ class TextParser:
         """Tell whether a typed word keeps its hyphens: it is the grammar's, or left to GARBAGE."""
         if _key(word) in self._spellings:
             return True
-        may_be_garbage = GARBAGE in self._classes and self.language != "ja"
+        may_be_garbage = self._has_garbage and self.language != "ja"
         return may_be_garbage and not any(_key(part) in self._spellings for part in word.split("-"))
 
     def _tokens_in(self, line: Line) -> list[Token]:
@@ -263,7 +261,7 @@ class TextParser:
 
     def _garbage(self, line: str, typed: Sequence[str]) -> Iterator[Token]:
         """Yield a GARBAGE token for each typed word, and for each part of a Japanese one."""
-        if GARBAGE not in self._classes:
+        if not self._has_garbage:
             return
         first = 0
         for word in typed:
@@ -282,7 +280,8 @@ class TextParser:
         if word == PAUSE_TEXT:
             return [Token(*span, Pause(), PAUSE_CLASS)]
         cost += _MISMATCH * (line.count(" ", start, end - 1) > word.count(" "))
-        return [Token(*span, Word(word), c, w + cost) for c, w in self._classes.get(word, ())]
+        classes = self._productions.classes_of(word)
+        return [Token(*span, Word(word), c, w + cost) for c, w in classes]
 
     def _parse(self, line: str, tokens: list[Token]) -> Parse:
         with self.lock:
@@ -293,9 +292,8 @@ class TextParser:
         return replace(parse, tree=parsed[0]) if parsed else parse
 
     def _expected(self, state: int) -> tuple[str, ...]:
-        classes = self._stacks.classes(self._stacks.readers(state))
-        words = [word for c in classes for word, _ in self._productions.classes[c]]
-        return tuple(dict.fromkeys(words + [PAUSE_TEXT] * (PAUSE_CLASS in classes)))
+        words, may_pause = self._prefixes.expected(state)
+        return tuple(dict.fromkeys(words + [PAUSE_TEXT] * may_pause))
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
         """Return the furthest character that the tokens reach, and the parser state there."""
@@ -304,16 +302,10 @@ class TextParser:
             ending_at[token.end].append(token)
         states = {0: 0}
         for end in sorted(ending_at):
-            tops: Weights = {}
-            for token in ending_at[end]:
-                if token.start in states:
-                    keep_best(tops, self._read(states[token.start], token), 0.0)
-            if tops:
-                states[end] = self._stacks.settle(tops)[0]
+            steps = ((states[t.start], t) for t in ending_at[end] if t.start in states)
+            if (state := self._prefixes.after(steps)) is not None:
+                states[end] = state
         return max((at // _STEP, state) for at, state in states.items() if at % _STEP == 0)
-
-    def _read(self, state: int, token: Token) -> Iterable[tuple[int, float]]:
-        return self._stacks.read(self._stacks.readers(state), token.word_class).items()
 
 
 def terminal_of(word: Word) -> str:

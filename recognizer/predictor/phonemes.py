@@ -8,18 +8,20 @@ which merges them into one branch for each phoneme.
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from recognizer.grammar.phrase_tree import ROOT
 from recognizer.predictor.arcs import UNEXPANDED, Arcs, ArcStore
 from recognizer.predictor.departures import GAPS, Outside, departures
+from recognizer.predictor.lists import Beginnings, ListClasses, WithinPhrase
 from recognizer.predictor.productions import PAUSE_CLASS, quantise
 from recognizer.predictor.roles import Role
 from recognizer.predictor.stacks import Interned
-from recognizer.predictor.states import Moves, WordStates
+from recognizer.predictor.states import Arc, Moves, WordStates
 from recognizer.predictor.trees import Trees
 
 # A position between two phonemes: tree nodes, each with the state that its word leads to and a
@@ -46,7 +48,7 @@ class Prediction(NamedTuple):
 
 
 class _AfterGap(NamedTuple):
-    state: int
+    state: Hashable
 
 
 class _Fallback(NamedTuple):
@@ -65,6 +67,7 @@ class Predictor:
         _, self.cut_off, self.interrupted, _ = map(self._keys.number, (0, *Outside))
         self._lock = threading.RLock()
         self._predictions: dict[Position, Prediction] = {}
+        self._beginnings: dict[tuple[int, int, int], Beginnings] = {}
         self._branch_count = 0
         self._store = ArcStore()
 
@@ -81,10 +84,7 @@ class Predictor:
         with self._lock:
             for state in states:
                 if self.arcs.first[state] == UNEXPANDED:
-                    arcs, final, fallback = self._moves(self._keys[state])
-                    columns = list(zip(*arcs, strict=True)) or [(), (), ()]
-                    self._store.put(state, columns, len(self._keys), final, fallback)
-                    self.expand(fallback[:1] if fallback else ())
+                    self._expand(state)
             return self.arcs
 
     def dead_end(self) -> int:
@@ -129,16 +129,53 @@ class Predictor:
         columns = self.nodes.root[classes], targets, weights + weight
         return zip(*(column.tolist() for column in columns), strict=True)
 
+    def _expand(self, state: int) -> None:
+        key = self._keys[state]
+        key = WithinPhrase(key, state) if isinstance(key, Beginnings) else key
+        arcs, final, fallback = self._moves(key)
+        columns: list[Any] = list(zip(*arcs, strict=True)) or [(), (), ()]
+        if fans := [fan for place in self._in_lists(key, arcs) for fan in self._fans(*place)]:
+            columns = [np.concatenate(each) for each in zip(*fans, columns, strict=True)]
+        self._store.put(state, columns, len(self._keys), final, fallback)
+        self.expand(fallback[:1] if fallback else ())
+
+    def _in_lists(
+        self, key: Hashable, arcs: list[Arc]
+    ) -> Iterator[tuple[ListClasses, int, int, float]]:
+        """Yield the lists that go on here: the node, the state after the phrase, and the weight."""
+        within = key.state if isinstance(key, _AfterGap) else key
+        if isinstance(within, WithinPhrase):
+            classes, after = within.beginnings.classes, within.beginnings.after
+            yield classes, within.node, after, -quantise(self.costs.word)
+        if lists := self.trees.lists:
+            yield from ((lists[c], ROOT, after, weight) for c, after, weight in arcs if c in lists)
+
+    def _fans(
+        self, classes: ListClasses, node: int, after: int, weight: float
+    ) -> Iterator[tuple[np.ndarray, ...]]:
+        """Yield the arcs of the words that end a phrase, and of those that don't."""
+        ending, inner = classes.tree.children(node)
+        yield classes.of(ending), np.full(len(ending), after), np.full(len(ending), weight)
+        if len(inner):
+            new = Beginnings(classes, inner, len(self._keys), after)
+            beginnings = self._beginnings.setdefault((classes.first, node, after), new)
+            self._keys += [new] * len(inner) * (beginnings is new)
+            targets = beginnings.first + np.arange(len(inner))
+            yield classes.of(inner), targets, np.full(len(inner), weight)
+
+    def _number(self, key: Hashable) -> int:
+        return key.state if isinstance(key, WithinPhrase) else self._keys.number(key)
+
     def _moves(self, key: Hashable) -> Moves:
-        number, costs = self._keys.number, self.costs
+        number, costs = self._number, self.costs
         turns: Mapping[Role, tuple[Hashable, float]]
         if isinstance(key, Outside):
             arcs, final, fallback = [], 0.0 if key is Outside.OVER else -math.inf, None
             turns = departures(key, final)
         else:
             state = key.state if isinstance(key, _AfterGap | _Fallback) else key
-            assert isinstance(state, int)
-            moves, final, fallback = self.states.moves(state)
+            in_grammar = self.states.moves(state) if isinstance(state, int) else None
+            moves, final, fallback = in_grammar or Moves([], -math.inf)
             fallback = (number(_Fallback(fallback[0])), fallback[1]) if fallback else None
             word = quantise(costs.word)
             arcs = [(c, number(s), w - word * (c != PAUSE_CLASS)) for c, s, w in moves]

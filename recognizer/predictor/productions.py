@@ -1,8 +1,10 @@
 """A Grammar as numbered productions over nonterminals and word classes, with log weights."""
 
 import heapq
+import itertools
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ import networkx as nx
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import reached, trim
+from recognizer.grammar.lists import PhraseList
 from recognizer.grammar.model import Grammar, Pause, Rule, Symbol, Word
 
 # Nonterminals count up from 0. The terminal for word class `c` is `~c`, a negative number.
@@ -26,6 +29,14 @@ class Production(NamedTuple):
     weight: float
 
 
+class ListedProduction(NamedTuple):
+    """The productions of all of a long list's phrases, each with this weight."""
+
+    lhs: int
+    listed: PhraseList
+    weight: float
+
+
 def quantise(weight: float) -> float:
     """Round a log weight so that sums are exact, and equal stacks compare equal."""
     return round(weight * 2**20) / 2**20
@@ -37,24 +48,28 @@ class Productions:
     `classes` holds each class's words, weighted relative to its likeliest. `rules` has the Rule
     behind each nonterminal. `empty` maps each nullable nonterminal to the weight and the first
     production of its best empty derivation.
+
+    With `whole_lists`, a long list is one terminal too. Its class is empty, and a key of `lists`.
     """
 
     source = ""  # the file's name, as the prefix of an error message
     fallback: int | None = None  # a word class that nobody says; see `predictor.fallbacks`
 
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, whole_lists: bool = False) -> None:
         grammar = trim(grammar)
         self.source = f"{grammar.files[0]}: " if grammar.files else ""
         self.rules = [Rule("", (), helper=True), *grammar.rules.values()]
         self._nonterminals = {name: number for number, name in enumerate(grammar.rules, 1)}
-        self._classes: dict[WordClass, int] = {(): PAUSE_CLASS}
+        self._classes: dict[WordClass | PhraseList, int] = {(): PAUSE_CLASS}
+        self.lists: dict[int, ListedProduction] = {}
         starts = [
             self._nonterminals[name] for name in grammar.starts if grammar.rules[name].alternatives
         ]
         self.all = [Production(START, (s,), quantise(-math.log(len(starts)))) for s in starts]
         for name, rule in grammar.rules.items():
-            self._add_rule(self._nonterminals[name], rule, grammar.weighted)
-        self.classes = list(self._classes)
+            listed = rule.listed if whole_lists else None
+            self._add_rule(self._nonterminals[name], rule, listed, grammar.weighted)
+        self.classes = [() if isinstance(each, PhraseList) else each for each in self._classes]
         self.empty = empty_derivations(self.all)
         self.has_pause = any(~PAUSE_CLASS in production.rhs for production in self.all)
         self._check_empty_trees()
@@ -69,6 +84,23 @@ class Productions:
         silent = nullable.keys() - reached(nx.from_edgelist(users, nx.DiGraph), [-1])
         return {production.lhs for production in self.all} - silent
 
+    def classes_of(self, word: str) -> list[tuple[int, float]]:
+        """Return a word's classes with its weights, and the lists in whose phrases it stands."""
+        lists = [(c, 0.0) for c, each in self.lists.items() if word in each.listed.numbers]
+        return self._memberships.get(word, []) + lists
+
+    def words(self) -> Iterator[str]:
+        """Yield the words of all classes and lists. One that is in a list may come again."""
+        return itertools.chain(self._memberships, *(e.listed.numbers for e in self.lists.values()))
+
+    @cached_property
+    def _memberships(self) -> dict[str, list[tuple[int, float]]]:
+        memberships = defaultdict(list)
+        for word_class, words in enumerate(self.classes):
+            for word, weight in words:
+                memberships[word].append((word_class, weight))
+        return memberships
+
     def _check_empty_trees(self) -> None:
         """Refuse huge empty derivations, whose trees can double in size with each level."""
         sizes: dict[int, int] = {}
@@ -82,11 +114,20 @@ class Productions:
                     f"{MOST_EMPTY_PARTS:,} optional parts in a row"
                 )
 
-    def _add_rule(self, lhs: int, rule: Rule, weighted: bool) -> None:
-        total = sum(alternative.weight for alternative in rule.alternatives)
+    def _add_rule(self, lhs: int, rule: Rule, listed: PhraseList | None, weighted: bool) -> None:
+        alternatives = rule.unlisted if listed else tuple(rule.alternatives)
+        total = sum(alternative.weight for alternative in alternatives) + len(listed or ())
+
+        def share(weight: float) -> float:
+            return quantise(math.log(weight) - math.log(total)) if weighted else 0.0
+
+        if listed:
+            terminal = self._terminal(listed)
+            self.lists[~terminal] = ListedProduction(lhs, listed, share(1))
+            self.all.append(Production(lhs, (terminal,), share(1)))
         words: dict[str, float] = {}
-        for alternative in rule.alternatives:
-            weight = quantise(math.log(alternative.weight) - math.log(total)) if weighted else 0.0
+        for alternative in alternatives:
+            weight = share(alternative.weight)
             symbols = alternative.symbols
             if len(symbols) == 1 and isinstance(word := symbols[0], Word):
                 words[word.text] = max(weight, words.get(word.text, weight))
@@ -102,7 +143,7 @@ class Productions:
             return self._terminal(((symbol.text, 0.0),))
         return ~PAUSE_CLASS if isinstance(symbol, Pause) else self._nonterminals[symbol.name]
 
-    def _terminal(self, words: WordClass) -> int:
+    def _terminal(self, words: WordClass | PhraseList) -> int:
         return ~self._classes.setdefault(words, len(self._classes))
 
 

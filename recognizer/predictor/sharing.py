@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.predictor.arcs import NO_FALLBACK, UNEXPANDED, Arcs, ArcStore, Walkable
+from recognizer.predictor.members import spans
 from recognizer.predictor.phonemes import Predictor
-from recognizer.predictor.trees import Nodes
 
 MANY_ARCS = 1_000  # from a state, before sharing pays
 MANY_AT_JUNCTION = 32
@@ -41,10 +41,9 @@ def with_shared_beginnings(predictor: Predictor) -> Walkable:
 class _Shared:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor, self._nodes = predictor, predictor.nodes
-        self.nodes = _with_stems(self._nodes)
-        # A word that ends at a node needs a token there, so its parent's children can't be shared.
-        endings = np.concatenate([[0], np.cumsum(self._nodes.ending > -np.inf)])
-        self._shareable = endings[self._nodes.first_child] == endings[self._nodes.last_child]
+        # An arc may name any node in place of a class.
+        stemmed = predictor.trees.with_stems
+        self.nodes = stemmed._replace(root=predictor.trees.every_node)
         self._junctions: dict[int, _Fan] = {}
         self._store = ArcStore()
         self._lock = threading.RLock()
@@ -68,39 +67,24 @@ class _Shared:
     def _share(self, fan: _Fan, many: int) -> _Fan:
         if len(fan.node) <= many:
             return fan
-        shareable = self._shareable[fan.node]
-        children = self._children(fan.part(shareable))
+        children, owners = self._children(fan)
+        # A word that ends at a node needs a token there, so its parent's children can't be shared.
+        shareable = np.ones(len(fan.node), bool)
+        shareable[owners[self._nodes.ending[children.node] > -np.inf]] = False
+        children = children.part(shareable[owners])
         units = self._nodes.unit[children.node]
         stems = [self._stem(unit, children.part(units == unit)) for unit in np.unique(units)]
         return _Fan(*map(np.hstack, zip(fan.part(~shareable), *stems, strict=True)))
 
-    def _children(self, fan: _Fan) -> _Fan:
+    def _children(self, fan: _Fan) -> tuple[_Fan, np.ndarray]:
+        """Return the arcs into each child, and which arc of the fan each comes from."""
         first = self._nodes.first_child[fan.node]
         counts = self._nodes.last_child[fan.node] - first
-        nodes = np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts)
-        return _Fan(
-            nodes, fan.target.repeat(counts), fan.weight.repeat(counts) + self._nodes.gain[nodes]
-        )
+        nodes, owners = spans(first, counts), np.arange(len(counts)).repeat(counts)
+        weights = fan.weight[owners] + self._nodes.gain[nodes]
+        return _Fan(nodes, fan.target[owners], weights), owners
 
     def _stem(self, unit: int, below: _Fan) -> tuple[int, int, float]:
         junction, best = self._predictor.dead_end(), below.weight.max()
         self._junctions[junction] = below._replace(weight=below.weight - best)
         return len(self._nodes.unit) + 2 * unit, junction, best
-
-
-def _with_stems(nodes: Nodes) -> Nodes:
-    """Add a root with one child for each HMM. Let an arc name any node in place of a class."""
-    unit = np.arange(nodes.unit.max() + 1).repeat(2)
-    numbers = len(nodes.unit) + np.arange(len(unit))
-    is_root = np.arange(len(unit)) % 2 == 0
-    stems = (
-        unit,
-        numbers + 1,
-        numbers + 1 + is_root,
-        np.zeros(len(unit)),
-        np.where(is_root, -np.inf, 0),
-    )
-    unit, first, last, gain, ending = (
-        np.concatenate([old, new]).astype(old.dtype) for old, new in zip(nodes, stems, strict=False)
-    )
-    return Nodes(unit, first, last, gain, ending, root=np.arange(len(unit), dtype=np.int32))

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from recognizer.predictor.fallbacks import with_fallbacks
@@ -84,15 +84,18 @@ class ParserStates:
 class SentenceStates:
     """Every way in which a grammar reads one string of words, with its pauses and its weights."""
 
-    def __init__(self, grammar: WordStates, words: Sequence[str]) -> None:
+    def __init__(self, grammar: ParserStates, words: Sequence[str]) -> None:
         self._grammar, self._words = grammar, words
         self.classes: list[WordClass] = [(), *(((word, 0.0),) for word in words)]
         self.has_pause = grammar.has_pause
-        self._places: Interned[tuple[int, int]] = Interned()  # words read, the grammar's state
-        self._places.number((0, 0))
+        # The words read, the grammar's state, and how many words must be read to be in it.
+        self._places: Interned[tuple[int, int, int]] = Interned()
+        self._places.number((0, 0, 0))
 
     def moves(self, state: int) -> Moves:
-        read, inner = self._places[state]
+        read, inner, end = self._places[state]
+        if read < end:
+            return Moves([(read + 1, self._places.number((read + 1, inner, end)), 0.0)], -math.inf)
         offered, final, fallback = self._grammar.moves(inner)
         reach = 0.0
         while fallback:
@@ -102,8 +105,18 @@ class SentenceStates:
         arcs = []
         for word_class, target, weight in offered:
             if word_class == PAUSE_CLASS:
-                arcs.append((PAUSE_CLASS, self._places.number((read, target)), weight))
-            for word, own in self._grammar.classes[word_class]:
-                if read < len(self._words) and word == self._words[read]:
-                    arcs.append((read + 1, self._places.number((read + 1, target)), weight + own))
+                arcs.append((PAUSE_CLASS, self._places.number((read, target, read)), weight))
+            for end, own in self._matches(word_class, read):
+                arcs.append((read + 1, self._places.number((read + 1, target, end)), weight + own))
         return Moves(arcs, final if read == len(self._words) else -math.inf)
+
+    def _matches(self, word_class: int, read: int) -> Iterator[tuple[int, float]]:
+        """Yield the end and the weight of each word or phrase of a class that comes next."""
+        ahead = self._words[read:]
+        members = self._grammar.classes[word_class]
+        yield from ((read + 1, own) for word, own in members if word in ahead[:1])
+        if entry := self._grammar.productions.lists.get(word_class):
+            node: int | None = 0
+            for end, word in enumerate(ahead, read + 1):
+                if node is not None and (node := entry.listed.after(node, word)):
+                    yield from [(end, 0.0)] * bool(entry.listed.tree.is_end[node])

@@ -3,28 +3,20 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.grammar.lists import PhraseList
+from recognizer.predictor import members
+from recognizer.predictor.lists import ListClasses
+from recognizer.predictor.members import Entry, Members
 from recognizer.predictor.productions import PAUSE_CLASS, WordClass
-from recognizer.predictor.roles import GARBAGE, MEANINGLESS, PAUSE, Role
+from recognizer.predictor.roles import PAUSE, Role
 from recognizer.pronunciation import Phonemes
-from recognizer.runtime.text import fold
-
-
-class Entry(NamedTuple):
-    """One pronunciation in a class. `word` is empty unless it is a word or an aside."""
-
-    word: str
-    phonemes: Phonemes
-    weight: float = 0.0
-    role: Role = Role.WORD
-
-    @property
-    def is_speech(self) -> bool:
-        """Whether it is a word or a part of one, of the sentence or not."""
-        return bool(self.word) or self.role is Role.CUT_OFF
+from recognizer.pronunciation.packed import Packed
 
 
 class Nodes(NamedTuple):
@@ -54,12 +46,20 @@ class Leaves(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """The trees of a grammar's word classes, and then one for each role in `class_of`."""
+    """The trees of a grammar's `word_classes`, its lists' included, and one for each other role.
+
+    `with_stems` has the same nodes, and then a root with one child for each HMM. See
+    `predictor.sharing`.
+    """
 
     nodes: Nodes
+    with_stems: Nodes
     leaves: Leaves
-    entries: list[Entry]
+    words: np.ndarray  # [entry]
+    phonemes: Mapping[int, str]
+    word_classes: int
     class_of: Mapping[Role, int]
+    lists: Mapping[int, ListClasses]
 
     @classmethod
     def build(
@@ -68,88 +68,109 @@ class Trees:
         pronunciations: Mapping[str, Sequence[Phonemes]],
         others: Sequence[Entry],
         unit_of: Mapping[str, int],
+        lists: Mapping[int, tuple[PhraseList, Packed]] = MappingProxyType({}),
     ) -> "Trees":
         """Make the trees a level at a time, so that siblings are neighbours."""
-        members = [
-            [Entry(word, sound, weight) for word, weight in words for sound in pronunciations[word]]
-            for words in classes
-        ]
-        if members:
-            members[PAUSE_CLASS] = [Entry("", (PAUSE,), role=Role.PAUSE)]
-        roles = list(dict.fromkeys(entry.role for entry in others))
-        members += [[entry for entry in others if entry.role is role] for role in roles]
-        entries = list(itertools.chain.from_iterable(members))
-        weights = np.array([entry.weight for entry in entries])
-        root = np.arange(len(members), dtype=np.int32)
-        places = root.repeat(list(map(len, members)))
-        paths = [[unit_of[phoneme] for phoneme in entry.phonemes] for entry in entries]
-        levels = [_Level(root, np.zeros_like(root), np.zeros(len(root)), root)]
-        levels += _descend(places, paths, weights, len(root))
-        parent, unit, pushed, word_class = map(np.concatenate, zip(*levels, strict=True))
-        bounds = np.arange(len(parent) + 1)
-        children = (len(root) + parent[len(root) :].searchsorted(bounds)).astype(np.int32)
-        ending = np.full(len(parent), -np.inf)
-        np.maximum.at(ending, places, weights - pushed[places])
-        order = np.lexsort((-weights, places))
-        entries = [entries[number] for number in order.tolist()]
-        meanings = np.array(list(map(_meaning, entries)), np.int64)
-        return cls(
-            Nodes(unit, children[:-1], children[1:], pushed - pushed[parent], ending, root),
-            Leaves(
-                parent, word_class, places[order].searchsorted(bounds), weights[order], meanings
-            ),
-            entries,
-            {role: number for number, role in enumerate(roles, len(classes))},
-        )
+        parts, count = [members.of_classes(classes, pronunciations, unit_of)], len(classes)
+        list_classes = {}
+        for own, (listed, sounds) in lists.items():
+            parts.append(members.of_list(listed, sounds, own, count))
+            list_classes[own] = ListClasses(listed.tree, count)
+            count += len(listed.tree.joined)
+        roles = dict.fromkeys(entry.role for entry in others)
+        class_of = {role: number for number, role in enumerate(roles, count)}
+        entries = [Entry("", (PAUSE,), role=Role.PAUSE), *others]
+        parts.append(members.of_roles(entries, {Role.PAUSE: PAUSE_CLASS, **class_of}, unit_of))
+        whole = Members(*map(np.concatenate, zip(*parts, strict=True)))
+        del parts
+        phonemes = {unit: phoneme for phoneme, unit in unit_of.items()}
+        grown = _grow(whole, count + len(roles), max(phonemes) + 1)
+        return cls(*grown, phonemes, count, class_of, list_classes)
 
-    def __add__(self, more: "Trees") -> "Trees":
-        """Append further roles' trees, without building these again."""
-        nodes, classes = np.int32(len(self.nodes.unit)), np.int32(len(self.nodes.root))
-        unit, first_child, last_child, gain, ending, root = more.nodes
-        parent, word_class, first, weight, meaning = more.leaves
-        moved = unit, first_child + nodes, last_child + nodes, gain, ending, root + nodes
-        later = parent + nodes, word_class + classes, first[1:] + len(self.entries), weight, meaning
-        return Trees(
-            Nodes(*map(np.concatenate, zip(self.nodes, moved, strict=True))),
-            Leaves(*map(np.concatenate, zip(self.leaves, later, strict=True))),
-            self.entries + more.entries,
-            {**self.class_of, **{role: n + int(classes) for role, n in more.class_of.items()}},
-        )
+    def entry(self, node: int, number: int) -> Entry:
+        """Return one of the entries that end at a node."""
+        role = self._roles.get(int(self.leaves.word_class[node]), Role.WORD)
+        weight = float(self.leaves.weight[number])
+        return Entry(self.words[number], self.phonemes_to(node), weight, role)
 
     def entries_at(self, node: int) -> list[Entry]:
         """Return the entries that end at a node, best first."""
-        return self.entries[self.leaves.first[node] : self.leaves.first[node + 1]]
+        return [self.entry(node, each) for each in range(*self.leaves.first[node : node + 2])]
+
+    def phonemes_to(self, node: int) -> Phonemes:
+        said = []
+        while (parent := self.leaves.parent.item(node)) != node:
+            said.append(self.phonemes[self.nodes.unit.item(node)])
+            node = parent
+        return tuple(reversed(said))
+
+    @cached_property
+    def every_node(self) -> np.ndarray:
+        return np.arange(len(self.with_stems.unit), dtype=np.int32)
+
+    @cached_property
+    def _roles(self) -> dict[int, Role]:
+        return {PAUSE_CLASS: Role.PAUSE} | {number: role for role, number in self.class_of.items()}
 
 
-def _meaning(entry: Entry) -> int:
-    if entry.role in MEANINGLESS or entry.word == GARBAGE:
-        return 0
-    return hash(fold(entry.word) if entry.role is Role.WORD else entry.role)
+def _grow(whole: Members, classes: int, units: int) -> tuple[Nodes, Nodes, Leaves, np.ndarray]:
+    """Return the nodes without and with the stems, the leaves, and the entries' words."""
+    root, places = np.arange(classes, dtype=np.int32), whole.word_class.copy()
+    levels = [(root, np.zeros_like(root)), *_descend(places, whole.units, whole.length, classes)]
+    bounds = np.cumsum([len(parents) for parents, _ in levels])
+    size, stems = int(bounds[-1]), np.arange(2 * units, dtype=np.int32)
+    parent = np.concatenate([parents for parents, _ in levels])
+    unit = np.concatenate([*(units for _, units in levels), stems // 2])
+    del levels
+    children = _firsts(parent[classes:], size, classes)
+    last_child = np.concatenate([children[1:], size + (stems | 1) + 1])
+    first_child = np.concatenate([children[:-1], size + stems + 1])
+    del children
+    # The best weight at or below each node, which then becomes its gain over its parent's.
+    ending = np.full(len(unit), -np.inf)
+    np.maximum.at(ending, places, whole.weight)
+    gain, word_class = ending.copy(), parent.copy()
+    depths = [slice(*pair) for pair in itertools.pairwise(bounds)]
+    for level in reversed(depths):
+        np.maximum.at(gain, parent[level], gain[level].copy())
+    gain[:classes] = gain[size:] = ending[size + 1 :: 2] = 0.0
+    ending -= gain
+    for level in reversed(depths):
+        gain[level] -= gain[parent[level]]
+    for level in depths:
+        word_class[level] = word_class[parent[level]]
+    order = np.lexsort((-whole.weight, places))
+    first = _firsts(places, size, 0)
+    columns = unit, first_child, last_child, gain, ending
+    return (
+        Nodes(*(column[:size] for column in columns), root),  # type: ignore[call-arg]
+        Nodes(*columns, root),
+        Leaves(parent, word_class, first, whole.weight[order], whole.meaning[order]),
+        whole.word[order],
+    )
 
 
-class _Level(NamedTuple):
-    parent: np.ndarray
-    unit: np.ndarray
-    pushed: np.ndarray  # the weight of the best entry below
-    word_class: np.ndarray
+def _firsts(owners: np.ndarray, count: int, start: int) -> np.ndarray:
+    """Number items from `start` by their owners. Return where each owner's begin, and the end."""
+    firsts = np.zeros(count + 1, np.int32)
+    np.add.at(firsts[1:], owners, np.int32(1))
+    firsts[0] = start
+    return firsts.cumsum(out=firsts)
 
 
 def _descend(
-    places: np.ndarray, paths: list[list[int]], weights: np.ndarray, size: int
-) -> Iterator[_Level]:
-    """Move each entry in `places` down from its root to its leaf, and yield the nodes made."""
-    classes = places.copy()
-    lengths = np.array([len(path) for path in paths])
-    steps = np.fromiter(itertools.chain.from_iterable(paths), np.int32)
-    starts = lengths.cumsum() - lengths
-    moving = np.arange(len(paths))
+    places: np.ndarray, units: np.ndarray, lengths: np.ndarray, size: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Move each entry in `places` down to its leaf. Yield each level's parents and units."""
+    starts, moving = lengths.cumsum() - lengths, np.arange(len(places))
     for depth in range(lengths.max()):
         moving = moving[lengths[moving] > depth]
-        parents, units = places[moving], steps[starts[moving] + depth]
-        keys = parents.astype(np.int64) << 32 | units
-        _, first, node = np.unique(keys, return_index=True, return_inverse=True)
-        pushed = np.full(len(first), -np.inf)
-        np.maximum.at(pushed, node, weights[moving])
-        yield _Level(parents[first], units[first], pushed, classes[moving[first]])
-        places[moving] = size + node
-        size += len(first)
+        keys = places[moving].astype(np.int64) << 32 | units[starts[moving] + depth]
+        # The keys are nearly in order, for which a stable sort is quickest.
+        order = keys.argsort(kind="stable")
+        keys, moving = keys[order], moving[order]
+        is_new = np.diff(keys, prepend=-1) > 0
+        places[moving] = size - 1 + is_new.cumsum()
+        keys = keys[is_new]
+        yield (keys >> 32).astype(np.int32), keys.astype(np.int32)
+        size += len(keys)

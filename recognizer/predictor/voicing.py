@@ -15,7 +15,7 @@ ANY_SPEECH: Pronunciations = {GARBAGE: ((GARBAGE,),)}
 
 def language_of_grammar(grammar: Grammar) -> str:
     """Return the declared language without its region, or else the one that the words suggest."""
-    return Lexicon(grammar.language).language or language_of(w.text for w in grammar.words())
+    return Lexicon(grammar.language).language or language_of(grammar.spellings())
 
 
 def lexicon_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Lexicon:

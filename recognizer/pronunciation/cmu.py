@@ -1,8 +1,9 @@
 """The CMU dictionary, searched line by line so that no run pays for parsing it."""
 
+import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
 from recognizer.runtime.shipped import LEXICON
@@ -10,9 +11,9 @@ from recognizer.runtime.shipped import LEXICON
 _VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
 PHONEMES = frozenset(f"{_VOWELS} {_CONSONANTS}".split())
+_BLOCK = 1024  # bytes
 
 
-@lru_cache(2**16)
 def look_up(word: str) -> Variants:
     """Return the dictionary's variants of a lower-case word."""
     if not word.isascii():
@@ -22,7 +23,7 @@ def look_up(word: str) -> Variants:
 
 def entries() -> Iterator[tuple[str, Phonemes]]:
     """Yield every word once for each of its variants."""
-    return ((_headword(line).decode(), _phonemes(line)) for line in _lines())
+    return ((_headword(line).decode(), _phonemes(line)) for line in _text().strip().splitlines())
 
 
 def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
@@ -31,16 +32,26 @@ def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
 
 
 @cache
-def _lines() -> list[bytes]:
-    return (LEXICON / "cmudict.dict").read_bytes().splitlines()
+def _text() -> bytes:
+    return b"\n" + (LEXICON / "cmudict.dict").read_bytes() + b"\n"
+
+
+@cache
+def _blocks() -> tuple[list[bytes], list[int]]:
+    """Return the first word of each block of lines, and where the block begins."""
+    text = _text()
+    starts = [text.rindex(b"\n", 0, at + 1) for at in range(0, len(text) - 2, _BLOCK)]
+    return [_headword(text[start + 1 : start + 64]) for start in starts], starts
 
 
 def _lines_of(word: bytes) -> Iterator[bytes]:
-    lines = _lines()
-    index = bisect_left(lines, word, key=_headword)
-    while index < len(lines) and _headword(lines[index]) == word:
-        yield lines[index]
-        index += 1
+    text, (words, starts) = _text(), _blocks()
+    start = starts[max(0, bisect_left(words, word) - 1)]
+    # The dictionary is sorted, so the first line that begins with the word is its own.
+    start = text.find(b"\n" + word, start, start + 2 * _BLOCK) + 1
+    while start and word and _headword(line := text[start : text.find(b"\n", start)]) == word:
+        yield line
+        start += len(line) + 1
 
 
 def _headword(line: bytes) -> bytes:
@@ -48,4 +59,5 @@ def _headword(line: bytes) -> bytes:
 
 
 def _phonemes(line: bytes) -> Phonemes:
-    return plain_arpabet(line.partition(b"#")[0].decode().split()[1:])
+    unstressed = line.partition(b"#")[0].translate(None, b"012")
+    return tuple(map(sys.intern, unstressed.decode().split()[1:]))

@@ -81,7 +81,7 @@ def _release() -> str:
     package = Path(__file__).parents[1]
     code = (
         path
-        for part in ("grammar", "pronunciation", "runtime")
+        for part in ("acoustic", "grammar", "pronunciation", "runtime")
         for path in (package / part).rglob("*.py")
     )
     files = {path: path.stat() for path in (*code, *package.glob("*.py"), *LEXICON.iterdir())}

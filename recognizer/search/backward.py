@@ -12,8 +12,9 @@ import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, reverse
 from recognizer.predictor.arcs import NO_FALLBACK, Arcs
+from recognizer.predictor.members import Entry
 from recognizer.predictor.roles import SPECIAL_UNITS, Role
-from recognizer.predictor.trees import Entry, Leaves, Nodes
+from recognizer.predictor.trees import Leaves, Nodes, Trees
 from recognizer.pronunciation import heard
 from recognizer.runtime.kernels import kernel, wide
 from recognizer.search.agenda import (
@@ -154,7 +155,7 @@ def best_paths(
     while found == _NEEDS_ROOM:
         work, room = _begin(task, room), 4 * room
         found = _search(task, limits, work)
-    return [_path(lattice, phonemes, work.tails, *each) for each in work.found[:found].tolist()]
+    return [_path(lattice, work.tails, *each) for each in work.found[:found].tolist()]
 
 
 def _begin(task: _Task, room: int) -> _Work:
@@ -176,7 +177,7 @@ def _sounds(phonemes: tuple[str, ...]) -> np.ndarray:
 
 
 def _path(
-    lattice: Lattice, phonemes: list[str], tails: np.ndarray, score: float, onward: float, tail: int
+    lattice: Lattice, tails: np.ndarray, score: float, onward: float, tail: int
 ) -> Path:
     """Turn a chain of tails into steps. Each took the arc after the last."""
     trees, steps = lattice.predictor.trees, []
@@ -185,19 +186,15 @@ def _path(
         tail, node, number, word_class, state, _, _, after, own, *_ = tails.item(tail)
         if node != RETURN:
             cut = number == _NO_ENTRY
-            entry = _cut_off(lattice, phonemes, node) if cut else trees.entries[number]
+            entry = _cut_off(trees, node) if cut else trees.entry(node, number)
             steps.append(Step(entry, word_class, state, onward + own))
         onward = after
     weight = sum(step.weight for step in steps) + onward
     return Path(tuple(steps), weight, score - weight, meaning, sound)
 
 
-def _cut_off(lattice: Lattice, phonemes: list[str], node: int) -> Entry:
-    trees, said = lattice.predictor.trees, []
-    while trees.leaves.parent[node] != node:
-        said.append(phonemes[trees.nodes.unit[node]])
-        node = trees.leaves.parent[node]
-    return Entry("", tuple(reversed(said)), role=Role.CUT_OFF)
+def _cut_off(trees: Trees, node: int) -> Entry:
+    return Entry("", trees.phonemes_to(node), role=Role.CUT_OFF)
 
 
 @kernel

@@ -86,7 +86,7 @@ class FrameSearch:
             predictor.cut_off,
             predictor.interrupted,
             predictor.trees.leaves.word_class,
-            len(predictor.states.classes),
+            predictor.trees.word_classes,
         )
         nothing = np.empty((0, 0), np.float32), np.zeros(1)
         self._task = _Task(hmms, walked.nodes, *nothing, float(beam), most_tokens, repairs)

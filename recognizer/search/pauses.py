@@ -14,8 +14,8 @@ import numpy as np
 from recognizer.acoustic.hmms import Hmms
 from recognizer.acoustic.model import Model, column_of
 from recognizer.options import Options
+from recognizer.predictor.members import Entry
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, Role
-from recognizer.predictor.trees import Entry
 from recognizer.pronunciation import Phonemes
 
 LONGEST_SECONDS = 150 * 0.009  # the paper's limit, which holds with strict pauses

@@ -88,7 +88,7 @@ def _in_runs(entries: Iterable[Entry], path: Path | None) -> Iterator[Run | Entr
         while is_plain and (run := list(itertools.islice(group, LONGEST_RUN))):
             pairs = itertools.pairwise([run[0], *run])
             text = "".join("\n" * (each.line - last.line) + "|" + each.said for last, each in pairs)
-            yield Run(text, path and Position(path, run[0].line, 1), "words")
+            yield Run(text, Position(path, run[0].line, 1) if path else None, "words")
         yield from group
 
 

@@ -1,0 +1,75 @@
+"""The states of the GLR parser as it reads a text, of which some lie within a list's phrases."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from recognizer.predictor.chart import Token
+from recognizer.predictor.productions import PAUSE_CLASS, Productions
+from recognizer.predictor.stacks import Interned, StackGraph, Weights, keep_best
+from recognizer.predictor.table import Table
+
+
+class _Phrase(NamedTuple):
+    """A phrase that has begun: its list's class, its node, and the stacks after its end."""
+
+    word_class: int
+    node: int
+    after: frozenset[tuple[int, float]]
+
+
+class _State(NamedTuple):
+    stacks: int | None
+    phrases: frozenset[_Phrase]
+
+
+class Prefixes:
+    """Numbers the beginnings of sentences, alike where they go on alike. State 0 is the first."""
+
+    def __init__(self, productions: Productions) -> None:
+        self.productions = productions
+        self._stacks = StackGraph(Table(productions))
+        self.budget = self._stacks.table.budget
+        self._states: Interned[_State] = Interned()
+        self._states.number(_State(0, frozenset()))
+
+    def after(self, steps: Iterable[tuple[int, Token]]) -> int | None:
+        """Return the state after any of these tokens, each read in its state, if one may follow."""
+        tops: Weights = {}
+        phrases = set()
+        for state, token in steps:
+            read = self._stacks.read(self._readers(state), token.word_class)
+            if not (entry := self.productions.lists.get(token.word_class)):
+                keep_best(tops, read.items(), 0.0)
+                continue
+            begun = [each for each in self._states[state].phrases if each[0] == token.word_class]
+            begun += [_Phrase(token.word_class, 0, frozenset(read.items()))] * bool(read)
+            for phrase in begun:
+                if node := entry.listed.after(phrase.node, token.text):
+                    if entry.listed.tree.is_end[node]:
+                        keep_best(tops, phrase.after, 0.0)
+                    if entry.listed.tree.goes_on(node):
+                        phrases.add(phrase._replace(node=node))
+        if not tops and not phrases:
+            return None
+        stacks = self._stacks.settle(tops)[0] if tops else None
+        return self._states.number(_State(stacks, frozenset(phrases)))
+
+    def is_final(self, state: int) -> bool:
+        stacks = self._states[state].stacks
+        return stacks is not None and self._stacks.states[stacks].final > -math.inf
+
+    def expected(self, state: int) -> tuple[list[str], bool]:
+        """Return the words that may follow, and whether a pause may."""
+        classes, lists = self._stacks.classes(self._readers(state)), self.productions.lists
+        words = []
+        for each in classes:
+            words += [word for word, _ in self.productions.classes[each]]
+            words += lists[each].listed.following(0) if each in lists else ()
+        for each, node in sorted(phrase[:2] for phrase in self._states[state].phrases):
+            words += lists[each].listed.following(node)
+        return words, PAUSE_CLASS in classes
+
+    def _readers(self, state: int) -> list[tuple[int, float]]:
+        stacks = self._states[state].stacks
+        return [] if stacks is None else self._stacks.readers(stacks)
