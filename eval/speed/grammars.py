@@ -1,30 +1,33 @@
-"""Time and memory for large grammars, at two sizes: `python -m eval.speed.grammars [CASE...]`.
+"""Time and memory for large grammars: `python -m eval.speed.grammars [TABLE [ROW...]]`.
 
 The names are made from the CMU dictionary's words. One of them is said in samples/coffee.flac. Each
 grammar is compiled by a new process with an empty cache, and then again by another, which decodes.
 """
 
+import contextlib
 import os
 import random
-import resource
+import re
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recognizer.pronunciation import cmu
 
 SIZES = (10_000, 100_000)
+MILLION = 1_000_000
 RECORDING = Path(__file__).parents[2] / "samples" / "coffee.flac"
 SAID = "can i have a large latte with oat milk please"
-HEADER = """\
-| Grammar | Size | Compile, s | Cached, s | First decoding | Later ones | Peak MB | Rank |
-|---|---|---|---|---|---|---|---|"""
+REPAIRED = "can i have a large no large latte with oat milk please"
+Row = list[str]
 
 
 class Run(NamedTuple):
@@ -51,12 +54,15 @@ def unknown_words(count: int) -> list[str]:
 
 
 def names(count: int, length: int, known: bool) -> list[str]:
-    """Every name ends in a word of its own. Of two words, the first is shared by about ten."""
+    """Names end in words of their own, while there are any. About ten share a first word."""
     words = known_words()[:count] if known else unknown_words(count)
     if length == 1:
         return [*words[1:], "latte"]
-    firsts = random.Random(0).choices(words[: count // 10], k=count)
-    return [*map(" ".join, zip(firsts[1:], words[1:], strict=True)), "large latte"]
+    rng, found = random.Random(0), {"large latte": None}
+    firsts = words[: count // 10]
+    while len(found) < count:
+        found[f"{rng.choice(firsts)} {words[len(found) % len(words)]}"] = None
+    return [*reversed(found)]
 
 
 def name_grammar(notation: str, length: int, known: bool, count: int) -> dict[str, str]:
@@ -65,6 +71,10 @@ def name_grammar(notation: str, length: int, known: bool, count: int) -> dict[st
     sentence = SAID.replace(listed[-1], "<names>")
     if notation == "JSGF":
         return {"main.gram": f"public <s> = {sentence};\n<names> = " + "\n| ".join(listed) + ";"}
+    if notation == "values":
+        rows = (f"{name},{number}\n" for number, name in enumerate(listed))
+        main = f"import <names.*>;\npublic <s> = {sentence.replace('>', '> {who}')};"
+        return {"main.gram": main, "names.csv": "said,value\n" + "".join(rows)}
     main = f"(<s> <--> ({sentence}))\n"
     if notation == "rules":
         return {"main.rules": main + "\n".join(f"(<names> <--> ({name}))" for name in listed)}
@@ -82,20 +92,98 @@ def many_rules(count: int) -> dict[str, str]:
 CASES: dict[str, Callable[[int], dict[str, str]]] = {
     "list, one word": partial(name_grammar, "list", 1, True),
     "list, two words": partial(name_grammar, "list", 2, True),
+    "values, two words": partial(name_grammar, "values", 2, True),
     "JSGF, one guessed word": partial(name_grammar, "JSGF", 1, False),
     "JSGF, two words": partial(name_grammar, "JSGF", 2, True),
     "rules, two guessed words": partial(name_grammar, "rules", 2, False),
     "JSGF, ten words a rule": many_rules,
 }
+OF_A_MILLION = ("list, two words", "values, two words")
+# Each runs in the grammar's folder.
+COMMANDS = {
+    "check": ["check", "main.gram"],
+    "parse": ["parse", "main.gram", SAID],
+    "parse a repair": ["parse", "main.gram", REPAIRED],
+    "next": ["next", "main.gram", "can i have a"],
+    "generate": ["generate", "main.gram"],
+    "generate --count": ["generate", "main.gram", "--count"],
+    "convert": ["convert", "main.gram", "-o", "converted.rules"],
+    "learn": ["learn", "main.gram", "texts.txt", "-o", "learned.rules"],
+    "table": ["table", "main.gram"],
+}
 
 
-def measure(grammar: Path, decodings: int) -> Run:
+def compiling_rows(cases: Sequence[str] = (*CASES,)) -> Iterator[Row]:
+    """Yield a header, and a row for each grammar and size."""
+    seconds = ["Compile, s", "Cached, s", "First decoding", "Later ones"]
+    yield ["Grammar", "Size", *seconds, "Peak MB", "Rank"]
+    for case in cases:
+        for size in (*SIZES, MILLION) if case in OF_A_MILLION else SIZES:
+            with _written(CASES[case](size)) as grammar:
+                cold, warm = (_apart(_compile, grammar, decodings) for decodings in (0, 2))
+            yield [
+                case,
+                f"{size:,}",
+                *(f"{run.compile_seconds:.1f}" for run in (cold, warm)),
+                *(f"{share:.2f}" for share in warm.decode_shares),
+                f"{max(cold.megabytes, warm.megabytes):.0f}",
+                str(warm.rank),
+            ]
+
+
+def new_word_rows(kinds: Sequence[str] = ("one word", "two words", "guessed")) -> Iterator[Row]:
+    """Yield what `words=` adds to one call, for entries that the recognizer has never seen."""
+    yield ["New entries", *(f"{count:,}, ms" for count in (100, 1_000, 10_000))]
+    for kind in kinds:
+        yield [kind, *(f"{1000 * _apart(_new_words, kind, n):.0f}" for n in (100, 1_000, 10_000))]
+
+
+def command_rows(commands: Sequence[str] = (*COMMANDS,)) -> Iterator[Row]:
+    """Yield each command's whole process, on a cached list of two-word names with values."""
+    yield ["Command", *(f"{size:,} names, {unit}" for size in SIZES for unit in ("s", "MB"))]
+    with contextlib.ExitStack() as stack:
+        files = (CASES["values, two words"](size) | {"texts.txt": f"{SAID}\n" * 9} for size in SIZES)
+        folders = [stack.enter_context(_written(each)).parent for each in files]
+        for folder in folders:
+            _apart(_command, folder, COMMANDS["check"])
+        for name in commands:
+            costs = (_apart(_command, folder, COMMANDS[name]) for folder in folders)
+            yield [name, *(cell for s, mb in costs for cell in (f"{s:.1f}", f"{mb:.0f}"))]
+
+
+TABLES = {"compiling": compiling_rows, "words": new_word_rows, "commands": command_rows}
+
+
+@contextlib.contextmanager
+def _written(files: Mapping[str, str]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text, "utf-8")
+        yield Path(folder, next(iter(files)))
+
+
+def _apart(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _timed(task: Callable[[], object]) -> float:
+    start = time.process_time()
+    task()
+    return time.process_time() - start
+
+
+def _peak_megabytes() -> float:
+    """Ask Linux. The peak that `getrusage` gives may be the parent's."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def _compile(grammar: Path, decodings: int) -> Run:
     from recognizer import Recognizer
 
-    os.environ["RECOGNIZER_CACHE"] = str(grammar.parent / "cache")
     small = Recognizer(RECORDING.with_suffix(".gram"), "en-gmm")
-    if decodings:
-        small.decode(RECORDING)  # loads the kernels
+    small.decode(RECORDING)  # loads the kernels
+    os.environ["RECOGNIZER_CACHE"] = str(grammar.parent / "cache")
     start = time.process_time()
     recognizer = Recognizer(grammar, small.model)
     compile_seconds, shares, texts = time.process_time() - start, [], []
@@ -104,27 +192,45 @@ def measure(grammar: Path, decodings: int) -> Run:
         result = recognizer.decode(RECORDING)
         shares.append((time.process_time() - start) / result.end)
         texts = [hypothesis.text for hypothesis in result.hypotheses]
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return Run(compile_seconds, shares, megabytes, texts.index(SAID) + 1 if SAID in texts else None)
+    rank = texts.index(SAID) + 1 if SAID in texts else None
+    return Run(compile_seconds, shares, _peak_megabytes(), rank)
 
 
-def row(case: str, size: int) -> str:
-    files = CASES[case](size)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
-    ):
-        for name, text in files.items():
-            Path(folder, name).write_text(text, "utf-8")
-        cold, warm = pool.map(partial(measure, Path(folder, next(iter(files)))), (0, 2))
-    seconds = (f"{run.compile_seconds:.1f}" for run in (cold, warm))
-    shares = (f"{share:.2f}" for share in warm.decode_shares)
-    peak = f"{max(cold.megabytes, warm.megabytes):.0f}"
-    return f"| {' | '.join([case, f'{size:,}', *seconds, *shares, peak, str(warm.rank)])} |"
+def _new_words(kind: str, count: int, calls: int = 5) -> float:
+    """Return the median CPU time of a call with new words, less that of its decoding alone."""
+    from recognizer import Recognizer
+
+    sentence = SAID.replace("latte", "<names>")
+    recognizer = Recognizer(f"public <s> = {sentence}; <names> = latte;", "en-gmm")
+    hearing = recognizer.hear(RECORDING)
+    recognizer.decode(hearing)
+    length = 2 if kind == "two words" else 1
+    needed = calls * count * length
+    words = unknown_words(needed) if kind == "guessed" else known_words()[:needed]
+    entries = [" ".join(words[at : at + length]) for at in range(0, needed, length)]
+    added = []
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["RECOGNIZER_CACHE"] = folder
+        for call in range(calls):
+            lists = {"names": ["latte", *entries[call::calls][1:]]}
+            first = _timed(partial(recognizer.decode, hearing, words=lists))
+            added.append(first - _timed(partial(recognizer.decoder_for(words=lists).decode, hearing)))
+    return statistics.median(added)
+
+
+def _command(folder: Path, arguments: list[str]) -> tuple[float, float]:
+    """Return a command's CPU seconds and peak megabytes."""
+    environment = os.environ | {"RECOGNIZER_CACHE": str(folder / "cache")}
+    command = [sys.executable, "-m", "recognizer", *arguments]
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"{arguments[0]} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 if __name__ == "__main__":
-    print(HEADER)
-    for case in sys.argv[1:] or CASES:
-        for size in SIZES:
-            print(row(case, size), flush=True)
+    for table in sys.argv[1:2] or TABLES:
+        for number, row in enumerate(TABLES[table](*filter(None, [sys.argv[2:]]))):
+            print(f"| {' | '.join(row)} |" + f"\n|{'---|' * len(row)}" * (number == 0), flush=True)
+        print()

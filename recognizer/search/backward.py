@@ -176,9 +176,7 @@ def _sounds(phonemes: tuple[str, ...]) -> np.ndarray:
     return np.array([[*map(hash, each), 0, 0][:2] for each in parts], np.int64)
 
 
-def _path(
-    lattice: Lattice, tails: np.ndarray, score: float, onward: float, tail: int
-) -> Path:
+def _path(lattice: Lattice, tails: np.ndarray, score: float, onward: float, tail: int) -> Path:
     """Turn a chain of tails into steps. Each took the arc after the last."""
     trees, steps = lattice.predictor.trees, []
     meaning, sound = int(tails["meaning"][tail]), int(tails["sound"][tail])
