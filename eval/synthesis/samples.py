@@ -11,17 +11,19 @@ from eval.synthesis.sound import Samples, in_faint_noise, silence, write
 from eval.synthesis.symbols import japanese_symbols
 
 _MARGIN = 0.3
+_ORDERS = {
+    "coffee": "can i have a large latte, with oat milk please.",
+    "repair": "can i have a small, sorry, a large latte.",
+    "near-miss": "can i have a large latte with rice milk.",
+}
 
 
 def main(out: Annotated[Path, typer.Argument()] = Path("samples")) -> None:
-    """Write coffee.flac and kaigi.flac to OUT."""
-    for name, speech in {"coffee": _coffee(), "kaigi": _kaigi()}.items():
-        write(out / f"{name}.flac", in_faint_noise(speech, _MARGIN, np.random.default_rng(0)))
-
-
-def _coffee() -> Samples:
+    """Write the coffee orders and kaigi.flac to OUT."""
     voice = KokoroVoice("af_heart", pause=0.5)
-    return voice.speak_english("can i have a large latte, with oat milk please.")
+    orders = {name: voice.speak_english(text) for name, text in _ORDERS.items()}
+    for name, speech in (orders | {"kaigi": _kaigi()}).items():
+        write(out / f"{name}.flac", in_faint_noise(speech, _MARGIN, np.random.default_rng(0)))
 
 
 def _kaigi() -> Samples:
