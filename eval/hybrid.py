@@ -8,6 +8,14 @@ network learns both languages from that, and it then labels them anew. `ja` goes
 network. `en` goes on from the `en` of release 0.2.0, which git has: its encoder is close to the
 pretrained one, and so keeps a robustness to noise that these corpora can't teach.
 
+`en` goes on at a low rate, then with distant voices that are labelled as pause, and is blended
+60 to 40 with its start. After the first network, the loss is cross-entropy for each frame plus
+lattice-free boosted MMI. Last, confidence is fitted on real sentences and program-made near misses.
+
+A training scene is a phrase of 0.3 to 10 s, or noise alone. It gets another voice and pace, a room,
+a microphone and a background, from 0 dB up. Some are clipped, cut to the telephone band, coarsely
+quantised or passed through MP3. The kitchen noise and nine buildings' rooms are never trained on.
+
 The work folder keeps labels and checkpoints, and the two commands share it. Run the same command
 again to resume.
 """

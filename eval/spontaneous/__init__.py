@@ -1,1 +1,20 @@
-"""Test sets of speech that strays from its grammar. `docs/spontaneous.md` has the method."""
+"""Test sets of speech that strays from its grammar. All are seeded, and decoded as `decode` does.
+
+- `spliced-orders`: real coffee orders, cut at program-made word times and joined by 150 to 350 ms
+  of their own background. They have no transcripts, so only orders that decode to their labelled
+  slots are used. A corrected value comes from another order, mostly of another speaker.
+- `spliced-calls`, `spliced-ja`: likewise, with a grammar that lists the part's sentences.
+- `synthetic-en`, `synthetic-ja`: the commands of `domains.toml`, with editing terms and asides, by
+  Piper and Open JTalk. Each part has its own voice.
+- `numbers`: synthetic repairs that `en/numbers` and `en/times` could read as one value.
+- `near-misses`: real orders, with one spoken word changed in the grammar, or taken out of it.
+- `opposites-real`: real sentences, under their transcript with one word changed to its opposite.
+- `opposites-en`, `opposites-ja`: synthetic commands under a grammar that has only the opposite
+  value, with a negation, and taken back.
+- `accents`: learners and children. Each part has half of the speakers, but both halves were in view
+  when the calibration's priors were chosen.
+- `talk`: an order between two stretches of talk that no model was trained on, and that talk alone.
+- `keywords`: `--spot` for the five words of `calls`: alone, in sentences, and in talk without them.
+  `en` was trained on the `librispeech` talk, and on other callers' keywords.
+- `fluent-orders`, `fluent-calls`, `fluent-ja`: real fluent speech, with and without `--no-repairs`.
+"""

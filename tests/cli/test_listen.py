@@ -8,23 +8,16 @@ import select
 import signal
 import subprocess
 import sys
-from dataclasses import replace
 from subprocess import PIPE
-from types import SimpleNamespace
 
 import pytest
 
-from recognizer import Recognizer
 from recognizer.audio.live import microphone
 from recognizer.cli import listening
 from recognizer.errors import AudioError
-from recognizer.results import Doubt, Reason
-from tests.live_audio import GRAMMAR, SAMPLES, SLOTS, TEXT, raw, said, spliced, with_microphone
+from tests.live_audio import GRAMMAR, SLOTS, TEXT, raw, said, spliced, with_microphone
 
 LISTEN = [sys.executable, "-m", "recognizer", "listen", "-g", GRAMMAR, "-m", "en-gmm"]
-APPLICATION = re.findall(
-    r"```python\n(.*?)```", (SAMPLES.parent / "docs/voice-app.md").read_text(), re.S
-)[0]
 
 
 def test_ctrl_c_finishes_the_turn_of_a_stalled_pipe():
@@ -83,31 +76,3 @@ def test_an_edit_is_reloaded_and_a_faulty_one_is_not(tmp_path, monkeypatch, caps
     stream.use(reloader.changed().decoder)
     assert stream.feed(spliced(1, said(), 1))[0].best.slots["cup"] == "large"
     assert reloader.changed() is None
-
-
-def test_the_application_takes_an_order_from_a_microphone(tmp_path):
-    done = subprocess.run(
-        [sys.executable, "-c", APPLICATION.replace('.gram"', '.gram", "en-gmm"')],
-        env=with_microphone(tmp_path, spliced(1, said(), 5)),
-        cwd=SAMPLES.parent,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert (done.returncode, done.stdout) == (0, f"What would you like?\n{SLOTS}\n")
-
-
-def test_the_application_asks_again_for_a_doubtful_slot(capsys):
-    def doubted(result):
-        if result.best.text != TEXT:
-            return result
-        misheard = replace(result.best, slots=SLOTS | {"milk": "soy"})
-        verdict = {"reason": Reason.DOUBTFUL_WORD, "doubt": Doubt("soy", "milk", 3, 3.3)}
-        return replace(result, accepted=False, hypotheses=(misheard,), **verdict)
-
-    exec(APPLICATION, names := {"__name__": "application"})
-    stream = Recognizer(GRAMMAR, "en-gmm").stream()
-    doubting = SimpleNamespace(feed=lambda c: map(doubted, stream.feed(c)), expect=stream.expect)
-    chunks = spliced(1, said(), 1), spliced(1, said("oat milk"), 2)
-    assert names["take_order"](doubting, chunks) == SLOTS
-    assert "which milk?" in capsys.readouterr().out

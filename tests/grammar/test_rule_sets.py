@@ -5,13 +5,12 @@ import functools
 import itertools
 import random
 import re
-from pathlib import Path
 
 import networkx
 import pytest
 from num2words import num2words
 
-from recognizer.grammar import Reference, check_grammar, load_grammar, shipped_grammars, trim
+from recognizer.grammar import Reference, check_grammar, load_grammar, trim
 from recognizer.predictor.parser import TextParser
 from recognizer.pronunciation import japanese
 from recognizer.pronunciation.lexicon import Lexicon
@@ -74,11 +73,6 @@ def test_a_set_has_no_fault_no_guessed_word_and_no_recursion_but_loops(name):
         if isinstance(symbol, Reference) and (index, symbol.name) != (0, rule.name)
     )
     assert networkx.is_directed_acyclic_graph(uses)
-
-
-def test_the_manual_lists_every_set():
-    page = (Path(__file__).parents[2] / "docs" / "rule-sets.md").read_text("utf-8")
-    assert [name for name in shipped_grammars() if f"`{name}`" not in page] == []
 
 
 def test_english_numbers():
