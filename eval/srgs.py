@@ -3,6 +3,10 @@
     python -m eval.srgs ../shared/data/srgs
 
 Each file's `in.N` and `out.N` metadata give a text and its parse, or REJECT.
+
+These fail by design. `conformance-3` and `conformance-4` say a public rule that is not the root,
+and pass with `--start parallel`. `lang-ruleref` refers to grammars on the web. `conformance-5` has
+words in a vendor's own element. `repeat-abnf-symbols` expects a word more than its text has.
 """
 
 import html
