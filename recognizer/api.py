@@ -193,7 +193,7 @@ class Recognizer:
         parse = self.text_parser.parse(text)
         words = parse.tree.words() if parse.tree else words
         parts = parts_of(words, self.lexicon, self.model, on_guess, divided=parse.accepted)
-        hearing = _hearing(audio, rate, channel, self.model, LONGEST_TEXT_MINUTES)
+        hearing = hear_for_text(audio, self.model, rate, channel)
         timed = align_parts(parts, hearing, self.decoder.model, self.options)
         return marked(timed, parse, hearing, self._compiled.derivations, self.options)
 
@@ -210,7 +210,7 @@ class Recognizer:
         """Find the boundaries, prominence and particles of a known text, or else decode first."""
         from recognizer.prosody.analysis import analyse
 
-        hearing = _hearing(audio, rate, channel, self.model, LONGEST_TEXT_MINUTES)
+        hearing = hear_for_text(audio, self.model, rate, channel)
         if text is not None:
             timed = self.align(hearing, text, on_guess=on_guess)
             return analyse(self.model, hearing.samples, [(0, hearing.end / RATE, timed)])
@@ -254,7 +254,7 @@ class Aligner:
         on_guess: OnGuess = lambda _: None,
     ) -> Aligned:
         parts = parts_of(words_to_align(text), self.lexicon, self.model, on_guess)
-        hearing = _hearing(audio, rate, channel, self.model, LONGEST_TEXT_MINUTES)
+        hearing = hear_for_text(audio, self.model, rate, channel)
         return align_parts(parts, hearing, self.model, Options())
 
 
@@ -291,9 +291,16 @@ def analyse_prosody(
     from recognizer.prosody.analysis import analyse
 
     model = _choose_model(model, encoder, None, words_to_align(text))
-    hearing = _hearing(audio, rate, channel, model, LONGEST_TEXT_MINUTES)
+    hearing = hear_for_text(audio, model, rate, channel)
     timed = align(hearing, text, model, lexicon=lexicon, on_guess=on_guess)
     return analyse(model, hearing.samples, [(0, hearing.end / RATE, timed)])
+
+
+def hear_for_text(
+    audio: Audio, model: Model, rate: int = RATE, channel: int | None = None
+) -> Hearing:
+    """Score a recording that is to be aligned, which may be far longer than a sentence."""
+    return _hearing(audio, rate, channel, model, LONGEST_TEXT_MINUTES)
 
 
 def as_paths(files: Source | Sequence[Source]) -> list[Path]:

@@ -142,7 +142,9 @@ def command_rows(commands: Sequence[str] = (*COMMANDS,)) -> Iterator[Row]:
     """Yield each command's whole process, on a cached list of two-word names with values."""
     yield ["Command", *(f"{size:,} names, {unit}" for size in SIZES for unit in ("s", "MB"))]
     with contextlib.ExitStack() as stack:
-        files = (CASES["values, two words"](size) | {"texts.txt": f"{SAID}\n" * 9} for size in SIZES)
+        files = (
+            CASES["values, two words"](size) | {"texts.txt": f"{SAID}\n" * 9} for size in SIZES
+        )
         folders = [stack.enter_context(_written(each)).parent for each in files]
         for folder in folders:
             _apart(_command, folder, COMMANDS["check"])
@@ -214,7 +216,9 @@ def _new_words(kind: str, count: int, calls: int = 5) -> float:
         for call in range(calls):
             lists = {"names": ["latte", *entries[call::calls][1:]]}
             first = _timed(partial(recognizer.decode, hearing, words=lists))
-            added.append(first - _timed(partial(recognizer.decoder_for(words=lists).decode, hearing)))
+            added.append(
+                first - _timed(partial(recognizer.decoder_for(words=lists).decode, hearing))
+            )
     return statistics.median(added)
 
 

@@ -9,15 +9,18 @@ import typer
 from recognizer.cli.options import (
     Channel,
     EncoderFolder,
+    Frame,
     Jobs,
     Json,
     Lexicons,
     ModelName,
     Overwrite,
     TextGridFile,
+    Tokens,
+    model_or_scores,
 )
 from recognizer.cli.output import ANSWER_IS_NO, UNUSABLE_INPUT, print_json, report
-from recognizer.errors import AudioError, ManifestError, RecognizerError
+from recognizer.errors import ManifestError, RecognizerError
 from recognizer.runtime.files import check_replaceable
 
 if TYPE_CHECKING:
@@ -40,6 +43,8 @@ def align(
         typer.Option("--grammar", "-g", help="A rule set: its words, pronunciations and marks."),
     ] = None,
     model: ModelName = None,
+    tokens: Tokens = None,
+    frame: Frame = 0.02,
     lexicon: Lexicons = None,
     encoder: EncoderFolder = None,
     channel: Channel = None,
@@ -58,40 +63,34 @@ def align(
 
     Where the text doesn't fit the speech, say so and exit with 1.
     """
+    from recognizer.evaluation.aligning import align_rows, aligner_for, read_rows
+
+    source = model_or_scores(model, tokens, frame)
     if text is None:
         if textgrid:
             raise RecognizerError("--textgrid needs --text; a manifest's go into the folder of -o")
-        from recognizer.evaluation.aligning import align_rows, read_rows
-
         try:
             pending = read_rows(Path(audio), channel)
         except ManifestError as error:
             raise ManifestError(f"{error}\nIf this is one recording, add --text.") from None
-        rows = align_rows(pending, grammar, model, lexicon or (), encoder, jobs)
+        rows = align_rows(pending, grammar, source, lexicon or (), encoder, jobs)
         raise typer.Exit(_Summary(audio, json).of(rows, len(pending), output, overwrite))
     if output:
         raise RecognizerError("-o is for a manifest; with --text, use --textgrid FILE")
 
-    from recognizer import api
-    from recognizer.audio import RATE, read_audio
+    from recognizer.api import Recognizer, hear_for_text
+    from recognizer.audio import RATE
     from recognizer.runtime.textgrid import write_textgrid
 
     check_replaceable(textgrid, overwrite, ".TextGrid")
-    samples = read_audio(audio, channel, api.LONGEST_TEXT_MINUTES * 60)
-    try:
-        if grammar is None:
-            timing = api.align(
-                samples, text, model, lexicon=lexicon or (), encoder=encoder, on_guess=report
-            )
-        else:
-            recognizer = api.Recognizer(grammar, model, lexicon=lexicon or (), encoder=encoder)
-            timing = recognizer.align(samples, text, on_guess=report)
-            if recognizer.decoder.compiled.derivations.marks and not timing.words[0].mark:
-                report(f"the text is not a sentence of {grammar}, so its words have no marks")
-    except AudioError as error:
-        raise AudioError(f"{audio}: {error}") from None
+    aligner = aligner_for([text], grammar, source, lexicon or (), encoder)
+    hearing = hear_for_text(audio, aligner.model, channel=channel)
+    timing = aligner.align(hearing, text, on_guess=report)
+    has_marks = isinstance(aligner, Recognizer) and aligner.decoder.compiled.derivations.marks
+    if has_marks and not timing.words[0].mark:
+        report(f"the text is not a sentence of {grammar}, so its words have no marks")
     if textgrid:
-        write_textgrid(textgrid, len(samples) / RATE, timing.tiers())
+        write_textgrid(textgrid, hearing.end / RATE, timing.tiers())
     if json:
         print_json({"audio": audio, "text": timing.text, **timing.to_json()})
     else:

@@ -8,9 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recognizer.api import LONGEST_TEXT_MINUTES, Aligner, ModelSource, Recognizer, Source
+from recognizer.acoustic.ctc import StoredScores
+from recognizer.api import (
+    LONGEST_TEXT_MINUTES,
+    Aligner,
+    ModelSource,
+    Recognizer,
+    Source,
+    hear_for_text,
+)
 from recognizer.audio import RATE
 from recognizer.errors import ManifestError, RecognizerError
+from recognizer.evaluation.driver import recording
 from recognizer.evaluation.exports.alignments import AlignedRow, export_alignments
 from recognizer.evaluation.exports.names import identifier
 from recognizer.grammar import Grammar
@@ -79,14 +88,23 @@ def align_rows(
     """Yield the rows in order. A bad model or grammar fails at once, and not for each row."""
     texts = [row.utterance.text for row in rows if row.utterance and row.utterance.text]
     sampled = texts[:: len(texts) // _TEXTS_SAMPLED + 1]
-    worker = _Worker(
-        functools.partial(Aligner, sampled, model, lexicon, encoder)
-        if grammar is None
-        else functools.partial(Recognizer, grammar, model, lexicon=lexicon, encoder=encoder)
-    )
+    worker = _Worker(functools.partial(aligner_for, sampled, grammar, model, lexicon, encoder))
     # A model that is loaded already can't be sent to another process.
-    spread = in_processes if isinstance(model, str | os.PathLike | None) else in_parallel
-    return spread(worker, rows, min(jobs, len(rows)))
+    is_named = isinstance(model, str | os.PathLike | StoredScores | None)
+    return (in_processes if is_named else in_parallel)(worker, rows, min(jobs, len(rows)))
+
+
+def aligner_for(
+    texts: Sequence[str],
+    grammar: Source | Grammar | None,
+    model: ModelSource,
+    lexicon: Source | Sequence[Source],
+    encoder: Source | None,
+) -> Aligner | Recognizer:
+    """Return what aligns the texts: with a grammar's words and marks, if there is one."""
+    if grammar is None:
+        return Aligner(texts, model, lexicon, encoder)
+    return Recognizer(grammar, model, lexicon=lexicon, encoder=encoder)
 
 
 class _Worker:
@@ -106,9 +124,9 @@ class _Worker:
             self._aligner = self._aligner or self._build()
         guesses: list[Guess] = []
         try:
-            samples = said.samples(LONGEST_TEXT_MINUTES * 60)
-            timing = self._aligner.align(samples, said.text or "", on_guess=guesses.append)
+            hearing = hear_for_text(recording(said, LONGEST_TEXT_MINUTES), self._aligner.model)
+            timing = self._aligner.align(hearing, said.text or "", on_guess=guesses.append)
         except RecognizerError as failure:
             return replace(row, failure=str(failure))
         guessed = tuple(guess.word.text for guess in guesses)
-        return replace(row, timing=timing, guessed=guessed, seconds=len(samples) / RATE)
+        return replace(row, timing=timing, guessed=guessed, seconds=hearing.end / RATE)

@@ -25,10 +25,10 @@ Reader = Callable[[Utterance], Audio]
 _rebuilding = threading.Lock()
 
 
-def recording(utterance: Utterance) -> Audio:
+def recording(utterance: Utterance, most_minutes: int = LONGEST_SENTENCE_MINUTES) -> Audio:
     """Return an utterance's audio. A whole file stays a path, to be read as `decode` reads it."""
     if utterance.stretch or utterance.channel:
-        return utterance.samples(LONGEST_SENTENCE_MINUTES * 60)
+        return utterance.samples(most_minutes * 60)
     return utterance.audio
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from recognizer.errors import AudioError
+
 if TYPE_CHECKING:
     import numpy as np
 
@@ -50,6 +52,8 @@ class Utterance:
         # Text-only commands read manifests too, and need no audio libraries.
         from recognizer.audio import read_audio, read_stretch
 
+        if self.audio.suffix.lower() == ".npy":
+            raise AudioError(f"{self.audio}: scores have no sound, and no start, end or channel")
         if self.stretch:
             return read_stretch(self.audio, *self.stretch, self.channel, most_seconds)
         return read_audio(self.audio, self.channel, most_seconds)

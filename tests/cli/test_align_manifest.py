@@ -5,6 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
 from praatio import textgrid
@@ -111,3 +112,20 @@ def test_processes_write_the_same_files_as_one(tmp_path, monkeypatch):
     for jobs in (1, 2):
         assert run(f"set.tsv -m en-gmm -o out{jobs} -j {jobs}").exit_code == 2
     assert files("out1") == files("out2") and b"stamps" in files("out1")[Path("words.ctm")]
+
+
+def test_stored_scores_are_aligned_as_audio_is(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("tokens.txt").write_text("\n".join(tokens := "_|abeilg"))
+    frames = "_" * 10 + "aa|_bb_ii_gg|" + "_" * 40 + "bbeell_ll|" + "_" * 10
+    np.save("a.npy", np.where(np.array([*frames])[:, None] == [*tokens], 0.0, -12.0))
+    Path("set.csv").write_text("audio,text,end\na.npy,A big bell\na.npy,a big gel\na.npy,a,0.3")
+    ran = run("set.csv --tokens tokens.txt --frame 0.04 -o out")
+    assert ran.exit_code == 2 and "'gel' doesn't fit" in ran.stderr and "no start" in ran.stderr
+    assert [(start, word) for start, _, word in tiers("a")["words"]] == [
+        (0.4, "A"),
+        (0.56, "big"),
+        (2.52, "bell"),
+    ]
+    alone = json.loads(run("a.npy --tokens tokens.txt --text bell --json").stdout)
+    assert alone["words"][0]["start"] == 1.26 and alone["misfits"]
