@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import threading
-import warnings
 from collections.abc import Iterator
 from typing import NoReturn
 
@@ -21,7 +20,6 @@ _FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 @contextlib.contextmanager
 def ending_cleanly() -> Iterator[None]:
     """Give each of these endings its own status, and a line in place of a traceback."""
-    warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # joblib, if cut short
     with _interruptible():
         try:
             try:

@@ -8,19 +8,18 @@ import contextlib
 import functools
 import itertools
 import os
+import queue
 import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import cloudpickle
-import joblib
 import threadpoolctl
-from joblib.externals import loky
 
 from recognizer.errors import RecognizerError
 from recognizer.runtime.collector import collect_rarely
@@ -32,6 +31,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _AHEAD = 16  # items in hand for each worker, so that one slow item doesn't idle the others
+_BATCHES_AHEAD = 48  # enough to keep this process at work until the others have started
 _LARGEST_BATCH = 8
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
@@ -42,23 +42,45 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T], jobs: int) -> It
         yield from _on_workers(cluster, function, items)
         return
     with threadpoolctl.threadpool_limits(1):
-        run = joblib.Parallel(jobs, backend="threading", return_as="generator")
-        yield from run(joblib.delayed(function)(item) for item in items)
+        if jobs == 1:
+            yield from map(function, items)
+        else:
+            yield from _on_threads(function, items, jobs, _AHEAD * jobs)
 
 
 def in_processes(
     function: Callable[[T], R], items: Iterable[T], jobs: int
 ) -> Generator[R, None, None]:
-    """Like `in_parallel`, for a small function that holds the GIL. A process keeps its copy."""
+    """Like `in_parallel`, for a small function that holds the GIL.
+
+    This process is one of the jobs, and works while the others start. Each keeps its copy of the
+    function.
+    """
     if jobs == 1 or _cluster.get():
         yield from in_parallel(function, items, jobs)
         return
+    from joblib.externals import loky
+
     pickled = cloudpickle.dumps(function)
-    pool = loky.ProcessPoolExecutor(jobs, initializer=_start_job, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(jobs - 1, initializer=_start_job, initargs=(os.getpid(),))
+    # Each other process has two places, so that its next batch is there when it ends one.
+    places: queue.SimpleQueue[bool] = queue.SimpleQueue()
+    for is_here in (True, *[False] * 2 * (jobs - 1)):
+        places.put(is_here)
+
+    def run(batch: list[T]) -> list[R]:
+        is_here = places.get()
+        try:
+            if is_here:
+                return list(map(function, batch))
+            return pool.submit(_call_each, pickled, batch).result()
+        finally:
+            places.put(is_here)
+
     try:
-        futures = (pool.submit(_call_each, pickled, batch) for batch in _batches(items))
-        for results in _in_order(futures, lambda: _AHEAD * jobs):
-            yield from results
+        with threadpoolctl.threadpool_limits(1):
+            for results in _on_threads(run, _batches(items), places.qsize(), _BATCHES_AHEAD * jobs):
+                yield from results
     except BrokenExecutor:
         raise RecognizerError("a job was killed; if memory ran out, use fewer --jobs") from None
     finally:
@@ -81,6 +103,16 @@ def on_cluster(address: str | None) -> Iterator[None]:
             _cluster.reset(token)
 
 
+def _on_threads(
+    function: Callable[[T], R], items: Iterable[T], threads: int, ahead: int
+) -> Iterator[R]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from _in_order((pool.submit(function, item) for item in items), lambda: ahead)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
 def _on_workers(cluster: "Cluster", function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     pickled = cluster.share(cloudpickle.dumps(function))
     # An item is pickled too, or Dask would look into it for tasks.
@@ -96,7 +128,7 @@ def _in_order(futures: Iterator[Any], room: Callable[[], int]) -> Iterator[Any]:
         pending.append(future)
         if count % size == 0:
             size = room()
-        while len(pending) >= size:
+        while len(pending) >= size or (pending and pending[0].done()):
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
