@@ -14,7 +14,6 @@ import safetensors
 
 from recognizer.acoustic.graph import Weights
 from recognizer.errors import ModelError
-from recognizer.runtime.progress import messages
 
 _FILE = "model.safetensors"
 _PREFIX = "model.encoder."
@@ -61,6 +60,8 @@ def _download(repository: str) -> Path:
     held = huggingface_hub.try_to_load_from_cache(repository, _FILE, revision=revision)
     if isinstance(held, str):
         return Path(held)
+    from recognizer.runtime.progress import messages
+
     messages.print(f"Downloading the encoder {repository}. This happens once.")
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:

@@ -12,7 +12,6 @@ import numpy as np
 
 from recognizer.audio import RATE
 from recognizer.errors import ModelError
-from recognizer.runtime.progress import messages
 
 CONFIG = "config.json"
 
@@ -87,6 +86,8 @@ def _load(transformers: Any, source: str) -> tuple[Any, Any, Any]:
     except OSError:
         if Path(source).is_dir():
             raise
+    from recognizer.runtime.progress import messages
+
     messages.print(f"Downloading {source} from Hugging Face. This happens once.")
     return parts(local=False)
 

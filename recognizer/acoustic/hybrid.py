@@ -93,5 +93,6 @@ def _open_session(graph: Path | bytes) -> Any:
     options = onnxruntime.SessionOptions()
     # Files run side by side instead, which is faster and can't change their results.
     options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan and a block for each phrase length.
     options.log_severity_level = 4  # Its errors are raised as well.
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -11,8 +11,6 @@ from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 
-import charset_normalizer
-
 from recognizer.errors import RecognizerError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "euc_jp", "cp1252"]
@@ -106,6 +104,11 @@ def _declared(data: bytes) -> str | None:
 
 
 def _detected(data: bytes) -> str | None:
+    with contextlib.suppress(UnicodeDecodeError):
+        if "\0" not in data.decode():
+            return "utf_8"
+    import charset_normalizer  # slow to load
+
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     encodings = (name for reading in readings for name in reading.could_be_from_charset)
     return min(encodings, key=lambda name: _doubt(name, data), default=None)
@@ -115,7 +118,7 @@ def _doubt(encoding: str, data: bytes) -> int:
     """Correct the library's ranking, which takes "£5" for EUC-JP and "crème" for "cr鑪e"."""
     match encoding:
         case "utf_8":
-            return 0 if b"\0" not in data else 4
+            return 4  # It has a NUL.
         case "cp932" | "euc_jp":
             # The kanji from E0 on are rare, and are what accented letters turn into.
             words = _JAPANESE_WORD.finditer(data.decode(encoding))
