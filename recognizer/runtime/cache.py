@@ -19,7 +19,7 @@ MOST_COMPILED_BYTES = 200_000_000
 
 def cached(name: str, make: Callable[[], bytes]) -> Path | bytes:
     """Return the file of this name, made if need be; or its content, if it can't be stored."""
-    path = _folder() / name
+    path = cache_folder() / name
     if os.access(path, os.R_OK):
         return path
     content = make()
@@ -41,7 +41,7 @@ class Compiled:
         key = hashlib.sha256(_release().encode())
         for source in sources:
             key.update(hashlib.sha256(source.encode(errors="surrogatepass")).digest())
-        self._path = _folder() / "grammars" / f"{key.hexdigest()}.json.gz"
+        self._path = cache_folder() / "grammars" / f"{key.hexdigest()}.json.gz"
 
     def load(self) -> str | None:
         """Return the entry, unless it is missing or fails gzip's checksum."""
@@ -71,7 +71,7 @@ def _evict(folder: Path) -> None:
             path.unlink()
 
 
-def _folder() -> Path:
+def cache_folder() -> Path:
     return Path(os.environ.get("RECOGNIZER_CACHE") or platformdirs.user_cache_path("recognizer"))
 
 

@@ -10,6 +10,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -23,12 +24,13 @@ _SETTINGS = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "NUMBA_BOUNDSCHECK": "0
 
 class _Compiler:
     def __init__(self) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
         # Not multiprocessing, whose own workers may start no processes.
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", "recognizer.runtime.compiler"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=self._log,
             env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
         self._timer = threading.Timer(0, self._retire)
@@ -40,7 +42,10 @@ class _Compiler:
             self._process.stdin.flush()
             answer = pickle.load(self._process.stdout)
         except (OSError, EOFError):
-            raise RecognizerError("the search's compiler stopped; did memory run out?") from None
+            self._process.wait()
+            self._log.seek(0)
+            said = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise OSError(said or "the compiler was killed; did memory run out?") from None
         self._timer = threading.Timer(_IDLE_SECONDS, self._retire)
         self._timer.daemon = True
         self._timer.start()
@@ -48,7 +53,7 @@ class _Compiler:
 
     def close(self) -> None:
         _started.discard(self)
-        with contextlib.suppress(OSError), self._process:
+        with contextlib.suppress(OSError), self._log, self._process:
             self._process.kill()
 
     def _retire(self) -> None:
@@ -63,8 +68,11 @@ _idle: list[_Compiler] = []
 
 def compile_apart(*request: Any) -> bytes:
     """Return what `compiler.compile_kernel` returns for these arguments."""
-    with _compiler() as compiler:
-        answer = compiler.ask(request)
+    try:
+        with _compiler() as compiler:
+            answer = compiler.ask(request)
+    except OSError as cause:
+        answer = str(cause)
     if isinstance(answer, str):
         raise RecognizerError(f"the search can't be compiled: {answer}")
     return answer
@@ -76,7 +84,11 @@ def _compiler() -> Iterator[_Compiler]:
         compiler = _idle.pop()
     except IndexError:
         _started.add(compiler := _Compiler())
-    yield compiler
+    try:
+        yield compiler
+    except BaseException:
+        compiler.close()
+        raise
     _idle.append(compiler)
 
 

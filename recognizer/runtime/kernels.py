@@ -12,6 +12,8 @@ import contextlib
 import ctypes
 import functools
 import hashlib
+import operator
+import os
 import struct
 import sys
 import threading
@@ -32,7 +34,7 @@ Layout = Any
 wide: Any = np.int64
 
 _fingerprints: dict[str, str] = {}  # of each module that has kernels
-_TOOLCHAIN = ("kernels.py", "compiler.py", "marshalling.py")
+_TOOLCHAIN = ("kernels.py", "compiler.py", "compilers.py", "machine_code.py", "marshalling.py")
 _rehearsals: ContextVar[list[Callable[[], object]]] = ContextVar("rehearsals")
 _Results = ctypes.c_double * 2
 _FLOAT, _WORD = struct.Struct("d"), struct.Struct("q")
@@ -43,7 +45,7 @@ def kernel(function: F) -> F:
     """Compile a function for the types that it is first called with, and keep the result."""
     returned: Any = function.__annotations__["return"] or NoneType
     entries: dict[Layout, Callable[..., None]] = {}
-    loading = threading.Lock()
+    loading: dict[int, threading.Lock] = {}  # by process, since a fork may find one held
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
@@ -51,7 +53,7 @@ def kernel(function: F) -> F:
         copies: list[np.ndarray] = []
         layout = _flatten(arguments, words, copies)
         if layout not in entries:
-            with loading:
+            with loading.setdefault(os.getpid(), threading.Lock()):
                 entries[layout] = entries.get(layout) or _entry(call, layout)
         results = _Results()
         entries[layout](struct.pack(f"{len(words)}q", *words), results)
@@ -80,12 +82,12 @@ def rehearsing(*tasks: Callable[[], object]) -> Iterator[None]:
 def _flatten(values: tuple[Any, ...], words: list[int], copies: list[np.ndarray]) -> Layout:
     """Turn a tuple into words of 64 bits: an array's address and shape, and a number's bits.
 
-    An array with gaps is copied, so a kernel's output must have none.
+    An array with gaps, or at an odd address, is copied, so a kernel's output must be neither.
     """
     layout: list[Layout] = [type(values)]
     for value in values:
         if isinstance(value, np.ndarray):
-            if not value.flags.c_contiguous:
+            if not (value.flags.c_contiguous and value.flags.aligned):
                 copies.append(value := value.copy())
             words += (value.ctypes.data, *value.shape)
             layout.append((value.dtype, value.ndim))
@@ -94,9 +96,12 @@ def _flatten(values: tuple[Any, ...], words: list[int], copies: list[np.ndarray]
         elif isinstance(value, float | np.floating):
             words += _WORD.unpack(_FLOAT.pack(value))
             layout.append(float)
-        else:
+        elif isinstance(value, bool | np.bool_):
             words.append(int(value))
-            layout.append(bool if isinstance(value, bool | np.bool_) else int)
+            layout.append(bool)
+        else:
+            words.append(operator.index(value))
+            layout.append(int)
     return tuple(layout)
 
 
@@ -112,7 +117,15 @@ def _entry(call: Any, layout: Layout) -> Callable[..., None]:
 
     home = Path(sys.modules[call.__module__].__file__ or "").parent
     name = f"{call.__module__}.{call.__name__}"
-    return machine_code.load(name, f"{_fingerprints[call.__module__]} {layout}", home, build)
+    version = f"{_fingerprints[call.__module__]} {_spelled_out(layout)}"
+    return machine_code.load(name, version, home, build)
+
+
+def _spelled_out(layout: Layout) -> Any:
+    """Name the fields of each tuple, since code that reads them depends on their order."""
+    if isinstance(layout, tuple):
+        return [_spelled_out(part) for part in layout]
+    return getattr(layout, "_fields", layout)
 
 
 def _rehearse(task: Callable[[], object]) -> None:
@@ -124,12 +137,18 @@ def fingerprint(module: str) -> str:
     """Hash what goes into a module's kernels: its source, and what it imports from others."""
     if module not in _fingerprints:
         names = vars(sys.modules[module])
-        sources = (*(Path(__file__).with_name(name) for name in _TOOLCHAIN), names["__file__"])
-        digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources))
+        digest = hashlib.sha256(_toolchain() + Path(names["__file__"]).read_bytes())
         for value in names.values():
             is_constant = isinstance(value, int | float | tuple | np.generic | np.dtype)
             origin = _fingerprints.get(getattr(value, "__module__", getattr(value, "__name__", "")))
-            parts = value if is_constant else None, origin, getattr(value, "_fields", None)
-            digest.update(repr(parts).encode())
+            if is_constant or origin or hasattr(value, "_fields"):
+                parts = value if is_constant else None, origin, getattr(value, "_fields", None)
+                digest.update(repr(parts).encode())
         _fingerprints[module] = digest.hexdigest()
     return _fingerprints[module]
+
+
+@functools.cache
+def _toolchain() -> bytes:
+    sources = (Path(__file__).with_name(name).read_bytes() for name in _TOOLCHAIN)
+    return hashlib.sha256(b"".join(sources)).digest()

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import llvmlite.binding as llvm
-import platformdirs
 
+from recognizer.runtime.cache import cache_folder
 from recognizer.runtime.files import replace_file
 
 ENTRY = "kernel"  # the one function of an object file
@@ -47,15 +47,17 @@ def target_machine() -> llvm.TargetMachine:
 def _processor() -> tuple[str, str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    features = llvm.get_host_cpu_features().flatten()
+    features = ""
+    with contextlib.suppress(RuntimeError):  # LLVM lists none on some ARM systems.
+        features = llvm.get_host_cpu_features().flatten()
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
 
 
 def _folders(home: Path) -> list[Path]:
-    """These are the places that numba would use."""
+    """Like bytecode, the code lies beside its source if it can."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen)]
-    return [home / "__pycache__", platformdirs.user_cache_path("recognizer") / "kernels"]
+    return [home / "__pycache__", cache_folder() / "kernels"]
 
 
 def _read(path: Path) -> bytes | None:

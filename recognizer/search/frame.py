@@ -16,7 +16,7 @@ from recognizer.acoustic.hmms import UNLIMITED, Hmms
 from recognizer.predictor.arcs import NO_FALLBACK, UNEXPANDED, Arcs, Walkable
 from recognizer.predictor.phonemes import Predictor
 from recognizer.predictor.productions import PAUSE_CLASS
-from recognizer.predictor.roles import Role
+from recognizer.predictor.roles import SPECIAL_UNITS, Role
 from recognizer.predictor.trees import Nodes
 from recognizer.runtime.kernels import kernel, wide
 from recognizer.search.lattice import RETURN, SENTENCE_START, Lattice, WordEnds
@@ -88,7 +88,7 @@ class FrameSearch:
             predictor.trees.leaves.word_class,
             predictor.trees.word_classes,
         )
-        nothing = np.empty((0, 0), np.float32), np.zeros(1)
+        nothing = np.empty((0, len(SPECIAL_UNITS)), np.float32), np.zeros(1)
         self._task = _Task(hmms, walked.nodes, *nothing, float(beam), most_tokens, repairs)
         self._work = _allocate(self._task, _FIRST_ROOM)
 

@@ -2,15 +2,20 @@ import importlib
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
+from recognizer import Recognizer, RecognizerError
+from recognizer.decoding import rehearsals
 from recognizer.runtime import compiler, compilers, kernels, machine_code
 from recognizer.runtime.kernels import kernel
 from tests.disk import full_disk
 
+SAMPLE = Path(__file__).parents[2] / "samples" / "coffee.flac"
 HEAD = "from recognizer.runtime.kernels import kernel\n"
 
 
@@ -20,7 +25,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "home"))
     compiled = []
 
     def compile_here(*request):
@@ -71,7 +76,7 @@ def test_the_home_folder_stands_in_for_the_install_and_neither_is_needed(
     # Modes don't hold root back, but a file in a folder's place does.
     (tmp_path / "__pycache__").touch()
     assert [run()[1] for _ in range(2)] == ["compiled", "loaded"]
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "__pycache__"))
+    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path / "__pycache__"))
     assert run() == (1, "compiled")
 
 
@@ -106,6 +111,72 @@ def test_rehearsals_run_only_while_something_is_compiled(run):
     assert len(threads) == 1 and threads[0] is not threading.current_thread()
 
 
+def test_rehearsals_call_for_the_code_that_decoding_calls_for(monkeypatch):
+    recognizer, flatten, layouts = Recognizer(SAMPLE.with_suffix(".gram")), kernels._flatten, set()
+    hearing = recognizer.hear(SAMPLE)
+
+    def noting(*arguments):
+        if (layout := flatten(*arguments))[0] is tuple:
+            layouts.add(layout)
+        return layout
+
+    monkeypatch.setattr(kernels, "_flatten", noting)
+    recognizer.decode(hearing)
+    needed = layouts.copy()
+    layouts.clear()
+    monkeypatch.setattr(rehearsals, "rehearsing", lambda *tasks: [task() for task in tasks])
+    decoder = recognizer.decoder
+    rehearsals.compiling_ahead(decoder.searcher, decoder.frames(hearing).emissions)
+    assert len(layouts) == 4 and layouts < needed
+
+
+def test_another_processor_gets_code_of_its_own(run, monkeypatch):
+    run()
+    triple, *_ = machine_code._processor()
+    monkeypatch.setattr(machine_code, "_processor", lambda: (triple, "", ""))
+    assert [run() for _ in range(2)] == [(1, "compiled"), (1, "loaded")]
+
+
+def test_a_tuple_whose_fields_change_places_gets_code_of_its_own(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    for fields in (["left", "middle", "right"], ["right", "middle", "left"]):
+
+        @kernel
+        def left_of(triple: tuple) -> int:
+            return triple.left
+
+        triple = NamedTuple("Triple", [(name, int) for name in fields])
+        assert left_of(triple(left=1, middle=2, right=3)) == 1
+
+
+def test_threads_that_call_a_new_kernel_compile_it_once(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    stored, store = [], machine_code._store
+    monkeypatch.setattr(machine_code, "_store", lambda *each: stored.append(each) or store(*each))
+
+    @kernel
+    def squared(number: int) -> int:
+        return number * number
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(squared, range(4))) == [0, 1, 4, 9]
+    assert len(stored) == 1
+    for wrong in ("3", None, [3]):
+        with pytest.raises(TypeError):
+            squared(wrong)
+
+
+def test_a_compiler_that_cannot_start_gives_its_reason(tmp_path, monkeypatch):
+    compilers.close_all()
+    (tmp_path / "numba.py").write_text("raise ImportError('Numba needs an older NumPy')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(RecognizerError, match=r"can't be compiled: .*needs an older NumPy"):
+        compilers.compile_apart()
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
+    with pytest.raises(RecognizerError, match=r"can't be compiled: .*gone"):
+        compilers.compile_apart()
+
+
 class Part(NamedTuple):
     cube: np.ndarray
     scale: float
@@ -129,7 +200,8 @@ def fill(whole: Whole, index: int) -> tuple[int, float]:
 @pytest.mark.parametrize("dtype", [np.float32, np.int16])
 def test_a_kernel_sees_its_arguments_as_python_does(run, dtype):
     cube = np.arange(120, dtype=dtype).reshape(4, 5, 6)
-    for view, doubled in ((cube, True), (cube.T, False), (cube[::-2, 1:], np.True_)):
+    odd = np.frombuffer(b" " + cube.tobytes(), dtype, offset=1).reshape(cube.shape)
+    for view, doubled in ((cube, True), (cube.T, False), (cube[::-2, 1:], np.True_), (odd, True)):
         records = np.zeros(len(view), [("row", np.int32), ("value", float)])
         whole = Whole(Part(view, np.float32(-0.5), doubled), records)
         assert fill(whole, np.int32(-2)) == (view.size, view[-1, 1, 0])
@@ -139,9 +211,7 @@ def test_a_kernel_sees_its_arguments_as_python_does(run, dtype):
 def test_a_kernel_that_may_raise_is_refused(run):
     @kernel
     def checking(number: int) -> int:
-        if number < 0:
-            raise ValueError("negative")
-        return number
+        return len(range(0, 9, number))  # A step of zero raises.
 
     with pytest.raises(TypeError, match="may allocate or raise"):
         checking(1)
