@@ -1,34 +1,61 @@
-"""An interpolated Kneser-Ney n-gram, written in ARPA's format."""
+"""Interpolated Kneser-Ney n-grams, their mixtures, and ARPA's format for them."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 Gram = tuple[str, ...]
 
+DISCOUNT = 0.8
 
-def arpa_text(sentences: Iterable[Sequence[str]], order: int, discount: float = 0.8) -> str:
+
+class BackOff(NamedTuple):
+    """The probability of each listed n-gram's last word, and each history's back-off weight."""
+
+    listed: dict[Gram, float]
+    weights: dict[Gram, float]
+
+    def probability(self, gram: Gram) -> float:
+        if gram in self.listed or len(gram) == 1:
+            return self.listed.get(gram, 0.0)
+        return self.weights.get(gram[:-1], 1.0) * self.probability(gram[1:])
+
+    def arpa_text(self) -> str:
+        levels = defaultdict(list)
+        for gram, probability in {("<s>",): 1e-99, **self.listed}.items():
+            weight = f"\t{math.log10(self.weights[gram]):.5f}" if gram in self.weights else ""
+            levels[len(gram)].append(f"{math.log10(probability):.5f}\t{' '.join(gram)}{weight}")
+        lines = ["\\data\\", *(f"ngram {n}={len(levels[n])}" for n in sorted(levels))]
+        lines += [line for n in sorted(levels) for line in ("", f"\\{n}-grams:", *levels[n])]
+        return "\n".join([*lines, "", "\\end\\", ""])
+
+
+def kneser_ney(sentences: Iterable[Sequence[str]], order: int) -> BackOff:
     counts = _adjusted_counts(sentences, order)
-    probability: dict[Gram, float] = {(): 1 / len(counts[0])}
-    back_off: dict[Gram, float] = {}
+    listed, weights = {(): 1 / len(counts[0])}, {}
     for level in counts:
-        totals, kinds = defaultdict(int), defaultdict(int)
+        totals, kinds = Counter(), Counter()
         for gram, count in level.items():
             totals[gram[:-1]] += count
             kinds[gram[:-1]] += 1
-        back_off |= {history: discount * kinds[history] / totals[history] for history in totals}
+        weights |= {history: DISCOUNT * kinds[history] / totals[history] for history in totals}
         for gram, count in level.items():
-            own = (count - discount) / totals[gram[:-1]]
-            probability[gram] = own + back_off[gram[:-1]] * probability[gram[1:]]
-    probability["<s>",] = 1e-99
-    levels = [[("<s>",), *counts[0]], *counts[1:]]
-    lines = ["\\data\\", *(f"ngram {n}={len(level)}" for n, level in enumerate(levels, 1))]
-    for n, level in enumerate(levels, 1):
-        lines += ["", f"\\{n}-grams:"]
-        for gram in level:
-            weight = f"\t{math.log10(back_off[gram]):.5f}" if gram in back_off else ""
-            lines.append(f"{math.log10(probability[gram]):.5f}\t{' '.join(gram)}{weight}")
-    return "\n".join([*lines, "", "\\end\\", ""])
+            own = (count - DISCOUNT) / totals[gram[:-1]]
+            listed[gram] = own + weights[gram[:-1]] * listed[gram[1:]]
+    del listed[()]
+    return BackOff(listed, weights)
+
+
+def mixture(parts: Sequence[tuple[float, BackOff]]) -> BackOff:
+    """Interpolate the n-grams that any part lists, and make the back-off weights fit again."""
+    grams = dict.fromkeys(gram for _, part in parts for gram in part.listed)
+    listed = {gram: sum(share * part.probability(gram) for share, part in parts) for gram in grams}
+    left, shorter = defaultdict(lambda: 1.0), defaultdict(lambda: 1.0)
+    for gram in (gram for gram in grams if len(gram) > 1):
+        left[gram[:-1]] -= listed[gram]
+        shorter[gram[:-1]] -= listed[gram[1:]]
+    return BackOff(listed, {history: left[history] / shorter[history] for history in left})
 
 
 def _adjusted_counts(sentences: Iterable[Sequence[str]], order: int) -> list[Counter[Gram]]:
