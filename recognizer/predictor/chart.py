@@ -51,7 +51,8 @@ class _Edge(NamedTuple):
 class _Nullables:
     """The best empty tree of each nullable nonterminal, where those `barred` may not be empty.
 
-    `begun_by` has, for each symbol, the edges that expect it after nullable symbols alone.
+    `begun_by` has, for each symbol and left-hand side, the edges that expect the symbol after
+    nullable symbols alone.
     """
 
     def __init__(self, productions: Productions, barred: frozenset[int]) -> None:
@@ -60,11 +61,12 @@ class _Nullables:
         for lhs, (weight, production) in empty_derivations(usable).items():
             children = tuple(self.best[symbol][0] for symbol in production.rhs)
             self.best[lhs] = (Tree(productions.rules[lhs], children), weight)
-        self.begun_by: dict[int, list[_Edge]] = defaultdict(list)
+        self.begun_by: dict[int, dict[int, list[_Edge]]] = defaultdict(dict)
         for production in productions.all:
             for edge in self.skipping(_Edge(production, 0, (), production.weight)):
                 if len(edge.children) < len(production.rhs):
-                    self.begun_by[production.rhs[len(edge.children)]].append(edge)
+                    users = self.begun_by[production.rhs[len(edge.children)]]
+                    users.setdefault(production.lhs, []).append(edge)
 
     def skipping(self, edge: _Edge) -> Iterator[_Edge]:
         """Yield an edge, then the same with its dot past each nullable symbol that follows."""
@@ -84,7 +86,7 @@ class ChartParser:
         self._productions = productions
         self._nullables = functools.cache(functools.partial(_Nullables, productions))
         begun_by = self._nullables(frozenset()).begun_by
-        corners = ((e.production.lhs, s) for s in begun_by if s >= 0 for e in begun_by[s])
+        corners = ((lhs, s) for s in begun_by if s >= 0 for lhs in begun_by[s])
         left_corners = nx.from_edgelist(corners, nx.DiGraph)
         self._predict = functools.lru_cache(1024)(functools.partial(reached, left_corners))
 
@@ -146,11 +148,11 @@ class ChartParser:
         skipping = nullables(tokens[0].end).skipping
 
         def advance(symbol: int, start: int, child: Child, weight: float) -> None:
-            expected = predicted.get(start, ())
+            users = nullables(start).begun_by.get(symbol, {})
             begun = [
                 (production, start, children, before)
-                for production, _, children, before in nullables(start).begun_by.get(symbol, ())
-                if production.lhs in expected
+                for lhs in sorted(users.keys() & predicted.get(start, ()))
+                for production, _, children, before in users[lhs]
             ]
             for production, origin, children, before in (
                 *waiting.get(start, {}).get(symbol, ()),

@@ -7,7 +7,7 @@ that nobody says, and all those states share the one state after it.
 
 import copy
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 
 import networkx as nx
 
@@ -26,18 +26,45 @@ def with_fallbacks(productions: Productions) -> Productions:
     if not shared or not (shared := shared - _left_recursive(productions)):
         return productions
     changed = copy.copy(productions)
-    changed.fallback = fallback = len(productions.classes)
-    # What may be empty stays behind, so that no chain of fallbacks is endless.
-    moved = {
-        production: len(productions.rules) + production.lhs
-        for production in productions.all
-        if production.lhs in shared and not all(s in productions.empty for s in production.rhs)
-    }
-    inner = {production.lhs: lhs for production, lhs in moved.items()}
-    changed.all = [p._replace(lhs=moved.get(p, p.lhs)) for p in productions.all]
-    changed.all += [Production(lhs, (~fallback, own), 0.0) for lhs, own in inner.items()]
-    changed.audible = productions.audible | set(inner.values())
+    changed.fallback = len(productions.classes)
+    changed.all, inner = _divided(productions, shared, ~changed.fallback)
+    changed.audible = productions.audible | inner
     return changed
+
+
+def _divided(
+    productions: Productions, shared: set[int], fallback: int
+) -> tuple[list[Production], set[int]]:
+    """Move each shared rule's productions to an inner rule. Return all, and the inner rules.
+
+    What may be empty stays behind, so that no chain of fallbacks is endless. Where one shared rule
+    backs off to another, the first's inner rule falls back to the second's, and is no copy of it.
+    """
+    offset, own = len(productions.rules), defaultdict[int, list[Production]](list)
+    for production in productions.all:
+        own[production.lhs].append(production)
+    inner: dict[int, list[Production]] = defaultdict(list)
+    backing_off = nx.empty_graph(sorted(shared), nx.DiGraph)
+    backing_off.add_edges_from(
+        (rhs[0], lhs) for a in shared for lhs, rhs, _ in own[a] if _is_one_of(rhs, shared)
+    )
+    for rule in nx.topological_sort(backing_off):
+        for lhs, rhs, weight in own.pop(rule):
+            if _is_one_of(rhs, shared):
+                own[lhs] += [Production(lhs, p.rhs, weight + p.weight) for p in own[rhs[0]]]
+                if rhs[0] in inner:
+                    inner[lhs].append(Production(offset + lhs, (fallback, offset + rhs[0]), weight))
+            elif all(symbol in productions.empty for symbol in rhs):
+                own[lhs].append(Production(lhs, rhs, weight))
+            else:
+                inner[lhs].append(Production(offset + lhs, rhs, weight))
+    entries = [Production(lhs, (fallback, offset + lhs), 0.0) for lhs in inner]
+    every = itertools.chain(*own.values(), *inner.values(), entries)
+    return list(every), {offset + lhs for lhs in inner}
+
+
+def _is_one_of(symbols: tuple[int, ...], rules: set[int]) -> bool:
+    return len(symbols) == 1 and symbols[0] in rules
 
 
 def _left_recursive(productions: Productions) -> set[int]:

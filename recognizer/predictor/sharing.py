@@ -51,7 +51,8 @@ class _Shared:
     def expand(self, states: Iterable[int]) -> Arcs:
         with self._lock:
             for state in states:
-                if self._store.arcs.first[state] == UNEXPANDED:
+                first = self._store.arcs.first  # It may have no room for a fallback yet.
+                if state >= len(first) or first[state] == UNEXPANDED:
                     fan, arcs = self._fan(state), self._predictor.arcs
                     fallback = int(arcs.fallback[state]), arcs.fallback_weight[state]
                     self.expand(() if fallback[0] == NO_FALLBACK else fallback[:1])

@@ -9,6 +9,7 @@ from recognizer.options import Options
 from recognizer.predictor import fallbacks, sharing
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.productions import Productions
+from recognizer.predictor.states import ParserStates
 from tests.references import decoder_of, grammar_of, heard, plant, random_grammar, toy_model
 
 MODEL = toy_model("xyz")
@@ -64,3 +65,19 @@ def test_a_back_off_bigram_takes_work_in_proportion_to_its_size():
     lattice, _ = decoder.fluent(decoder.frames(hearing))
     assert len(set(lattice.ends.state)) > 100
     assert len(lattice.predictor) < 20 * len(words)
+
+
+def test_a_large_rule_that_backs_off_holds_no_copy_of_the_next():
+    words = [f"w{n}" for n in range(600)]
+    rules = {f"After{n}": " | ".join(f"{w} Any" for w in words[n : n + 100]) for n in range(20)}
+    rules = {name: f"{own} | Any" for name, own in rules.items()}
+    every = " | ".join(f"{w} After{n % 20}" for n, w in enumerate(words))
+    states = ParserStates(Productions(grammar_of(Any=f"{every} | ", **rules)))
+    seen, pending, arcs = {0}, [0], 0
+    while pending:
+        moves = states.moves(pending.pop())
+        arcs += len(moves.arcs)
+        new = {target for _, target, _ in moves.arcs}.union((moves.fallback or ())[:1]) - seen
+        seen |= new
+        pending += new
+    assert arcs == 600 + 20 * 100
