@@ -71,7 +71,7 @@ class CompiledGrammar:
         packed: Mapping[PhraseList, Packed] = MappingProxyType({}),
     ) -> None:
         self.grammar, self._pronunciations, self.model = grammar, pronunciations, model
-        self.productions = Productions(grammar, whole_lists=True)
+        self.productions = Productions(grammar)
         self.derivations = Derivations(self.productions)
         self.states = ParserStates(self.productions)
         self._lists = {

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import networkx as nx
 
+from recognizer.grammar.lists import Run, alternatives_of
 from recognizer.grammar.model import Alternative, Grammar, Reference, Rule, Word
 
 N = TypeVar("N", bound=Hashable)
@@ -29,14 +30,17 @@ def without_words(grammar: Grammar, texts: Collection[str]) -> Grammar:
     """Return a trimmed grammar without the alternatives that hold any of these words."""
     if not texts:
         return grammar
-    words = set(map(Word, texts))
-    rules = {
-        name: replace(
-            r, alternatives=tuple(a for a in r.alternatives if words.isdisjoint(a.symbols))
-        )
-        for name, r in grammar.rules.items()
-    }
-    return trim(replace(grammar, rules=rules))
+    barred, words = set(texts), set(map(Word, texts))
+
+    def kept(rule: Rule) -> Rule:
+        parts = [
+            part.without(barred) if isinstance(part, Run) else part
+            for part in rule.parts
+            if isinstance(part, Run) or words.isdisjoint(part.symbols)
+        ]
+        return replace(rule, alternatives=alternatives_of(parts))
+
+    return trim(replace(grammar, rules={name: kept(rule) for name, rule in grammar.rules.items()}))
 
 
 def productive(rules: Mapping[str, Rule]) -> set[str]:

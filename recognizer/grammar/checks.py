@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recognizer.grammar.analysis import productive, reachable
 from recognizer.grammar.faults import Faults
-from recognizer.grammar.model import Alternative, Grammar, Rule
+from recognizer.grammar.model import Alternative, Grammar, Rule, Word
 
 
 def check_productive(grammar: Grammar, faults: Faults) -> None:
@@ -46,8 +46,16 @@ def check_repeated(grammar: Grammar, faults: Faults) -> None:
     """Warn of alternatives that a rule has twice."""
     for rule in grammar.rules.values():
         seen: dict[object, Alternative] = {}
-        for alternative in rule.alternatives:
+        for alternative in rule.alternatives if _repeats_listed(rule) else rule.unlisted:
             first = seen.setdefault(alternative.symbols, alternative)
             if alternative.position and first.position != alternative.position:
                 message = f"this alternative repeats the one at {first.position}"
                 faults.warn(alternative.position, message, "remove one of them")
+
+
+def _repeats_listed(rule: Rule) -> bool:
+    """Tell whether a phrase of the rule's list may stand in it twice."""
+    if not (listed := rule.listed):
+        return False
+    others = ([s.text for s in each.symbols if isinstance(s, Word)] for each in rule.unlisted)
+    return listed.tree.is_end.sum() < len(listed) or any(map(listed.holds, others))

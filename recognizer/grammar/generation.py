@@ -2,11 +2,13 @@
 
 import itertools
 import random
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import trim
+from recognizer.grammar.lists import LongList
 from recognizer.grammar.model import Alternative, Grammar, Pause, Reference, Rule, Symbol, Word
 
 Sentence = tuple[Word | Pause, ...]
@@ -20,7 +22,11 @@ class _Sampler:
 
     def __init__(self, alternatives: Sequence[Alternative]) -> None:
         self._alternatives = alternatives
-        self._totals = list(itertools.accumulate(each.weight for each in alternatives))
+        if isinstance(alternatives, LongList):
+            weights = alternatives.weights()
+        else:
+            weights = (each.weight for each in alternatives)
+        self._totals = array("d", itertools.accumulate(weights))
 
     def draw(self, rng: random.Random) -> tuple[Symbol, ...]:
         return rng.choices(self._alternatives, cum_weights=self._totals)[0].symbols
@@ -62,18 +68,18 @@ def _derive(
     return tuple(sentence)
 
 
-def _shallowest_alternatives(rules: Mapping[str, Rule]) -> dict[str, list[Alternative]]:
+def _shallowest_alternatives(rules: Mapping[str, Rule]) -> dict[str, Sequence[Alternative]]:
     """Return, for each rule, the alternatives at the root of its shallowest derivations."""
     waiting = defaultdict(list)
     level = []
     for name, rule in rules.items():
-        for alternative in rule.alternatives:
+        for alternative in [Alternative(())] if rule.listed else rule.alternatives:
             needed = {s.name for s in alternative.symbols if isinstance(s, Reference)}
             if not needed:
                 level.append((name, alternative))
             for reference in needed:
                 waiting[reference].append((name, alternative, needed))
-    lowest: dict[str, list[Alternative]] = {}
+    lowest: dict[str, Sequence[Alternative]] = {}
     while level:
         found = defaultdict(list)
         for name, alternative in level:
@@ -86,4 +92,9 @@ def _shallowest_alternatives(rules: Mapping[str, Rule]) -> dict[str, list[Altern
                 needed.remove(reference)
                 if not needed:
                     level.append((name, alternative))
-    return lowest
+    lists = (rule.changed(_if_only_words) for rule in rules.values() if rule.listed)
+    return lowest | {rule.name: rule.alternatives for rule in lists}
+
+
+def _if_only_words(alternative: Alternative) -> Alternative | None:
+    return None if any(isinstance(s, Reference) for s in alternative.symbols) else alternative

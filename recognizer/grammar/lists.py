@@ -5,7 +5,7 @@ import itertools
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from recognizer.grammar.phrase_tree import PhraseTree
 
 FEWEST_LISTED = 100  # phrases of a rule, for them to be kept as a list
-LONGEST_RUN = 10_000  # phrases, so that reading one run takes little memory
+LONGEST_RUN = 250  # phrases, so that any one of them is quickly found
 
 # A plain phrase is up to 32 words, none of which is a sign or a range in any notation.
 _PLAIN_WORD = r"[^\W_][\w'’&-]*+(?:\.(?!\.)[\w'’&-]*+)*+"
@@ -41,8 +41,11 @@ class Run:
         return self.text.count("<-->" if self.notation == "rules" else "|")
 
     def __iter__(self) -> Iterator[Alternative]:
+        return self.alternatives_from(0)
+
+    def alternatives_from(self, first: int) -> Iterator[Alternative]:
         place, is_listed = self.places(), self.notation == "words"
-        for phrase in self._pattern.finditer(self.text):
+        for phrase in itertools.islice(self._pattern.finditer(self.text), first, None):
             position, words = place(phrase.start()), _WORD.finditer(self.text, *phrase.span())
             yield Alternative(
                 tuple(
@@ -52,12 +55,20 @@ class Run:
                 position=position,
             )
 
-    def words(self) -> dict[str, Word]:
-        """Return each spelling, with the place where it first stands."""
-        if self.position is None:
-            return {text: Word(text, None, True) for text in " ".join(self.phrases()).split()}
-        symbols = [word for each in self for word in each.symbols if isinstance(word, Word)]
-        return {word.text: word for word in reversed(symbols)}
+    def words(self, known: Container[str] = ()) -> dict[str, Word]:
+        """Return each spelling that is not `known`, with the place where it first stands."""
+        first: dict[str, int] = {}
+        for phrase in self._pattern.finditer(self.text):
+            for word in _WORD.finditer(self.text, *phrase.span()):
+                if word[0] not in known:
+                    first.setdefault(word[0], word.start())
+        place, is_listed = self.places(), self.notation == "words"
+        return {text: Word(text, place(offset), is_listed) for text, offset in first.items()}
+
+    def without(self, words: Set[str]) -> "Run":
+        """Return the phrases that hold none of these words, without their positions."""
+        kept = (phrase for phrase in self.phrases() if words.isdisjoint(phrase.split()))
+        return Run("".join(map("|{}".format, kept)), None, "words")
 
     def phrases(self) -> list[str]:
         return self._pattern.findall(self.text)
@@ -125,6 +136,13 @@ class PhraseList:
         """Return the node of the `tree` that a word leads to. The first is 0."""
         return self.tree.child(node, self.numbers[word]) if word in self.numbers else None
 
+    def holds(self, words: Iterable[str]) -> bool:
+        """Tell whether these words are one of the phrases."""
+        node: int | None = 0
+        for word in words:
+            node = None if node is None else self.after(node, word)
+        return node is not None and bool(self.tree.is_end[node])
+
     def following(self, node: int) -> list[str]:
         """Return the words that may follow a node."""
         first, last = self.tree.first_child[node : node + 2]
@@ -161,22 +179,32 @@ class LongList(Sequence[Alternative]):
     """A rule's alternatives, of which the `listed` ones become objects only when they are read."""
 
     def __init__(self, parts: Iterable[Part], listed: PhraseList) -> None:
-        self._parts, self.listed = tuple(parts), listed
-        self.others = tuple(part for part in self._parts if isinstance(part, Alternative))
+        self.parts, self.listed = tuple(parts), listed
+        self.others = tuple(part for part in self.parts if isinstance(part, Alternative))
 
     def changed(self, change: Callable[[Alternative], Alternative | None]) -> "LongList":
         """Return the list with its other alternatives changed, or dropped for None."""
-        parts = (part if isinstance(part, Run) else change(part) for part in self._parts)
+        parts = (part if isinstance(part, Run) else change(part) for part in self.parts)
         return LongList(filter(None, parts), self.listed)
+
+    def weights(self) -> Iterator[float]:
+        for part in self.parts:
+            yield from [1.0] * len(part) if isinstance(part, Run) else [part.weight]
 
     def __len__(self) -> int:
         return len(self.listed) + len(self.others)
 
     def __iter__(self) -> Iterator[Alternative]:
-        return _spelled_out(self._parts)
+        return _spelled_out(self.parts)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._all[index]
+        wanted = range(len(self))[index]
+        if isinstance(wanted, range):
+            return tuple(self)[index]
+        part = self.parts[at := bisect.bisect_right(self._firsts, wanted) - 1]
+        if isinstance(part, Run):
+            return next(part.alternatives_from(wanted - self._firsts[at]))
+        return part
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -192,8 +220,10 @@ class LongList(Sequence[Alternative]):
         return repr(tuple(self))
 
     @cached_property
-    def _all(self) -> tuple[Alternative, ...]:
-        return tuple(self)
+    def _firsts(self) -> list[int]:
+        """The index of each part's first alternative."""
+        sizes = (len(part) if isinstance(part, Run) else 1 for part in self.parts)
+        return list(itertools.accumulate(sizes, initial=0))
 
 
 def alternatives_of(parts: Sequence[Part]) -> tuple[Alternative, ...] | LongList:

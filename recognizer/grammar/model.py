@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from recognizer.grammar.lists import LongList, PhraseList
+    from recognizer.grammar.lists import LongList, Part, PhraseList
 
 GARBAGE = "<GARBAGE>"  # the text of the word that matches any speech
 
@@ -118,6 +118,12 @@ class Rule:
         alternatives = self.alternatives
         return alternatives if isinstance(alternatives, tuple) else alternatives.others
 
+    @property
+    def parts(self) -> "tuple[Part, ...]":
+        """The alternatives in the order written, with the listed ones in runs."""
+        alternatives = self.alternatives
+        return alternatives if isinstance(alternatives, tuple) else alternatives.parts
+
     def changed(self, change: Callable[[Alternative], Alternative | None]) -> "Rule":
         """Return the rule with its unlisted alternatives changed, or dropped for None."""
         if isinstance(self.alternatives, tuple):
@@ -155,9 +161,14 @@ class Grammar:
     def words(self, listed: bool = True) -> list[Word]:
         """Return each spelling once, with the place where it first stands. GARBAGE is none."""
         first: dict[str, Word] = {}
-        for symbol in self.symbols(listed):
-            if isinstance(symbol, Word) and symbol.text != GARBAGE:
-                first.setdefault(symbol.text, symbol)
+        for rule in self.rules.values():
+            for part in rule.parts if listed else rule.unlisted:
+                if not isinstance(part, Alternative):
+                    first |= part.words(known=first)
+                    continue
+                for symbol in part.symbols:
+                    if isinstance(symbol, Word) and symbol.text != GARBAGE:
+                        first.setdefault(symbol.text, symbol)
         return list(first.values())
 
     def spellings(self) -> list[str]:

@@ -4,14 +4,14 @@ Each sentence is one path. Weights, pauses and letter case are ignored. A recurs
 infinitely many states.
 """
 
-import math
+import itertools
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from recognizer.grammar import Grammar
+from recognizer.grammar import Grammar, Word
+from recognizer.predictor.chart import Token
+from recognizer.predictor.prefixes import Prefixes
 from recognizer.predictor.productions import Productions
-from recognizer.predictor.stacks import StackGraph, Top, Weights
-from recognizer.predictor.table import Table
 from recognizer.runtime.text import fold
 
 
@@ -28,28 +28,33 @@ class WordAutomaton:
     """The automaton of one grammar. State 0 is the initial one.
 
     Its input symbols are indices into `groups`. A group lists the words that belong to exactly the
-    same word classes.
+    same word classes. A word of a long list's longer phrases has a group to itself.
     """
 
     def __init__(self, grammar: Grammar) -> None:
         self.productions = UnweightedProductions(grammar.with_pauses_as())
-        self._stacks = StackGraph(Table(self.productions))
-        self.budget = self._stacks.table.budget
-        grouped = _by_classes(self.productions)
-        self.groups, self._classes_of = list(grouped.values()), list(grouped)
-        self._groups_in = defaultdict(list)
-        for group, classes in enumerate(self._classes_of):
-            for word_class in classes:
-                self._groups_in[word_class].append(group)
-        self._readers: dict[int, dict[int, list[Top]]] = {}
+        self._prefixes = Prefixes(self.productions)
+        self.budget = self._prefixes.budget
+        spellings = defaultdict(list)
+        for word in dict.fromkeys(self.productions.words()):
+            spellings[fold(word)].append(word)
+        self.groups: list[list[str]] = []
+        self._spellings: list[list[str]] = []  # of each group's first word
+        self._group_of: dict[str, int] = {}
+        self._divide(spellings.values())
+        self._groups_in = [
+            self._groups(word for word, _ in words) for words in self.productions.classes
+        ]
+        for word_class, (_, listed, _) in self.productions.lists.items():
+            self._groups_in[word_class] = self._groups(listed.following(0))
         self._targets: dict[int, dict[int, int | None]] = {}
 
     def __len__(self) -> int:
         """Return the number of states met so far."""
-        return len(self._stacks.states)
+        return len(self._prefixes)
 
     def is_final(self, state: int) -> bool:
-        return self._stacks.states[state].final > -math.inf
+        return self._prefixes.is_final(state)
 
     def readable(self, state: int) -> Collection[int]:
         """Return the groups that may follow."""
@@ -59,26 +64,37 @@ class WordAutomaton:
         """Return the state after a word of a readable group."""
         target = self._row(state)[group]
         if target is None:
-            tops: Weights = {}
-            for word_class in self._classes_of[group]:
-                tops |= self._stacks.read(self._readers[state].get(word_class, ()), word_class)
-            target = self._targets[state][group] = self._stacks.settle(tops)[0]
+            steps = (
+                (state, Token(0, 0, Word(word), word_class))
+                for word in self._spellings[group]
+                for word_class, _ in self.productions.classes_of(word)
+            )
+            target = self._targets[state][group] = self._prefixes.after(steps)
+            assert target is not None, "the group is readable"
         return target
 
     def _row(self, state: int) -> dict[int, int | None]:
         if state not in self._targets:
-            classes = self._readers[state] = self._stacks.classes(self._stacks.states[state].tops)
-            self._targets[state] = dict.fromkeys(g for c in classes for g in self._groups_in[c])
+            beginning = (self._groups_in[each] for each in self._prefixes.classes(state))
+            going_on = self._groups(self._prefixes.continuations(state))
+            self._targets[state] = dict.fromkeys(itertools.chain(*beginning, going_on))
         return self._targets[state]
 
+    def _groups(self, words: Iterable[str]) -> list[int]:
+        return sorted(set(map(self._group_of.__getitem__, words)))
 
-def _by_classes(productions: Productions) -> dict[tuple[int, ...], list[str]]:
-    spellings: dict[str, str] = {}
-    homes = defaultdict(list)
-    for number, words in enumerate(productions.classes):
-        for word, _ in words:
-            homes[spellings.setdefault(fold(word), word)].append(number)
-    groups = defaultdict(list)
-    for word, numbers in homes.items():
-        groups[tuple(dict.fromkeys(numbers))].append(word)
-    return groups
+    def _divide(self, words: Iterable[list[str]]) -> None:
+        """Put each word, given by all its spellings, into a group."""
+        lists = (each.listed for each in self.productions.lists.values())
+        joined = {each.vocabulary[at] for each in lists for at in each.tree.joined.tolist()}
+        shared: dict[frozenset[int], int] = {}
+        for spellings in words:
+            group = len(self.groups)
+            if joined.isdisjoint(spellings):
+                homes = (c for each in spellings for c, _ in self.productions.classes_of(each))
+                group = shared.setdefault(frozenset(homes), group)
+            if group == len(self.groups):
+                self.groups.append([])
+                self._spellings.append(spellings)
+            self.groups[group].append(spellings[0])
+            self._group_of |= dict.fromkeys(spellings, group)

@@ -6,6 +6,8 @@ other's. It then extends the word sequence with fewer phonemes, until both have 
 and reach the same state or a sentence's end.
 """
 
+import bisect
+import functools
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,21 +63,14 @@ class HomophoneSearch:
         self._steps_left, self._steps_per_pair = steps, steps // _SHARE
         self._share = steps / _STEPS_FOR_WHOLE_BUDGET
         self._automaton = WordAutomaton(grammar)
+        self._pronunciations = pronunciations
         self._sounding: dict[Phonemes, list[_Entry]] = defaultdict(list)
-        self._continuing: dict[Phonemes, list[_Entry]] = defaultdict(list)
-        for group, words in enumerate(self._automaton.groups):
-            for word in words:
-                for sound in dict.fromkeys(map(heard, pronunciations[word])):
-                    self._sounding[sound].append(_Entry(word, sound, group))
-                    for length in range(1, len(sound)):
-                        self._continuing[sound[:length]].append(_Entry(word, sound, group))
-        self._clashes: dict[int, dict[int, list[tuple[_Entry, _Entry]]]] = defaultdict(dict)
-        for entries in self._sounding.values():
-            for longer in entries:
-                for shorter in self._prefixes_of(longer.sound):
-                    if (longer.sound, longer.word) > (shorter.sound, shorter.word):
-                        rivals = self._clashes[longer.group]
-                        rivals.setdefault(shorter.group, []).append((longer, shorter))
+        for group in range(len(self._automaton.groups)):
+            for entry in self._entries(group):
+                self._sounding[entry.sound].append(entry)
+        self._sounds = sorted(self._sounding)
+        self._clashes = functools.cache(self._find_clashes)
+        self._continuing = functools.cache(self._find_continuing)
 
     def run(self) -> list[Homophones]:
         """Return one example for each pair of first words."""
@@ -94,7 +89,8 @@ class HomophoneSearch:
         """Yield each state with the shortest words that lead to it."""
         automaton = self._automaton
         seen = {0}
-        queue: deque[tuple[int, Words]] = deque([(0, ())] if self._clashes else [])
+        has_clashes = any(map(self._clashes, range(len(automaton.groups))))
+        queue: deque[tuple[int, Words]] = deque([(0, ())] if has_clashes else [])
         while queue:
             state, before = queue.popleft()
             yield state, before
@@ -112,7 +108,7 @@ class HomophoneSearch:
         """Yield the pairs of words that may follow, of which the second sounds like a prefix."""
         readable = self._automaton.readable(state)
         for group in readable:
-            for rival, clashes in self._clashes.get(group, {}).items():
+            for rival, clashes in self._clashes(group).items():
                 if rival in readable:
                     yield from clashes
 
@@ -148,7 +144,7 @@ class HomophoneSearch:
         for entry in self._prefixes_of(lead):
             if entry.group in readable:
                 yield _Pair(ahead, self._read(behind, entry), lead[len(entry.sound) :])
-        for entry in self._continuing.get(lead, ()):
+        for entry in self._continuing(lead):
             if entry.group in readable:
                 yield _Pair(self._read(behind, entry), ahead, entry.sound[len(lead) :])
 
@@ -161,7 +157,7 @@ class HomophoneSearch:
                 yield self._begin(one, other, same, same)
         for ahead, behind in (one, other), (other, one):
             for group in readable(ahead.state):
-                for rival, clashes in self._clashes.get(group, {}).items():
+                for rival, clashes in self._clashes(group).items():
                     if rival in readable(behind.state):
                         yield from (self._begin(ahead, behind, *clash) for clash in clashes)
 
@@ -172,6 +168,26 @@ class HomophoneSearch:
     def _read(self, reading: _Reading, entry: _Entry) -> _Reading:
         state = self._automaton.after(reading.state, entry.group)
         return _Reading(state, (*reading.words, entry.word))
+
+    def _entries(self, group: int) -> Iterator[_Entry]:
+        for word in self._automaton.groups[group]:
+            for sound in dict.fromkeys(map(heard, self._pronunciations[word])):
+                yield _Entry(word, sound, group)
+
+    def _find_clashes(self, group: int) -> dict[int, list[tuple[_Entry, _Entry]]]:
+        """Pair a group's entries with those that sound like their prefixes, by their groups."""
+        rivals = defaultdict(list)
+        for longer in self._entries(group):
+            for shorter in self._prefixes_of(longer.sound):
+                if (longer.sound, longer.word) > (shorter.sound, shorter.word):
+                    rivals[shorter.group].append((longer, shorter))
+        return rivals
+
+    def _find_continuing(self, lead: Phonemes) -> list[_Entry]:
+        """Return the entries whose pronunciation begins with `lead`, and is longer."""
+        first = bisect.bisect_right(self._sounds, lead)
+        last = bisect.bisect_right(self._sounds, lead, first, key=lambda sound: sound[: len(lead)])
+        return [entry for sound in self._sounds[first:last] for entry in self._sounding[sound]]
 
     def _prefixes_of(self, sound: Phonemes) -> Iterator[_Entry]:
         """Yield the entries whose pronunciation is a prefix of `sound`, or all of it."""

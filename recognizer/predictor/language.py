@@ -38,10 +38,11 @@ class Language:
             return None
         automaton, successors = self._automaton, nx.empty_graph(1, nx.DiGraph)
         state = 0
+        most = MOST_STATES + sum(len(each.listed) for each in automaton.productions.lists.values())
         while state < len(automaton):  # It grows on the way.
             successors.add_edges_from((state, target) for _, target in self._arcs(state))
             state += 1
-            if len(automaton) > MOST_STATES:
+            if len(automaton) > most:
                 raise GrammarError(
                     f"{self._name}the sentences are finite, but counting them takes more than "
                     f"{MOST_STATES:,} parser states"

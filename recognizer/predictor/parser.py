@@ -120,7 +120,7 @@ class TextParser:
     @checked
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
         self._grammar, self._lexicons = grammar, lexicons
-        self._productions = Productions(_as_typed(grammar), whole_lists=True)
+        self._productions = Productions(_as_typed(grammar))
         self._prefixes = Prefixes(with_fallbacks(self._productions))
         self.lock = threading.RLock()  # While it is held, the states keep their numbers.
         self._has_garbage = bool(self._productions.classes_of(GARBAGE))

@@ -21,6 +21,7 @@ from recognizer.predictor.roles import PAUSE
 from recognizer.predictor.states import ParserStates
 from recognizer.predictor.trees import Trees
 from recognizer.pronunciation import Phonemes
+from recognizer.pronunciation.packed import Packed
 
 SAMPLE_STEPS = 20_000
 # An ambiguous grammar's random sentences can be very long, and take cubic time to follow.
@@ -49,7 +50,11 @@ class PerplexityMeter:
         sounds = (sound for each in words.values() for sound in each)
         phonemes = dict.fromkeys([PAUSE, *itertools.chain.from_iterable(sounds)])
         self._unit_of = {phoneme: unit for unit, phoneme in enumerate(phonemes)}
-        self._trees = Trees.build(productions.classes, words, [], self._unit_of)
+        lists = {
+            word_class: (listed, Packed.of(map(words.__getitem__, listed.numbers), self._unit_of))
+            for word_class, (_, listed, _) in productions.lists.items()
+        }
+        self._trees = Trees.build(productions.classes, words, [], self._unit_of, lists)
         self._states = ParserStates(productions, nests=True)
         self._predictor = Predictor(self._states, self._trees, _FREE)
 
@@ -77,7 +82,7 @@ class PerplexityMeter:
 
     def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
         """Measure it on sentences of the grammar."""
-        words = {*self._grammar.words(), Word(GARBAGE), Pause()}
+        words = {*map(Word, self._grammar.spellings()), Word(GARBAGE), Pause()}
         return _mean([list(self.branching(each)) for each in sentences if words.issuperset(each)])
 
     def branching(self, sentence: Sentence) -> Iterator[int]:

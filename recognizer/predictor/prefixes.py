@@ -1,7 +1,7 @@
 """The states of the GLR parser as it reads a text, of which some lie within a list's phrases."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from recognizer.predictor.chart import Token
@@ -33,6 +33,10 @@ class Prefixes:
         self._states: Interned[_State] = Interned()
         self._states.number(_State(0, frozenset()))
 
+    def __len__(self) -> int:
+        """Return the number of states met so far."""
+        return len(self._states)
+
     def after(self, steps: Iterable[tuple[int, Token]]) -> int | None:
         """Return the state after any of these tokens, each read in its state, if one may follow."""
         tops: Weights = {}
@@ -61,14 +65,21 @@ class Prefixes:
 
     def expected(self, state: int) -> tuple[list[str], bool]:
         """Return the words that may follow, and whether a pause may."""
-        classes, lists = self._stacks.classes(self._readers(state)), self.productions.lists
+        classes, lists = self.classes(state), self.productions.lists
         words = []
         for each in classes:
             words += [word for word, _ in self.productions.classes[each]]
             words += lists[each].listed.following(0) if each in lists else ()
-        for each, node in sorted(phrase[:2] for phrase in self._states[state].phrases):
-            words += lists[each].listed.following(node)
-        return words, PAUSE_CLASS in classes
+        return words + self.continuations(state), PAUSE_CLASS in classes
+
+    def classes(self, state: int) -> Collection[int]:
+        """Return the word classes and lists that may follow."""
+        return self._stacks.classes(self._readers(state))
+
+    def continuations(self, state: int) -> list[str]:
+        """Return the words with which the phrases that have begun go on."""
+        lists, begun = self.productions.lists, sorted(p[:2] for p in self._states[state].phrases)
+        return [word for each, node in begun for word in lists[each].listed.following(node)]
 
     def _readers(self, state: int) -> list[tuple[int, float]]:
         stacks = self._states[state].stacks

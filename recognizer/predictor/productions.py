@@ -49,13 +49,13 @@ class Productions:
     behind each nonterminal. `empty` maps each nullable nonterminal to the weight and the first
     production of its best empty derivation.
 
-    With `whole_lists`, a long list is one terminal too. Its class is empty, and a key of `lists`.
+    A long list is one terminal too. Its class is empty, and a key of `lists`.
     """
 
     source = ""  # the file's name, as the prefix of an error message
     fallback: int | None = None  # a word class that nobody says; see `predictor.fallbacks`
 
-    def __init__(self, grammar: Grammar, whole_lists: bool = False) -> None:
+    def __init__(self, grammar: Grammar) -> None:
         grammar = trim(grammar)
         self.source = f"{grammar.files[0]}: " if grammar.files else ""
         self.rules = [Rule("", (), helper=True), *grammar.rules.values()]
@@ -67,8 +67,7 @@ class Productions:
         ]
         self.all = [Production(START, (s,), quantise(-math.log(len(starts)))) for s in starts]
         for name, rule in grammar.rules.items():
-            listed = rule.listed if whole_lists else None
-            self._add_rule(self._nonterminals[name], rule, listed, grammar.weighted)
+            self._add_rule(self._nonterminals[name], rule, grammar.weighted)
         self.classes = [() if isinstance(each, PhraseList) else each for each in self._classes]
         self.empty = empty_derivations(self.all)
         self.has_pause = any(~PAUSE_CLASS in production.rhs for production in self.all)
@@ -114,8 +113,8 @@ class Productions:
                     f"{MOST_EMPTY_PARTS:,} optional parts in a row"
                 )
 
-    def _add_rule(self, lhs: int, rule: Rule, listed: PhraseList | None, weighted: bool) -> None:
-        alternatives = rule.unlisted if listed else tuple(rule.alternatives)
+    def _add_rule(self, lhs: int, rule: Rule, weighted: bool) -> None:
+        listed, alternatives = rule.listed, rule.unlisted
         total = sum(alternative.weight for alternative in alternatives) + len(listed or ())
 
         def share(weight: float) -> float:

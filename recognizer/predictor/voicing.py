@@ -28,4 +28,4 @@ def pronunciations_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Pronun
     """Return the pronunciations of every word in a sentence, guessing unknown ones."""
     used = trim(grammar)
     found = pronounce_all(used.words(), lexicon_of(grammar, lexicons), None)
-    return found | ANY_SPEECH if Word(GARBAGE) in used.symbols() else found
+    return found | ANY_SPEECH if Word(GARBAGE) in used.symbols(listed=False) else found

@@ -153,7 +153,7 @@ def check(
 
 def _size(grammar: Grammar) -> Size:
     named = [rule for rule in grammar.rules.values() if not rule.helper]
-    words = {fold(word.text) for word in grammar.words()}
+    words = set(map(fold, grammar.spellings()))
     return Size(len(named), sum(len(rule.alternatives) for rule in named), len(words))
 
 

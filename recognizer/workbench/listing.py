@@ -1,6 +1,8 @@
 """The LR table and its conflicts, for people to read."""
 
+import itertools
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from recognizer.predictor.conflicts import END_OF_SENTENCE, Conflict, FullTable, terminals
 from recognizer.predictor.parser import PAUSE_TEXT
@@ -65,10 +67,14 @@ class Listing:
             return self._rule(symbol)
         if ~symbol == PAUSE_CLASS:
             return PAUSE_TEXT
-        words = self._productions.classes[~symbol]
-        listed = " | ".join(word for word, _ in words[:_CLASS_WORDS])
-        more = f" | {len(words) - _CLASS_WORDS:,} more" * (len(words) > _CLASS_WORDS)
-        return f"({listed}{more})" if len(words) > 1 else listed
+        if entry := self._productions.lists.get(~symbol):
+            count, texts = len(entry.listed), map(" ".join, entry.listed.phrases())
+        else:
+            words = self._productions.classes[~symbol]
+            count, texts = len(words), map(itemgetter(0), words)
+        listed = " | ".join(itertools.islice(texts, _CLASS_WORDS))
+        more = f" | {count - _CLASS_WORDS:,} more" * (count > _CLASS_WORDS)
+        return f"({listed}{more})" if count > 1 else listed
 
     def _rule(self, lhs: int) -> str:
         if lhs in (START, ~START):

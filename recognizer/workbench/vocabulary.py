@@ -1,5 +1,6 @@
 """The faults in how a grammar's words sound."""
 
+import itertools
 import re
 from collections.abc import Collection, Sequence
 
@@ -72,7 +73,8 @@ class Vocabulary:
         )
 
     def _prefer_own_places(self, grammar: Grammar) -> None:
-        for word in grammar.symbols():
+        listed = (each.words() for each in grammar.lists())
+        for word in itertools.chain(grammar.symbols(listed=False), *listed):
             if isinstance(word, Word) and word.position and word.text in self._places:
                 first = self._places[word.text]
                 if first.file in self._shipped and word.position.file not in self._shipped:

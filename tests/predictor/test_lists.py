@@ -1,5 +1,6 @@
 """Long lists are held and searched apart from other rules. That must change no result."""
 
+import itertools
 import math
 import pickle
 import random
@@ -14,9 +15,16 @@ from recognizer.grammar import check_grammar, lists, load_grammar, replace_words
 from recognizer.grammar.document import Choice
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.files import read_documents
+from recognizer.grammar.generation import random_sentences
 from recognizer.options import Options
 from recognizer.predictor import sharing
+from recognizer.predictor.conflicts import FullTable
+from recognizer.predictor.language import Language
+from recognizer.predictor.perplexity import PerplexityMeter
+from recognizer.predictor.productions import Productions
 from recognizer.predictor.spontaneous import SpontaneousParser
+from recognizer.workbench.check import check
+from recognizer.workbench.listing import Listing
 from tests.references import decoder_of, heard, toy_model
 
 MODEL = toy_model("abc")
@@ -84,6 +92,52 @@ def test_lists_change_no_parse(seed, kept_as_lists):
     plain = parses(False)
     assert {each[0] for each in plain} == {True, False}
     assert parses(True) == plain
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_lists_change_no_count_sample_or_perplexity(seed, kept_as_lists):
+    _, lexicon, names = random_case(seed)
+    names = [name.upper() if at % 9 == 0 else name for at, name in enumerate(names)]
+    text = f"""public <s> = [a] <n> | <m> b; <m> = {" | ".join(names[25:])};
+        <n> = {" | ".join(names[:12])} | /3/ c <m> | {" | ".join(names[12:25])};"""
+    lexicon |= {word.upper(): sounds for word, sounds in lexicon.items()}
+    unsayable = lexicon | {names[1].split()[0]: []}
+
+    def facts(all_runs):
+        kept_as_lists(all_runs)
+        grammar = load_grammar(text)
+        assert bool(grammar.lists()) == all_runs
+        language = Language(grammar)
+        return (
+            language.count(),
+            sorted(" ".join(words).lower() for words in language.sentences()),
+            list(itertools.islice(random_sentences(grammar, seed), 30)),
+            [(word.text, word.position) for word in grammar.words()],
+            [PerplexityMeter(grammar, each).of_grammar(100) for each in (lexicon, unsayable)],
+        )
+
+    assert facts(True) == facts(False)
+
+
+def test_same_sounds_and_repeats_are_found_in_a_list(kept_as_lists):
+    names = " | ".join([*NAMES, "bob leigh", "anne lee", "share", "ann lee"])
+
+    def warnings(all_runs):
+        kept_as_lists(all_runs)
+        report = check(f"public <s> = call <n> | call <n> now | call cher; <n> = {names};")
+        return sorted(fault.message for fault in (*report.faults, *report.same_sound)), report.size
+
+    found, _ = plain = warnings(False)
+    assert '"ann" and "anne" sound the same after "call"' in found
+    assert any("repeats" in message for message in found)
+    assert warnings(True) == plain
+
+
+def test_the_table_has_a_list_as_one_symbol(kept_as_lists):
+    kept_as_lists(True)
+    grammar = load_grammar(f"public <s> = x | {' | '.join(NAMES)};")
+    lines = Listing(FullTable(Productions(grammar), 100)).state(0)
+    assert any("on (ann lee | ann o'neil | bob lee | 7 more): reduce <s>" in each for each in lines)
 
 
 NAMES = [f"{first} {last}" for first in ("ann", "bob", "St. John") for last in ("lee", "o'neil")]
