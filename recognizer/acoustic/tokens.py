@@ -15,7 +15,8 @@ LONGEST_TOKEN = 50
 GAP_TOKENS = ("|", " ", "<space>")
 
 _MOST_MEGABYTES = 1
-_NUMBERED = re.compile(r"(.+?)[ \t,;]+([0-9]{1,9})\s*")
+_COLUMNS = re.compile(r".[ \t,;]+\S")
+_NUMBERED = re.compile(r'(.{1,99}?)[ \t,;]++"?([0-9]{1,9})(?:\.0)?"?[\s,;]*')
 _BLANK = re.compile(r"[<\[](blank|blk|b|pad|eps|epsilon|ctc_blank)[>\]]|blank|[_ε]?", re.IGNORECASE)
 _RESERVED = re.compile(r"<.+>|\[.+\]|#[0-9]+")
 
@@ -31,9 +32,8 @@ def read_tokens(path: Path) -> list[str]:
         return listed if isinstance(listed, list) else _in_order(list(listed.items()), path)
     lines = text.split("\n")
     rows = [line for line in lines if line.strip()]
-    numbered = [found for row in rows if (found := _NUMBERED.fullmatch(row))]
-    if len(numbered) == len(rows):
-        return _in_order([(found[1].strip() or " ", int(found[2])) for found in numbered], path)
+    if 2 * sum(bool(_COLUMNS.search(row, 0, 2 * LONGEST_TOKEN)) for row in rows) > len(rows):
+        return _in_order(_table(lines, path), path)
     # A line of one space is the gap between words, unless there is another.
     spaced = not any(row.strip() in GAP_TOKENS for row in rows)
     tokens = [line.strip() or line for line in lines if line.strip() or (spaced and line == " ")]
@@ -68,6 +68,20 @@ def blank_of(tokens: Sequence[str]) -> int:
 def is_reserved(token: str) -> bool:
     """Tell a token that spells nothing, such as `<unk>`."""
     return token not in GAP_TOKENS and bool(_RESERVED.fullmatch(token) or _BLANK.fullmatch(token))
+
+
+def _table(lines: list[str], path: Path) -> list[tuple[str, int]]:
+    """Return each row's token and number. Titles and a header may stand above the first."""
+    numbered, advice = [], "write a token on each line, alone or followed by its column's number"
+    for number, line in enumerate(lines, 1):
+        if found := _NUMBERED.fullmatch(line):
+            token = re.sub('^"(.+)"$', r"\1", found[1].strip()).replace('""', '"')
+            numbered.append((token or " ", int(found[2])))
+        elif numbered and line.strip(" \t,;"):
+            raise ModelError(f"{path}:{number}: {advice}, not {line!r:.60}")
+    if not numbered:
+        raise ModelError(f"{path}: {advice}")
+    return numbered
 
 
 def _in_order(numbered: list[tuple[str, int]], path: Path) -> list[str]:
