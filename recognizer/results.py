@@ -218,7 +218,7 @@ class Hypothesis(Timing):
     scores: Scores
     confidence: float
     match: float
-    tree: Tree | None
+    tree: Tree | None = field(compare=False)  # `parse` stands for it
     slots: dict[str, Any]
     also: tuple[str, ...]
     parse: str = ""
