@@ -1,28 +1,17 @@
-"""Try grammars past the limits, under a cap on memory and time: `python -m eval.limits [CASE...]`.
+"""Grammars past the limits, or built to be slow, and the jobs that each is given."""
 
-Each cell has a job's outcome and CPU seconds. The status is 1 if any ends other than by a refusal
-or a result.
-"""
-
-import multiprocessing
-import resource
-import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from eval.fuzz.samples import RECORDING
 from recognizer import Recognizer, RecognizerError, TextParser, load_grammar
 from recognizer.predictor.conflicts import FullTable
 from recognizer.predictor.productions import Productions
 from recognizer.workbench.check import check
 from recognizer.workbench.outline import outline
 
-MOST_BYTES = 2 * 2**30
-MOST_SECONDS = 20
-RECORDING = Path(__file__).parents[1] / "samples" / "coffee.flac"
 _WORDS = "can i have a large latte with oat milk please two tea hot cup more less one sip me my"
 WORDS = _WORDS.split()
-REFUSED = 3
 
 
 def rules(*lines: str) -> dict[str, str]:
@@ -91,41 +80,3 @@ JOBS: dict[str, Callable[[Path], object]] = {
     "parse": parse,
     "decode": lambda grammar: Recognizer(grammar, "en-gmm").decode(RECORDING),
 }
-
-
-def capped(job: str, grammar: Path) -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
-    try:
-        JOBS[job](grammar)
-    except RecognizerError:
-        sys.exit(REFUSED)
-
-
-def outcome(job: str, grammar: Path) -> str:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    process = multiprocessing.get_context("fork").Process(target=capped, args=(job, grammar))
-    process.start()
-    process.join()
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    verdict = {0: "done", REFUSED: "refused"}.get(process.exitcode, "FAILED")
-    return f"{verdict}, {seconds:.1f}"
-
-
-def main(cases: list[str]) -> int:
-    JOBS["decode"](RECORDING.with_suffix(".gram"))  # loads the kernels, once for all
-    print(f"| Grammar | {' | '.join(JOBS)} |\n|---{'|---' * len(JOBS)}|", flush=True)
-    failed = False
-    for case in cases:
-        files = CASES[case]()
-        with tempfile.TemporaryDirectory() as folder:
-            for name, text in files.items():
-                Path(folder, name).write_text(text, "utf-8")
-            cells = " | ".join(outcome(job, Path(folder, next(iter(files)))) for job in JOBS)
-        print(f"| {case} | {cells} |", flush=True)
-        failed |= "FAILED" in cells
-    return int(failed)
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or list(CASES)))

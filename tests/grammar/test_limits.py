@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from eval import limits
+from eval.limits.grammars import CASES
 from recognizer import Options, Recognizer, RecognizerError, TextParser, load_grammar
 from recognizer.grammar import lowering
 from recognizer.grammar.notations import choice
@@ -18,7 +18,7 @@ AMBIGUOUS = grammar_of(S="S S | a | b S a")
 @pytest.fixture
 def case(write):
     def case(name):
-        main, *_ = [write(text, file) for file, text in limits.CASES[name]().items()]
+        main, *_ = [write(text, file) for file, text in CASES[name]().items()]
         return main
 
     return case

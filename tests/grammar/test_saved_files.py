@@ -2,10 +2,11 @@
 
 import pytest
 
-from eval.fuzz import EXAMPLES
+from eval.fuzz.grammars import EXAMPLES
 from recognizer import load_grammar
 from recognizer.predictor.voicing import pronunciations_of
 
+UNSCRIPTED = [each for each in EXAMPLES if "tag-format" not in str(each)]  # Scripts stay as typed.
 WAYS = {
     "a byte-order mark": lambda text: text.encode("utf-8-sig"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
@@ -26,6 +27,6 @@ def compiled(files, folder, save):
 
 
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("files", EXAMPLES)
+@pytest.mark.parametrize("files", UNSCRIPTED)
 def test_the_result_is_the_clean_files(tmp_path, files, way):
     assert compiled(files, tmp_path, WAYS[way]) == compiled(files, tmp_path, str.encode)

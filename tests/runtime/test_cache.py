@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from eval.fuzz import EXAMPLES
+from eval.fuzz.grammars import EXAMPLES
 from recognizer import load_grammar
 from recognizer.grammar import check_grammar
 from recognizer.grammar.notations import choice

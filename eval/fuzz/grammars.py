@@ -1,26 +1,16 @@
-"""Fuzz the readers of rule files, word lists and dictionaries: `python -m eval.fuzz [FIRST LAST]`.
+"""Rule files in every notation, with their scripts, word lists and dictionaries.
 
-Each seed damages one file of one example. What still loads goes through every tool, and decodes a
-recording with both searches. A finding is any exception but a RecognizerError, or a hang.
+What still loads goes through every tool, and decodes a recording with both searches.
 """
 
 import contextlib
-import faulthandler
 import itertools
 import random
-import re
-import signal
-import sys
-import tempfile
-import traceback
-from collections import Counter
-from functools import cache
 from pathlib import Path
 
-from recognizer import PAPER, Recognizer, RecognizerError, TextParser, load_grammar
-from recognizer.acoustic.folder import load_model
-from recognizer.audio import RATE, read_audio
-from recognizer.decoding.hearing import Hearing
+from eval.fuzz.damage import write_damaged
+from eval.fuzz.samples import BIGRAMS, check_result, hearing, model
+from recognizer import PAPER, Recognizer, RecognizerError, TextParser, learn, load_grammar
 from recognizer.grammar import Grammar, Word
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.writing import Notation, write_grammar
@@ -32,9 +22,7 @@ from recognizer.workbench.outline import outline
 from recognizer.workbench.phrases import interpausal_phrases
 from recognizer.workbench.summary import report_lines
 
-MOST_SECONDS = 20
 EFFORT = Effort(table_actions=2_000, homophone_steps=200, perplexity_steps=30)
-RECORDING = Path(__file__).parents[1] / "samples" / "coffee.flac"
 
 # The files of each example, the main one first.
 EXAMPLES = [
@@ -75,50 +63,32 @@ EXAMPLES = [
             (<pp> <--> ((:or 会議 aNnaisyo コーヒー) は (:mark emphasis!)))""",
         "words.dict": "会議　かいぎ\n三 s a N\n",
     },
+    {
+        "main.gram": """import <drinks.*>; import <sizes.*>;
+            public <s> = can i ([<sizes> {size}] <drinks> {drink}) {cups[]:object} [(1..9)];""",
+        "drinks.csv": 'Menu\nid,said,value\n1,latte,d-7\n2,"tea, hot",12\n\n3,flat white,\n',
+        "sizes.tsv": "large\t16\na small\t8.5\n# none\nmedium\ttrue\n",
+    },
+    {
+        "main.abnf": """#ABNF 1.0 UTF-8;
+            language en-US; root $s; tag-format <semantics/1.0>;
+            {!{ var price = {latte: 3.5}; function twice(n) { return 2 * n; } }!};
+            $s = can i {!{ out = {cups: []}; }!} ($d {out.cups.push(rules.d);}) <1-2>
+                {out.said = meta.current().text; out.sum = twice(price[rules.latest()] || 1);};
+            $d = have {out = "latte";} | a {!{ for (var i = 0; i < 3; i++) out = [i, out]; }!};""",
+    },
+    {"main.arpa": BIGRAMS},
 ]
-PIECES = [
-    *"\t\n\r\0 ,;|\"'\\/{}[]()<>*+=$#%&:-.0^!@\ufeff\u200b\u2028\u3000\u0301\x1c\x85“”’éß²٣ーっ",
-    *("<pause>", "<-->", "()", "../", "%00", "&#0;", "nan", "1e308", "1e-320", "999", "9" * 5000),
-    *("x" * 300, "(" * 200, "[" * 200, "main", "sil", "when:date", "when:time", "hour=1e9"),
-]
-_TOKEN = re.compile(r"<[^\s<>]*>|\w+|\s+|.")
 
 
-def damage(text: str, rng: random.Random) -> bytes:
-    tokens = _TOKEN.findall(text)
-    for _ in range(rng.choice([1, 1, 2, 3])):
-        at, other = rng.randrange(len(tokens)), rng.randrange(len(tokens))
-        # A token of the same kind mostly keeps the syntax, and so reaches the later stages.
-        kind = tokens[at][:1] if not tokens[at].isalnum() else None
-        alike = [t for t in tokens if (t[:1] == kind if kind else t.isalnum())] or [""]
-        copied = "".join(tokens[other : other + rng.choice([1, 5, 20])])
-        piece = rng.choice([rng.choice(PIECES), rng.choice(alike), copied, ""])
-        tokens[at] = rng.choice([piece, piece, tokens[at] + piece])
-    data = "".join(tokens).encode(rng.choice(["utf-8"] * 18 + ["utf-16", "cp932"]), "replace")
-    cut = rng.randrange(len(data) + 1)
-    return data[:cut] + rng.randbytes(2) if rng.random() < 0.05 else data
-
-
-def write_example(seed: int, folder: Path) -> Path:
-    rng, example = random.Random(seed), EXAMPLES[seed % len(EXAMPLES)]
-    victim = rng.choice(list(example))
-    for name, text in example.items():
-        (folder / name).write_bytes(damage(text, rng) if name == victim else text.encode())
-    return folder / next(iter(example))
-
-
-def exercise(main: Path) -> str:
-    """Use a grammar in every way. Return how far it got."""
-    try:
-        report = check(main, effort=EFFORT)
-        "".join(report_lines(report, in_full=True))
-        grammar = load_grammar(main)
-        _use_as_text(grammar, main.parent)
-        _decode(grammar)
-    except RecognizerError as error:
-        assert str(error)
-        return "refused"
-    return "decoded"
+def attempt(seed: int, folder: Path) -> None:
+    example = EXAMPLES[seed % len(EXAMPLES)]
+    write_damaged(example, folder, random.Random(seed))
+    main = folder / next(iter(example))
+    "".join(report_lines(check(main, effort=EFFORT), in_full=True))
+    grammar = load_grammar(main)
+    _use_as_text(grammar, folder)
+    _decode(grammar)
 
 
 def _use_as_text(grammar: Grammar, folder: Path) -> None:
@@ -129,6 +99,7 @@ def _use_as_text(grammar: Grammar, folder: Path) -> None:
         SpontaneousParser(parser).parse(" ".join(["um", *words[:2], "no", *words[:20]]))
         if parse.tree:
             repr((parse.slots, list(outline(parse.tree)), interpausal_phrases(parser, parse.tree)))
+            learn(grammar, [" ".join(words[:20]) or "um"])
     Language(grammar).count()
     railroad_page(grammar, "fuzz")
     for notation in Notation:
@@ -138,39 +109,6 @@ def _use_as_text(grammar: Grammar, folder: Path) -> None:
 
 def _decode(grammar: Grammar) -> None:
     name = "ja-gmm" if grammar.language == "ja" else "en-gmm"
-    recognizer = Recognizer(grammar, _model(name))
+    recognizer = Recognizer(grammar, model(name))
     for options in (recognizer.options, PAPER):
-        recognizer.decode(_hearing(name), options=options).to_json()
-
-
-_model = cache(load_model)
-
-
-@cache
-def _hearing(model: str) -> Hearing:
-    return Hearing.of(read_audio(RECORDING)[:RATE], _model(model))
-
-
-def _hang(*_: object) -> None:
-    raise AssertionError(f"no answer in {MOST_SECONDS} s of CPU time")
-
-
-def main(first: int = 0, last: int = 5_000) -> int:
-    faulthandler.enable()
-    signal.signal(signal.SIGPROF, _hang)
-    outcomes: Counter[str] = Counter()
-    for seed in range(first, last):
-        signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                outcomes[exercise(write_example(seed, Path(folder)))] += 1
-            except Exception:
-                outcomes["findings"] += 1
-                print(f"seed {seed}: {traceback.format_exc(limit=-3)}", flush=True)
-    signal.setitimer(signal.ITIMER_PROF, 0)
-    print(*(f"{outcomes[name]:,} {name}" for name in ("decoded", "refused", "findings")), sep=", ")
-    return int(outcomes["findings"] > 0)
-
-
-if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+        check_result(recognizer.decode(hearing(name), options=options))

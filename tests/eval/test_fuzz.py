@@ -1,0 +1,25 @@
+"""`python -m eval.fuzz` tries far more seeds."""
+
+import pytest
+
+from eval.fuzz.targets import outcome
+
+SEEDS = {
+    "grammars": 24,
+    "lm": 12,
+    "learn": 12,
+    "tokens": 12,
+    "scores": 12,
+    "stream": 12,
+    "serve": 12,
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("target", SEEDS)
+def test_damaged_input_is_used_or_refused(target):
+    assert {outcome(target, seed) for seed in range(SEEDS[target])} == {"used", "refused"}
+
+
+def test_the_language_server_answers_whatever_is_typed_or_sent():
+    assert outcome("lsp", 1) == "used"
