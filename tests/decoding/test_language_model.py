@@ -1,0 +1,103 @@
+"""ARPA models as rescorers and as grammars, held against the format's definition."""
+
+import itertools
+import math
+import random
+
+import numpy as np
+import pytest
+
+from eval.ngrams.estimation import kneser_ney
+from recognizer import Options, load_grammar
+from recognizer.decoding.word_graph import word_graph
+from recognizer.errors import GrammarError
+from recognizer.predictor.ngrams import Ngrams
+from tests.references import decoder_of, grammar_of, heard, sentences, toy_model
+
+MODEL = toy_model("xyz")
+LEXICON = {"a": [("x",)], "b": [("y",)], "c": [("z", "x")]}
+GRAMMAR = grammar_of(S="W | W W | W W W", W="a | b | c")
+EXACT = {"beam": math.inf, "repairs": False, "fillers": False, "reject": False}
+BY_HAND = """\\data\\
+ngram 1=4
+ngram 2=2
+
+\\1-grams:
+-99 <s> -0.5
+-1 </s>
+-0.25 A -0.125
+-2 b
+
+\\2-grams:
+-0.1 <s> a
+-0.2 a </s>
+\\end\\
+"""
+
+
+def random_model(seed, order, file):
+    rng = random.Random(seed)
+    model = kneser_ney(["abc", *(rng.choices("abc", k=rng.randint(1, 4)) for _ in range(5))], order)
+    file.write_text(model.arpa_text())
+
+    def log_probability(words):
+        row = ("<s>", *words, "</s>")
+        grams = (row[max(0, end - order) : end] for end in range(2, len(row) + 1))
+        return sum(math.log(model.probability(gram)) for gram in grams)
+
+    return log_probability
+
+
+def test_back_off_as_worked_by_hand(tmp_path):
+    (tmp_path / "lm.arpa").write_text(BY_HAND)
+    ngrams = Ngrams(tmp_path / "lm.arpa")
+    expected = {"a": -0.3, "b": -3.5, "A a": -0.675, "a unknown": -3.225}
+    for text, logarithm in expected.items():
+        assert ngrams.sentence(text.split()) == pytest.approx(logarithm * math.log(10), abs=1e-5)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_the_list_is_the_best_by_the_whole_score(tmp_path, order):
+    for seed in range(6):
+        log_probability = random_model(seed, order, file := tmp_path / f"{seed}.arpa")
+        hearing = heard(MODEL, np.random.default_rng(seed).normal(size=(12, 7)).astype("f4"))
+        plain = decoder_of(GRAMMAR, LEXICON, MODEL, Options(n_best=50, **EXACT)).decode(hearing)
+        whole = {h.text: h.score + 2 * log_probability(h.text.split()) for h in plain.hypotheses}
+        decoder = decoder_of(GRAMMAR, LEXICON, MODEL, Options(lm=str(file), lm_weight=2, **EXACT))
+        listed, before = decoder.decode(hearing).hypotheses, {h.text: h for h in plain.hypotheses}
+        assert [h.score for h in listed] == pytest.approx(sorted(whole.values())[:-6:-1], abs=2e-3)
+        for each in listed:
+            assert each.score == pytest.approx(whole[each.text], abs=2e-3)
+            assert each.score == pytest.approx(decoder.score(hearing, each.text.split()), abs=2e-3)
+            own = before[each.text]
+            assert each.scores.grammar == pytest.approx(own.scores.grammar, abs=2e-3)
+            assert [(w.start, w.end) for w in each.words] == [(w.start, w.end) for w in own.words]
+        graph = word_graph(decoder, hearing, width=5)
+        assert set(listed[0].text.split()) <= {link.word for link in graph.links}
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_as_a_grammar_it_takes_every_sentence_at_its_probability_or_above(tmp_path, order):
+    log_probability = random_model(order, order, file := tmp_path / "lm.arpa")
+    grammar = load_grammar(str(file))
+    hearing = heard(MODEL, np.zeros((14, 7), "f4"))
+    decoder = decoder_of(grammar, LEXICON, MODEL, Options(**EXACT))
+    texts = [words for n in (1, 2, 3) for words in itertools.product("abc", repeat=n)]
+    assert set(sentences(grammar, 3)) == {(), *texts}
+    excess = [decoder.score_parts(hearing, t).grammar - log_probability(t) for t in texts]
+    assert min(excess) > -1e-3
+    assert np.median(excess) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("\\data\\", "", "no ARPA language model"),
+        ("-0.2 a </s>\n\\end\\", "", "cut short: it has 1 of its 2 2-grams"),
+        ("-2 b", "2 b", r"lm.arpa:9: expected a log probability"),
+    ],
+)
+def test_faults_are_named(tmp_path, old, new, message):
+    (file := tmp_path / "lm.arpa").write_text(BY_HAND.replace(old, new))
+    with pytest.raises(GrammarError, match=message):
+        decoder_of(GRAMMAR, LEXICON, MODEL, Options(lm=str(file)))
