@@ -186,6 +186,7 @@ class Document:
     root: str | None = None
     is_dtmf: bool = False
     is_sisr: bool = False
+    is_absolute: bool = False  # see `Rule`
     values: dict[str, str] = field(default_factory=dict)
     header: list[Script] = field(default_factory=list)
     companions: list[Path] = field(default_factory=list)

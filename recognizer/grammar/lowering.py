@@ -71,6 +71,7 @@ def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[st
             helper=bool(PART_OF_A_RULE.search(key)),
             values=reduce(operator.or_, values) if values else None,
             is_sisr=any(document.is_sisr for document, _ in definitions),
+            is_absolute=all(document.is_absolute for document, _ in definitions),
         )
     if not helpers.ranges:
         return rules | helpers.rules, set()

@@ -93,7 +93,8 @@ class Rule:
     of parse trees. A mark is a helper with one empty alternative. So is a `script`, the text of a
     tag as trees show it, which may have `code` to run. The alternatives that are single words form
     a word class, so a list is replaced by replacing its rule. A list keeps its entries' `values`
-    under their folded words. `is_sisr` marks the rules of a file that has scripts.
+    under their folded words. `is_sisr` marks the rules of a file that has scripts. The weights of
+    a rule that `is_absolute` are probabilities as they stand, whatever their sum.
     """
 
     name: str
@@ -106,6 +107,7 @@ class Rule:
     code: Code | None = None
     values: Mapping[str, Value] | None = field(default=None, hash=False)
     is_sisr: bool = False
+    is_absolute: bool = False
 
     @property
     def listed(self) -> "PhraseList | None":

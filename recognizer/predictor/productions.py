@@ -116,6 +116,7 @@ class Productions:
     def _add_rule(self, lhs: int, rule: Rule, weighted: bool) -> None:
         listed, alternatives = rule.listed, rule.unlisted
         total = sum(alternative.weight for alternative in alternatives) + len(listed or ())
+        total = 1.0 if rule.is_absolute else total
 
         def share(weight: float) -> float:
             return quantise(math.log(weight) - math.log(total)) if weighted else 0.0

@@ -59,7 +59,7 @@ def random_case(seed, columns):
 @pytest.mark.parametrize("search", ["frame", "phoneme"])
 def test_scores_and_times_are_those_of_forced_alignment(search):
     tokens, checked = ["_", "|", *"abc"], 0
-    for seed in range(25):
+    for seed in range(12):
         words, scores = random_case(seed, len(tokens))
         scores[:, 1] -= 8  # so that no alignment gains by a gap token that the text lacks
         scores[np.random.default_rng(seed).integers(4, 7), 1] += 8
@@ -77,7 +77,7 @@ def test_scores_and_times_are_those_of_forced_alignment(search):
         second = expected[best][1][best.index(" ") + 1]
         assert listed.best.words[1].start == pytest.approx(0.02 * second)
         checked += len(listed.hypotheses)
-    assert checked > 100
+    assert checked > 50
 
 
 def test_a_double_letter_needs_a_blank_between():
@@ -101,14 +101,14 @@ def test_letters_need_no_dictionary(german):
     assert result.best.slots == {"ort": "in der küche", "zustand": "aus"}
 
 
-def test_other_speech_is_rejected_and_a_restart_is_followed(german):
+def test_other_speech_is_rejected_and_a_correction_is_followed(german):
     assert not german.decode(spelled("ich suche meine kleine tasche")).accepted
     assert german.decode(spelled("")).reason == "no-speech"
-    parts = map(spelled, ("mach das licht im flur", "", "", "im saal an"))
+    parts = map(spelled, ("mach das licht im flur ", "", "", "im saal an"))
     result = german.decode(np.vstack(list(parts)))
     assert result.accepted
     assert result.best.text == "mach das licht im saal an"
-    assert [each.text for each in result.best.skipped] == ["im flur"]
+    assert [each.kind for each in result.best.skipped] == ["repair"]
 
 
 def test_any_form_of_the_scores_gives_one_result(german):

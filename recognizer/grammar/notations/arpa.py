@@ -101,6 +101,7 @@ class ArpaReader:
 
     def read(self, text: str) -> None:
         document, top = self._document, Position(self._document.path, 1, 1)
+        document.is_absolute = True  # A history's words and its back-off weight sum to over 1.
         for ngram in read_ngrams(text, document.path):
             key = tuple(map(fold, ngram.words))
             self._back_offs[key] = ngram.back_off
@@ -137,5 +138,5 @@ class ArpaReader:
 
 
 def _option(items: list[Expression], logarithm: float, place: Position) -> Weighted:
-    weight = 10 ** min(max(logarithm, NEVER), -NEVER)
+    weight = 10 ** min(max(logarithm, NEVER), 0)  # The parsers work best first, so no step may gain.
     return Weighted(Series(tuple(items), place), repr(weight), place)
