@@ -1,4 +1,4 @@
-"""wav2vec2's scores of the coffee orders and AN4: greedy, by flashlight-text, and under the grammar.
+"""wav2vec2 on the coffee orders and AN4: greedy, by flashlight-text, and under the grammar.
 
 python -m eval.ctc test    prints the table, from the test parts
 python -m eval.ctc tune    searches flashlight's weights on dev recordings

@@ -1,7 +1,9 @@
-"""The sentences that the n-grams are estimated from. No test part is among them."""
+"""The telephone calls, and other English text for the n-grams. That has no test part in it."""
 
 from collections.abc import Iterable
 from pathlib import Path
+
+import numpy as np
 
 from recognizer.evaluation.normalising import spoken
 from recognizer.manifest import read_manifest
@@ -13,6 +15,10 @@ Sentences = list[list[str]]
 
 def calls(data: Path, parts: Iterable[str]) -> Sentences:
     return _sentences(data, (f"calls/sentences-{part}" for part in parts))
+
+
+def recordings(data: Path, part: str) -> list[np.ndarray]:
+    return [row.samples() for row in read_manifest(data / f"calls/sentences-{part}.tsv")]
 
 
 def general(data: Path) -> Sentences:
