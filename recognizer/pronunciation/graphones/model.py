@@ -52,21 +52,24 @@ class GraphoneModel:
         ranked: dict[str, Variants] = dict.fromkeys(words, ())
         letters = self._tokens.keys() - {_END}
         # Words that end alike share most of their histories.
-        known = sorted(filter(letters.issuperset, ranked), key=lambda w: (len(w), w[::-1]))
-        for _, group in itertools.groupby(known, len):
+        known = sorted(
+            filter(letters.issuperset, ranked), key=lambda w: (_length_class(w), w[::-1])
+        )
+        for _, group in itertools.groupby(known, _length_class):
             while batch := list(itertools.islice(group, _BATCH)):
                 ranked.update(zip(batch, map(self._rank, *self._search(batch)), strict=True))
         return ranked
 
     def _search(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the best paths and their costs, for words of one length."""
-        letters = np.array([[*reversed(word), _END] for word in words])
+        """Return the best paths and their costs. A short word's paths end in silent tokens."""
+        steps = max(map(len, words)) + 1
+        letters = np.array([[*(word[::-1] + _END).ljust(steps)] for word in words])
         costs = np.full((len(words), _BEAM_SIZE), IMPOSSIBLE, np.int32)
         costs[:, 0] = 0
         histories = np.tile(self.ngrams.start(), (*costs.shape, 1))
         paths = np.zeros((*costs.shape, letters.shape[1]), np.int16)
         for step, column in enumerate(letters.T):
-            for letter in set(column.tolist()):
+            for letter in set(column.tolist()) - {" "}:
                 rows = np.flatnonzero(column == letter)
                 moved = self._step(histories[rows], costs[rows], self._tokens[letter])
                 histories[rows], costs[rows], sources, tokens = moved
@@ -99,6 +102,11 @@ class GraphoneModel:
         best = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_GUESSES]
         close = (sound for sound in best if weights[sound] >= _LEAST_ODDS * weights[best[0]])
         return tuple(tuple(map(sys.intern, sound.split())) for sound in close)
+
+
+def _length_class(word: str) -> int:
+    """Every word of a batch takes the room of the longest, so very long ones go apart."""
+    return len(word) // 16
 
 
 def save_model(model: GraphoneModel, path: Path) -> None:
