@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.list_values import ListValues
 from recognizer.grammar.lists import Run
 from recognizer.grammar.model import Position, Tag
 from recognizer.runtime.text import fold
@@ -187,7 +188,7 @@ class Document:
     is_dtmf: bool = False
     is_sisr: bool = False
     is_absolute: bool = False  # see `Rule`
-    values: dict[str, str] = field(default_factory=dict)
+    values: ListValues = field(default_factory=ListValues)
     header: list[Script] = field(default_factory=list)
     companions: list[Path] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)

@@ -1,12 +1,11 @@
 """Lowering: groups, options, repeats and tags become plain context-free rules."""
 
 import math
-import operator
 import re
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 from recognizer.errors import GrammarError
@@ -63,13 +62,13 @@ def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[st
         for document, definition in definitions:
             lowering = _Lowering(key, document, linker, helpers, faults)
             alternatives += lowering.alternatives(definition.body)
-        values = [document.values for document, _ in definitions if document.values]
+        values: list[Any] = [each.values for each, _ in reversed(definitions) if each.values]
         rules[key] = Rule(
             key,
             alternatives_of(alternatives),
             definitions[0][1].position,
             helper=bool(PART_OF_A_RULE.search(key)),
-            values=reduce(operator.or_, values) if values else None,
+            values=ChainMap(*values) if values else None,
             is_sisr=any(document.is_sisr for document, _ in definitions),
             is_absolute=all(document.is_absolute for document, _ in definitions),
         )

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from recognizer.grammar.document import Definition, Document, Expression, Link
+from recognizer.grammar.list_values import ListValues
 from recognizer.grammar.lists import Run
 from recognizer.grammar.model import Position, Tag
 from recognizer.runtime.cache import Compiled
 
 _TYPES: dict[str, Any] = {
-    each.__name__: each for each in (*get_args(Expression), *get_args(Link), Definition, Tag, Run)
+    each.__name__: each
+    for each in (*get_args(Expression), *get_args(Link), Definition, Tag, Run, ListValues)
 }
 _FIELDS = {each: [field.name for field in fields(each)] for each in _TYPES.values()}
 _PLAIN = (
@@ -32,6 +34,7 @@ _PLAIN = (
     "lexicons",
     "is_sisr",
     "header",
+    "values",
 )
 
 
@@ -46,19 +49,17 @@ class StoredDocument:
         if not (text := self._entry.load()):
             return None
         parts = json.loads(text, object_pairs_hook=self._decode)
-        definitions, pronunciations, keys, values, *plain = parts
+        definitions, pronunciations, *plain = parts
         return Document(
             self._path,
             definitions={definition.name: definition for definition in definitions},
             pronunciations=[(word, tuple(sounds)) for word, sounds in pronunciations],
-            values=dict(zip(keys, values, strict=True)),
             **dict(zip(_PLAIN, plain, strict=True)),
         )
 
     def store(self, document: Document) -> None:
         plain = (getattr(document, name) for name in _PLAIN)
-        values = list(document.values), list(document.values.values())
-        parts = [list(document.definitions.values()), document.pronunciations, *values, *plain]
+        parts = [list(document.definitions.values()), document.pronunciations, *plain]
         with contextlib.suppress(RecursionError):  # such nesting is refused later, with its place
             self._entry.store(json.dumps(parts, default=_encode, check_circular=False))
 

@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from recognizer.errors import GrammarError
 from recognizer.grammar import load_grammar, replace_words
+from recognizer.grammar.list_values import ListValues
 from recognizer.grammar.writing import Notation, write_grammar
 from recognizer.predictor.parser import TextParser
 
@@ -155,3 +158,13 @@ def test_what_may_be_a_title_or_header_is_pointed_out(write, faults, table):
     write(table, "lamps.CSV")
     (fault,) = faults("import <lamps.*>; public <s> = <lamps>;")
     assert (fault.position.line, fault.message) == (1, "this row is read as an entry")
+
+
+@pytest.mark.parametrize("size", [0, 1, 40])
+def test_packed_values_are_found_as_in_a_dict(size):
+    rng = random.Random(size)
+    texts = ["".join(rng.choices("ab \x01é", k=rng.randint(1, 4))) for _ in range(200)]
+    plain = dict(zip(texts[:size], ["", *texts], strict=False))
+    packed = ListValues.of(plain)
+    assert (packed, len(packed), bool(packed)) == (plain, len(plain), bool(plain))
+    assert [*map(packed.get, ["", *texts])] == [*map(plain.get, ["", *texts])]

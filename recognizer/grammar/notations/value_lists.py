@@ -3,7 +3,10 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.notations.word_lists import Entry, WordListReader, is_comment, tidy
@@ -23,15 +26,21 @@ class ValueListReader(WordListReader):
     """Reads a table of two columns, or of more if a header names those two."""
 
     def _entries(self, text: str) -> Iterator[Entry]:
-        rows = self._rows(text)
-        at = next((at for at, (_, cells) in enumerate(rows) if self._columns(cells)), None)
+        text = re.sub(r"\Asep=.$", "", text, flags=re.MULTILINE)
+        # The text is split anew for each pass, since its rows would take ten times the memory.
+        every_row = partial(self._rows, text, *self._layout(text))
+        first_full = next((line for line, cells in every_row() if sum(map(bool, cells)) > 1), 0)
+        top, header = next((row for row in every_row() if self._columns(row[1])), (0, []))
+        rows = every_row()
         # Only titles may stand above a header.
-        if at is not None and (at == _first_full(rows) or len(rows[at][1]) > 2):
-            header = rows[at][1]
-            columns, rows = self._columns(header), [r for r in rows[at:] if r[1] != header]
+        if top and (top == first_full or len(header) > 2):
+            columns, rows = (
+                self._columns(header),
+                (r for r in rows if r[0] > top and r[1] != header),
+            )
         else:
             header, columns = ["", ""], [0, 1]
-            self._check_unknown_header(rows)
+            self._check_unknown_header(every_row(), first_full)
         *said, value = columns
         for line, cells in rows:
             if any(cells[len(header) :]):
@@ -46,27 +55,35 @@ class ValueListReader(WordListReader):
                 self._faults.warn(self._at(line), "nothing is said for this value", "add the words")
             yield from (Entry(each, cells[value] or phrases[0], line) for each in phrases)
 
-    def _rows(self, text: str) -> list[_Row]:
-        """Split by the suffix's separator, or by another that divides more, and most, rows."""
-        text = re.sub(r"\Asep=.$", "", text, flags=re.MULTILINE)
+    def _layout(self, text: str) -> tuple[str, int]:
+        """Return the separator, and the number of empty columns on the left.
+
+        The separator is the suffix's, or another that divides more, and most, rows.
+        """
         usual = "\t" if self._document.path.suffix.lower() == ".tsv" else ","
-        present = (each for each in _SEPARATORS if each == usual or each in text)
-        tables = {separator: list(self._split(text, separator)) for separator in present}
+        present = [each for each in _SEPARATORS if each == usual or each in text]
+        separator = usual
+        if len(present) > 1:
+            tally = {s: Counter(len(c) > 1 for _, c in self._split(text, s)) for s in present}
 
-        def divided(separator: str) -> float:
-            count = sum(len(cells) > 1 for _, cells in tables[separator])
-            return count + 0.5 if separator == usual else count * (2 * count >= len(tables[usual]))
+            def divided(each: str) -> float:
+                count = tally[each][True]
+                return count + 0.5 if each == usual else count * (2 * count >= tally[usual].total())
 
-        rows = tables[separator := max(tables, key=divided)]
-        # A sheet may begin in its second column.
-        margin = min((next(i for i, c in enumerate(cells) if c) for _, cells in rows), default=0)
-        for line, cells in rows:
+            separator = max(present, key=divided)
+        margins = set()
+        for _, cells in self._split(text, separator):
+            margins.add(next(at for at, cell in enumerate(cells) if cell))
+            if 0 in margins:
+                break
+        return separator, min(margins, default=0)
+
+    def _rows(self, text: str, separator: str, margin: int) -> Iterator[_Row]:
+        for line, cells in self._split(text, separator):
             if any("\n" in cell and separator in cell for cell in cells):
-                self._faults.error(
-                    self._at(line), "a quotation here takes in other rows", "close it"
-                )
-            cells[:] = map(tidy, cells[margin:])
-        return rows
+                message = "a quotation here takes in other rows"
+                self._faults.error(self._at(line), message, "close it")
+            yield line, list(map(tidy, cells[margin:]))
 
     def _split(self, text: str, separator: str) -> Iterator[_Row]:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -89,14 +106,9 @@ class ValueListReader(WordListReader):
         value = min(values, key=lambda at: "value" not in names[at], default=None)
         return [*said, value] if said and value is not None and value not in said else []
 
-    def _check_unknown_header(self, rows: list[_Row]) -> None:
+    def _check_unknown_header(self, rows: Iterator[_Row], first_full: int) -> None:
         """Warn of what may be a title or a header: a row at the top without a likely value."""
-        first = _first_full(rows)
-        for at, (line, cells) in enumerate(rows[: first + 1] if first is not None else ()):
-            if at != first or any(_VALUE.fullmatch(fold(cell)) for cell in cells[1:]):
+        for line, cells in takewhile(lambda row: row[0] <= first_full, rows):
+            if line != first_full or any(_VALUE.fullmatch(fold(cell)) for cell in cells[1:]):
                 fix = "put a header above the entries, with the names 'said' and 'value'"
                 self._faults.warn(self._at(line), "this row is read as an entry", fix)
-
-
-def _first_full(rows: list[_Row]) -> int | None:
-    return next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), None)

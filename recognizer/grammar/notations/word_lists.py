@@ -13,6 +13,7 @@ from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import reachable
 from recognizer.grammar.document import Choice, Definition, Document, Name, Phrase
 from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.list_values import ListValues
 from recognizer.grammar.lists import LONGEST_RUN, PLAIN_PHRASE, Run, alternatives_of
 from recognizer.grammar.meaning.tags import list_key
 from recognizer.grammar.model import Alternative, Grammar, Position, Reference, Rule, Value, Word
@@ -55,7 +56,7 @@ class WordListReader:
     def _distinct(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Yield each entry once, and give the document its value."""
         lines: dict[str, int] = {}
-        values = self._document.values
+        values: dict[str, str] = {}
         for entry in entries:
             if (key := list_key([entry.said])) not in lines:
                 lines[key] = entry.line
@@ -67,6 +68,7 @@ class WordListReader:
                 self._faults.error(
                     self._at(entry.line), message, "give each value words of its own"
                 )
+        self._document.values = ListValues.of(values)
 
     def _entries(self, text: str) -> Iterator[Entry]:
         for number, line in enumerate(text.split("\n"), 1):
