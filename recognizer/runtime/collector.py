@@ -11,6 +11,11 @@ def collect_rarely() -> None:
 
 
 def collect_between_tasks() -> None:
-    """Collect now, and not again until the next call, so that no collection delays an answer."""
-    gc.disable()
+    """Collect now, and not again until the next call, so that no collection delays an answer.
+
+    What outlives the first call is mostly libraries, which later calls need not scan.
+    """
     gc.collect()
+    if gc.isenabled():
+        gc.disable()
+        gc.freeze()
