@@ -4,6 +4,7 @@ This module is the program that `compilers` starts, and nothing else imports num
 """
 
 import gc
+import os
 import pickle
 import sys
 from typing import Any, get_args
@@ -76,6 +77,8 @@ def _entry(kernel: Any, layout: kernels.Layout) -> Any:
 def _serve() -> None:
     """Answer each request with an object file, or with the reason why there is none."""
     gc.disable()
+    # Standard error is for a failure to start. Nobody reads it later, so it could fill up.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         request = pickle.load(sys.stdin.buffer)

@@ -10,7 +10,6 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -24,13 +23,12 @@ _SETTINGS = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "NUMBA_BOUNDSCHECK": "0
 
 class _Compiler:
     def __init__(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
         # Not multiprocessing, whose own workers may start no processes.
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", "recognizer.runtime.compiler"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._log,
+            stderr=subprocess.PIPE,
             env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
         self._timer = threading.Timer(0, self._retire)
@@ -42,9 +40,7 @@ class _Compiler:
             self._process.stdin.flush()
             answer = pickle.load(self._process.stdout)
         except (OSError, EOFError):
-            self._process.wait()
-            self._log.seek(0)
-            said = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            said = self._process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise OSError(said or "the compiler was killed; did memory run out?") from None
         self._timer = threading.Timer(_IDLE_SECONDS, self._retire)
         self._timer.daemon = True
@@ -53,7 +49,7 @@ class _Compiler:
 
     def close(self) -> None:
         _started.discard(self)
-        with contextlib.suppress(OSError), self._log, self._process:
+        with contextlib.suppress(OSError), self._process:
             self._process.kill()
 
     def _retire(self) -> None:
