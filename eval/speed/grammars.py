@@ -1,4 +1,4 @@
-"""Time and memory for large grammars: `python -m eval.speed.grammars [TABLE [ROW...]]`.
+"""Time and memory for large grammars.
 
 The names are made from the CMU dictionary's words. One of them is said in samples/coffee.flac. Each
 grammar is compiled by a new process with an empty cache, and then again by another, which decodes.
@@ -7,19 +7,15 @@ grammar is compiled by a new process with an empty cache, and then again by anot
 import contextlib
 import os
 import random
-import re
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from eval.speed.process import RECOGNIZER, Cost, apart, cost_of, measure, peak_megabytes
 from recognizer.pronunciation import cmu
 
 SIZES = (10_000, 100_000)
@@ -107,7 +103,7 @@ COMMANDS = {
     "next": ["next", "main.gram", "can i have a"],
     "generate": ["generate", "main.gram"],
     "generate --count": ["generate", "main.gram", "--count"],
-    "convert": ["convert", "main.gram", "-o", "converted.rules"],
+    "convert": ["convert", "main.gram", "--to", "rules", "-o", "converted.rules"],
     "learn": ["learn", "main.gram", "texts.txt", "-o", "learned.rules"],
     "table": ["table", "main.gram"],
 }
@@ -120,7 +116,7 @@ def compiling_rows(cases: Sequence[str] = (*CASES,)) -> Iterator[Row]:
     for case in cases:
         for size in (*SIZES, MILLION) if case in OF_A_MILLION else SIZES:
             with _written(CASES[case](size)) as grammar:
-                cold, warm = (_apart(_compile, grammar, decodings) for decodings in (0, 2))
+                cold, warm = (apart(compiled_run, grammar, decodings) for decodings in (0, 2))
             yield [
                 case,
                 f"{size:,}",
@@ -135,7 +131,10 @@ def new_word_rows(kinds: Sequence[str] = ("one word", "two words", "guessed")) -
     """Yield what `words=` adds to one call, for entries that the recognizer has never seen."""
     yield ["New entries", *(f"{count:,}, ms" for count in (100, 1_000, 10_000))]
     for kind in kinds:
-        yield [kind, *(f"{1000 * _apart(_new_words, kind, n):.0f}" for n in (100, 1_000, 10_000))]
+        yield [
+            kind,
+            *(f"{1000 * apart(new_word_seconds, kind, n):.0f}" for n in (100, 1_000, 10_000)),
+        ]
 
 
 def command_rows(commands: Sequence[str] = (*COMMANDS,)) -> Iterator[Row]:
@@ -147,13 +146,10 @@ def command_rows(commands: Sequence[str] = (*COMMANDS,)) -> Iterator[Row]:
         )
         folders = [stack.enter_context(_written(each)).parent for each in files]
         for folder in folders:
-            _apart(_command, folder, COMMANDS["check"])
+            _command(folder, COMMANDS["check"])
         for name in commands:
-            costs = (_apart(_command, folder, COMMANDS[name]) for folder in folders)
-            yield [name, *(cell for s, mb in costs for cell in (f"{s:.1f}", f"{mb:.0f}"))]
-
-
-TABLES = {"compiling": compiling_rows, "words": new_word_rows, "commands": command_rows}
+            costs = (_command(folder, COMMANDS[name]) for folder in folders)
+            yield [name, *(cell for s, mb, *_ in costs for cell in (f"{s:.1f}", f"{mb:.0f}"))]
 
 
 @contextlib.contextmanager
@@ -164,23 +160,7 @@ def _written(files: Mapping[str, str]) -> Iterator[Path]:
         yield Path(folder, next(iter(files)))
 
 
-def _apart(function: Callable[..., Any], *arguments: object) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def _timed(task: Callable[[], object]) -> float:
-    start = time.process_time()
-    task()
-    return time.process_time() - start
-
-
-def _peak_megabytes() -> float:
-    """Ask Linux. The peak that `getrusage` gives may be the parent's."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
-
-def _compile(grammar: Path, decodings: int) -> Run:
+def compiled_run(grammar: Path, decodings: int) -> Run:
     from recognizer import Recognizer
 
     small = Recognizer(RECORDING.with_suffix(".gram"), "en-gmm")
@@ -195,10 +175,10 @@ def _compile(grammar: Path, decodings: int) -> Run:
         shares.append((time.process_time() - start) / result.end)
         texts = [hypothesis.text for hypothesis in result.hypotheses]
     rank = texts.index(SAID) + 1 if SAID in texts else None
-    return Run(compile_seconds, shares, _peak_megabytes(), rank)
+    return Run(compile_seconds, shares, peak_megabytes(), rank)
 
 
-def _new_words(kind: str, count: int, calls: int = 5) -> float:
+def new_word_seconds(kind: str, count: int, calls: int = 5) -> float:
     """Return the median CPU time of a call with new words, less that of its decoding alone."""
     from recognizer import Recognizer
 
@@ -215,26 +195,12 @@ def _new_words(kind: str, count: int, calls: int = 5) -> float:
         os.environ["RECOGNIZER_CACHE"] = folder
         for call in range(calls):
             lists = {"names": ["latte", *entries[call::calls][1:]]}
-            first = _timed(partial(recognizer.decode, hearing, words=lists))
-            added.append(
-                first - _timed(partial(recognizer.decoder_for(words=lists).decode, hearing))
-            )
+            first = cost_of(partial(recognizer.decode, hearing, words=lists))
+            again = cost_of(partial(recognizer.decoder_for(words=lists).decode, hearing))
+            added.append(first.cpu_seconds - again.cpu_seconds)
     return statistics.median(added)
 
 
-def _command(folder: Path, arguments: list[str]) -> tuple[float, float]:
-    """Return a command's CPU seconds and peak megabytes."""
-    environment = os.environ | {"RECOGNIZER_CACHE": str(folder / "cache")}
-    command = [sys.executable, "-m", "recognizer", *arguments]
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments[0]} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-if __name__ == "__main__":
-    for table in sys.argv[1:2] or TABLES:
-        for number, row in enumerate(TABLES[table](*filter(None, [sys.argv[2:]]))):
-            print(f"| {' | '.join(row)} |" + f"\n|{'---|' * len(row)}" * (number == 0), flush=True)
-        print()
+def _command(folder: Path, arguments: list[str]) -> Cost:
+    with contextlib.chdir(folder):
+        return measure([*RECOGNIZER, *arguments], RECOGNIZER_CACHE=str(folder / "cache"))

@@ -1,27 +1,26 @@
-"""The product beside its peers, as whole processes on one core: `python -m eval.speed.peers`.
+"""The product beside its peers, as whole processes on one core.
 
 Each command first runs on one file, to warm the caches, and then again, which times start-up.
 """
 
+import contextlib
 import itertools
 import json
 import os
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import typer
+import soundfile
 
-from eval.corpora import DATA
-from eval.speed.process import measure
-from recognizer.audio import RATE
+from eval.speed.process import RECOGNIZER, measure
 from recognizer.grammar import load_grammar
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.predictor.parser import TextParser
 from recognizer.pronunciation import heard
 
-DECODE = ["-m", "recognizer", "decode", "--json"]
+DECODE = [*RECOGNIZER, "decode", "--json"]
+POCKETSPHINX = ["-m", "eval.speed.pocketsphinx_command"]
 SHORT_SECONDS = 3
 
 
@@ -33,35 +32,53 @@ class Entrant(NamedTuple):
     every: int = 1  # recording is used
 
 
-def main(data: Path = DATA, part: str = "test", only: str = "") -> None:
-    """`--only` names the decoders to run beside PocketSphinx, such as `en,ja`."""
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    print(
-        "| Decoder | Recordings | Right (%) | CPU s | For a second of audio | Against PocketSphinx "
-        "| Start-up aside | Peak MB | One file, s |\n|---|---|" + "---:|" * 7
-    )
+def rows(data: Path, scratch: Path, wanted: Callable[[str], object]) -> Iterator[list[str]]:
+    """PocketSphinx runs even if it is not wanted, since the others are held against it."""
+    times = ["CPU s", "For a second of audio", "Against PocketSphinx", "Start-up aside"]
+    yield ["Decoder", "Recordings", "Right (%)", *times, "Peak MB", "One file, s"]
     peer = None
-    scratch = tempfile.TemporaryDirectory()
-    for name, arguments, manifest, is_right, every in _entrants(data, part, Path(scratch.name)):
-        if peer and only and name.strip("`") not in only.split(","):
+    for name, arguments, manifest, is_right, every in _entrants(data, scratch):
+        if peer and not wanted(name):
             continue
         utterances = read_manifest(manifest)[::every]
-        lengths = [len(utterance.samples()) / RATE for utterance in utterances]
-        short = min(range(len(lengths)), key=lambda n: abs(lengths[n] - SHORT_SECONDS))
-        _, one = (measure([*arguments, utterances[short].audio]) for _ in range(2))
-        whole = measure([*arguments, *(utterance.audio for utterance in utterances)])
+        short = short_recording(utterances)
+        with _on_one_core():
+            _, one = (measure([*arguments, short.audio]) for _ in range(2))
+            whole = measure([*arguments, *(utterance.audio for utterance in utterances)])
         right = sum(is_right(*pair) for pair in zip(_by_file(whole.lines), utterances, strict=True))
-        rate = whole.cpu_seconds / sum(lengths)
-        running = (whole.cpu_seconds - one.cpu_seconds) / (sum(lengths) - lengths[short])
+        seconds = sum(map(_seconds, utterances))
+        rate = whole.cpu_seconds / seconds
+        running = (whole.cpu_seconds - one.cpu_seconds) / (seconds - _seconds(short))
         peer = peer or (rate, running)
-        print(
-            f"| {name} | {manifest.parent.name}, {len(utterances)} "
-            f"| {100 * right / len(utterances):.1f} "
-            f"| {whole.cpu_seconds:.1f} | {rate:.4f} | {rate / peer[0]:.2f} "
-            f"| {running / peer[1]:.2f} | {whole.megabytes:.0f} "
-            f"| {one.seconds:.1f} for {lengths[short]:.1f} |",
-            flush=True,
-        )
+        yield [
+            name,
+            f"{manifest.parent.name}, {len(utterances)}",
+            f"{100 * right / len(utterances):.1f}",
+            f"{whole.cpu_seconds:.1f}",
+            f"{rate:.4f}",
+            f"{rate / peer[0]:.2f}",
+            f"{running / peer[1]:.2f}",
+            f"{whole.megabytes:.0f}",
+            f"{one.seconds:.1f} for {_seconds(short):.1f}",
+        ]
+
+
+def short_recording(utterances: Sequence[Utterance]) -> Utterance:
+    return min(utterances, key=lambda each: abs(_seconds(each) - SHORT_SECONDS))
+
+
+def _seconds(utterance: Utterance) -> float:
+    return soundfile.info(utterance.audio).duration
+
+
+@contextlib.contextmanager
+def _on_one_core() -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def _by_file(lines: list[str]) -> list[list[str]]:
@@ -71,17 +88,16 @@ def _by_file(lines: list[str]) -> list[list[str]]:
     return [[line for _, line in group] for _, group in groups]
 
 
-def _entrants(data: Path, part: str, scratch: Path) -> list[Entrant]:
-    grammar, orders = data / "barista/barista.gram", data / f"barista/{part}.tsv"
-    # No Recognizer: a child's peak memory counts this process's too, so this one stays small.
+def _entrants(data: Path, scratch: Path) -> list[Entrant]:
+    grammar, orders = data / "barista/barista.gram", data / "barista/test.tsv"
     parse = TextParser(load_grammar(grammar)).parse
     folder = data / "ja-sentences"
     japanese = [*DECODE, "-g", folder / "phrases.rules", "--lexicon", folder / "words.dict"]
-    sentences, calls = folder / f"{part}.tsv", data / f"calls/sentences-{part}.tsv"
+    sentences, calls = folder / "test.tsv", data / "calls/sentences-test.tsv"
     return [
         Entrant(
             "PocketSphinx",
-            ["-m", "eval.speed.pocketsphinx_command", grammar],
+            [*POCKETSPHINX, grammar],
             orders,
             lambda lines, utterance: parse(lines[0]).slots == utterance.slots,
         ),
@@ -119,7 +135,3 @@ def _has_phones(lines: list[str], utterance: Utterance) -> bool:
 
 def _is_rejected(lines: list[str], _: Utterance) -> bool:
     return not _accepted(lines)
-
-
-if __name__ == "__main__":
-    typer.run(main)

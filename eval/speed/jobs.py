@@ -1,0 +1,72 @@
+"""`recognizer eval --run` on one job and on two, by the clock, start-up included.
+
+The recordings are AN4's digits from one to four, cut out and repeated. Such short clips and a
+classic model are the hardest case, as the work that jobs can't share weighs most.
+"""
+
+import contextlib
+import itertools
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import soundfile
+
+from eval.speed.process import RECOGNIZER, Cost
+from recognizer.api import Aligner
+from recognizer.audio import RATE
+from recognizer.evaluation.stored import open_run
+from recognizer.manifest import read_manifest
+
+_DIGITS = ("one", "two", "three", "four")
+_MODEL = "en-gmm"
+_CLIPS = 50
+
+
+def costs(data: Path, folder: Path, recordings: int) -> list[Cost]:
+    """Return what one job costs and what two do. Memory is summed over their processes."""
+    rows = itertools.islice(itertools.cycle(_cut_digits(data, folder)), recordings)
+    manifest, grammar = folder / "digits.tsv", folder / "digit.rules"
+    manifest.write_text("\n".join(["audio\ttext", *rows]))
+    grammar.write_text(f"(<digit> <--> ((:or {' '.join(_DIGITS)})))")
+    command = [sys.executable, *RECOGNIZER, "eval", "-g", grammar, "-m", _MODEL, manifest]
+    runs = {jobs: folder / f"digits-{recordings}-{jobs}" for jobs in ("1", "2")}
+    found = [_watched([*command, "--jobs", jobs, "--run", run]) for jobs, run in runs.items()]
+    one, two = ({**open_run(run).summary, "speed": None} for run in runs.values())
+    assert one == two, "the jobs changed the results"
+    return found
+
+
+def _cut_digits(data: Path, folder: Path) -> list[str]:
+    """Write clips of single digits, and return their manifest rows."""
+    aligner = Aligner([], _MODEL, (), None)
+    spoken = (
+        (utterance, word)
+        for utterance in read_manifest(data / "an4/test.tsv")
+        if set(_DIGITS) & set(utterance.text.split())
+        for word in aligner.align(utterance.audio, utterance.text).words
+        if word.word in _DIGITS
+    )
+    rows = []
+    for number, (utterance, word) in enumerate(itertools.islice(spoken, _CLIPS)):
+        samples = utterance.samples()[round(word.start * RATE) : round(word.end * RATE)]
+        soundfile.write(folder / f"{number}.wav", samples, RATE)
+        rows.append(f"{number}.wav\t{word.word}")
+    return rows
+
+
+def _watched(command: list[str | Path]) -> Cost:
+    """A library that several processes have loaded counts for each."""
+    began, peak, spent = time.perf_counter(), 0, {}
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):  # One of them has just ended.
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+                spent |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
+            time.sleep(0.05)
+    if process.returncode:
+        raise SystemExit("eval failed")
+    return Cost(sum(spent.values()), peak / 2**20, time.perf_counter() - began)
