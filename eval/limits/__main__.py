@@ -6,6 +6,7 @@ and CPU seconds. The status is 1 if any ends other than by a refusal or a result
 
 import functools
 import os
+import re
 import resource
 import sys
 import tempfile
@@ -23,12 +24,14 @@ from recognizer import RecognizerError
 MOST_BYTES = 2 * 2**30
 MOST_SECONDS = 20
 _REFUSED = 3
+_PLACE = re.compile(r"/\S+: (error: )?")
 
 
 class Outcome(NamedTuple):
     verdict: str
     seconds: float
-    megabytes: int  # at the peak, with the 200 or so that are loaded before any job
+    megabytes: int  # at the peak, with the 100 or so that are loaded before any job
+    cause: str
 
     def __str__(self) -> str:
         return f"{self.verdict}, {self.seconds:.1f}"
@@ -36,20 +39,24 @@ class Outcome(NamedTuple):
 
 def capped(job: Callable[[], object]) -> Outcome:
     """Run a job in a process of its own."""
+    causes, told = os.pipe()
     if not (child := os.fork()):
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
         resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
         try:
             job()
-        except RecognizerError:
+        except RecognizerError as error:
+            os.write(told, _PLACE.sub("", str(error)[:999]).partition("\n")[0][:100].encode())
             os._exit(_REFUSED)
         except BaseException:
             traceback.print_exc(limit=-3)
             os._exit(1)
         os._exit(0)
+    os.close(told)
     _, status, used = os.wait4(child, 0)
     verdict = {0: "done", _REFUSED: "refused"}.get(os.waitstatus_to_exitcode(status), "FAILED")
-    return Outcome(verdict, used.ru_utime + used.ru_stime, used.ru_maxrss // 1024)
+    with os.fdopen(causes, encoding="utf-8") as cause:
+        return Outcome(verdict, used.ru_utime + used.ru_stime, used.ru_maxrss // 1024, cause.read())
 
 
 def tried(make: Callable[[], inputs.Files], *jobs: Callable[[Path], object]) -> list[Outcome]:
@@ -73,12 +80,12 @@ def tables(is_wanted: Callable[[str], bool]) -> Iterator[str]:
     yield f"| Grammar | {' | '.join(jobs)} |\n|---{'|---' * len(jobs)}|"
     for name in filter(is_wanted, grammars.CASES):
         yield f"| {name} | {' | '.join(map(str, tried(grammars.CASES[name], *jobs.values())))} |"
-    yield "\n| Input | Outcome | Peak MB |\n|---|---|---|"
+    yield "\n| Input | Outcome | Peak MB | Cause |\n|---|---|---|---|"
     for job, kind, cases in inputs.KINDS:
         for name, make in cases.items():
             if is_wanted(f"{kind}: {name}"):
                 (outcome,) = tried(make, job)
-                yield f"| {kind}: {name} | {outcome} | {outcome.megabytes:,} |"
+                yield f"| {kind}: {name} | {outcome} | {outcome.megabytes:,} | {outcome.cause} |"
 
 
 def main(words: list[str]) -> int:

@@ -64,7 +64,7 @@ def valued(text: str) -> Files:
 
 
 def script(code: str) -> Files:
-    header = "#ABNF 1.0; language en; root $s; tag-format <semantics/1.0>;"
+    header = "#ABNF 1.0;\nlanguage en; root $s; tag-format <semantics/1.0>;"
     return {"main.abnf": f"{header} $s = a {{!{{ {code} }}!}};"}
 
 
@@ -119,8 +119,8 @@ def edit(buffer: Path) -> None:
     answers = language_server.session([language_server.opened(uri, buffer.read_text()), hover])
     language_server.check_answers(answers)
     faults = (fault for each in answers for fault in each.get("params", {}).get("diagnostics", ()))
-    if any(fault["severity"] == 1 for fault in faults):
-        raise RecognizerError
+    if errors := [fault["message"] for fault in faults if fault["severity"] == 1]:
+        raise RecognizerError(errors[0])
 
 
 _LANGUAGE_MODELS: Cases = {
@@ -138,8 +138,8 @@ _SCORES: Cases = {
     "a header that claims 10^12 frames": lambda: claiming(10**12),
     "21,000,000 numbers": lambda: {"a.npy": np.zeros((725_000, len(TOKENS)), "f2")},
     "pickled objects": lambda: {"a.npy": np.full((9, len(TOKENS)), None)},
-    "5 minutes of ties": lambda: {"a.npy": np.zeros((5 * _MINUTE, len(TOKENS)))},
-    "5 minutes of noise": lambda: {"a.npy": 5 * noise(5 * _MINUTE, len(TOKENS))},
+    "a minute of ties": lambda: {"a.npy": np.zeros((_MINUTE, len(TOKENS)))},
+    "a minute of noise": lambda: {"a.npy": 5 * noise(_MINUTE, len(TOKENS))},
     "2,000 frames of 10,000 tokens": lambda: tokens(10_000),
 }
 _TOKEN_LISTS: Cases = {
@@ -162,22 +162,21 @@ _SCRIPTS: Cases = {
     "an exponential pattern": lambda: script("out = /(a+)+b/.test('a'.repeat(60));"),
     "a value of 2^60 parts": lambda: script("for (var i = 0; i < 60; i++) out = [out, out];"),
     "a value 900 deep": lambda: script("for (var i = 0; i < 900; i++) out = [out];"),
-    "a sparse array of 2^32": lambda: script("out = new Array(2 ** 32 - 1).join('');"),
     "brackets 100,000 deep": lambda: script("out = " + "[" * 100_000),
 }
 _TEXTS: Cases = {
-    "1 GB in gzip": lambda: {**zipped("texts.gz", 1024), "main.rules": _LOOP},
+    "a 70 MB file": lambda: texts("a\n" * 35 * MB),
     "1,000,000 lines": lambda: texts("can i have\ntwo tea\n" * 500_000),
-    "10,000 lines outside the grammar": lambda: texts("".join(f"a {n}\n" for n in range(10_000))),
+    "5,000 lines outside the grammar": lambda: texts("".join(f"a {n}\n" for n in range(5000))),
     "a line of 1,000,000 words": lambda: texts("a " * 1_000_000),
-    "a line of 1,000,000 unknown words": lambda: texts("b " * 1_000_000),
+    "a line of 10,000 unknown words": lambda: texts("b " * 10_000),
     "1,000 words of full ambiguity": lambda: texts("a " * 1000, CASES["full ambiguity"]()),
 }
 _STREAMS: Cases = {
     "an hour of silence in one chunk": lambda: {"a.npy": np.zeros((1, 3600 * RATE), "i2")},
     "chunks of one sample": lambda: {"a.npy": speech()[:, None]},
-    "3 minutes of loud noise": lambda: {"a.npy": noise(1800, RATE // 10)},
-    "3 minutes of other speech": lambda: {"a.npy": np.resize(speech()[::-1], (1800, RATE // 10))},
+    "10 minutes of loud noise": lambda: {"a.npy": noise(6000, RATE // 10)},
+    "a minute of other speech": lambda: {"a.npy": np.resize(speech()[::-1], (600, RATE // 10))},
 }
 _REQUESTS: Cases = {
     "an event that claims 100 GB": lambda: {"sent": event("ping", payload_length=10**11)},

@@ -31,9 +31,9 @@ class Coverage:
     misses: list[Miss]
 
 
-def read_sentences(path: Path) -> dict[int, str]:
+def read_sentences(path: Path, most_megabytes: int = 256) -> dict[int, str]:
     """Return a manifest's texts, or a text file's lines but its # comments, by line number."""
-    text = "" if is_kaldi(path) else read_text(path, ManifestError)
+    text = "" if is_kaldi(path) else read_text(path, ManifestError, most_megabytes)
     lines = [line.strip() for line in text.split("\n")]
     if not text or is_json(path, lines) or any(map(_is_header, lines)):
         texts = {row.line: row.text for row in read_manifest(path) if row.text}

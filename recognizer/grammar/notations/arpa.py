@@ -1,6 +1,5 @@
 """Back-off n-gram models in ARPA's text format, and one as a grammar."""
 
-import io
 import math
 import re
 from collections import defaultdict
@@ -28,6 +27,7 @@ HEADER = re.compile(r"^[ \t]*\\data\\[ \t]*$", re.MULTILINE | re.IGNORECASE)
 HIGHEST_ORDER = 10
 NEVER = -99.0  # the format's stand-in for the logarithm of zero
 
+_LINE = re.compile(r"\n(.*)")
 _COUNT = re.compile(r"ngram\s+([0-9]{1,2})\s*=\s*([0-9]{1,12})", re.IGNORECASE)
 _SECTION = re.compile(r"\\([0-9]{1,2})-grams:", re.IGNORECASE)
 _MARK = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+|!.*")  # such as <unk>, [noise] and HTK's !ENTER
@@ -50,9 +50,9 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
         raise GrammarError(f"{path}: this is no ARPA language model, as it has no line \\data\\")
     stated: dict[int, int] = {}
     found = [0]  # of each order
-    lines = io.StringIO(text[header.end() :])
-    for number, line in enumerate(map(str.strip, lines), 1 + text.count("\n", 0, header.end())):
-        if line.lower() == "\\end\\":
+    lines = (each[1].strip() for each in _LINE.finditer(text, header.end()))
+    for number, line in enumerate(lines, 2 + text.count("\n", 0, header.end())):
+        if line[:5].lower() == "\\end\\":
             break
         if line[:1] == "\\":
             section = _SECTION.fullmatch(line)
@@ -75,7 +75,7 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
 
 
 def _ngram(line: str, order: int, path: Path, number: int) -> Ngram:
-    fields = line.split()
+    fields = line.split(maxsplit=order + 2)
     try:
         probability = float(fields[0])
         back_off = float(fields[-1]) if len(fields) == order + 2 else 0.0
@@ -138,5 +138,7 @@ class ArpaReader:
 
 
 def _option(items: list[Expression], logarithm: float, place: Position) -> Weighted:
-    weight = 10 ** min(max(logarithm, NEVER), 0)  # The parsers work best first, so no step may gain.
+    weight = 10 ** min(
+        max(logarithm, NEVER), 0
+    )  # The parsers work best first, so no step may gain.
     return Weighted(Series(tuple(items), place), repr(weight), place)

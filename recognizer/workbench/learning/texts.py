@@ -18,6 +18,8 @@ from recognizer.workbench.learning.forest import Forest, ForestParser
 Texts = str | os.PathLike[str] | Sequence[str]
 Words = tuple[str, ...]  # folded
 
+MOST_MEGABYTES = 64
+LONGEST_TEXT = 100_000  # characters
 MOST_EDGES = 30_000_000  # in all forests: about 3 GB at the peak
 
 
@@ -48,7 +50,7 @@ class Reader:
         """Read a file of sentences, a manifest or a list."""
         lines: Mapping[int, str]
         if isinstance(texts, str | os.PathLike):
-            name, lines = os.fspath(texts), read_sentences(Path(texts))
+            name, lines = os.fspath(texts), read_sentences(Path(texts), MOST_MEGABYTES)
         else:
             name, lines = "the list", {n: text for n, text in enumerate(texts, 1) if text.strip()}
         sample = Sample(name, [], [])
@@ -65,6 +67,10 @@ class Reader:
 
     def _read(self, text: str) -> Words | Parse:
         """Most texts are spelled as the grammar is, and need no other parser."""
+        if len(text) > LONGEST_TEXT:
+            raise GrammarError(
+                f"the text has over {LONGEST_TEXT:,} characters; put each sentence on a line"
+            )
         if self._keep(words := tuple(fold(text).split()), text):
             return words
         parse = self.typed.parse(text)
