@@ -14,6 +14,7 @@ from recognizer.decoding.searching import Searcher
 from recognizer.errors import GrammarError
 from recognizer.predictor.ngrams import NgramStates, load_ngrams
 from recognizer.predictor.roles import Role
+from recognizer.predictor.unrolled import UnrolledStates
 from recognizer.runtime.text import fold
 from recognizer.search.backward import Path
 from recognizer.search.lattice import Lattice
@@ -27,7 +28,7 @@ class LanguageModel:
 
     def __init__(self, file: str, weight: float, searcher: Searcher) -> None:
         self._ngrams, self._weight, self._searcher = load_ngrams(file), weight, searcher
-        words = (word for members in searcher.compiled.productions.classes for word, _ in members)
+        words = searcher.compiled.productions.words()
         if self._ngrams.numbers.keys().isdisjoint(map(fold, words)):
             raise GrammarError(f"{file}: the language model has none of the grammar's words")
 
@@ -41,7 +42,8 @@ class LanguageModel:
         for word_class, entry in found:
             if entry.role is Role.WORD:
                 members[word_class][entry.word] = entry.weight
-        states = NgramStates(first.predictor.states, members, self._ngrams, self._weight)
+        grammar = UnrolledStates(first.predictor.states, trees.lists, members)
+        states = NgramStates(grammar, members, self._ngrams, self._weight)
         return self._searcher.lattice_of_states(frames, states, first.beam)
 
     def rescored(self, candidate: Candidate) -> Candidate:

@@ -4,13 +4,17 @@ import itertools
 import math
 import pickle
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from recognizer import Recognizer, TextParser
-from recognizer.decoding import pronouncing
+from recognizer.decoding import language_model, pronouncing
+from recognizer.decoding.result_graph import result_graph
+from recognizer.decoding.word_graph import word_graph
 from recognizer.errors import PronunciationError
+from recognizer.evaluation.exports.slf import slf_lines
 from recognizer.grammar import check_grammar, lists, load_grammar, replace_words
 from recognizer.grammar.document import Choice
 from recognizer.grammar.faults import Faults
@@ -25,6 +29,7 @@ from recognizer.predictor.productions import Productions
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.workbench.check import check
 from recognizer.workbench.listing import Listing
+from tests.lattices import best_texts, read_slf
 from tests.references import decoder_of, heard, toy_model
 
 MODEL = toy_model("abc")
@@ -76,6 +81,34 @@ def test_lists_change_no_sentence_or_score(seed, kept_as_lists, monkeypatch):
     plain = scores(False)
     assert len(plain) == 8
     assert scores(True) == pytest.approx(plain)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lists_change_no_rescored_list_or_word_graph(seed, kept_as_lists, monkeypatch, tmp_path):
+    text, lexicon, _ = random_case(seed)
+    hearing = heard(MODEL, np.random.default_rng(seed).normal(size=(10, 7)).astype("float32"))
+    # The model knows only words of the lists.
+    words = ["<s>", "</s>", "<unk>", *sorted(lexicon.keys() - set("abc"))]
+    unigrams = "".join(f"{-0.3 * at} {word}\n" for at, word in enumerate(words, 1))
+    arpa = tmp_path / "words.arpa"
+    arpa.write_text(f"\\data\\\nngram 1={len(words)}\n\n\\1-grams:\n{unigrams}\n\\end\\\n")
+    monkeypatch.setattr(language_model, "_FEWEST_WORDS", 10**6)
+    options = Options(n_best=6, repairs=False, beam=math.inf)
+
+    def scores(all_runs):
+        kept_as_lists(all_runs)
+        grammar = load_grammar(text)
+        decoder = decoder_of(grammar, lexicon, MODEL, options)
+        graph = result_graph(word_graph(decoder, hearing, 3), decoder.decode(hearing))
+        paths = best_texts(read_slf(slf_lines("toy", graph)), 4)
+        assert all(TextParser(grammar).parse(words).accepted for words, _, _ in paths)
+        rescoring = decoder_of(grammar, lexicon, MODEL, replace(options, lm=str(arpa)))
+        rescored = rescoring.decode(hearing).hypotheses
+        return [paths[0][1], *(hypothesis.score for hypothesis in rescored)]
+
+    plain = scores(False)
+    assert len(plain) == 7
+    assert scores(True) == pytest.approx(plain, abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(8))
