@@ -32,8 +32,9 @@ _USUAL: dict[str, Section] = {
 _ON_REQUEST: dict[str, Section] = {
     "peers": lambda inputs, wanted: peers.rows(inputs[0].data, inputs[0].folder, wanted),
     "names": lambda _, wanted: grammars.compiling_rows([*filter(wanted, grammars.CASES)]),
+    "names-memory": lambda _, wanted: grammars.memory_rows([*filter(wanted, grammars.OF_NAMES)]),
     "names-command": lambda _, wanted: grammars.command_rows([*filter(wanted, grammars.COMMANDS)]),
-    "new-words": lambda *_: grammars.new_word_rows(),
+    "new-words": lambda _, wanted: grammars.new_word_rows([*filter(wanted, grammars.NEW_WORDS)]),
 }
 _SECTIONS = _USUAL | _ON_REQUEST
 

@@ -5,6 +5,7 @@ grammar is compiled by a new process with an empty cache, and then again by anot
 """
 
 import contextlib
+import itertools
 import os
 import random
 import statistics
@@ -95,6 +96,8 @@ CASES: dict[str, Callable[[int], dict[str, str]]] = {
     "JSGF, ten words a rule": many_rules,
 }
 OF_A_MILLION = ("list, two words", "values, two words")
+OF_NAMES = (*OF_A_MILLION, "JSGF, two words")
+NEW_WORDS = ("one word", "two words", "guessed", "one word, beside 100,000 names")
 # Each runs in the grammar's folder.
 COMMANDS = {
     "check": ["check", "main.gram"],
@@ -114,7 +117,7 @@ def compiling_rows(cases: Sequence[str] = (*CASES,)) -> Iterator[Row]:
     seconds = ["Compile, s", "Cached, s", "First decoding", "Later ones"]
     yield ["Grammar", "Size", *seconds, "Peak MB", "Rank"]
     for case in cases:
-        for size in (*SIZES, MILLION) if case in OF_A_MILLION else SIZES:
+        for size in _sizes(case):
             with _written(CASES[case](size)) as grammar:
                 cold, warm = (apart(compiled_run, grammar, decodings) for decodings in (0, 2))
             yield [
@@ -127,7 +130,19 @@ def compiling_rows(cases: Sequence[str] = (*CASES,)) -> Iterator[Row]:
             ]
 
 
-def new_word_rows(kinds: Sequence[str] = ("one word", "two words", "guessed")) -> Iterator[Row]:
+def memory_rows(cases: Sequence[str] = OF_NAMES) -> Iterator[Row]:
+    """Yield the whole process of `decode`, and how much of its peak ten names don't need."""
+    cached = ["Cached, s", "Cached, MB", "Of that for the names"]
+    yield ["Grammar", "Model", "Size", "First run, s", "First run, MB", *cached]
+    for case, model in itertools.product(cases, ("en", "en-gmm")):
+        base = decoding_costs(case, 10, model)[1].megabytes
+        for size in _sizes(case):
+            cold, warm = decoding_costs(case, size, model)
+            cells = [(f"{each.cpu_seconds:.1f}", f"{each.megabytes:.0f}") for each in (cold, warm)]
+            yield [case, model, f"{size:,}", *cells[0], *cells[1], f"{warm.megabytes - base:.0f}"]
+
+
+def new_word_rows(kinds: Sequence[str] = NEW_WORDS) -> Iterator[Row]:
     """Yield what `words=` adds to one call, for entries that the recognizer has never seen."""
     yield ["New entries", *(f"{count:,}, ms" for count in (100, 1_000, 10_000))]
     for kind in kinds:
@@ -150,6 +165,19 @@ def command_rows(commands: Sequence[str] = (*COMMANDS,)) -> Iterator[Row]:
         for name in commands:
             costs = (_command(folder, COMMANDS[name]) for folder in folders)
             yield [name, *(cell for s, mb, *_ in costs for cell in (f"{s:.1f}", f"{mb:.0f}"))]
+
+
+def _sizes(case: str) -> Sequence[int]:
+    return (*SIZES, MILLION) if case in OF_A_MILLION else SIZES
+
+
+def decoding_costs(case: str, size: int, model: str) -> list[Cost]:
+    """Run `decode` twice: it compiles the grammar, and then finds it in the cache."""
+    with _written(CASES[case](size)) as grammar:
+        command = [*RECOGNIZER, "decode", "-m", model, "-g", grammar, RECORDING]
+        costs = [measure(command, RECOGNIZER_CACHE=str(grammar.parent / "cache")) for _ in range(2)]
+    assert all(cost.lines[1] == f"1: {SAID}" for cost in costs), costs
+    return costs
 
 
 @contextlib.contextmanager
@@ -183,12 +211,15 @@ def new_word_seconds(kind: str, count: int, calls: int = 5) -> float:
     from recognizer import Recognizer
 
     sentence = SAID.replace("latte", "<names>")
+    if "beside" in kind:
+        others = " | ".join(names(100_000, 2, True))
+        sentence = sentence.replace("oat", f"(oat | {others})")
     recognizer = Recognizer(f"public <s> = {sentence}; <names> = latte;", "en-gmm")
     hearing = recognizer.hear(RECORDING)
     recognizer.decode(hearing)
     length = 2 if kind == "two words" else 1
     needed = calls * count * length
-    words = unknown_words(needed) if kind == "guessed" else known_words()[:needed]
+    words = unknown_words(needed) if kind == "guessed" else known_words()[-needed:]
     entries = [" ".join(words[at : at + length]) for at in range(0, needed, length)]
     added = []
     with tempfile.TemporaryDirectory() as folder:

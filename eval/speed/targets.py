@@ -4,10 +4,10 @@ import statistics
 from collections.abc import Callable, Iterator
 
 from eval.speed import grammars, jobs
-from eval.speed.grammars import RECORDING, SAID
+from eval.speed.grammars import RECORDING
 from eval.speed.inputs import Inputs
 from eval.speed.peers import DECODE, POCKETSPHINX, short_recording
-from eval.speed.process import RECOGNIZER, Cost, apart, measure
+from eval.speed.process import apart, measure
 from recognizer.manifest import read_manifest
 
 _RUNS = 5
@@ -50,16 +50,8 @@ def _two_jobs(recordings: int) -> Callable[[Inputs], str]:
     return figure
 
 
-def _decoding_names(inputs: Inputs, count: int) -> list[Cost]:
-    """Run `decode` with `en` twice: it compiles the names, and then finds them in the cache."""
-    main, *_ = (inputs.written(*file) for file in grammars.CASES["list, two words"](count).items())
-    costs = [measure([*RECOGNIZER, "decode", "-g", main, RECORDING]) for _ in range(2)]
-    assert all(cost.lines[1] == f"1: {SAID}" for cost in costs), costs
-    return costs
-
-
-def _many_names(inputs: Inputs) -> str:
-    cold, warm = _decoding_names(inputs, 100_000)
+def _many_names(_: Inputs) -> str:
+    cold, warm = grammars.decoding_costs("list, two words", 100_000, "en")
     return f"{cold.megabytes:.0f} MB, and {warm.megabytes:.0f} MB once compiled"
 
 
@@ -73,7 +65,9 @@ def _a_million_names(inputs: Inputs) -> str:
 
 
 def _new_words(_: Inputs) -> str:
-    return f"{1000 * apart(grammars.new_word_seconds, 'one word', 1000):.0f} ms"
+    kinds = {"one word": 1000, "two words": 500, "guessed": 1000}
+    one, two, guessed = (1000 * apart(grammars.new_word_seconds, *kind) for kind in kinds.items())
+    return f"{one:.0f} ms; {two:.0f} ms as two-word names; {guessed:.0f} ms if all are guessed"
 
 
 _TARGETS: dict[str, tuple[Callable[[Inputs], str], str]] = {
