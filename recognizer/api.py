@@ -159,6 +159,7 @@ class Recognizer:
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
         """Return the score that `decode` would give a text if no beam were in the way.
 
+        Past about 10 s and 50 words there is a beam, of at least eight times the usual width.
         None means that the grammar or a hard mark rules it out, or the recording is too short.
         """
         parts = self.score_parts(audio, text, rate)

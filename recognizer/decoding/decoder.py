@@ -106,7 +106,10 @@ class Decoder:
         if not hearing.phrases:
             return None
         frames = self.frames(hearing)
-        paths = best_paths(self.searcher.lattice_of_words(frames, words), self.model.phonemes, 1, 1)
+        paths: list[Path] = []
+        for lattice in self.searcher.lattices_of_words(frames, words):
+            if (paths := best_paths(lattice, self.model.phonemes, 1, 1)) or not lattice.pruned:
+                break
         found = [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]
         found = list(map(self._lm.rescored, found)) if self._lm else found
         found = rescore(self.rescorers, found, hearing)

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import islice
 from types import MappingProxyType
@@ -40,6 +40,8 @@ _BREAKS = [
     Entry("", (GARBAGE,), role=Role.OTHER_TALK),
 ]
 _ASIDE_VARIANTS = 4
+_MOST_WITHOUT_BEAM = 50_000  # frames times words
+_WIDE_BEAMS = (8, 64, 512)  # times the usual
 _MANY_WORDS = 10_000
 # Only an editing term tells a repair from other talk. The search goes back only where cut-offs
 # have a cost, so they get one that nothing pays.
@@ -147,10 +149,15 @@ class Searcher:
             self.compiled.states = self.compiled.states.fresh()
             return _run(self.begin(scope, widening), frames)
 
-    def lattice_of_words(self, frames: Frames, words: Sequence[str]) -> Lattice:
-        """Search, with no beam, for just this sentence of the grammar."""
+    def lattices_of_words(self, frames: Frames, words: Sequence[str]) -> Iterator[Lattice]:
+        """Search for just this sentence of the grammar, at last with no beam.
+
+        That costs frames times words, so a long sentence is first searched with wide beams.
+        """
         states = SentenceStates(self.compiled.states.fresh(), words)
-        return self.lattice_of_states(frames, states, float("inf"))
+        is_long = len(frames.emissions) * len(words) > _MOST_WITHOUT_BEAM
+        for widening in (*_WIDE_BEAMS * is_long, float("inf")):
+            yield self.lattice_of_states(frames, states, widening * self.beam)
 
     def lattice_of_states(self, frames: Frames, states: WordStates, beam: float) -> Lattice:
         """Search an automaton over some of the grammar's words."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from recognizer.decoding import searching
 from recognizer.grammar import Pause, trim
 from recognizer.options import PAPER, Options
 from tests.references import (
@@ -156,6 +157,16 @@ def test_a_filler_is_part_of_a_pause_unless_the_preset_is_the_papers():
 def test_a_narrow_beam_widens_until_the_list_is_full():
     found = decode(grammar_of(S="a | b | c"), plant(MODEL, ("x", 6), miss=-5), beam=4)
     assert [h.text for h in found] == ["a", "c", "b"]
+
+
+@pytest.mark.parametrize("text", ["a b a b", "b b c a", "c c c c c c c"])
+def test_a_long_text_gets_its_score_through_ever_wider_beams(text, monkeypatch):
+    decoder = decoder_of(grammar_of(S="W | W S", W="a | b | c"), LEXICON, MODEL, Options(beam=1))
+    hearing = heard(MODEL, plant(MODEL, *[("x", 6), ("y", 6)] * 2))
+    without_a_beam = decoder.score(hearing, text.split())
+    monkeypatch.setattr(searching, "_MOST_WITHOUT_BEAM", 0)
+    assert decoder.score(hearing, text.split()) == pytest.approx(without_a_beam)
+    assert (without_a_beam is None) == text.startswith("c")
 
 
 @both_searches
