@@ -10,6 +10,8 @@ from recognizer.audio import RATE
 BANDS = 80
 HOP = RATE // 100
 _WINDOW = 400
+_HANN = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
+_BLOCK = 1000  # frames analysed at a time, so that a long recording takes little memory
 _PEAK = 0.5
 _RANGE = 8.0  # in powers of ten below the loudest point
 
@@ -19,10 +21,16 @@ def log_mel(samples: np.ndarray) -> np.ndarray:
     scaled = samples / (np.abs(samples).max() or 1) * np.float32(_PEAK)
     signal = np.pad(scaled, ((_WINDOW - HOP) // 2, _WINDOW))
     frames = np.lib.stride_tricks.sliding_window_view(signal, _WINDOW)[::HOP]
-    window = np.hanning(_WINDOW + 1)[:-1].astype(np.float32)
-    power = np.abs(fft.rfft(frames[: max(1, len(samples) // HOP)] * window)) ** 2
-    bands = np.log10(np.maximum(_filters() @ power.T, 1e-10))
+    frames = frames[: max(1, len(samples) // HOP)]
+    bands = np.hstack(
+        [_log_bands(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)]
+    )
     return (np.maximum(bands, bands.max() - _RANGE) + 4) / 4
+
+
+def _log_bands(frames: np.ndarray) -> np.ndarray:
+    power = np.abs(fft.rfft(frames * _HANN)) ** 2
+    return np.log10(np.maximum(_filters() @ power.T, 1e-10))
 
 
 @functools.cache

@@ -15,6 +15,7 @@ _TELEPHONE_RATE = 8000
 _BURSTS = 8  # in a row, since a click lasts a few milliseconds
 _PERIODS = slice(_TELEPHONE_RATE // 400, _TELEPHONE_RATE // 60)
 _VOICING_WINDOW = 320
+_BLOCK = 1000  # rows analysed at a time, so that a long recording takes little memory
 _BACKGROUND = 15  # the percentile that stands for it
 
 
@@ -51,5 +52,11 @@ def _voicing(narrow: np.ndarray) -> np.ndarray:
     hop = ROW * _TELEPHONE_RATE // RATE
     padded = np.pad(narrow, (_VOICING_WINDOW - hop) // 2)
     frames = np.lib.stride_tricks.sliding_window_view(padded, _VOICING_WINDOW)[::hop]
+    return np.concatenate(
+        [_peaks(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)]
+    )
+
+
+def _peaks(frames: np.ndarray) -> np.ndarray:
     correlation = fft.irfft(np.abs(fft.rfft(frames, 512)) ** 2)
     return correlation[:, _PERIODS].max(axis=1) / (correlation[:, 0] + 1e-12)
