@@ -21,7 +21,7 @@ _COMMANDS = {
         "draw": "draw {i.rules}",
         "convert": "convert {i.rules} --to rules",
         "table": "table {i.rules}",
-        "decode, outside the grammar": "decode -g {i.rules} {sample}",
+        "decode": "decode -g {i.rules} {sample}",
     },
     sizes.TEXT: {"parse": "parse {i.orders_grammar} {i.orders_text}"},
     sizes.TEXTS: {
@@ -44,6 +44,7 @@ _COMMANDS = {
         "listen": "listen -g {an4} -",
         "align --text": "align {i.talk} --text {i.transcript}",
         "prosody": "prosody {i.talk} --text {i.transcript}",
+        "train-pauses": "train-pauses {i.talk_manifest} -o {out}/pauses.json --jobs 1",
     },
     sizes.RECORDINGS: {
         "eval": "eval -g {an4} {i.manifest} --run {out}/run",
@@ -52,7 +53,6 @@ _COMMANDS = {
         "align": "align {i.manifest} -o {out}",
         "tune": "tune -g {an4} {i.manifest} -o {out}/weights.json",
         "train": "train {i.manifest} -o {out}/model --jobs 1 --components 4",
-        "train-pauses": "train-pauses {i.manifest} -o {out}/pauses.json --jobs 1",
     },
     sizes.STORED: {
         "score": "score {i.references} --lists {i.references}",

@@ -85,6 +85,10 @@ class Inputs:
         return " ".join(each.text for each in self.utterances)
 
     @cached_property
+    def talk_manifest(self) -> Path:
+        return self.written("talk.tsv", f"audio\ttext\n{self.talk}\t{self.transcript}\n")
+
+    @cached_property
     def scores(self) -> Path:
         """CTC scores that spell the talk, over `tokens`."""
         spelled = (f"{each.text} ".replace(" ", "|") for each in self.utterances)
