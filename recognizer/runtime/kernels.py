@@ -38,12 +38,14 @@ _TOOLCHAIN = ("kernels.py", "compiler.py", "compilers.py", "machine_code.py", "m
 _rehearsals: ContextVar[list[Callable[[], object]]] = ContextVar("rehearsals")
 _Results = ctypes.c_double * 2
 _FLOAT, _WORD = struct.Struct("d"), struct.Struct("q")
+_FLOATS, _BOOLS = (float, np.floating), (bool, np.bool_)
 declared: list[Any] = []
 
 
 def kernel(function: F) -> F:
     """Compile a function for the types that it is first called with, and keep the result."""
     returned: Any = function.__annotations__["return"] or NoneType
+    kinds = get_args(returned)
     entries: dict[Layout, Callable[..., None]] = {}
     loading: dict[int, threading.Lock] = {}  # by process, since a fork may find one held
 
@@ -52,18 +54,30 @@ def kernel(function: F) -> F:
         words: list[int] = []
         copies: list[np.ndarray] = []
         layout = _flatten(arguments, words, copies)
-        if layout not in entries:
+        if not (entry := entries.get(layout)):
             with loading.setdefault(os.getpid(), threading.Lock()):
-                entries[layout] = entries.get(layout) or _entry(call, layout)
+                entry = entries[layout] = entries.get(layout) or _entry(call, layout)
         results = _Results()
-        entries[layout](struct.pack(f"{len(words)}q", *words), results)
-        if kinds := get_args(returned):
+        entry(struct.pack(f"{len(words)}q", *words), results)
+        if kinds:
             return tuple(kind(result) for kind, result in zip(kinds, results, strict=True))
         return None if returned is NoneType else returned(results[0])
 
     fingerprint(function.__module__)
     declared.append(call)
     return cast(F, call)
+
+
+class _Flattened:
+    def __init__(self, values: tuple[Any, ...]) -> None:
+        self.words: list[int] = []
+        self.kept: list[Any] = [values]
+        self.layout = _flatten(values, self.words, self.kept)
+
+
+def flattened(values: tuple[Any, ...]) -> Any:
+    """Return what a kernel takes in a tuple's place, more quickly. This is for many short calls."""
+    return _Flattened(values)
 
 
 @contextlib.contextmanager
@@ -87,16 +101,19 @@ def _flatten(values: tuple[Any, ...], words: list[int], copies: list[np.ndarray]
     layout: list[Layout] = [type(values)]
     for value in values:
         if isinstance(value, np.ndarray):
-            if not (value.flags.c_contiguous and value.flags.aligned):
+            if not ((flags := value.flags).c_contiguous and flags.aligned):
                 copies.append(value := value.copy())
             words += (value.ctypes.data, *value.shape)
             layout.append((value.dtype, value.ndim))
+        elif isinstance(value, _Flattened):
+            words += value.words
+            layout.append(value.layout)
         elif isinstance(value, tuple):
             layout.append(_flatten(value, words, copies))
-        elif isinstance(value, float | np.floating):
+        elif isinstance(value, _FLOATS):
             words += _WORD.unpack(_FLOAT.pack(value))
             layout.append(float)
-        elif isinstance(value, bool | np.bool_):
+        elif isinstance(value, _BOOLS):
             words.append(int(value))
             layout.append(bool)
         else:

@@ -12,7 +12,7 @@ import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
 from recognizer.predictor.phonemes import Position, Prediction, Predictor
-from recognizer.runtime.kernels import kernel
+from recognizer.runtime.kernels import flattened, kernel
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.loop import phoneme_loop
 from recognizer.search.verifier import (
@@ -63,7 +63,7 @@ def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beam
     evidence = Evidence(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
     silence = Span(0, silence_before(hmms, emissions))
     word_ends = [(SENTENCE_START, 0, silence)]
-    ceiling, room = evidence.reference.copy(), room_for(evidence)
+    ceiling, verifiers = evidence.reference.copy(), _Verifiers(evidence, beams)
     visited: dict[Position, Span] = {}
     hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
     while hypotheses:
@@ -73,7 +73,7 @@ def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beam
             word_ends += [(n, s, Span(first, scores + w)) for n, s, w in prediction.word_ends]
             reached = ceiling[first : first + len(scores)]
             np.maximum(reached, scores, out=reached)
-            branches += _branches(evidence, hypothesis, prediction, beams, room)
+            branches += verifiers.branches(hypothesis, prediction)
         branches.sort(key=lambda branch: -branch.merit)
         hypotheses = []
         for branch in branches:
@@ -100,20 +100,24 @@ def _improves(visited: dict[Position, Span], branch: _Hypothesis) -> bool:
     return overlay(known, span, best)
 
 
-def _branches(
-    evidence: Evidence, hypothesis: _Hypothesis, prediction: Prediction, beams: Beams, room: Room
-) -> list[_Hypothesis]:
-    units, weights, entry = prediction.units, prediction.weights, hypothesis.span
-    floor = float(hypothesis.merit - beams.width)
-    branches, pool = np.empty(len(units), _BRANCH), np.empty(8 * len(room.ends))
-    while not _verify_branches(evidence, units, weights, entry, floor, room, branches, pool):
-        pool = np.empty(4 * len(pool))
-    best = np.argsort(-branches["merit"], kind="stable")[: beams.branches].tolist()
-    return [
-        _Hypothesis(merit, prediction.positions[branch], Span(first, pool[start:end].copy()))
-        for branch, (merit, first, start, end) in zip(best, branches[best].tolist(), strict=True)
-        if start < end
-    ]
+class _Verifiers:
+    def __init__(self, evidence: Evidence, beams: Beams) -> None:
+        self._evidence, self._room = flattened(evidence), flattened(room_for(evidence))
+        self._beams, self._pool = beams, np.empty(8 * len(evidence.reference))
+
+    def branches(self, hypothesis: _Hypothesis, prediction: Prediction) -> list[_Hypothesis]:
+        """Return the best of a hypothesis's extensions by one phoneme."""
+        units, weights, entry = prediction.units, prediction.weights, hypothesis.span
+        floor, found = float(hypothesis.merit - self._beams.width), np.empty(len(units), _BRANCH)
+        task = self._evidence, units, weights, entry, floor, self._room, found
+        while not _verify_branches(*task, self._pool):
+            self._pool = np.empty(4 * len(self._pool))
+        best = sorted(enumerate(found.tolist()), key=lambda each: -each[1][0])
+        return [
+            _Hypothesis(merit, prediction.positions[n], Span(first, self._pool[start:end].copy()))
+            for n, (merit, first, start, end) in best[: self._beams.branches]
+            if start < end
+        ]
 
 
 @kernel

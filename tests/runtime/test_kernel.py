@@ -205,6 +205,7 @@ def test_a_kernel_sees_its_arguments_as_python_does(run, dtype):
         records = np.zeros(len(view), [("row", np.int32), ("value", float)])
         whole = Whole(Part(view, np.float32(-0.5), doubled), records)
         assert fill(whole, np.int32(-2)) == (view.size, view[-1, 1, 0])
+        assert fill(kernels.flattened(whole), -2) == (view.size, view[-1, 1, 0])
         assert records.tolist() == list(enumerate(view[:, -2, -1] * -0.5 * (1 + doubled)))
 
 
