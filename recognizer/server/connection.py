@@ -21,6 +21,9 @@ LONGEST_AUDIO = 120  # seconds, in one request
 PATIENCE = 60.0  # seconds, for a client to send an event, or to read one
 LARGEST_EVENT = 1 << 22  # bytes, of its data or its payload
 
+# The library checks no event, so any JSON gets as far as it can.
+_MALFORMED = (AttributeError, KeyError, OverflowError, RecursionError, TypeError, UnicodeError)
+
 
 class _BoundedReader:
     """The library reads as many bytes as an event claims to have."""
@@ -106,7 +109,7 @@ class Connection(AsyncEventHandler):
                     await self.handle_event(event)
             except TimeoutError:
                 raise RecognizerError(f"nothing came for {PATIENCE:g} s") from None
-            except (AttributeError, KeyError, TypeError, RecursionError):  # Any JSON gets here.
+            except _MALFORMED:
                 raise RecognizerError("this is no well-formed Wyoming event") from None
 
     async def _send(self, event: Event) -> None:

@@ -99,6 +99,7 @@ def test_unusable_audio_gets_an_error(served, event, complaint):
         (b'{"type": "audio-chunk", "payload_length": "many"}\n', "well-formed"),
         (b'{"type": "audio-chunk", "payload_length": 99999999999}\n', "4 MB"),
         (b'{"type": "audio-chunk", "payload_length": 10}\nabc', "nothing came"),
+        (b'{"type": "ping", "data": {"text": "\\ud800"}}\n', "well-formed"),
         (b'{"type": "unheard-of"}\n', "nothing came"),
     ],
 )

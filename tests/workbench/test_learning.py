@@ -231,6 +231,8 @@ def test_json_has_the_figures_and_nothing_is_replaced_or_half_written(write, run
         with pytest.raises(RecognizerError, match=message):
             run("learn", "g.rules", *arguments.split())
     assert (grammar.read_text(), texts.read_text()) == (DRINKS, "a tea\na beer")
+    with pytest.raises(RecognizerError, match="the list:1: the text has over 100,000 characters"):
+        learn(grammar_of(S="a"), ["b " * 60_000])
     monkeypatch.setattr(forest, "MOST_EDGES", 1000)
     with pytest.raises(RecognizerError, match="the list:2: its parses have over 1,000 parts"):
         learn(grammar_of(S="S S | a"), ["a", "a " * 40])
