@@ -176,7 +176,7 @@ def test_runs_of_one_grammar_are_told_apart_by_their_folders(tmp_path):
     lists = [outcome(tmp_path / "a.wav", "go", ["go"])]
     folders = [store(tmp_path / model / "an4", lists).folder for model in ("old", "new")]
     write_report(folders, tmp_path / "page.html", None)
-    labels = re.findall("</i>(.*?)</label>", (tmp_path / "page.html").read_text("utf-8"))
+    labels = re.findall("</i><span>(.*?)</span>", (tmp_path / "page.html").read_text("utf-8"))
     assert labels == ["an4 in old/an4", "an4 in new/an4"]
 
 
