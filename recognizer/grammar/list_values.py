@@ -3,6 +3,9 @@
 import bisect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+
+BLOCK = 1024  # characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +20,13 @@ class ListValues(Mapping[str, str]):
         return cls("".join(f"{key}\t{values[key]}\n" for key in sorted(values)))
 
     def __getitem__(self, key: str) -> str:
-        at = bisect.bisect_left(range(len(self.text)), key, key=lambda at: self._entry_at(at)[0])
-        if at == len(self.text) or (entry := self._entry_at(at))[0] != key:
+        keys, starts = self._blocks
+        at = bisect.bisect_right(keys, key)
+        block = "\n" + self.text[starts[at - 1] : starts[at]]
+        _, found, rest = block.partition(f"\n{key}\t")
+        if not found:
             raise KeyError(key)
-        return entry[1]
+        return rest[: rest.index("\n")]
 
     def __iter__(self) -> Iterator[str]:
         return (line.partition("\t")[0] for line in self.text.split("\n")[:-1])
@@ -31,6 +37,9 @@ class ListValues(Mapping[str, str]):
     def __bool__(self) -> bool:
         return bool(self.text)
 
-    def _entry_at(self, at: int) -> list[str]:
-        """Return the key and the value on a character's line."""
-        return self.text[self.text.rfind("\n", 0, at) + 1 : self.text.index("\n", at)].split("\t")
+    @cached_property
+    def _blocks(self) -> tuple[list[str], list[int]]:
+        """The first key of each block of lines; and where each block begins, and the last ends."""
+        text = self.text
+        starts = [text.rfind("\n", 0, at) + 1 for at in range(0, len(text), BLOCK)]
+        return [text[start : text.index("\t", start)] for start in starts], [*starts, len(text)]

@@ -67,7 +67,7 @@ def jsgf_extensions(grammar: Grammar) -> list[str]:
     """Return what a grammar's JSGF will hold that only this recogniser understands."""
     rules = [grammar.rules[name] for name in _written_rules(grammar)]
     used = {
-        "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.alternatives),
+        "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.unlisted),
         GARBAGE: any(map(is_garbage, rules)),
         "boundary marks": any(rule.mark for rule in rules),
         "header": _header(grammar),
@@ -205,7 +205,7 @@ def _loop_body(rule: Rule) -> Symbols:
 
 def _references(rule: Rule) -> Iterator[str]:
     """Yield the rules that a rule's written form names, once for each time."""
-    symbols = _loop_body(rule) or (s for each in rule.alternatives for s in each.symbols)
+    symbols = _loop_body(rule) or (s for each in rule.unlisted for s in each.symbols)
     return (symbol.name for symbol in symbols if isinstance(symbol, Reference))
 
 
