@@ -13,7 +13,7 @@ from eval.speed.process import RECOGNIZER, Cost, measure
 # What a reader does, and what shows that it is done.
 _STEPS = {
     "Sorting": (lambda page: page.click("[data-sort=reference]"), "[aria-sort]"),
-    "Filtering": (lambda page: page.select_option("#outcome", "failed"), "#row-0"),
+    "Filtering": (lambda page: page.select_option("#outcome", "right"), "#row-0"),
     "Opening a recording": (lambda page: page.click("#row-0"), "#player[src]"),
 }
 
