@@ -93,7 +93,10 @@ class Analysis:
             join_words([each.text for each in sentence if isinstance(each, Word)]) or "(nothing)"
             for sentence in itertools.islice(sentences, _DRAWS)
         )
-        return list(dict.fromkeys(texts))[:_SAMPLES] or ["This rule matches nothing."]
+        try:
+            return list(dict.fromkeys(texts))[:_SAMPLES] or ["This rule matches nothing."]
+        except RecognizerError as error:  # Its sentences are too long.
+            return [str(error)]
 
 
 def analyse(path: Path) -> Analysis | Fault:

@@ -19,6 +19,7 @@ from recognizer.grammar import Fault, Severity
 from recognizer.runtime.collector import collect_between_tasks
 
 _TYPING_SECONDS = 0.01  # lets the changes that are already waiting come first
+_MOST_SHOWN = 1000  # faults of one file, errors first
 _SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,
     Severity.WARNING: lsp.DiagnosticSeverity.Warning,
@@ -47,7 +48,10 @@ class Server(LanguageServer):
     def publish(self) -> None:
         faults = self.project.faults()
         for path in faults.keys() | self._published.keys():
-            diagnostics = list(map(self.diagnostic, faults.get(path, ())))
+            shown = faults.get(path, [])
+            if len(shown) > _MOST_SHOWN:
+                shown = sorted(shown, key=lambda fault: _SEVERITIES[fault.severity])[:_MOST_SHOWN]
+            diagnostics = list(map(self.diagnostic, shown))
             self.text_document_publish_diagnostics(
                 lsp.PublishDiagnosticsParams(self.uri(path), diagnostics)
             )
@@ -60,7 +64,8 @@ class Server(LanguageServer):
         return lsp.Diagnostic(marked, message, _SEVERITIES[fault.severity], source="recognizer")
 
     def range(self, lines: Lines, span: Span) -> lsp.Range:
-        units, line = self.workspace.position_codec.client_num_units, lines[span.line]
+        line = lines[span.line]
+        units = len if line.isascii() else self.workspace.position_codec.client_num_units
         return lsp.Range(*(lsp.Position(span.line, units(line[:at])) for at in span[1:]))
 
     def location(self, analysis: Analysis, mention: Mention) -> lsp.Location:

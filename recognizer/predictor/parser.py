@@ -22,6 +22,7 @@ from recognizer.predictor.productions import PAUSE_CLASS, Productions
 from recognizer.predictor.sounds import SoundIndex
 from recognizer.predictor.spellings import SpellingIndex, word_bounds
 from recognizer.predictor.voicing import language_of_grammar, lexicon_of
+from recognizer.pronunciation.lexicon import MAX_WORD_LENGTH
 from recognizer.pronunciation.spoken import readings_in, spoken_forms
 from recognizer.results import Reason
 from recognizer.runtime.arguments import checked
@@ -197,8 +198,8 @@ class TextParser:
 
     @cached_property
     def _spoken_forms(self) -> SpellingIndex:
-        words, language = self._words().keys() - {GARBAGE}, self.language
-        return SpellingIndex((f, w) for w in sorted(words) for f in spoken_forms(_key(w), language))
+        words = sorted(w for w in self._words() if w != GARBAGE and len(w) <= MAX_WORD_LENGTH)
+        return SpellingIndex((f, w) for w in words for f in spoken_forms(_key(w), self.language))
 
     @cached_property
     def _sounds(self) -> SoundIndex | None:

@@ -17,7 +17,9 @@ class SpellingIndex:
         for spelling, word in spelled_words:
             for key in {_unspaced(spelling), spelling.replace("-", " ")}:
                 self._words[key].append(word)
-        self._longest = max(map(len, self._words), default=0)
+        # How many bounds a spelling may span. In ASCII they follow spaces alone.
+        spans = (key.count(" ") + 2 if key.isascii() else len(key) for key in self._words)
+        self._longest = max(spans, default=0)
 
     def __contains__(self, spelling: str) -> bool:
         return spelling in self._words

@@ -137,3 +137,11 @@ def test_homophones_come_on_opening_and_an_unreadable_buffer_is_one_fault(editor
     editor.change("g", "hello\n")
     assert "no rule was found" in editor.diagnostics["g"][0]["message"]
     assert editor.ask("hover", "g", "he") is None
+
+
+def test_an_error_is_shown_before_a_flood_of_warnings(editor):
+    editor.open(
+        "many.gram", "".join(f"<r{n}> = <VOID>;\n" for n in range(1100)) + "public <s> = <x>;"
+    )
+    severities = [each["severity"] for each in editor.diagnostics["many.gram"]]
+    assert (len(severities), severities[0]) == (1000, 1)

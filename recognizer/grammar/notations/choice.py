@@ -85,10 +85,12 @@ def read_rule_text(path: Path, faults: Faults) -> str:
 
 def _check_size(path: Path, text: str, most: int) -> None:
     if len(text) > most and any(islice(_TOKEN.finditer(text), most, None)):
-        raise GrammarError(
-            f"{path}: the file is over the limit of {most:,} words and signs; "
-            f"a long list takes fewer as a {WORD_LIST_SUFFIX} word list"
+        fix = (
+            "prune the language model, or rescore with it by --lm"
+            if HEADER.search(text)
+            else f"a long list takes fewer as a {WORD_LIST_SUFFIX} word list"
         )
+        raise GrammarError(f"{path}: the file is over the limit of {most:,} words and signs; {fix}")
 
 
 def _read(path: Path, text: str, linked: bool, faults: Faults) -> Document:
@@ -119,6 +121,11 @@ def _notation(path: Path, text: str, linked: bool) -> str:
     lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in "#"]
     if 2 * sum(1 for line in lines if PRONOUNCED_WORD.fullmatch(line)) > len(lines):
         return "isolated"
+    if path.suffix.lower() in VALUE_LIST_SUFFIXES:
+        raise GrammarError(
+            f"{path}: a word list is no grammar; use it from one, as in JSGF's "
+            f"import <{path.stem}.*>;"
+        )
     raise GrammarError(
         f"{path}: no rule was found; write rules as (<name> <--> (words)), "
         "or in JSGF as public <name> = words;"
