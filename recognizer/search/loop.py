@@ -21,10 +21,18 @@ class Loop(NamedTuple):
     begins: np.ndarray  # whether a unit begins with the frame
 
 
+class _Trellis(NamedTuple):
+    """The scores of all states at each boundary. A unit's states begin at its `first` column."""
+
+    scores: np.ndarray
+    first: np.ndarray
+
+
 def phoneme_loop(hmms: Hmms, emissions: np.ndarray, cost: float) -> Loop:
     """Run the loop, in which each phoneme pays `cost` and a pause is free."""
     frames = len(emissions)
-    trellis = np.full((frames + 1, *hmms.column.shape), -np.inf)
+    first = np.append(0, np.cumsum(hmms.size))
+    trellis = _Trellis(np.full((frames + 1, first[-1]), -np.inf), first)
     units, columns = np.zeros((2, frames), np.int64)
     loop = Loop(np.full(frames + 1, -np.inf), units, columns, np.zeros(frames, bool))
     _run(hmms, emissions, cost, trellis, loop)
@@ -32,7 +40,7 @@ def phoneme_loop(hmms: Hmms, emissions: np.ndarray, cost: float) -> Loop:
 
 
 @kernel
-def _run(hmms: Hmms, emissions: np.ndarray, cost: float, trellis: np.ndarray, loop: Loop) -> None:
+def _run(hmms: Hmms, emissions: np.ndarray, cost: float, trellis: _Trellis, loop: Loop) -> None:
     """Until the trace back, `loop.units` has the unit that ends best with each frame."""
     scores, pause = loop.scores, len(hmms.size) - 1
     scores[0] = 0.0
@@ -40,9 +48,10 @@ def _run(hmms: Hmms, emissions: np.ndarray, cost: float, trellis: np.ndarray, lo
         for unit in range(pause, -1, -1):
             if pause - _SPECIAL < unit < pause:
                 continue
-            states = trellis[frame + 1, unit]
+            first, end = trellis.first[unit], trellis.first[unit + 1]
+            states = trellis.scores[frame + 1, first:end]
             for state in range(len(states)):
-                states[state] = trellis[frame, unit, state]
+                states[state] = trellis.scores[frame, first + state]
             advance(hmms, unit, states, scores[frame] - cost * (unit < pause), emissions[frame])
             score = exit_score(hmms, unit, states)
             if score > scores[frame + 1]:
@@ -51,15 +60,17 @@ def _run(hmms: Hmms, emissions: np.ndarray, cost: float, trellis: np.ndarray, lo
 
 
 @kernel
-def _trace_back(hmms: Hmms, cost: float, trellis: np.ndarray, loop: Loop) -> None:
+def _trace_back(hmms: Hmms, cost: float, trellis: _Trellis, loop: Loop) -> None:
     unit, state, pause = 0, -1, len(hmms.size) - 1
+    first = end = 0
     for frame in range(len(loop.units) - 1, -1, -1):
         if state < 0:
             unit = loop.units[frame]
-            _, state = _best_sum(trellis[frame + 1, unit], hmms.leave[unit])
+            first, end = trellis.first[unit], trellis.first[unit + 1]
+            _, state = _best_sum(trellis.scores[frame + 1, first:end], hmms.leave[unit])
         loop.units[frame], loop.columns[frame] = unit, hmms.column[unit, state]
         entering = loop.scores[frame] - cost * (unit < pause) + hmms.enter[unit, state]
-        staying, before = _best_sum(trellis[frame, unit], hmms.step[unit, :, state])
+        staying, before = _best_sum(trellis.scores[frame, first:end], hmms.step[unit, :, state])
         loop.begins[frame] = entering > staying
         state = -1 if loop.begins[frame] else before
 
