@@ -36,6 +36,13 @@ from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
 from recognizer.runtime.collector import collect_rarely
 
+_IN_PROCESSES = ("eval", "sweep", "tune", "align")
+_FOR_DECODING = (
+    "recognizer.evaluation.experiment",
+    "recognizer.audio.containers",
+    "recognizer.runtime.machine_code",
+)
+
 
 class _Command(PlainCommand):
     """Refuses a second input where one is taken. The parser alone would drop the first."""
@@ -54,6 +61,15 @@ class _Command(PlainCommand):
             if is_input and not option.multiple and given.count(option) > 1:
                 raise typer.BadParameter("this command takes only one", param_hint=option.opts[0])
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Start the other jobs before this process loads anything, so that all load at once."""
+        if self.name not in _IN_PROCESSES or ctx.params.get("scheduler"):
+            return super().invoke(ctx)
+        from recognizer.runtime.workers import starting_jobs
+
+        with starting_jobs(ctx.params["jobs"], *_FOR_DECODING):
+            return super().invoke(ctx)
 
 
 app = typer.Typer(

@@ -1,12 +1,8 @@
 """Turns a kernel into an object file: numba makes a C function of it, and LLVM its machine code.
 
-This module is the program that `compilers` starts, and nothing else imports numba.
+Only the processes that `compilers` starts import this module, and with it numba.
 """
 
-import gc
-import os
-import pickle
-import sys
 from typing import Any, get_args
 
 import llvmlite.binding as llvm
@@ -72,22 +68,3 @@ def _entry(kernel: Any, layout: kernels.Layout) -> Any:
     if (returned := kernel.__annotations__["return"]) is None:
         return returning_nothing
     return returning_a_pair if get_args(returned) else returning_a_number
-
-
-def _serve() -> None:
-    """Answer each request with an object file, or with the reason why there is none."""
-    gc.disable()
-    # Standard error is for a failure to start. Nobody reads it later, so it could fill up.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        request = pickle.load(sys.stdin.buffer)
-        try:
-            pickle.dump(compile_kernel(*pickle.loads(request)), answers)
-        except Exception as cause:
-            pickle.dump(str(cause), answers)
-        answers.flush()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -6,8 +6,8 @@ be compiled side by side. Each serves one thread at a time, and ends when it has
 
 import atexit
 import contextlib
+import gc
 import os
-import pickle
 import subprocess
 import sys
 import threading
@@ -15,58 +15,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from recognizer.errors import RecognizerError
+from recognizer.runtime.children import Child
 
 _IDLE_SECONDS = 5.0
 # numba would optimise each function anew for every caller. The compiler does it once, at the end.
 _SETTINGS = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "NUMBA_BOUNDSCHECK": "0"}
 
-
-class _Compiler:
-    def __init__(self) -> None:
-        # Not multiprocessing, whose own workers may start no processes.
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "recognizer.runtime.compiler"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        )
-        self._timer = threading.Timer(0, self._retire)
-
-    def ask(self, request: tuple[Any, ...]) -> bytes | str:
-        self._timer.cancel()
-        try:
-            pickle.dump(pickle.dumps(request), self._process.stdin)
-            self._process.stdin.flush()
-            answer = pickle.load(self._process.stdout)
-        except (OSError, EOFError):
-            said = self._process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise OSError(said or "the compiler was killed; did memory run out?") from None
-        self._timer = threading.Timer(_IDLE_SECONDS, self._retire)
-        self._timer.daemon = True
-        self._timer.start()
-        return answer
-
-    def close(self) -> None:
-        _started.discard(self)
-        with contextlib.suppress(OSError), self._process:
-            self._process.kill()
-
-    def _retire(self) -> None:
-        with contextlib.suppress(ValueError):  # A thread has just taken it.
-            _idle.remove(self)
-            self.close()
-
-
-_started: set[_Compiler] = set()
-_idle: list[_Compiler] = []
+_started: set[Child] = set()
+_idle: list[tuple[Child, object]] = []  # each with a mark of this spell of idleness
 
 
 def compile_apart(*request: Any) -> bytes:
     """Return what `compiler.compile_kernel` returns for these arguments."""
     try:
-        with _compiler() as compiler:
-            answer = compiler.ask(request)
+        with _compiler() as child:
+            answer = child.call(_compile, *request)
     except OSError as cause:
         answer = str(cause)
     if isinstance(answer, str):
@@ -74,18 +37,43 @@ def compile_apart(*request: Any) -> bytes:
     return answer
 
 
+def _compile(*request: Any) -> bytes | str:
+    """Return the reason for a failure as text, since reading numba's errors would import it."""
+    gc.disable()
+    try:
+        from recognizer.runtime.compiler import compile_kernel
+
+        return compile_kernel(*request)
+    except Exception as cause:
+        return str(cause)
+
+
 @contextlib.contextmanager
-def _compiler() -> Iterator[_Compiler]:
+def _compiler() -> Iterator[Child]:
     try:
-        compiler = _idle.pop()
+        child, _ = _idle.pop()
     except IndexError:
-        _started.add(compiler := _Compiler())
+        _started.add(child := Child(subprocess.DEVNULL, **_SETTINGS))
     try:
-        yield compiler
+        yield child
     except BaseException:
-        compiler.close()
+        _close(child)
         raise
-    _idle.append(compiler)
+    _idle.append(spell := (child, object()))
+    timer = threading.Timer(_IDLE_SECONDS, _retire, [spell])
+    timer.daemon = True
+    timer.start()
+
+
+def _retire(spell: tuple[Child, object]) -> None:
+    with contextlib.suppress(ValueError):  # A thread has taken it since.
+        _idle.remove(spell)
+        _close(spell[0])
+
+
+def _close(child: Child) -> None:
+    _started.discard(child)
+    child.close()
 
 
 def _forget() -> None:
@@ -95,8 +83,8 @@ def _forget() -> None:
 
 @atexit.register
 def close_all() -> None:
-    for compiler in list(_started):
-        compiler.close()
+    for child in list(_started):
+        child.close()
     _forget()
 
 

@@ -6,15 +6,13 @@ on the number of jobs.
 
 import contextlib
 import functools
+import importlib
 import itertools
 import os
 import queue
-import signal
-import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -22,6 +20,7 @@ import cloudpickle
 import threadpoolctl
 
 from recognizer.errors import RecognizerError
+from recognizer.runtime.children import Child
 from recognizer.runtime.collector import collect_rarely
 
 if TYPE_CHECKING:
@@ -34,6 +33,7 @@ _AHEAD = 16  # items in hand for each worker, so that one slow item doesn't idle
 _BATCHES_AHEAD = 48  # enough to keep this process at work until the others have started
 _LARGEST_BATCH = 8
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+_early: ContextVar[list[Child]] = ContextVar("early")
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[R]:
@@ -59,32 +59,51 @@ def in_processes(
     if jobs == 1 or _cluster.get():
         yield from in_parallel(function, items, jobs)
         return
-    from joblib.externals import loky
-
     pickled = cloudpickle.dumps(function)
-    pool = loky.ProcessPoolExecutor(jobs - 1, initializer=_start_job, initargs=(os.getpid(),))
-    # Each other process has two places, so that its next batch is there when it ends one.
-    places: queue.SimpleQueue[bool] = queue.SimpleQueue()
-    for is_here in (True, *[False] * 2 * (jobs - 1)):
-        places.put(is_here)
+    free: queue.SimpleQueue[Child | None] = queue.SimpleQueue()
 
     def run(batch: list[T]) -> list[R]:
-        is_here = places.get()
+        child = free.get()
         try:
-            if is_here:
-                return list(map(function, batch))
-            return pool.submit(_call_each, pickled, batch).result()
+            return child.call(_call_each, pickled, batch) if child else list(map(function, batch))
         finally:
-            places.put(is_here)
+            free.put(child)
 
     try:
-        with threadpoolctl.threadpool_limits(1):
-            for results in _on_threads(run, _batches(items), places.qsize(), _BATCHES_AHEAD * jobs):
+        with _children(jobs - 1) as children, threadpoolctl.threadpool_limits(1):
+            for child in (None, *children):
+                free.put(child)
+            for results in _on_threads(run, _batches(items), jobs, _BATCHES_AHEAD * jobs):
                 yield from results
-    except BrokenExecutor:
+    except ChildProcessError:
         raise RecognizerError("a job was killed; if memory ran out, use fewer --jobs") from None
-    finally:
-        pool.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def starting_jobs(jobs: int, *modules: str) -> Iterator[None]:
+    """Start the processes for this block's `in_processes` now, and have them import some modules.
+
+    They then load while this process does. No more start early than there are other cores.
+    """
+    with _children(min(jobs, os.cpu_count() or 1) - 1) as children:
+        for child, module in itertools.product(children, modules):
+            child.begin(_load, module)
+        token = _early.set(children)
+        try:
+            yield
+        finally:
+            _early.reset(token)
+
+
+@contextlib.contextmanager
+def _children(count: int) -> Iterator[list[Child]]:
+    early, children = _early.get([]), []
+    with contextlib.ExitStack() as stack:
+        for _ in range(count):
+            children.append(child := early.pop() if early else Child())
+            stack.callback(child.close)
+            child.begin(collect_rarely)
+        yield children
 
 
 @contextlib.contextmanager
@@ -162,14 +181,5 @@ def _unpickled(pickled: bytes) -> Callable[[Any], Any]:
     return function
 
 
-def _start_job(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and don't outlive a parent that is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    collect_rarely()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _load(module: str) -> None:
+    importlib.import_module(module)

@@ -172,6 +172,7 @@ def test_a_compiler_that_cannot_start_gives_its_reason(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(RecognizerError, match=r"can't be compiled: .*needs an older NumPy"):
         compilers.compile_apart()
+    compilers.close_all()
     monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
     with pytest.raises(RecognizerError, match=r"can't be compiled: .*gone"):
         compilers.compile_apart()

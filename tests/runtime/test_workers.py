@@ -1,11 +1,12 @@
 import os
 import signal
+import sys
 import time
 
 import pytest
 
 from recognizer import RecognizerError
-from recognizer.runtime.workers import in_parallel, in_processes
+from recognizer.runtime.workers import in_parallel, in_processes, starting_jobs
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
@@ -38,3 +39,18 @@ def test_a_job_that_is_killed_is_a_plain_error():
 
     with pytest.raises(RecognizerError, match="a job was killed"):
         list(in_processes(work, range(50), 2))
+
+
+def test_a_job_that_started_early_is_used_and_its_failure_is_raised_here(capfd):
+    parent = os.getpid()
+
+    def work(_):
+        if os.getpid() != parent:
+            print("printed")
+            raise KeyError("tabnanny" in sys.modules)
+        time.sleep(0.01)
+
+    with starting_jobs(2, "no_such_module", "tabnanny"), pytest.raises(KeyError) as raised:
+        list(in_processes(work, range(50), 2))
+    assert raised.value.args == (os.cpu_count() > 1,)
+    assert not capfd.readouterr().out
