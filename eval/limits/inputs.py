@@ -11,7 +11,7 @@ import numpy as np
 from eval.fuzz import language_server, wyoming_server
 from eval.fuzz.samples import GRAMMAR, RECORDING, TEXT, TOKENS, coffee, scores_of, speech
 from eval.limits.grammars import CASES, WORDS, parse
-from recognizer import Options, Recognizer, RecognizerError, StoredScores, TextParser
+from recognizer import Options, Recognizer, RecognizerError, StoredScores, TextParser, align
 from recognizer import learn as learn_weights
 from recognizer.audio import RATE
 from recognizer.grammar import load_grammar
@@ -55,6 +55,11 @@ def tokens(count: int) -> Files:
     return {"a.npy": noise(2000, count), "tokens.txt": "\n".join(listed)}
 
 
+def transcribed(said: int, written: int) -> Files:
+    """Return the scores of so many sentences of 1.7 s, and a text of so many."""
+    return {"a.npy": np.tile(scores_of(TEXT), (said, 1)), "text": f"{TEXT} " * written}
+
+
 def token_list(text: str, name: str = "tokens.txt") -> Files:
     return {"a.npy": scores_of(TEXT), name: text}
 
@@ -90,6 +95,10 @@ def rescore(model: Path) -> None:
 def decode_scores(scores: Path) -> None:
     listed = next(scores.parent.glob("tokens.*"), TOKENS)
     list(Recognizer(GRAMMAR, StoredScores(listed)).decode_turns(scores))
+
+
+def align_scores(scores: Path) -> None:
+    align(scores, scores.with_name("text").read_text(), StoredScores(TOKENS))
 
 
 def interpret(grammar: Path) -> None:
@@ -141,6 +150,11 @@ _SCORES: Cases = {
     "a minute of ties": lambda: {"a.npy": np.zeros((_MINUTE, len(TOKENS)))},
     "a minute of noise": lambda: {"a.npy": 5 * noise(_MINUTE, len(TOKENS))},
     "2,000 frames of 10,000 tokens": lambda: tokens(10_000),
+}
+_ALIGNMENTS: Cases = {
+    "20 minutes of scores": lambda: transcribed(700, 700),
+    "two hours of scores": lambda: transcribed(4200, 4200),
+    "60,000 words for one sentence": lambda: transcribed(1, 10_000),
 }
 _TOKEN_LISTS: Cases = {
     "10,001 tokens": lambda: tokens(10_001),
@@ -196,6 +210,7 @@ KINDS: list[tuple[Callable[[Path], object], str, Cases]] = [
     (rescore, "--lm", _LANGUAGE_MODELS),
     (parse, "ARPA grammar", _ARPA_GRAMMARS),
     (decode_scores, "scores", _SCORES),
+    (align_scores, "align", _ALIGNMENTS),
     (decode_scores, "token list", _TOKEN_LISTS),
     (interpret, "valued list", _VALUED_LISTS),
     (interpret, "script", _SCRIPTS),

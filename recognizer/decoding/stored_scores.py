@@ -39,8 +39,10 @@ def hearing_of_scores(source: object, model: Model, most_minutes: float = math.i
         )
     scores = _frames_by_tokens(_read(path) if path else source, len(model.scorer.tokens), name)
     step, limit = model.scorer.frame_seconds, min(most_minutes, 60 * LONGEST_HOURS)
-    if scores.size > MOST_SCORES or len(scores) * step > 60 * limit:
-        raise AudioError(f"{name}: over the limit of {limit:g} minutes or {MOST_SCORES:,} scores")
+    if scores.size > MOST_SCORES:
+        raise AudioError(f"{name}: it has over {MOST_SCORES:,} scores; split it into parts")
+    if len(scores) * step > 60 * limit:
+        raise AudioError(f"{name}: its frames last over {limit:g} minutes; split it into parts")
     try:
         scores = model.log_probabilities(scores, name) if len(scores) else scores
     except ModelError as fault:
@@ -60,7 +62,7 @@ def _read(path: Path) -> np.ndarray:
     except OSError as cause:
         raise AudioError(f"{path}: {cause.strerror}") from None
     except Exception:  # A damaged header raises whatever Python's own parser does.
-        raise AudioError(f"{path}: these are not scores, as numpy.save writes them") from None
+        raise AudioError(f"{path}: this is cut short, or no array that numpy.save wrote") from None
 
 
 def _frames_by_tokens(source: object, tokens: int, name: str) -> np.ndarray:

@@ -59,8 +59,11 @@ def align_parts(parts: Sequence[Part], hearing: Hearing, model: Model, options: 
     options = replace(options, strict_pauses=False)
     frames = frames_of(model, hearing.stretches(), options)
     fillers = fillers_of(model) if options.fillers else ()
-    alignment = align_transcript(model, frames.emissions, parts, fillers, options.filler_cost)
-    if alignment is None:
+    # A text that is far too long is refused before its graph is built.
+    alignment = len(parts) <= len(frames.emissions) and align_transcript(
+        model, frames.emissions, parts, fillers, options.filler_cost
+    )
+    if not alignment:
         raise AudioError(f"{hearing.name}the recording is too short for this text")
     labels = ["", *(label for part in parts for label in (part.label, ""))]
     slots = timed_slots(alignment, labels, frames.times, model)

@@ -56,9 +56,11 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
             break
         if line[:1] == "\\":
             section = _SECTION.fullmatch(line)
-            if not section or int(section[1]) != len(found) or len(found) > HIGHEST_ORDER:
-                wanted = f"\\{len(found)}-grams: or " * (len(found) <= HIGHEST_ORDER)
-                raise GrammarError(f"{path}:{number}: expected {wanted}\\end\\, not {line:.40}")
+            if not section or int(section[1]) != len(found):
+                wanted = f"\\{len(found)}-grams: or \\end\\"
+                raise GrammarError(f"{path}:{number}: expected {wanted}, not {line:.40}")
+            if len(found) > HIGHEST_ORDER:
+                raise GrammarError(f"{path}:{number}: the order may be {HIGHEST_ORDER} at most")
             found.append(0)
         elif len(found) == 1 and (count := _COUNT.fullmatch(line)):
             stated[int(count[1])] = int(count[2])
