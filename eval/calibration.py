@@ -4,6 +4,7 @@ python -m eval.calibration fit MODEL       prints the `calibration` entry of its
 python -m eval.calibration plot docs/calibration.svg
 """
 
+import itertools
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
@@ -19,6 +20,7 @@ from eval.calibration_trials import Trial, trials
 from eval.corpora import DATA
 from eval.tasks import TASKS
 from recognizer import evaluate
+from recognizer.acoustic.ctc import CtcModel
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Calibration, Model
 from recognizer.decoding.fit import ANY, GAP
@@ -46,7 +48,19 @@ def fit(model: str, data: Path = DATA) -> None:
 
 def calibrated(model: Model, data: Path) -> Model:
     tried = list(trials(model, data))
-    return replace(model, calibration=fit_shares(tried, fit_match(tried)))
+    judged = clearer_half(tried) if isinstance(model, CtcModel) else tried
+    return replace(model, calibration=fit_shares(tried, fit_match(judged)))
+
+
+def clearer_half(tried: Sequence[Trial]) -> list[Trial]:
+    """Keep the trials of the recordings that fit their own text best.
+
+    One calibration serves every CTC network. wav2vec2 misspells most telephone and children's
+    speech, and a fit to that would let clearly spelled wrong words pass.
+    """
+    is_own = np.array([trial.kind == "said" for trial in tried])  # It leads a recording's trials.
+    misfits = np.array([trial.measures.sentence[0] for trial in tried])[is_own]
+    return list(itertools.compress(tried, (misfits <= np.median(misfits))[is_own.cumsum() - 1]))
 
 
 def fit_match(tried: Sequence[Trial]) -> Calibration:

@@ -32,8 +32,8 @@ MODEL = "facebook/wav2vec2-base-960h"
 STORE = platformdirs.user_cache_path("recognizer-recipes") / "ctc"
 # What `tune` finds, without a language model and with one.
 TUNED = {
-    "orders": (Settings(0, 0), Settings(2, 0)),
-    "an4": (Settings(0, 0), Settings(2, 0)),
+    "orders": (Settings(0, -3), Settings(2, -6)),
+    "an4": (Settings(0, 0), Settings(2, 3)),
 }
 app = typer.Typer(add_completion=False)
 
@@ -89,7 +89,7 @@ class Task:
         else:
             edits = [kaldialign.edit_distance(r.text.split(), a.text.split()) for r, a in pairs]
             errors = sum(e["total"] for e in edits) / sum(e["ref_len"] for e in edits)
-        return 100 * errors, 1000 * cost / len(answers)
+        return 100 * float(errors), 1000 * cost / len(answers)
 
 
 @app.command()
@@ -106,7 +106,7 @@ def tune(data: Path = DATA) -> None:
     for name in TUNED:
         task = Task(name, "dev", data)
         for weights in ((0,), (1, 2, 4, 8)):
-            grid = itertools.starmap(Settings, itertools.product(weights, (-6, -3, 0, 3, 6, 10)))
+            grid = itertools.starmap(Settings, itertools.product(weights, range(-12, 10, 3)))
             print(name, min((task.measure(task.flashlight(each))[0], each) for each in grid))
 
 

@@ -27,7 +27,14 @@ from recognizer.runtime.arguments import checked
 
 # Both are set with wav2vec2-base-960h on dev and train parts; see `eval.calibration`.
 TUNING = Tuning(scale=1.0, word_cost=-2.0, beam=35.0, garbage_cost=2.0)
-CALIBRATION = Calibration()
+CALIBRATION = Calibration(
+    bias=9.06,
+    weights=(11.04, 11.03, 2.57),
+    temperature=3.0,
+    unlisted=14.35,
+    word=(10.82, 6.49, 0.16, 0.31, -2.28, 2.0, 1.82),
+    gap=(0.02, 2.36, 1.93, -1.28, 2.72),
+)
 
 _SHORTEST_FRAME, _LONGEST_FRAME = 0.005, 0.2  # seconds
 _LONGEST_GAP = 0.2  # seconds of blanks after a gap token that are no pause yet
