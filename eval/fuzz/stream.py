@@ -3,8 +3,8 @@
 A call that is refused must lose nothing: the results are those of the sound alone, fed at once.
 """
 
-import contextlib
 import random
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,18 +28,24 @@ def attempt(seed: int, folder: Path) -> None:
     sound = np.concatenate([_sound(rng) for _ in range(rng.randint(1, 3))])
     stream, whole, results = coffee().stream(rate), coffee().stream(rate), []
     for chunk in np.split(sound, sorted(rng.choices(range(len(sound) + 1), k=8))):
-        with contextlib.suppress(RecognizerError):
-            stream.feed(rng.choice(_UNUSABLE))
-            raise AssertionError("an unusable chunk was taken")
-        with contextlib.suppress(RecognizerError):
-            stream.expect(*rng.choice([[rng.choice(VALUES)], [None, {"size": rng.choice(_WORDS)}]]))
-            stream.expect()
+        assert _is_refused(stream.feed, rng.choice(_UNUSABLE))
+        expected = rng.choice([[rng.choice(VALUES)], [None, {"size": rng.choice(_WORDS)}]])
+        if _is_refused(coffee().decoder_for, *expected):
+            assert _is_refused(stream.expect, *expected)
         results += stream.feed(rng.choice([chunk, chunk[:, None], chunk.astype(">f8")]))
         assert isinstance(stream.partial, str)
     results += stream.finish() + stream.finish()
     assert results == whole.feed(sound) + whole.finish(), "the chunks changed the results"
     for result in results:
         check_result(result)
+
+
+def _is_refused(call: Callable[..., object], *arguments: object) -> bool:
+    try:
+        call(*arguments)
+    except RecognizerError:
+        return True
+    return False
 
 
 def _sound(rng: random.Random) -> np.ndarray:
