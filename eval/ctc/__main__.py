@@ -9,6 +9,7 @@ training transcripts. Patterns read the slots off the peers' texts, so they need
 """
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -24,6 +25,7 @@ from eval.ctc.peers import LexiconDecoder, Settings, greedy
 from eval.ngrams.estimation import kneser_ney
 from eval.speed.whisper_command import slots
 from recognizer import Options, Recognizer, StoredScores, load_grammar, load_model
+from recognizer.decoding.nbest import fluent_paths
 from recognizer.grammar.generation import random_sentences
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.runtime.progress import track
@@ -78,6 +80,18 @@ class Task:
 
         return decode
 
+    def search_alone(self) -> Decode:
+        """The best path's words, as flashlight gives them: no list, tree, repairs or confidence."""
+        recognizer = Recognizer(self.grammar, StoredScores(self.tokens))
+        decoder = recognizer.decoder
+
+        def transcribe(scores: np.ndarray) -> str:
+            frames = decoder.frames(recognizer.hear(scores))
+            paths = fluent_paths(decoder.searcher, frames, 1, 1, math.inf).paths
+            return " ".join(s.entry.word for path in paths[:1] for s in path.steps if s.entry.word)
+
+        return _read_by_patterns(transcribe)
+
     def measure(self, decode: Decode) -> tuple[float, float]:
         """Return the percentage of wrong orders or of word errors, and CPU ms for a recording."""
         decode(self.scores[0])
@@ -116,6 +130,7 @@ def _decoders(task: Task) -> Iterator[tuple[str, Decode]]:
     yield "flashlight, lexicon", task.flashlight(plain)
     yield "flashlight, lexicon and trigram", task.flashlight(with_trigram)
     yield "The same, beam of 500", task.flashlight(with_trigram._replace(beam_size=500))
+    yield "The grammar, its search alone", task.search_alone()
     yield "The grammar, `--no-reject`", task.ours(Options(reject=False))
     yield "The grammar, rejections as errors", task.ours(Options())
 
