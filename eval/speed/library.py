@@ -52,7 +52,6 @@ _PYTHON: _Features = [
 ]
 _STREAM: _Features = [
     ("Chunks of 20 ms", sizes.TALK, "an4 talk", _fed),
-    ("With `partial`", sizes.TALK, "an4 talk", functools.partial(_fed, partial=True)),
     ("Chunks of 20 ms", sizes.SENTENCE, "orders_grammar orders", _fed),
     (
         "With `partial`",
