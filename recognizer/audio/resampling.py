@@ -37,7 +37,8 @@ class Resampler:
 
 
 def check_rate(rate: float) -> None:
-    if not (isinstance(rate, numbers.Real) and MIN_RATE <= float(rate) <= MAX_RATE):
+    plain = rate.item() if isinstance(rate, np.generic) else rate  # A narrow type would overflow.
+    if not (isinstance(rate, numbers.Real) and MIN_RATE <= plain <= MAX_RATE):
         raise AudioError(f"the sample rate is {rate} Hz; it must be {MIN_RATE} to {MAX_RATE} Hz")
 
 

@@ -27,3 +27,9 @@ def test_the_output_does_not_depend_on_the_chunks(rate):
 def test_a_bad_chunk_is_refused(chunk, cause):
     with pytest.raises(AudioError, match=cause):
         Resampler(RATE).feed(chunk)
+
+
+@pytest.mark.parametrize("rate", [10**400, np.float16(100), float("nan"), "8000"])
+def test_a_rate_that_no_recording_has_is_refused(rate):
+    with pytest.raises(AudioError, match="the sample rate is"):
+        Resampler(rate)
