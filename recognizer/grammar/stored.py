@@ -33,6 +33,7 @@ _PLAIN = (
     "links",
     "lexicons",
     "is_sisr",
+    "is_absolute",
     "header",
     "values",
 )
