@@ -1,5 +1,6 @@
 """One turn through every stage after the acoustic model, in order."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from recognizer.decoding.fit import Reference
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.hypotheses import RIVALS, hypotheses_of
 from recognizer.decoding.language_model import LanguageModel
-from recognizer.decoding.nbest import fluent_paths, ranked
+from recognizer.decoding.nbest import drawn_paths, fluent_paths, ranked
 from recognizer.decoding.prosodic import prosodic_rescorer
 from recognizer.decoding.rehearsals import compiling_ahead
 from recognizer.decoding.rescoring import MORE_DRAWN, MOST_REFUSED, Rescorer, rescore
@@ -80,10 +81,11 @@ class Decoder:
 
     def fluent(self, frames: Frames) -> tuple[Lattice, list[Candidate]]:
         """Return the lattice of the fluent sentences, and the best of them."""
-        paths, lattice = fluent_paths(self.searcher, frames, self._listed, self._drawn, self._size)
+        counts = self._listed, self._drawn, self._size
+        paths, lattice = fluent_paths(self.searcher, frames, *counts)
         if self._lm and paths:
-            lattice = self._lm.lattice(lattice, paths, frames)
-            paths = best_paths(lattice, self.model.phonemes, self._drawn, self._size)
+            search = functools.partial(self._lm.lattice, lattice, paths, frames)
+            paths, lattice = drawn_paths(search, self.model.phonemes, *counts)
         return lattice, self._aligned(paths, frames)
 
     def spontaneous(

@@ -32,7 +32,9 @@ class LanguageModel:
         if self._ngrams.numbers.keys().isdisjoint(map(fold, words)):
             raise GrammarError(f"{file}: the language model has none of the grammar's words")
 
-    def lattice(self, first: Lattice, paths: Iterable[Path], frames: Frames) -> Lattice:
+    def lattice(
+        self, first: Lattice, paths: Iterable[Path], frames: Frames, widening: float
+    ) -> Lattice:
         """Search again among the best words of a lattice, and all those of its best paths."""
         trees, members = first.predictor.trees, defaultdict[int, dict[str, float]](dict)
         seconds = len(frames.emissions) * self._searcher.model.scorer.frame_seconds
@@ -44,7 +46,9 @@ class LanguageModel:
                 members[word_class][entry.word] = entry.weight
         grammar = UnrolledStates(first.predictor.states, trees.lists, members)
         states = NgramStates(grammar, members, self._ngrams, self._weight)
-        return self._searcher.lattice_of_states(frames, states, first.beam)
+        # A heavy weight spreads the scores, so the beam must grow by that much more.
+        beam = first.beam * (1 + (widening - 1) * max(1, self._weight))
+        return self._searcher.lattice_of_states(frames, states, beam)
 
     def rescored(self, candidate: Candidate) -> Candidate:
         """Add the model's score to a candidate of any other search."""

@@ -1,7 +1,8 @@
 """The N-best list: the best fluent sentences of a turn, and the ranking of all."""
 
+import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,16 +27,24 @@ class Drawn(NamedTuple):
 
 
 def fluent_paths(searcher: Searcher, frames: Frames, least: int, most: int, size: float) -> Drawn:
+    """Draw paths from the search for fluent sentences."""
+    search = functools.partial(searcher.lattice, frames, Scope.FLUENT)
+    return drawn_paths(search, searcher.model.phonemes, least, most, size)
+
+
+def drawn_paths(
+    search: Callable[[float], Lattice], phonemes: list[str], least: int, most: int, size: float
+) -> Drawn:
     """Draw paths of up to `most` sounds. Widen the beam for as long as it leaves under `least`.
 
-    `size` is the number of the grammar's sentences.
+    `search` takes the factor by which to widen. `size` is the number of the grammar's sentences.
     """
     drawn = None
     for widening in _WIDENINGS:
-        lattice = searcher.lattice(frames, Scope.FLUENT, widening)
+        lattice = search(widening)
         # Far below the best, a wider beam has better sentences than this lattice.
         depth = _DEPTH * lattice.beam if widening == 1 and lattice.pruned else math.inf
-        paths = best_paths(lattice, searcher.model.phonemes, most, size, depth=depth)
+        paths = best_paths(lattice, phonemes, most, size, depth=depth)
         drawn = Drawn(paths, lattice) if paths or drawn is None else drawn
         if len({path.sound for path in paths}) >= least or len(paths) == size or not lattice.pruned:
             break

@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -74,6 +75,18 @@ def test_the_list_is_the_best_by_the_whole_score(tmp_path, order):
             assert [(w.start, w.end) for w in each.words] == [(w.start, w.end) for w in own.words]
         graph = word_graph(decoder, hearing, width=5)
         assert set(listed[0].text.split()) <= {link.word for link in graph.links}
+
+
+@pytest.mark.parametrize("weight", [1, 10, 100])
+def test_a_heavy_weight_leaves_the_list_full(tmp_path, weight):
+    (file := tmp_path / "lm.arpa").write_text(BY_HAND)
+    hearing = heard(MODEL, np.random.default_rng(0).normal(size=(12, 7)).astype("f4"))
+    exact = Options(lm=str(file), lm_weight=weight, **EXACT)
+    lists = [
+        [h.text for h in decoder_of(GRAMMAR, LEXICON, MODEL, options).decode(hearing).hypotheses]
+        for options in (exact, replace(exact, beam=15))
+    ]
+    assert lists[0] == lists[1] and len(lists[0]) == 5
 
 
 @pytest.mark.parametrize("order", [1, 2, 3])
