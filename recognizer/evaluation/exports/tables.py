@@ -15,6 +15,7 @@ from recognizer.runtime.files import create
 
 _ENTRY_COLUMNS = ("id", "audio", "accepted", "rank", "text", "right")
 _SCORE_COLUMNS = ("score", "acoustic", "grammar", "pause", "prosody", "confidence", "match")
+_DECODED_COLUMNS = ("phones", "slots", *_SCORE_COLUMNS, "skipped", "spans", "rescoring")
 # Where commas are decimal marks, a spreadsheet begins a new cell at a semicolon, quoted or not.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]{0,99}[=+\-@＝＋－＠])")
 
@@ -23,9 +24,7 @@ def write_csv(run: Run, folder: Path) -> None:
     rows = (_recording(run, name, outcome) for name, outcome in identified(run))
     first = next(rows)
     write_table(folder / "recordings.csv", list(first), itertools.chain([first], rows))
-    decoded = (
-        ("phones", "slots", *_SCORE_COLUMNS, "skipped", "spans") if run.settings.decoding else ()
-    )
+    decoded = _DECODED_COLUMNS if run.settings.decoding else ()
     write_table(folder / "nbest.csv", _ENTRY_COLUMNS + decoded, _entries(run))
 
 

@@ -11,7 +11,7 @@ from praatio import textgrid
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.exports.formats import export
-from recognizer.results import Hypothesis
+from recognizer.results import Hypothesis, Scores
 from tests.runs import outcome, store
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1+1", "＝1+1"]
@@ -92,6 +92,8 @@ def test_tables_have_each_recording_and_each_entry(tmp_path, awkward):
         ("1", "x @", "-107.0"),
         ("2", "y", "-108.0"),
     ]
+    parts = [sum(float(e[part]) for part in vars(Scores(0, 0, 0))) for e in entries]
+    assert parts == [float(e["score"]) for e in entries]
     assert [e["text"] for e in entries if e["accepted"] == "False"] == ["会議 です"]
     lines = map(json.loads, (tmp_path / "recordings.jsonl").read_text("utf-8").splitlines())
     lists = [tuple(map(Hypothesis.from_json, line["hypotheses"])) for line in lines]
