@@ -48,6 +48,8 @@ def varied(setup: Setup, point: Point) -> Setup:
     for name in point:
         if (search := _SEARCH_OF.get(name, setup.options.search)) != setup.options.search:
             raise RecognizerError(f"{name} does nothing without --search {search}")
+    if "lm_weight" in point and not setup.options.lm:
+        raise RecognizerError("lm_weight does nothing without --lm FILE")
 
     def among(names: Container[str]) -> dict[str, Any]:
         return {name: value for name, value in point.items() if name in names}

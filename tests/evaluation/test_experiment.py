@@ -179,7 +179,7 @@ def test_a_sweep_scores_audio_once_and_gives_what_separate_runs_give(corpus, mon
 @pytest.mark.parametrize(
     "axes",
     [["bean=1"], ["beam"], ["beam=x"], ["beam=nan"], ["beam=0"], ["scale=0"], ["pauses=-1"],
-     ["most_tokens=1.5"], ["local_beam=3"], ["beam=1", "beam=2"],
+     ["most_tokens=1.5"], ["local_beam=3"], ["lm_weight=2"], ["beam=1", "beam=2"],
      [f"{name}=1,2,3,4,5" for name in ("beam", "scale", "pauses")]],
 )  # fmt: skip
 def test_a_senseless_sweep_is_refused(axes):
