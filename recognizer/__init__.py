@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from recognizer.acoustic.ctc import CtcScorer, StoredScores
     from recognizer.acoustic.folder import load_model
     from recognizer.acoustic.model import Scorer
-    from recognizer.api import Recognizer, align, analyse_prosody
+    from recognizer.api import Recognizer
+    from recognizer.decoding.aligner import align, analyse_prosody
     from recognizer.evaluation.aligning import align_manifest
     from recognizer.evaluation.in_memory import evaluate
     from recognizer.grammar import load_grammar
@@ -62,9 +63,9 @@ _HOMES = {
     "StoredScores": "acoustic.ctc",
     "TextParser": "predictor.parser",
     "Weights": "options",
-    "align": "api",
+    "align": "decoding.aligner",
     "align_manifest": "evaluation.aligning",
-    "analyse_prosody": "api",
+    "analyse_prosody": "decoding.aligner",
     "evaluate": "evaluation.in_memory",
     "learn": "workbench.learning.run",
     "load_grammar": "grammar",

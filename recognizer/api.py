@@ -2,23 +2,27 @@
 
 import copy
 import functools
+import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from recognizer.acoustic.ctc import CtcModel, CtcScorer, ctc_model
-from recognizer.acoustic.folder import load_model
-from recognizer.acoustic.model import Model
-from recognizer.audio import RATE, Recording, conform, open_tracks
+from recognizer.acoustic.choice import ModelSource, choose_model
+from recognizer.audio import RATE, open_tracks
+from recognizer.decoding.aligner import Aligner, prosody_of
 from recognizer.decoding.decoder import Decoder
 from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.inputs import (
+    LONGEST_SENTENCE_MINUTES,
+    LONGEST_TEXT_MINUTES,
+    Audio,
+    hearing_of,
+)
 from recognizer.decoding.pronouncing import Pronouncer
 from recognizer.decoding.rescoring import Rescorer
 from recognizer.decoding.searching import CompiledGrammar
-from recognizer.decoding.stored_scores import are_scores, hearing_of_scores
-from recognizer.decoding.transcripts import OnGuess, align_parts, marked, parts_of, words_to_align
+from recognizer.decoding.stored_scores import are_scores
+from recognizer.decoding.transcripts import OnGuess
 from recognizer.decoding.turns import turns_of_hearing, turns_of_tracks
 from recognizer.errors import RecognizerError, ScriptError
 from recognizer.grammar import Grammar, Word, load_grammar, trim
@@ -27,20 +31,14 @@ from recognizer.grammar.variants import FrozenLists, WordLists, frozen, thawed, 
 from recognizer.options import Options
 from recognizer.predictor.parser import Parse, TextParser
 from recognizer.predictor.spontaneous import SpontaneousParser
-from recognizer.pronunciation import Guess, language_of
+from recognizer.pronunciation import Guess
 from recognizer.results import Aligned, Result, Scores
-from recognizer.runtime.arguments import checked
+from recognizer.runtime.arguments import Source, as_paths, checked
 
 if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
     from recognizer.decoding.stream import Stream
     from recognizer.prosody.analysis import Prosody
 
-Source = str | os.PathLike[str]
-Audio = Recording | Hearing
-ModelSource = Source | Model | CtcScorer | None
-
-LONGEST_SENTENCE_MINUTES = 5
-LONGEST_TEXT_MINUTES = 60
 _VARIANTS_KEPT = 16
 
 
@@ -50,9 +48,10 @@ class Recognizer:
     `grammar` and `model` are paths, or the names of shipped ones, and `grammar` may be its text.
     The default model follows the grammar's language. `model` may also be a `CtcScorer`, such as
     `StoredScores`, which takes scores in place of audio.
-    `lexicon` is a dictionary file, or several. `encoder` is a folder to read
-    the encoder from, for a hybrid model that doesn't hold its own. `guesses` lists the words that
-    no dictionary has, and how they are taken to sound.
+
+    `lexicon` is a dictionary file, or several. `encoder` is a folder to read the encoder from, for
+    a hybrid model that doesn't hold its own. `rescorers` rank each turn's sentences anew.
+    `guesses` lists the words that no dictionary has, and how they are taken to sound.
     """
 
     @checked
@@ -72,7 +71,7 @@ class Recognizer:
         else:
             grammar = load_grammar(os.fspath(grammar), start)
         self.grammar, self.options = grammar, options
-        self.model = _choose_model(model, encoder, grammar.language, trim(grammar).spellings())
+        self.model = choose_model(model, encoder, grammar.language, trim(grammar).spellings())
         self._lexicons = as_paths(lexicon)
         files = [*grammar.lexicons, *self._lexicons]
         self.lexicon = self.model.lexicon(files, grammar.pronunciations)
@@ -109,7 +108,7 @@ class Recognizer:
 
     def hear(self, audio: Audio, rate: int = RATE, *, channel: int | None = None) -> Hearing:
         """Score a recording once, for any method of any recognizer with this model to use."""
-        return _hearing(audio, rate, channel, self.model, LONGEST_SENTENCE_MINUTES)
+        return hearing_of(audio, self.model, LONGEST_SENTENCE_MINUTES, rate, channel)
 
     def decode(
         self,
@@ -142,10 +141,8 @@ class Recognizer:
 
         Speakers on channels of their own are decoded one after the other.
         """
-        if not isinstance(audio, Hearing) and are_scores(audio, self.model):
-            audio = hearing_of_scores(audio, self.model)
-        if isinstance(audio, Hearing):
-            return turns_of_hearing(self.decoder, audio)
+        if isinstance(audio, Hearing) or are_scores(audio, self.model):
+            return turns_of_hearing(self.decoder, hearing_of(audio, self.model, math.inf))
         return turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
 
     @checked
@@ -190,13 +187,7 @@ class Recognizer:
 
         Of several parses, the marks are those of the one that `decode` would choose.
         """
-        words = words_to_align(text)
-        parse = self.text_parser.parse(text)
-        words = parse.tree.words() if parse.tree else words
-        parts = parts_of(words, self.lexicon, self.model, on_guess, divided=parse.accepted)
-        hearing = hear_for_text(audio, self.model, rate, channel)
-        timed = align_parts(parts, hearing, self.decoder.model, self.options)
-        return marked(timed, parse, hearing, self._compiled.derivations, self.options)
+        return self.aligner.align(audio, text, rate, channel=channel, on_guess=on_guess)
 
     @checked
     def prosody(
@@ -209,19 +200,23 @@ class Recognizer:
         on_guess: OnGuess = lambda _: None,
     ) -> "Prosody":
         """Find the boundaries, prominence and particles of a known text, or else decode first."""
-        from recognizer.prosody.analysis import analyse
-
-        hearing = hear_for_text(audio, self.model, rate, channel)
+        hearing = hearing_of(audio, self.model, LONGEST_TEXT_MINUTES, rate, channel)
         if text is not None:
-            timed = self.align(hearing, text, on_guess=on_guess)
-            return analyse(self.model, hearing.samples, [(0, hearing.end / RATE, timed)])
-        turns = ((turn.start, turn.end, turn.best) for turn in self.decode_turns(hearing))
-        return analyse(self.model, hearing.samples, turns)
+            return self.aligner.prosody(hearing, text, on_guess)
+        return prosody_of(hearing, ((t.start, t.end, t.best) for t in self.decode_turns(hearing)))
 
     @property
     def text_parser(self) -> TextParser:
         """The parser of fluent text."""
         return self._text_parser()
+
+    @property
+    def aligner(self) -> Aligner:
+        """What times known texts, with the grammar's word divisions, pronunciations and marks."""
+        derivations = self._compiled.derivations
+        return Aligner(
+            self.decoder.model, self.lexicon, self.options, self.text_parser, derivations
+        )
 
     def _compile(self, grammar: Grammar) -> CompiledGrammar:
         self._pronouncer.add(grammar)
@@ -229,105 +224,3 @@ class Recognizer:
 
     def _compile_variant(self, start: Starts, lists: FrozenLists) -> CompiledGrammar:
         return self._compile(varied(self.grammar, start, thawed(lists)))
-
-
-class Aligner:
-    """A model and its dictionaries, for known texts. The default model follows the `texts`."""
-
-    def __init__(
-        self,
-        texts: Iterable[str],
-        model: ModelSource,
-        lexicon: Source | Sequence[Source],
-        encoder: Source | None,
-    ) -> None:
-        words = [word for text in texts for word in words_to_align(text)]
-        self.model = _choose_model(model, encoder, None, words)
-        self.lexicon = self.model.lexicon(as_paths(lexicon))
-
-    def align(
-        self,
-        audio: Audio,
-        text: str,
-        rate: int = RATE,
-        *,
-        channel: int | None = None,
-        on_guess: OnGuess = lambda _: None,
-    ) -> Aligned:
-        parts = parts_of(words_to_align(text), self.lexicon, self.model, on_guess)
-        hearing = hear_for_text(audio, self.model, rate, channel)
-        return align_parts(parts, hearing, self.model, Options())
-
-
-@checked
-def align(
-    audio: Audio,
-    text: str,
-    model: ModelSource = None,
-    *,
-    lexicon: Source | Sequence[Source] = (),
-    rate: int = RATE,
-    channel: int | None = None,
-    encoder: Source | None = None,
-    on_guess: OnGuess = lambda _: None,
-) -> Aligned:
-    """Time the words and pauses of a known text. No grammar is needed."""
-    aligner = Aligner([text], model, lexicon, encoder)
-    return aligner.align(audio, text, rate, channel=channel, on_guess=on_guess)
-
-
-@checked
-def analyse_prosody(
-    audio: Audio,
-    text: str,
-    model: ModelSource = None,
-    *,
-    lexicon: Source | Sequence[Source] = (),
-    rate: int = RATE,
-    channel: int | None = None,
-    encoder: Source | None = None,
-    on_guess: OnGuess = lambda _: None,
-) -> "Prosody":
-    """Find the boundaries, prominence and particles of a known text. No grammar is needed."""
-    from recognizer.prosody.analysis import analyse
-
-    model = _choose_model(model, encoder, None, words_to_align(text))
-    hearing = hear_for_text(audio, model, rate, channel)
-    timed = align(hearing, text, model, lexicon=lexicon, on_guess=on_guess)
-    return analyse(model, hearing.samples, [(0, hearing.end / RATE, timed)])
-
-
-def hear_for_text(
-    audio: Audio, model: Model, rate: int = RATE, channel: int | None = None
-) -> Hearing:
-    """Score a recording that is to be aligned, which may be far longer than a sentence."""
-    return _hearing(audio, rate, channel, model, LONGEST_TEXT_MINUTES)
-
-
-def as_paths(files: Source | Sequence[Source]) -> list[Path]:
-    return [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-
-
-def _choose_model(
-    model: ModelSource, encoder: Source | None, language: str | None, words: list[str]
-) -> Model:
-    if model is None:
-        language = language or language_of(words)
-        if language not in ("en", "ja"):
-            raise RecognizerError(f"no model ships for the language '{language}'; name one")
-        model = language
-    if isinstance(model, str | os.PathLike):
-        model = load_model(os.fspath(model), None if encoder is None else Path(encoder))
-    chosen = model if isinstance(model, Model) else ctc_model(model)
-    if isinstance(chosen, CtcModel) and chosen.language is None:
-        return replace(chosen, language=language or language_of(words))
-    return chosen
-
-
-def _hearing(audio: Audio, rate: int, channel: int | None, model: Model, minutes: int) -> Hearing:
-    if isinstance(audio, Hearing):
-        return audio
-    if are_scores(audio, model):
-        return hearing_of_scores(audio, model, minutes)
-    name = f"{audio}: " if isinstance(audio, str | os.PathLike) else ""
-    return Hearing.of(conform(audio, rate, channel, 60 * minutes), model, name)

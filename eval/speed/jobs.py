@@ -15,8 +15,8 @@ import psutil
 import soundfile
 
 from eval.speed.process import RECOGNIZER, Cost
-from recognizer.api import Aligner
 from recognizer.audio import RATE
+from recognizer.decoding.aligner import Aligner
 from recognizer.evaluation.stored import open_run
 from recognizer.manifest import read_manifest
 
@@ -41,7 +41,7 @@ def costs(data: Path, folder: Path, recordings: int) -> list[Cost]:
 
 def _cut_digits(data: Path, folder: Path) -> list[str]:
     """Write clips of single digits, and return their manifest rows."""
-    aligner = Aligner([], _MODEL, (), None)
+    aligner = Aligner.for_texts([], _MODEL)
     spoken = (
         (utterance, word)
         for utterance in read_manifest(data / "an4/test.tsv")

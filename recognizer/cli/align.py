@@ -78,16 +78,14 @@ def align(
     if output:
         raise RecognizerError("-o is for a manifest; with --text, use --textgrid FILE")
 
-    from recognizer.api import Recognizer, hear_for_text
     from recognizer.audio import RATE
     from recognizer.runtime.textgrid import write_textgrid
 
     check_replaceable(textgrid, overwrite, ".TextGrid")
     aligner = aligner_for([text], grammar, source, lexicon or (), encoder)
-    hearing = hear_for_text(audio, aligner.model, channel=channel)
+    hearing = aligner.hear(audio, channel=channel)
     timing = aligner.align(hearing, text, on_guess=report)
-    has_marks = isinstance(aligner, Recognizer) and aligner.decoder.compiled.derivations.marks
-    if has_marks and not timing.words[0].mark:
+    if aligner.derivations and aligner.derivations.marks and not timing.words[0].mark:
         report(f"the text is not a sentence of {grammar}, so its words have no marks")
     if textgrid:
         write_textgrid(textgrid, hearing.end / RATE, timing.tiers())

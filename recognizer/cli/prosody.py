@@ -46,7 +46,8 @@ def prosody(
     overwrite: Overwrite = False,
 ) -> None:
     """Print each word's boundary and prominence, and the breaths, fillers and clicks."""
-    from recognizer import api
+    from recognizer.api import Recognizer
+    from recognizer.decoding.aligner import analyse_prosody
     from recognizer.report.prosody import write_plot
     from recognizer.runtime.textgrid import write_textgrid
 
@@ -55,14 +56,14 @@ def prosody(
     if plot and plot.suffix.lower() not in (".svg", ""):
         raise RecognizerError(f"{plot}: the plot is SVG; name a file that ends in .svg")
     if grammar is not None:
-        recognizer = api.Recognizer(
+        recognizer = Recognizer(
             grammar, model, lexicon=lexicon or (), start=start, options=options, encoder=encoder
         )
         if text is None:
             report_guesses(recognizer.guesses)
         found = recognizer.prosody(audio, text, channel=channel, on_guess=report)
     elif text is not None:
-        found = api.analyse_prosody(
+        found = analyse_prosody(
             audio,
             text,
             model,

@@ -32,8 +32,7 @@ def train_pauses(
 
     check_replaceable(output, overwrite)
     check_folder_of(output)
-    aligner = pause_data.Aligner(model, lexicon or (), encoder, jobs)
-    sentences, failures = pause_data.read_sentences(alignments, aligner)
+    sentences, failures = pause_data.read_sentences(alignments, model, lexicon or (), encoder, jobs)
     for failure in failures:
         report(failure)
     language = language_code(language) or pause_data.spoken_language(sentences)

@@ -1,6 +1,5 @@
 """Hearings of CTC scores that were made elsewhere, in `.npy` files or arrays."""
 
-import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,7 +28,7 @@ def are_scores(audio: object, model: Model) -> bool:
     return is_file or isinstance(model.scorer, StoredScores)
 
 
-def hearing_of_scores(source: object, model: Model, most_minutes: float = math.inf) -> Hearing:
+def hearing_of_scores(source: object, model: Model, most_minutes: float) -> Hearing:
     """Divide scores into phrases, as the detector divides sound. Their samples are all zero."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     name = str(path or "the array")

@@ -8,16 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from recognizer.acoustic.choice import ModelSource
 from recognizer.acoustic.ctc import StoredScores
-from recognizer.api import (
-    LONGEST_TEXT_MINUTES,
-    Aligner,
-    ModelSource,
-    Recognizer,
-    Source,
-    hear_for_text,
-)
+from recognizer.api import Recognizer
 from recognizer.audio import RATE
+from recognizer.decoding.aligner import Aligner
+from recognizer.decoding.inputs import LONGEST_TEXT_MINUTES
 from recognizer.errors import ManifestError, RecognizerError
 from recognizer.evaluation.driver import recording
 from recognizer.evaluation.exports.alignments import AlignedRow, export_alignments
@@ -25,7 +21,7 @@ from recognizer.evaluation.exports.names import identifier
 from recognizer.grammar import Grammar
 from recognizer.manifest import read_manifest
 from recognizer.pronunciation import Guess
-from recognizer.runtime.arguments import checked
+from recognizer.runtime.arguments import Source, checked
 from recognizer.runtime.workers import in_parallel, in_processes
 
 _TEXTS_SAMPLED = 200  # to choose a model by
@@ -100,19 +96,19 @@ def aligner_for(
     model: ModelSource,
     lexicon: Source | Sequence[Source],
     encoder: Source | None,
-) -> Aligner | Recognizer:
+) -> Aligner:
     """Return what aligns the texts: with a grammar's words and marks, if there is one."""
     if grammar is None:
-        return Aligner(texts, model, lexicon, encoder)
-    return Recognizer(grammar, model, lexicon=lexicon, encoder=encoder)
+        return Aligner.for_texts(texts, model, lexicon, encoder)
+    return Recognizer(grammar, model, lexicon=lexicon, encoder=encoder).aligner
 
 
 class _Worker:
     """Aligns one row. Its copy in another process builds an aligner of its own."""
 
-    def __init__(self, build: Callable[[], Aligner | Recognizer]) -> None:
+    def __init__(self, build: Callable[[], Aligner]) -> None:
         self._build = build
-        self._aligner: Aligner | Recognizer | None = build()
+        self._aligner: Aligner | None = build()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_aligner": None}
@@ -124,7 +120,7 @@ class _Worker:
             self._aligner = self._aligner or self._build()
         guesses: list[Guess] = []
         try:
-            hearing = hear_for_text(recording(said, LONGEST_TEXT_MINUTES), self._aligner.model)
+            hearing = self._aligner.hear(recording(said, LONGEST_TEXT_MINUTES))
             timing = self._aligner.align(hearing, said.text or "", on_guess=guesses.append)
         except RecognizerError as failure:
             return replace(row, failure=str(failure))

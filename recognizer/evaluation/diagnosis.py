@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from recognizer.api import Audio, Recognizer
+from recognizer.api import Recognizer
+from recognizer.decoding.inputs import Audio
 from recognizer.evaluation.alternations import closest_reading
 from recognizer.evaluation.edits import Errors, aligned
 from recognizer.evaluation.matching import is_empty, is_right, sound_of

@@ -8,7 +8,8 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from recognizer.api import LONGEST_SENTENCE_MINUTES, Audio, Recognizer
+from recognizer.api import Recognizer
+from recognizer.decoding.inputs import LONGEST_SENTENCE_MINUTES, Audio
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.diagnosis import diagnose
 from recognizer.evaluation.judging import judge

@@ -14,6 +14,7 @@ from recognizer.errors import RecognizerError
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Source = str | os.PathLike[str]
 
 # What may be passed in a type's place, such as NumPy's numbers, and what messages call it.
 _KINDS: dict[Any, tuple[Any, str]] = {
@@ -51,6 +52,11 @@ def check_fields(record: Any) -> None:
     for field in dataclasses.fields(record):
         value = getattr(record, field.name)
         _check(field.name, str(value) if isinstance(value, Path) else value, field.type)
+
+
+def as_paths(files: Source | Sequence[Source]) -> list[Path]:
+    """Take one file, or several."""
+    return [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
 
 
 def _check(name: str, value: object, annotation: Any) -> None:

@@ -3,21 +3,18 @@
 import itertools
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from recognizer import api
-from recognizer.acoustic.folder import load_model
-from recognizer.errors import AudioError, ManifestError, PronunciationError
+from recognizer.decoding.aligner import Aligner
+from recognizer.errors import ManifestError, RecognizerError
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.pronunciation import heard, kana, language_of
+from recognizer.pronunciation import heard, kana
 from recognizer.pronunciation.phonemes import SHORT_VOWELS
 from recognizer.prosody.gaps import MARKS
 from recognizer.results import TimedWord
 from recognizer.runtime.progress import track
 from recognizer.runtime.text import fold
-from recognizer.runtime.words import words_of
 from recognizer.runtime.workers import in_parallel
 
 _PUNCTUATION = {"B3": ".;:?!。？！…", "B2": ",、，–—()", "B1": '"“”„«»「」'}
@@ -32,39 +29,36 @@ class Sentence(NamedTuple):
     marks: Sequence[str | None]
 
 
-@dataclass(frozen=True)
-class Aligner:
-    """How to time the rows that come without `words`."""
+def read_sentences(
+    path: Path,
+    model: str | None = None,
+    lexicon: Sequence[Path] = (),
+    encoder: Path | None = None,
+    jobs: int = 1,
+) -> tuple[list[Sentence], list[str]]:
+    """Return the sentences of a manifest or of `align --json` lines, and the rows that failed.
 
-    model: str | None = None
-    lexicon: Sequence[Path] = ()
-    encoder: Path | None = None
-    jobs: int = 1
-
-
-def read_sentences(path: Path, aligner: Aligner) -> tuple[list[Sentence], list[str]]:
-    """Return the sentences of a manifest or of `align --json` lines, and the rows that failed."""
+    The other arguments are for aligning the rows that come without `words`.
+    """
     rows = read_manifest(path)
     if not any(row.text or row.columns.get("words") for row in rows):
         raise ManifestError(f"{path}: this needs a `text` column, or the lines of `align --json`")
-    untimed = [row for row in rows if row.text and not row.columns.get("words")]
-    language = language_of(word for row in untimed for word in words_of(row.text or ""))
-    model = load_model(aligner.model or language, aligner.encoder) if untimed else None
+    untimed = [row.text for row in rows if row.text and not row.columns.get("words")]
+    aligner = Aligner.for_texts(untimed, model, lexicon, encoder) if untimed else None
 
     def read(row: Utterance) -> Sentence | str:
         try:
             if stored := row.columns.get("words"):
                 words = _stored_words(stored)
             else:
-                words = api.align(
-                    row.samples(), row.text or "", model, lexicon=aligner.lexicon
-                ).words
-        except (AudioError, ManifestError, PronunciationError) as error:
+                assert aligner and row.text
+                words = aligner.align(row.samples(), row.text).words
+        except RecognizerError as error:
             return f"{path}:{row.line}: {error}"
         return Sentence(words, _marks(words, row.text or ""))
 
     spoken = [row for row in rows if row.text or row.columns.get("words")]
-    reading = in_parallel(read, spoken, aligner.jobs)
+    reading = in_parallel(read, spoken, jobs)
     outcomes = list(track(reading, "Aligning", len(spoken)) if untimed else reading)
     failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
     if len(failures) == len(outcomes):

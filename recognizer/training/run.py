@@ -11,11 +11,10 @@ from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
-from recognizer.api import Source, as_paths
 from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.pronunciation import Lexicon, language_of
-from recognizer.runtime.arguments import check_fields, checked
+from recognizer.runtime.arguments import Source, as_paths, check_fields, checked
 from recognizer.runtime.progress import track
 from recognizer.runtime.words import words_of
 from recognizer.runtime.workers import in_parallel, on_cluster

@@ -143,6 +143,17 @@ def test_any_scorer_hears_audio():
     assert Recognizer(GERMAN, Scorer()).decode(samples).best.slots["ort"] == "im saal"
 
 
+def test_scores_go_to_no_other_model_and_have_no_prosody(german):
+    hearing = german.hear(spelled("mach das licht im flur an"))
+    assert Recognizer(german.grammar, StoredScores("tokens.txt")).decode(hearing).accepted
+    other = Recognizer("en/digits", "en-gmm")
+    for method in (other.decode, other.decode_turns):
+        with pytest.raises(RecognizerError, match="another model"):
+            method(hearing)
+    with pytest.raises(RecognizerError, match="measured in sound"):
+        german.prosody(hearing)
+
+
 def test_a_manifest_of_scores_is_evaluated_reported_and_exported(german, capsys):
     texts = ["mach das licht im flur an", "mach das licht in der küche aus"]
     for number, text in enumerate(texts):

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from recognizer import api
+from recognizer import align
 from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
 from recognizer.prosody import particles
@@ -46,7 +46,7 @@ def test_a_models_logits_decide_the_fillers_and_nothing_else():
 
 
 def test_words_and_particles_tile_the_recording(classic, coffee):
-    timing = api.align(coffee, "a large coffee", classic)
+    timing = align(coffee, "a large coffee", classic)
     spans = sorted((x.start, x.end) for x in (*timing.words, *detect(coffee, timing, classic)))
     assert (spans[0][0], spans[-1][1]) == (0, round(len(coffee) / RATE, 3))
     assert all(
@@ -67,7 +67,7 @@ def test_evidence_tells_words_from_pauses(data, classic):
     odds = pause_evidence(samples)
     assert len(odds) == len(samples) * 50 // RATE
     in_word = np.zeros(len(odds), bool)
-    for word in api.align(samples, "one three seven", classic).words:
+    for word in align(samples, "one three seven", classic).words:
         in_word[round(word.start * 50) : round(word.end * 50)] = True
     assert ((odds < 0) == in_word).mean() > 0.85
 
@@ -75,7 +75,7 @@ def test_evidence_tells_words_from_pauses(data, classic):
 def test_the_acoustic_model_finds_a_filler(data, hybrid):
     """One filler checks the path through the model, and not its accuracy."""
     samples = read_audio(data / "calls/audio/00006-009.opus")
-    timing = api.align(samples, "there's a wildfire in the box factory", hybrid)
+    timing = align(samples, "there's a wildfire in the box factory", hybrid)
     [filler] = [each for each in detect(samples, timing, hybrid) if each.kind in ("uh", "um")]
     assert filler.kind == "um"
     assert filler.end <= timing.words[0].start

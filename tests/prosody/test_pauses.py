@@ -11,7 +11,7 @@ from recognizer.errors import ManifestError, ModelError
 from recognizer.prosody.gaps import gaps
 from recognizer.prosody.pauses import PauseModel
 from recognizer.results import TimedWord
-from recognizer.training.pause_data import Aligner, read_sentences
+from recognizer.training.pause_data import read_sentences
 
 ENGLISH = "we called the office on monday but the line was busy"
 JAPANESE = "kaigi no aNnaisyo wa mou okuri mashita"
@@ -95,20 +95,22 @@ def test_bad_rows_are_named(tmp_path):
     write_alignments(path, 1)
     good = path.read_text()
     path.write_text(good + good.replace('"end"', '"stop"') + good.replace("0.14", "99"))
-    sentences, failures = read_sentences(path, Aligner())
+    sentences, failures = read_sentences(path)
     assert len(sentences) == 1
     assert [failure.split(":")[1] for failure in failures] == ["2", "3"]
     path.write_text('{"audio": "a.wav"}')
     with pytest.raises(ManifestError, match="`text` column"):
-        read_sentences(path, Aligner())
+        read_sentences(path)
 
 
 def test_a_manifest_is_aligned(data, tmp_path):
     path = tmp_path / "a.tsv"
-    path.write_text(f"audio\ttext\n{data}/an4/audio/cen3-fcaw-b.flac\tOne, three seven.\n")
-    [(words, marks)], _ = read_sentences(path, Aligner("en-gmm"))
+    audio = data / "an4/audio/cen3-fcaw-b.flac"
+    path.write_text(f"audio\ttext\n{audio}\tOne, three seven.\n{audio}\t[noise]\n")
+    [(words, marks)], failures = read_sentences(path, "en-gmm")
     assert [word.word.lower() for word in words] == ["one", "three", "seven"]
     assert marks == ["B2", None, "B3"]
+    assert failures == [f"{path}:3: the text has no words to align"]
 
 
 @pytest.mark.parametrize(
