@@ -27,16 +27,19 @@ HEADER = re.compile(r"^[ \t]*\\data\\[ \t]*$", re.MULTILINE | re.IGNORECASE)
 HIGHEST_ORDER = 10
 NEVER = -99.0  # the format's stand-in for the logarithm of zero
 
+_BLANKS = " \t"  # Any other white space may be part of a word.
+_BETWEEN_FIELDS = re.compile(f"[{_BLANKS}]+")
 _LINE = re.compile(r"\n(.*)")
 _COUNT = re.compile(r"ngram\s+([0-9]{1,2})\s*=\s*([0-9]{1,12})", re.IGNORECASE)
 _SECTION = re.compile(r"\\([0-9]{1,2})-grams:", re.IGNORECASE)
-_MARK = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+|!.*")  # such as <unk>, [noise] and HTK's !ENTER
+# Such as <unk>, [noise], HTK's !ENTER, or an ideographic space.
+_UNSPOKEN = re.compile(r"<.*>|\[.*\]|\+\+.*\+\+|!.*|\s*")
 
 History = tuple[str, ...]
 
 
 class Ngram(NamedTuple):
-    """Its numbers are logarithms to the base 10."""
+    """One line of a model. `probability` and `back_off` are logarithms to the base 10."""
 
     words: list[str]
     probability: float
@@ -45,12 +48,12 @@ class Ngram(NamedTuple):
 
 
 def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
-    """Yield the n-grams, shortest first. The counts in the header must be true."""
+    """Yield the n-grams, shortest first. A file with fewer than its header says is refused."""
     if not (header := HEADER.search(text)):
         raise GrammarError(f"{path}: this is no ARPA language model, as it has no line \\data\\")
     stated: dict[int, int] = {}
     found = [0]  # of each order
-    lines = (each[1].strip() for each in _LINE.finditer(text, header.end()))
+    lines = (each[1].strip(_BLANKS) for each in _LINE.finditer(text, header.end()))
     for number, line in enumerate(lines, 2 + text.count("\n", 0, header.end())):
         if line[:5].lower() == "\\end\\":
             break
@@ -64,7 +67,7 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
             found.append(0)
         elif len(found) == 1 and (count := _COUNT.fullmatch(line)):
             stated[int(count[1])] = int(count[2])
-        elif line:
+        elif line.strip():
             found[-1] += 1
             yield _ngram(line, len(found) - 1, path, number)
     for order, due in stated.items():
@@ -77,10 +80,11 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
 
 
 def _ngram(line: str, order: int, path: Path, number: int) -> Ngram:
-    fields = line.split(maxsplit=order + 2)
+    most = order + 2
+    fields = line.split(None, most) if line.isascii() else _BETWEEN_FIELDS.split(line, most)
     try:
         probability = float(fields[0])
-        back_off = float(fields[-1]) if len(fields) == order + 2 else 0.0
+        back_off = float(fields[-1]) if len(fields) == most else 0.0
     except ValueError:
         probability = back_off = math.nan
     if not (order and 0 < len(fields) - order < 3 and probability < 1e-3 and back_off < -NEVER):
@@ -107,7 +111,8 @@ class ArpaReader:
         for ngram in read_ngrams(text, document.path):
             key = tuple(map(fold, ngram.words))
             self._back_offs[key] = ngram.back_off
-            if ngram.probability > NEVER and (key[-1] == CLOSING or not _MARK.fullmatch(key[-1])):
+            is_usable = key[-1] == CLOSING or not _UNSPOKEN.fullmatch(key[-1])
+            if is_usable and ngram.probability > NEVER:
                 self._following[key[:-1]].append(ngram)
         if not any(fold(each.words[0]) == CLOSING for each in self._following[()]):
             raise GrammarError(f"{document.path}: no sentence can end, as {CLOSING} is no 1-gram")
@@ -140,7 +145,6 @@ class ArpaReader:
 
 
 def _option(items: list[Expression], logarithm: float, place: Position) -> Weighted:
-    weight = 10 ** min(
-        max(logarithm, NEVER), 0
-    )  # The parsers work best first, so no step may gain.
+    # The parsers work best first, so no step may gain.
+    weight = 10 ** min(max(logarithm, NEVER), 0)
     return Weighted(Series(tuple(items), place), repr(weight), place)
