@@ -44,7 +44,8 @@ def write_grammar(grammar: Grammar, notation: Notation | str, path: Path | None 
     """Return the text of a file that holds the whole grammar, its includes and imports too.
 
     `path` is where the text will be saved: it names the grammar, and dictionaries are given
-    relative to it. Without it their paths are absolute.
+    relative to it. Without it their paths are absolute. Both notations scale a rule's weights to
+    sum to 1, so an ARPA model's scores change.
     """
     spelling = _SPELLINGS[Notation(notation)]
     writer = _RuleWriter(grammar, spelling)

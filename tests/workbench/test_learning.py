@@ -10,10 +10,12 @@ import pytest
 from recognizer import RecognizerError, TextParser, learn, load_grammar
 from recognizer.grammar import Reference, Word
 from recognizer.grammar.generation import random_sentences
+from recognizer.predictor.productions import Productions
 from recognizer.workbench.learning import forest
 from recognizer.workbench.learning.estimation import Estimator
 from recognizer.workbench.learning.forest import START, ForestParser
 from recognizer.workbench.learning.inside_outside import Corpus
+from tests.decoding.test_language_model import BY_HAND
 from tests.references import grammar_of, random_grammar, sentences
 
 TEXTS = [words for length in range(4) for words in itertools.product("abc", repeat=length)]
@@ -236,3 +238,12 @@ def test_json_has_the_figures_and_nothing_is_replaced_or_half_written(write, run
     monkeypatch.setattr(forest, "MOST_EDGES", 1000)
     with pytest.raises(RecognizerError, match="the list:2: its parses have over 1,000 parts"):
         learn(grammar_of(S="S S | a"), ["a", "a " * 40])
+
+
+def test_weights_learned_for_an_ngram_are_those_that_are_saved(tmp_path):
+    (arpa := tmp_path / "lm.arpa").write_text(BY_HAND)
+    learned = learn(arpa, ["a"] * 20)
+    learned.save(saved := tmp_path / "learned.rules")
+    grammars = learned.grammar, load_grammar(saved)
+    held, read = (sorted(p.weight for p in Productions(each).all) for each in grammars)
+    assert held == read

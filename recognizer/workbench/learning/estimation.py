@@ -46,14 +46,17 @@ class Estimator:
         return weights
 
     def grammar_with(self, weights: np.ndarray) -> Grammar:
-        """Keep each rule's total weight, so that alternatives which are added later compare."""
+        """Return the grammar with these weights, scaled so that each rule keeps its total."""
         changed = self._by_rule(np.abs(weights - self.written) > 10.0**-_DIGITS) > 0
         scaled = np.maximum(np.exp(weights) * self._totals, _TINY)
         new = {
             self._alternatives[number]: float(f"{scaled[number]:.{_DIGITS}g}")
             for number in np.flatnonzero(changed).tolist()
         }
-        rules = dict(self._grammar.rules)
+        # The estimates are relative to their rule's sum, even where an n-gram's weights were not.
+        rules = {
+            name: replace(rule, is_absolute=False) for name, rule in self._grammar.rules.items()
+        }
         for name in {name for name, _ in new}:
             old = rules[name].alternatives
             weighted = (replace(each, weight=new.get((name, each), each.weight)) for each in old)
