@@ -21,22 +21,9 @@ _TYPES: dict[str, Any] = {
     for each in (*get_args(Expression), *get_args(Link), Definition, Tag, Run, ListValues)
 }
 _FIELDS = {each: [field.name for field in fields(each)] for each in _TYPES.values()}
-_PLAIN = (
-    "name",
-    "notation",
-    "further_heads",
-    "is_open",
-    "language",
-    "root",
-    "is_dtmf",
-    "starts",
-    "links",
-    "lexicons",
-    "is_sisr",
-    "is_absolute",
-    "header",
-    "values",
-)
+# All other fields of a Document are stored as they stand. Linking fills `targets` anew.
+_APART = ("path", "definitions", "pronunciations", "targets")
+_PLAIN = [field.name for field in fields(Document) if field.name not in _APART]
 
 
 class StoredDocument:
