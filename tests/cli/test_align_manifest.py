@@ -120,9 +120,9 @@ def test_stored_scores_are_aligned_as_audio_is(tmp_path, monkeypatch):
     Path("tokens.txt").write_text("\n".join(tokens := "_|abeilg"))
     frames = "_" * 10 + "aa|_bb_ii_gg|" + "_" * 40 + "bbeell_ll|" + "_" * 10
     np.save("a.npy", np.where(np.array([*frames])[:, None] == [*tokens], 0.0, -12.0))
-    Path("set.csv").write_text("audio,text,end\na.npy,A big bell\na.npy,a big ball\na.npy,a,0.3")
+    Path("set.csv").write_text("audio,text,end\na.npy,A big bell\na.npy,a gala bell\na.npy,a,0.3")
     ran = run("set.csv --tokens tokens.txt --frame 0.04 -o out")
-    assert ran.exit_code == 2 and "'ball' doesn't fit" in ran.stderr and "no start" in ran.stderr
+    assert ran.exit_code == 2 and "'gala' doesn't fit" in ran.stderr and "no start" in ran.stderr
     assert [(start, word) for start, _, word in tiers("a")["words"]] == [
         (0.4, "A"),
         (0.56, "big"),
