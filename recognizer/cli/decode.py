@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli.describing import describe, with_hyphens
+from recognizer.cli.describing import describe, in_romaji, with_hyphens
 from recognizer.cli.options import (
     AUDIO_HELP,
     Channel,
@@ -60,7 +60,7 @@ def decode(
         failures: list[RecognizerError] = []
         try:
             results = _noting(recognizer.decode_turns(file, channel=channel), file, failures)
-            spelled = (result.in_romaji() if romaji else result for result in results)
+            spelled = (in_romaji(result) if romaji else result for result in results)
             yield from (
                 _lines(file, spelled) if json else _entries(file, spelled, hyphens, options.spot)
             )

@@ -1,10 +1,12 @@
 """A result, in words for people."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recognizer.cli.output import to_json
 from recognizer.errors import RecognizerError
-from recognizer.results import Reason, Result
+from recognizer.pronunciation import to_romaji
+from recognizer.results import Hypothesis, Reason, Result
 
 if TYPE_CHECKING:
     from recognizer.api import Recognizer
@@ -22,6 +24,16 @@ def with_hyphens(recognizer: "Recognizer", romaji: bool) -> bool:
     if romaji and recognizer.model.language != "ja":
         raise RecognizerError("--romaji needs a Japanese model")
     return recognizer.model.language == "ja" or recognizer.options.strict_pauses
+
+
+def in_romaji(result: Result) -> Result:
+    """Return a Japanese result with its words spelled as heard, in the paper's romaji."""
+
+    def spelled(hypothesis: Hypothesis) -> Hypothesis:
+        words = (replace(word, word=to_romaji(word.phones)) for word in hypothesis.words)
+        return replace(hypothesis, words=tuple(words), also=())
+
+    return replace(result, hypotheses=tuple(map(spelled, result.hypotheses)))
 
 
 def describe(result: Result, hyphens: bool) -> list[str]:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from recognizer.api import Recognizer
 from recognizer.audio.resampling import as_floats
-from recognizer.cli.describing import describe, with_hyphens
+from recognizer.cli.describing import describe, in_romaji, with_hyphens
 from recognizer.cli.output import print_json, report, report_guesses
 from recognizer.decoding.stream import Stream
 from recognizer.errors import RecognizerError
@@ -84,7 +84,7 @@ class Display:
     def show(self, results: list[Result]) -> None:
         for result in results:
             self._draw(Text())
-            spelled = result.in_romaji() if self._romaji else result
+            spelled = in_romaji(result) if self._romaji else result
             if self._json:
                 print_json({"audio": self._source, **spelled.to_json()})
             else:

@@ -1,0 +1,183 @@
+"""What decoding returns: a result, its hypotheses, and the reason for a rejection."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from recognizer.grammar import Tree
+from recognizer.pronunciation import Phonemes
+from recognizer.results.timing import Interval, TimedWord, Timing
+
+
+class Reason(StrEnum):
+    """Why a turn was rejected."""
+
+    NO_SPEECH = "no-speech"
+    UNKNOWN_SPEECH = "unknown-speech"
+    DOUBTFUL_WORD = "doubtful-word"
+    INCOMPLETE = "incomplete"
+    CANCELLED = "cancelled"
+    CORRECTION = "correction"  # of a turn that a stream has already closed
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The one word that doesn't fit the speech, and the slot that it would have filled."""
+
+    word: str
+    slot: str | None
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Speech that is no part of the sentence. `kind` is repair, aside or garbage."""
+
+    kind: str
+    text: str | None
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Span:
+    """A filled slot. One with a fixed value and no words has neither times nor a confidence."""
+
+    slot: str
+    value: Any
+    text: str
+    start: float | None
+    end: float | None
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The parts of a hypothesis's score."""
+
+    acoustic: float
+    grammar: float
+    pause: float
+    prosody: float = 0.0
+    rescoring: float = 0.0
+
+    @property
+    def total(self) -> float:
+        return sum(vars(self).values())
+
+    def to_json(self) -> dict[str, float]:
+        """Round the parts so that they add up to the rounded total."""
+        parts = {name: round(part, 3) for name, part in vars(self).items()}
+        rounding = round(self.total, 3) - sum(parts.values())
+        return parts | {"acoustic": round(parts["acoustic"] + rounding, 3)}
+
+
+@dataclass(frozen=True)
+class Hypothesis(Timing):
+    """One sentence of the grammar. `also` has other spellings of the same sound.
+
+    `match` is the chance that speech which fits this well is in the grammar, and decides
+    rejection. `confidence` also allows for the other sentences of the list. `prosody` has each
+    module's share of that part of the score. JSON keeps the `tree` only as the text `parse`.
+    """
+
+    scores: Scores
+    confidence: float
+    match: float
+    tree: Tree | None = field(compare=False)  # `parse` stands for it
+    slots: dict[str, Any]
+    also: tuple[str, ...]
+    parse: str = ""
+    prosody: Mapping[str, float] = field(default_factory=dict)
+    intent: str | None = None  # the start rule that matched
+    skipped: tuple[Skipped, ...] = ()
+    spans: tuple[Span, ...] = ()
+    error: str | None = None  # why there are no slots, if a script failed
+
+    @property
+    def score(self) -> float:
+        return self.scores.total
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "phones": " ".join(self.phones),
+            "score": round(self.score, 3),
+            "confidence": round(self.confidence, 4),
+            "match": round(self.match, 4),
+            "intent": self.intent,
+            "slots": self.slots,
+            "spans": list(map(vars, self.spans)),
+            "skipped": list(map(vars, self.skipped)),
+            "also": list(self.also),
+            **super().to_json(),
+            "scores": self.scores.to_json(),
+            "prosody": {module: round(share, 3) for module, share in self.prosody.items()},
+            "parse": self.parse,
+            **({"error": self.error} if self.error else {}),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Hypothesis":
+        return cls(
+            words=tuple(map(TimedWord.from_json, stored["words"])),
+            pauses=tuple(Interval(**pause) for pause in stored["pauses"]),
+            scores=Scores(**stored["scores"]),
+            confidence=stored["confidence"],
+            match=stored["match"],
+            tree=None,
+            slots=stored["slots"],
+            also=tuple(stored["also"]),
+            parse=stored["parse"],
+            prosody=stored.get("prosody", {}),
+            intent=stored.get("intent"),
+            skipped=tuple(Skipped(**each) for each in stored.get("skipped", ())),
+            spans=tuple(Span(**each) for each in stored.get("spans", ())),
+            error=stored.get("error"),
+        )
+
+
+@dataclass(frozen=True)
+class Result:
+    """The N-best list for one stretch of a recording, and the phonemes that a free loop heard."""
+
+    start: float
+    end: float
+    accepted: bool
+    hypotheses: tuple[Hypothesis, ...]
+    heard: Phonemes
+    reason: Reason | None = None  # why it was rejected
+    doubt: Doubt | None = None
+    channel: int | None = None  # where channels were decoded apart
+    decided: float | None = None  # the seconds that a stream had read when it closed the turn
+
+    @property
+    def best(self) -> Hypothesis | None:
+        """The first hypothesis, unless the recording was rejected."""
+        return self.hypotheses[0] if self.accepted else None
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "hypotheses": [hypothesis.to_json() for hypothesis in self.hypotheses],
+            "heard": " ".join(self.heard),
+            "reason": self.reason and self.reason.value,
+            "doubt": self.doubt and vars(self.doubt),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Result":
+        """Read what `to_json` or `decode --json` wrote."""
+        reason, doubt = stored.get("reason"), stored.get("doubt")
+        return cls(
+            start=stored["start"],
+            end=stored["end"],
+            accepted=stored["accepted"],
+            hypotheses=tuple(map(Hypothesis.from_json, stored["hypotheses"])),
+            heard=tuple(stored["heard"].split()),
+            reason=reason and Reason(reason),
+            doubt=doubt and Doubt(**doubt),
+            channel=stored.get("channel"),
+            decided=stored.get("decided"),
+        )
