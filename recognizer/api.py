@@ -29,7 +29,8 @@ from recognizer.grammar import Grammar, Word, load_grammar, trim
 from recognizer.grammar.loading import Starts
 from recognizer.grammar.variants import FrozenLists, WordLists, frozen, thawed, varied
 from recognizer.options import Options
-from recognizer.predictor.parser import Parse, TextParser
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.parses import Parse
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.pronunciation import Guess
 from recognizer.results import Aligned, Result, Scores

@@ -70,7 +70,7 @@ def _every(grammar: "Grammar") -> Iterable[Sequence[str]]:
 def _random(grammar: "Grammar", seed: int, pauses: bool) -> Iterable[Sequence[str]]:
     from recognizer.grammar import Word
     from recognizer.grammar.generation import random_sentences
-    from recognizer.predictor.parser import PAUSE_TEXT
+    from recognizer.predictor.parses import PAUSE_TEXT
 
     for sentence in random_sentences(grammar, seed):
         texts = [symbol.text if isinstance(symbol, Word) else PAUSE_TEXT for symbol in sentence]

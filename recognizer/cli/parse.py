@@ -8,7 +8,7 @@ from recognizer.cli.options import AsidesFile, GrammarArgument, Json, Lexicons, 
 from recognizer.cli.output import ANSWER_IS_NO, print_json, to_json
 
 if TYPE_CHECKING:
-    from recognizer.predictor.parser import Parse
+    from recognizer.predictor.parses import Parse
 
 _MOST_LISTED = 12
 
@@ -64,9 +64,10 @@ def predict(
     """List the words and phonemes that may follow the beginning of a sentence."""
     from recognizer.grammar import load_grammar
     from recognizer.grammar.model import GARBAGE
-    from recognizer.predictor.parser import PAUSE_TEXT, TextParser
+    from recognizer.predictor.parser import TextParser
+    from recognizer.predictor.parses import PAUSE_TEXT
     from recognizer.predictor.voicing import lexicon_of
-    from recognizer.workbench.following import next_phonemes
+    from recognizer.workbench.next_phonemes import next_phonemes
     from recognizer.workbench.wording import THE_END
 
     loaded = load_grammar(grammar, start)

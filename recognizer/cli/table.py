@@ -19,7 +19,7 @@ def table(
     from recognizer.grammar import load_grammar
     from recognizer.predictor.conflicts import FullTable
     from recognizer.predictor.productions import Productions
-    from recognizer.workbench.listing import Listing
+    from recognizer.workbench.table_listing import Listing
     from recognizer.workbench.wording import counted
 
     full = FullTable(Productions(load_grammar(grammar, start)), limit)

@@ -13,7 +13,7 @@ from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.searching import Scope
 from recognizer.decoding.turns import SILENT, speech_times
 from recognizer.predictor.asides import load_asides
-from recognizer.predictor.parser import PAUSE_TEXT
+from recognizer.predictor.parses import PAUSE_TEXT
 from recognizer.predictor.roles import Role
 from recognizer.prosody.contour import Contour
 from recognizer.prosody.finality import CONTEXT_SECONDS, chance_of_final

@@ -14,7 +14,7 @@ from recognizer.grammar import Word
 from recognizer.grammar.marks import markings
 from recognizer.options import Options
 from recognizer.predictor.derivations import Derivations
-from recognizer.predictor.parser import PAUSE_TEXT, Parse
+from recognizer.predictor.parses import PAUSE_TEXT, Parse
 from recognizer.predictor.roles import GARBAGE
 from recognizer.pronunciation import Guess, Lexicon, kanji, pronounce_all
 from recognizer.results import Aligned, pauses_between

@@ -17,8 +17,8 @@ from recognizer.grammar.model import (
     Tag,
     Word,
 )
-from recognizer.grammar.notations.word_lists import replace_words
 from recognizer.grammar.tree import Tree
+from recognizer.grammar.variants import replace_words
 
 __all__ = [
     "Alternative",

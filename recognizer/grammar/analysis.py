@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import networkx as nx
 
-from recognizer.grammar.lists import Run, alternatives_of
-from recognizer.grammar.model import Alternative, Grammar, Reference, Rule, Word
+from recognizer.grammar.lists import alternatives_of
+from recognizer.grammar.model import GARBAGE, Alternative, Grammar, Reference, Rule, Word
+from recognizer.grammar.runs import Run
 
 N = TypeVar("N", bound=Hashable)
 
@@ -89,3 +90,8 @@ def _keep_within(names: set[str], rule: Rule) -> Rule:
 
 def _references(*alternatives: Alternative) -> set[str]:
     return {s.name for each in alternatives for s in each.symbols if isinstance(s, Reference)}
+
+
+def is_garbage(rule: Rule) -> bool:
+    """Tell whether this is the helper that `<GARBAGE>` is lowered to: any speech, or none."""
+    return rule.alternatives == (Alternative((Word(GARBAGE),)), Alternative(()))

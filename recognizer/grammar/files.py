@@ -6,7 +6,7 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document, External, Import, Include, Link, Phrase
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.notations.choice import (
+from recognizer.grammar.notations.detection import (
     VALUE_LIST_SUFFIXES,
     WORD_LIST_SUFFIX,
     holds_rules,

@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections import ChainMap, Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections import ChainMap
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -24,10 +23,10 @@ from recognizer.grammar.document import (
     Weighted,
 )
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.helper_rules import HelperRules, range_rules
 from recognizer.grammar.linker import Linker
-from recognizer.grammar.lists import Part, Run, alternatives_of
+from recognizer.grammar.lists import Part, alternatives_of
 from recognizer.grammar.meaning.converters import JAPANESE
-from recognizer.grammar.meaning.tags import NUMBER, OUT
 from recognizer.grammar.model import (
     Alternative,
     Code,
@@ -41,7 +40,8 @@ from recognizer.grammar.model import (
     Word,
 )
 from recognizer.grammar.punctuation import is_sentence_mark, may_hold_signs, with_signs_attached
-from recognizer.grammar.ranges import LARGEST, MOST_STEPS, English, Japanese, read_range
+from recognizer.grammar.ranges import LARGEST, MOST_STEPS, read_range
+from recognizer.grammar.runs import Run
 
 DEEPEST_NESTING = 100
 LONGEST_REPEAT = 1000
@@ -55,7 +55,7 @@ Symbols = tuple[Symbol, ...]
 
 def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[str, Rule], set[str]]:
     """Return every rule under its key, the named ones first, and the words that ranges added."""
-    helpers = _Helpers(linker.definitions)
+    helpers = HelperRules(linker.definitions)
     rules = {}
     for key, definitions in linker.definitions.items():
         alternatives: list[Part] = []
@@ -77,60 +77,15 @@ def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[st
     if not language:
         words = " ".join(Grammar(rules | helpers.rules, ()).spellings())
         language = "ja" if re.search(JAPANESE, words) else "en"
-    numerals = _spell_ranges(helpers, language, faults)
+    numerals = range_rules(helpers, language, faults)
     return rules | helpers.rules | numerals, set(Grammar(numerals, ()).spellings())
-
-
-def _spell_ranges(helpers: "_Helpers", language: str, faults: Faults) -> dict[str, Rule]:
-    """Return the rules of the ranges, which had to wait until the language was known."""
-    rules: dict[str, Rule] = {}
-
-    def new_rule(
-        alternatives: list[Alternative], name: str = "", tag: Tag | None = None
-    ) -> Reference:
-        name, position = name or helpers.new_name("number"), alternatives[0].position
-        rules[name] = Rule(name, tuple(alternatives), position, helper=True, tag=tag)
-        return Reference(name, position)
-
-    for numbers, (name, position) in helpers.ranges.items():
-        if language not in ("en", "ja"):
-            faults.error(position, "a range is said in English or Japanese only", "list the words")
-        spelling = (Japanese if language == "ja" else English)(new_rule, position)
-        new_rule(spelling.alternatives(numbers), name, replace(OUT, converter=NUMBER))
-    return rules
-
-
-class _Helpers:
-    """The helper rules made so far. Those of `<order>` are `order#1`, `order#2` and so on."""
-
-    def __init__(self, taken: Iterable[str]) -> None:
-        self.rules: dict[str, Rule] = {}
-        self.copies = 0
-        self.ranges: dict[range, tuple[str, Position]] = {}
-        self._taken = set(taken)
-        self._counts: Counter[str] = Counter()
-        self._empties: dict[object, str] = {}
-
-    def new_name(self, owner: str) -> str:
-        while True:
-            self._counts[owner] += 1
-            if (name := f"{owner}#{self._counts[owner]}") not in self._taken:
-                return name
-
-    def empty(self, key: object, position: Position, **fields: Any) -> Reference:
-        """Return the shared empty rule of a mark or script. One for each use would conflict."""
-        if key not in self._empties:
-            name = self._empties[key] = self.new_name(fields.get("mark", "tag"))
-            empty = (Alternative((), position=position),)
-            self.rules[name] = Rule(name, empty, position, helper=True, **fields)
-        return Reference(self._empties[key], position)
 
 
 class _Lowering:
     """Lowers one definition. A part with an error becomes empty, so the checks can go on."""
 
     def __init__(
-        self, owner: str, document: Document, linker: Linker, helpers: _Helpers, faults: Faults
+        self, owner: str, document: Document, linker: Linker, helpers: HelperRules, faults: Faults
     ) -> None:
         self._owner = owner
         self._document = document

@@ -12,8 +12,8 @@ from typing import Any, get_args
 
 from recognizer.grammar.document import Definition, Document, Expression, Link
 from recognizer.grammar.list_values import ListValues
-from recognizer.grammar.lists import Run
 from recognizer.grammar.model import Position, Tag
+from recognizer.grammar.runs import Run
 from recognizer.runtime.cache import Compiled
 
 _TYPES: dict[str, Any] = {

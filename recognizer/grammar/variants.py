@@ -3,13 +3,20 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Integral
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import productive, reachable
+from recognizer.grammar.faults import nearest
+from recognizer.grammar.lists import alternatives_of
 from recognizer.grammar.loading import Starts
-from recognizer.grammar.model import Grammar
-from recognizer.grammar.notations.word_lists import WordList, read_words, replace_words
+from recognizer.grammar.meaning.tags import list_key
+from recognizer.grammar.model import Alternative, Grammar, Reference, Rule, Value, Word
+from recognizer.grammar.notations.word_lists import Entry, in_runs, tidy
+from recognizer.grammar.punctuation import with_signs_attached
+from recognizer.grammar.runs import Run
 
+WordList = Iterable[str] | Mapping[str, Value]
 WordLists = Mapping[str, WordList]
 FrozenLists = tuple[tuple[str, tuple[str, ...], str], ...]
 
@@ -52,3 +59,70 @@ def _starting_from(grammar: Grammar, starts: Iterable[str]) -> Grammar:
         if name not in grammar.rules or grammar.rules[name].helper:
             raise GrammarError(f"there is no rule <{name}> to start from")
     return replace(grammar, starts=names)
+
+
+def replace_words(grammar: Grammar, rule: str, words: WordList) -> Grammar:
+    """Return a grammar in which a rule matches just these words or phrases, all equally likely.
+
+    A dict gives each phrase the value that a slot round the rule takes. A slot round the whole of
+    the rule stays. Blank and repeated entries are passed over, and an empty list matches nothing.
+    """
+    target = _list_rule(grammar, rule)
+    phrases, values = read_words(rule, words)
+    parts = [
+        part if isinstance(part, Run) else _alternative(part.said)
+        for part in in_runs((Entry(phrase, None, 0) for phrase in phrases), None)
+    ]
+    replaced = replace(target, alternatives=alternatives_of(parts), values=values or None)
+    rules = {**grammar.rules, target.name: replaced}
+    # The old words may have had helpers, and would still be looked up in the dictionary.
+    used = reachable(rules, (name for name, each in rules.items() if not each.helper))
+    return replace(grammar, rules={name: each for name, each in rules.items() if name in used})
+
+
+def _alternative(phrase: str) -> Alternative:
+    return Alternative(with_signs_attached([Word(w, is_listed=True) for w in phrase.split()]))
+
+
+def read_words(rule: str, words: WordList) -> tuple[list[str], dict[str, Value]]:
+    """Check a caller's list, and return its phrases and their values."""
+    whose = f"the words for <{rule.strip('<>')}>"
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+        raise GrammarError(f"{whose} must be a list or a dict, not {words!r:.60}")
+    phrases: dict[str, str] = {}
+    values: dict[str, Value] = {}
+    for entry in words:
+        if not isinstance(entry, str | Integral):
+            raise GrammarError(f"{whose} must be strings, and {entry!r:.60} is none")
+        if key := list_key([phrase := tidy(str(entry))]):
+            phrases.setdefault(key, phrase)
+            if isinstance(words, Mapping):
+                value = _as_json(words[entry], f"{whose} give {phrase!r}")
+                if values.setdefault(key, value) != value:
+                    raise GrammarError(f"{whose} give {phrase!r} two values")
+    return list(phrases.values()), values
+
+
+def _as_json(value: object, owner: str) -> Value:
+    if isinstance(value, str):
+        return value
+    try:
+        return json.loads(json.dumps(value, allow_nan=False))
+    except (TypeError, ValueError, RecursionError):
+        raise GrammarError(f"{owner} a value that JSON can't hold: {value!r:.60}") from None
+
+
+def _list_rule(grammar: Grammar, written: str) -> Rule:
+    """Return the rule that holds a list's words: the one named, or the slot that is all of it."""
+    name = str(written).removeprefix("<").removesuffix(">")
+    rule = grammar.rules.get(name)
+    if rule is None or rule.helper:
+        close = nearest(name, (key for key, each in grammar.rules.items() if not each.helper))
+        hint = f"; did you mean <{close}>?" if close else ""
+        raise GrammarError(f"there is no rule <{name}> to put words in{hint}")
+    while True:
+        match rule.alternatives:
+            case [Alternative([Reference(inner)])] if grammar.rules[inner].tag:
+                rule = grammar.rules[inner]
+            case _:
+                return rule

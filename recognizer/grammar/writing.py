@@ -10,7 +10,7 @@ from enum import StrEnum
 from itertools import count
 from pathlib import Path
 
-from recognizer.grammar.analysis import reachable
+from recognizer.grammar.analysis import is_garbage, reachable
 from recognizer.grammar.meaning.tags import OUT, list_key
 from recognizer.grammar.model import (
     GARBAGE,
@@ -22,7 +22,7 @@ from recognizer.grammar.model import (
     Symbol,
     Word,
 )
-from recognizer.grammar.spellings import Items, JsgfSpelling, Options, RulesSpelling, Spelling
+from recognizer.grammar.printers import PRINTERS, Items, Options, Printer
 from recognizer.runtime import shipped
 
 Symbols = tuple[Symbol, ...]
@@ -37,9 +37,6 @@ class Notation(StrEnum):
     JSGF = "jsgf"
 
 
-_SPELLINGS = {Notation.RULES: RulesSpelling(), Notation.JSGF: JsgfSpelling()}
-
-
 def write_grammar(grammar: Grammar, notation: Notation | str, path: Path | None = None) -> str:
     """Return the text of a file that holds the whole grammar, its includes and imports too.
 
@@ -47,16 +44,16 @@ def write_grammar(grammar: Grammar, notation: Notation | str, path: Path | None 
     relative to it. Without it their paths are absolute. Both notations scale a rule's weights to
     sum to 1, so an ARPA model's scores change.
     """
-    spelling = _SPELLINGS[Notation(notation)]
-    writer = _RuleWriter(grammar, spelling)
+    printer = PRINTERS[Notation(notation)]
+    writer = _RuleWriter(grammar, printer)
     name = next((each.stem for each in (path, *grammar.files) if each), "main")
     blocks = [
-        spelling.heading(name, grammar.language, [writer.name(each) for each in grammar.starts]),
-        (spelling.declaration("lexicon", [_lexicon_name(each, path)]) for each in grammar.lexicons),
-        (spelling.declaration("header", each.split("\n")) for each in _header(grammar)),
+        printer.heading(name, grammar.language, [writer.name(each) for each in grammar.starts]),
+        (printer.declaration("lexicon", [_lexicon_name(each, path)]) for each in grammar.lexicons),
+        (printer.declaration("header", each.split("\n")) for each in _header(grammar)),
         writer.rules(),
         (
-            spelling.declaration("pronounce", [word, *sounds])
+            printer.declaration("pronounce", [word, *sounds])
             for word, variants in grammar.pronunciations.items()
             for sounds in variants
         ),
@@ -81,9 +78,9 @@ def jsgf_extensions(grammar: Grammar) -> list[str]:
 class _RuleWriter:
     """Turns helpers back into the groups, options and repeats that they were made from."""
 
-    def __init__(self, grammar: Grammar, spelling: Spelling) -> None:
+    def __init__(self, grammar: Grammar, printer: Printer) -> None:
         self._grammar = grammar
-        self._spelling = spelling
+        self._printer = printer
         self._names: dict[str, str] = {}
         self._taken = set(_BUILT_IN)
         self._named: list[str] = []
@@ -97,7 +94,7 @@ class _RuleWriter:
     def name(self, key: str) -> str:
         """Return a rule's name in the output, and queue the rule to be written."""
         if key not in self._names:
-            base = self._spelling.unfit_in_name.sub("_", self._base_name(key))
+            base = self._printer.unfit_in_name.sub("_", self._base_name(key))
             if self._grammar.rules[key].helper:
                 spellings = (f"{base}~{number}" for number in count(1))
             else:
@@ -114,7 +111,7 @@ class _RuleWriter:
             rule = self._grammar.rules[key]
             is_form = rule.tag or (rule.helper and rule.alternatives)
             options = [(self._form(rule, 0), 1.0)] if is_form else self._options(rule, 0)
-            yield self._spelling.rule(self.name(key), options, key in starts)
+            yield self._printer.rule(self.name(key), options, key in starts)
 
     def _base_name(self, key: str) -> str:
         """Drop a helper's number. Keep dots only for scripts, which see the name after them."""
@@ -131,22 +128,22 @@ class _RuleWriter:
         if not rule.values or key not in rule.values:
             return items
         if isinstance(value := rule.values[key], str) and not {'"', "\n"} & {*value}:
-            return [self._spelling.slot(replace(OUT, value=value), items)]
-        return [*items, self._spelling.script(f"out = {json.dumps(value, ensure_ascii=False)};")]
+            return [self._printer.slot(replace(OUT, value=value), items)]
+        return [*items, self._printer.script(f"out = {json.dumps(value, ensure_ascii=False)};")]
 
     def _items(self, symbols: Symbols, depth: int) -> Items:
         return [item for symbol in symbols for item in self._symbol(symbol, depth)]
 
     def _symbol(self, symbol: Symbol, depth: int) -> Items:
         if isinstance(symbol, Word):
-            return [self._spelling.word(symbol.text)]
+            return [self._printer.word(symbol.text)]
         if isinstance(symbol, Pause):
             return ["<pause>"]
         rule = self._grammar.rules[symbol.name]
         if rule.mark:
-            return [self._spelling.mark(rule.mark)]
+            return [self._printer.mark(rule.mark)]
         if rule.script is not None:
-            return [self._spelling.script(rule.code.source)] if rule.code else []
+            return [self._printer.script(rule.code.source)] if rule.code else []
         once = rule.helper and self._uses[rule.name] == 1
         if once and rule.alternatives and depth < _DEEPEST_NESTING:
             return self._form(rule, depth + 1)
@@ -154,24 +151,24 @@ class _RuleWriter:
 
     def _form(self, rule: Rule, depth: int) -> Items:
         items = self._untagged(rule, depth)
-        return [self._spelling.slot(rule.tag, items)] if rule.tag else items
+        return [self._printer.slot(rule.tag, items)] if rule.tag else items
 
     def _untagged(self, rule: Rule, depth: int) -> Items:
-        spelling = self._spelling
+        printer = self._printer
         if not rule.alternatives:
             return [self.name(rule.name)]
         if is_garbage(rule):
             return [GARBAGE]
         if body := _loop_body(rule):
             items = self._items(body, depth)
-            return [spelling.repeat(items, bool(rule.alternatives[0].symbols))] if items else []
+            return [printer.repeat(items, bool(rule.alternatives[0].symbols))] if items else []
         match self._options(rule, depth):
             case [(items, _)]:
                 return items
             case [([_, *_] as items, 1), ([], 1)]:
-                return [spelling.optional(items)]
+                return [printer.optional(items)]
             case options:
-                return [spelling.choice(options)]
+                return [printer.choice(options)]
 
 
 def _written_rules(grammar: Grammar) -> list[str]:
@@ -183,10 +180,6 @@ def _written_rules(grammar: Grammar) -> list[str]:
     )
     used = reachable(grammar.rules, [*grammar.starts, *own])
     return [name for name in grammar.rules if name in used]
-
-
-def is_garbage(rule: Rule) -> bool:
-    return rule.alternatives == (Alternative((Word(GARBAGE),)), Alternative(()))
 
 
 def _header(grammar: Grammar) -> list[str]:

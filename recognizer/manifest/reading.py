@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from recognizer.errors import ManifestError
+from recognizer.manifest.faults import OnFault
+from recognizer.manifest.json_rows import parse_json
 from recognizer.manifest.kaldi import is_kaldi, read_kaldi
-from recognizer.manifest.rows import OnFault, parse_json, read_rows
+from recognizer.manifest.rows import read_rows
 from recognizer.manifest.times import channel_number, seconds, stretch_between
 from recognizer.manifest.utterance import Stretch, Utterance, locate
 

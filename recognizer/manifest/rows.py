@@ -2,28 +2,18 @@
 
 import csv
 import io
-import json
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 from recognizer.errors import ManifestError
-from recognizer.runtime.text import fold, read_text
-
-MOST_MEGABYTES = 256
-MOST_FAULTS = 50  # that one message lists
+from recognizer.manifest.faults import Item, OnFault, convert_all
+from recognizer.manifest.json_rows import cells_of_object, is_json, json_objects
+from recognizer.manifest.lines import HEADER_LINES, column_names, first_line, read_lines
+from recognizer.runtime.text import fold
 
 _SEPARATORS = "\t,;|"
-_HEADER_LINES = 50
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _TOTALS = ("total", "totals", "grand total", "sum", "合計")
-_JSON = (".jsonl", ".ndjson", ".json")
-_JSON_VALUE = re.compile(r"[^\s,]")
 
-Entry = TypeVar("Entry")
-Item = TypeVar("Item")
-OnFault = Callable[[int, str], None]  # takes a bad row's line and what is wrong with it
 _Row = tuple[int, list[str]]  # a line number and the cells that start on it
 
 
@@ -41,11 +31,13 @@ def read_rows(
     """
     lines = read_lines(path)
     if is_json(path, lines):
-        objects = _objects(path, lines)
-        return convert_all(path, objects, lambda n, text: convert(n, _members(text)), on_fault)
+        objects = json_objects(path, lines)
+        return convert_all(
+            path, objects, lambda n, text: convert(n, cells_of_object(text)), on_fault
+        )
     start, separator = _find_header(path, lines, audio, others)
     (line, header), *rows = _split_table(path, lines, start, separator)
-    names = _column_names(header)
+    names = column_names(header)
     for name in (*audio, *others):
         if names.count(name) > 1:
             raise ManifestError(f"{path}:{line}: there are two '{name}' columns; rename one")
@@ -58,118 +50,8 @@ def read_rows(
     return convert_all(path, filled, lambda n, cells: convert(n, _named(names, cells)), on_fault)
 
 
-def read_lines(path: Path) -> list[str]:
-    if path.suffix.lower() in _WORKBOOKS:
-        raise ManifestError(f"{path}: this is a workbook; save its sheet as CSV")
-    try:
-        too_large = path.stat().st_size > MOST_MEGABYTES * 1_000_000
-    except OSError as cause:
-        raise ManifestError(f"{path}: {cause.strerror}") from None
-    if too_large:
-        raise ManifestError(f"{path}: the file is over {MOST_MEGABYTES} MB; split it into parts")
-    # Text that was copied from a README may still have its code fence.
-    lines = ["" if s.startswith("```") else s for s in read_text(path, ManifestError).split("\n")]
-    if not _first_line(lines):
-        raise ManifestError(f"{path}: the file is empty")
-    return lines
-
-
-def convert_all(
-    path: Path,
-    entries: Iterable[tuple[int, Entry]],
-    convert: Callable[[int, Entry], Item],
-    on_fault: OnFault | None = None,
-) -> list[Item]:
-    """Convert numbered entries, or raise a ManifestError that lists the bad ones.
-
-    With `on_fault`, the bad ones go there instead, unless all are bad.
-    """
-    items, faults = [], []
-    for line, entry in entries:
-        try:
-            items.append(convert(line, entry))
-        except ManifestError as fault:
-            faults.append((line, str(fault)))
-    if on_fault and items:
-        for each in faults:
-            on_fault(*each)
-        return items
-    if not faults:
-        return items
-    listed = [f"{path}:{line}: {fault}" for line, fault in faults[:MOST_FAULTS]]
-    if not items and len(faults) > 1 and len({fault for _, fault in faults}) == 1:
-        listed[1:] = [f"{path}: all the rows after it have the same fault"]
-    elif len(faults) > MOST_FAULTS:
-        listed.append(f"{path}: and {len(faults) - MOST_FAULTS} more faults")
-    raise ManifestError("\n".join(listed))
-
-
-def parse_json(text: str) -> Any:
-    """Return a JSON value that can be stored again, or raise a ValueError that says why not."""
-    try:
-        # Python writes a missing number as NaN.
-        value = json.loads(text, parse_constant=lambda _: None)
-        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
-    except json.JSONDecodeError as cause:
-        raise ValueError(f"{cause.msg}, column {cause.colno}") from None
-    except UnicodeError:
-        raise ValueError("a \\u escape is only half of a character") from None
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-    return value
-
-
-def _first_line(lines: Sequence[str]) -> str:
-    return next(filter(str.strip, lines), "")
-
-
-def is_json(path: Path, lines: Sequence[str]) -> bool:
-    opening = "".join("".join(lines[:_HEADER_LINES]).split())
-    return opening.startswith(('{"', '[{"')) or path.suffix.lower() in _JSON
-
-
-def _objects(path: Path, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Yield the line and the text of each object: an array's items, or else each line."""
-    if not _first_line(lines).lstrip().startswith("["):
-        yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-        return
-    text, decoder = "\n".join(lines), json.JSONDecoder()
-    try:
-        count = len(json.loads(text))
-    except (ValueError, RecursionError) as cause:
-        raise ManifestError(f"{path}: this is not one whole JSON array ({cause})") from None
-    if not count:
-        raise ManifestError(f"{path}: there are no recordings in the array")
-    line, start, end = 1, 0, text.index("[") + 1
-    for _ in range(count):
-        previous, start = start, next(_JSON_VALUE.finditer(text, end)).start()
-        line, end = line + text.count("\n", previous, start), decoder.raw_decode(text, start)[1]
-        yield line, text[start:end]
-
-
-def _members(line: str) -> dict[str, str]:
-    try:
-        members = parse_json(line.lstrip("\ufeff"))
-    except ValueError as cause:
-        raise ManifestError(f"each line must be a whole JSON object ({cause})") from None
-    if not isinstance(members, dict):
-        raise ManifestError("each recording must be one JSON object, in braces")
-    # Hugging Face's `Audio` feature is an object round the path.
-    if isinstance(audio := members.get("audio"), dict):
-        members["audio"] = audio.get("path")
-    return {
-        name: value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for name, value in zip(_column_names(members), members.values(), strict=True)
-        if value is not None
-    }
-
-
-def _column_names(cells: Collection[str]) -> list[str]:
-    return [fold(cell).lstrip("\ufeff").strip().strip('"').strip() for cell in cells]
-
-
 def _repeats(cells: list[str], names: list[str]) -> bool:
-    return _column_names(cells[:1]) == names[:1] and _column_names(cells) == names
+    return column_names(cells[:1]) == names[:1] and column_names(cells) == names
 
 
 def _is_total(cells: list[str]) -> bool:
@@ -188,9 +70,9 @@ def _headers(
     """Count the known columns for each index and separator that could be the header's."""
     return {
         (index, separator): len(names & {*audio, *others})
-        for index, line in enumerate(lines[:_HEADER_LINES])
+        for index, line in enumerate(lines[:HEADER_LINES])
         for separator in _SEPARATORS
-        if (names := set(_column_names(line.split(separator)))).intersection(audio)
+        if (names := set(column_names(line.split(separator)))).intersection(audio)
     }
 
 
@@ -202,7 +84,7 @@ def _find_header(
     if not known:
         raise ManifestError(
             f"{path}: no header with an '{audio[0]}' column, set off by tabs, commas or "
-            f"semicolons; the file begins {_first_line(lines)[:60]!r}"
+            f"semicolons; the file begins {first_line(lines)[:60]!r}"
         )
     return max(known, key=known.__getitem__)
 

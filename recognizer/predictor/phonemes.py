@@ -17,10 +17,10 @@ import numpy as np
 from recognizer.grammar.phrase_tree import ROOT
 from recognizer.predictor.arcs import UNEXPANDED, Arcs, ArcStore
 from recognizer.predictor.departures import GAPS, Outside, departures
+from recognizer.predictor.interning import Interned
 from recognizer.predictor.lists import Beginnings, ListClasses, WithinPhrase
 from recognizer.predictor.productions import PAUSE_CLASS, quantise
 from recognizer.predictor.roles import Role
-from recognizer.predictor.stacks import Interned
 from recognizer.predictor.states import Arc, Moves, WordStates
 from recognizer.predictor.trees import Trees
 

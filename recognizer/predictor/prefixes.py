@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from recognizer.predictor.chart import Token
+from recognizer.predictor.interning import Interned
 from recognizer.predictor.productions import PAUSE_CLASS, Productions
-from recognizer.predictor.stacks import Interned, StackGraph, Weights, keep_best
+from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
 
 

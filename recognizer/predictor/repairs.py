@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from recognizer.grammar import Word
 from recognizer.grammar.meaning.slots import meaning
-from recognizer.predictor.parser import Parse, TextParser
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.parses import Parse
 
 LEAST_PAUSE = 0.08  # seconds, before a correction that has no editing term
 AT_ONCE = 0.8  # seconds, within which a sentence that is said again is still one sentence

@@ -17,10 +17,12 @@ from recognizer.grammar.meaning.converters import join_words
 from recognizer.options import Options
 from recognizer.predictor.asides import load_asides
 from recognizer.predictor.departures import Outside, departures
-from recognizer.predictor.parser import Line, Parse, SkippedText, TextParser, terminal_of
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.parses import Parse, SkippedText, terminal_of
 from recognizer.predictor.readings import Said, read_turn
 from recognizer.predictor.repairs import Resolution
 from recognizer.predictor.roles import BREAKS, SKIPPED_AS, Role
+from recognizer.predictor.tokeniser import Line, Tokeniser
 from recognizer.results import Reason
 
 _FILLERS = {
@@ -108,7 +110,7 @@ class SpontaneousParser:
         line, pauses, hyphens = Line("", ()), set(), set()
         pieces = _MARK.split(text)
         for piece, pause, hyphen in itertools.zip_longest(pieces[::3], pieces[1::3], pieces[2::3]):
-            more = self.fluent.line_of(piece)
+            more = self.fluent.tokeniser.line_of(piece)
             line = Line(f"{line.text} {more.text}".strip(), line.typed + more.typed)
             if (hyphen or pause in ("-", "--", "—")) and piece[-1:].isalpha():
                 hyphens.add(len(line.text))
@@ -120,16 +122,16 @@ class SpontaneousParser:
         """Return the words and the asides that begin at each place."""
         asides, roles = self._asides
         steps = defaultdict(list)
-        for start, end, word, weight in self.fluent.words_in(line):
+        for start, end, word, weight in self.fluent.tokeniser.words_in(line):
             steps[start].append(_Step(Role.WORD, word, end, -_WEIGHT * weight))
         for start, end, word, weight in asides.words_in(line):
             steps[start] += [_Step(role, word, end, -_WEIGHT * weight) for role in roles[word.text]]
         return steps
 
     @functools.cached_property
-    def _asides(self) -> tuple[TextParser, Mapping[str, list[Role]]]:
-        """A parser whose words are the asides and fillers, and the roles that each may have."""
-        options, language = self._options, self.fluent.language
+    def _asides(self) -> tuple[Tokeniser, Mapping[str, list[Role]]]:
+        """A tokeniser whose words are the asides and fillers, and the roles that each may have."""
+        options, language = self._options, self.fluent.tokeniser.language
         asides = load_asides(language, options.asides)
         fillers = _FILLERS.get(language, "uh um").split()
         roles = defaultdict(list, {filler: [Role.FILLER] * options.fillers for filler in fillers})
@@ -138,7 +140,7 @@ class SpontaneousParser:
                 roles[join_words(list(phrase))].append(role)
         rule = Rule("aside", tuple(Alternative((Word(phrase),)) for phrase in roles))
         grammar = replace(asides.grammar, rules={"aside": rule}, starts=("aside",))
-        return TextParser(replace(grammar, language=language)), roles
+        return TextParser(replace(grammar, language=language)).tokeniser, roles
 
 
 class _Walk:

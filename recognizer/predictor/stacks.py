@@ -10,9 +10,10 @@ weight of its best derivation.
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
+from recognizer.predictor.interning import Interned
 from recognizer.predictor.productions import START
 from recognizer.predictor.table import Table
 
@@ -20,7 +21,6 @@ ACCEPT = -1  # stands for the end of the sentence, among gotos and among nodes
 
 Top = tuple[int, float]  # the node at the top of a stack, and its weight
 Weights = dict[int, float]
-T = TypeVar("T", bound=Hashable)
 
 
 class Node(NamedTuple):
@@ -33,19 +33,6 @@ class State(NamedTuple):
 
     tops: tuple[Top, ...]
     final: float
-
-
-class Interned(list[T], Generic[T]):
-    """A list that gives each distinct value one number."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[T, int] = {}
-
-    def number(self, value: T) -> int:
-        number = self._numbers.setdefault(value, len(self))
-        if number == len(self):
-            self.append(value)
-        return number
 
 
 def keep_best(best: Weights, offers: Iterable[tuple[int, float]], weight: float) -> None:

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from recognizer.predictor.fallbacks import with_fallbacks
+from recognizer.predictor.interning import Interned
 from recognizer.predictor.productions import PAUSE_CLASS, Productions, WordClass
 from recognizer.predictor.recursion import is_self_embedding
-from recognizer.predictor.stacks import Interned, StackGraph
+from recognizer.predictor.stacks import StackGraph
 from recognizer.predictor.table import Table
 
 CACHE_LIMIT = 2_000_000

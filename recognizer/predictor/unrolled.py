@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.grammar.phrase_tree import ROOT
+from recognizer.predictor.interning import Interned
 from recognizer.predictor.lists import ListClasses
-from recognizer.predictor.stacks import Interned
 from recognizer.predictor.states import Arc, Moves, WordStates
 
 

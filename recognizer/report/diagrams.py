@@ -10,7 +10,7 @@ import railroad as rr
 from rich.cells import cell_len
 
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Symbol, Word
-from recognizer.predictor.parser import PAUSE_TEXT
+from recognizer.predictor.parses import PAUSE_TEXT
 from recognizer.workbench.outline import tag_text
 
 MOST_WORDS = 12  # more are listed beside the diagram

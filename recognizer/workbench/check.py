@@ -9,6 +9,7 @@ from recognizer.grammar import Fault, Grammar, Severity, trim
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.files import is_shipped, read_documents
 from recognizer.grammar.loading import Starts, draft_grammar
+from recognizer.manifest.sentences import read_sentences
 from recognizer.options import Options
 from recognizer.predictor.conflicts import FullTable
 from recognizer.predictor.homophones import HomophoneSearch
@@ -18,7 +19,7 @@ from recognizer.predictor.productions import Productions
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.predictor.voicing import lexicon_of
 from recognizer.runtime.text import fold
-from recognizer.workbench.coverage import Coverage, measure_coverage, read_sentences
+from recognizer.workbench.coverage import Coverage, measure_coverage
 from recognizer.workbench.vocabulary import PHONEMES, Vocabulary
 
 if TYPE_CHECKING:

@@ -1,20 +1,11 @@
 """Which of some sentences a grammar misses."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from recognizer.errors import ManifestError
 from recognizer.grammar.generation import Sentence
-from recognizer.manifest import read_manifest
-from recognizer.manifest.kaldi import is_kaldi
-from recognizer.manifest.reading import AUDIO_COLUMNS, TEXT_COLUMNS
-from recognizer.manifest.rows import is_json
-from recognizer.predictor.parser import Parse
+from recognizer.predictor.parses import Parse
 from recognizer.predictor.spontaneous import SpontaneousParser
-from recognizer.runtime.text import fold, read_text
-
-_COLUMNS = {"audio", "text", "phones", "slots", "speaker"}
 
 
 @dataclass(frozen=True)
@@ -31,19 +22,6 @@ class Coverage:
     misses: list[Miss]
 
 
-def read_sentences(path: Path, most_megabytes: int = 256) -> dict[int, str]:
-    """Return a manifest's texts, or a text file's lines but its # comments, by line number."""
-    text = "" if is_kaldi(path) else read_text(path, ManifestError, most_megabytes)
-    lines = [line.strip() for line in text.split("\n")]
-    if not text or is_json(path, lines) or any(map(_is_header, lines)):
-        texts = {row.line: row.text for row in read_manifest(path) if row.text}
-    else:
-        texts = {n: line for n, line in enumerate(lines, 1) if line and not line.startswith("#")}
-    if not texts:
-        raise ManifestError(f"{path}: there are no sentences, on lines or in a 'text' column")
-    return texts
-
-
 def measure_coverage(parser: SpontaneousParser, file: Path, texts: dict[int, str]) -> Coverage:
     coverage = Coverage(file, [], [])
     for line, text in texts.items():
@@ -53,13 +31,3 @@ def measure_coverage(parser: SpontaneousParser, file: Path, texts: dict[int, str
         else:
             coverage.misses.append(Miss(line, text, parse))
     return coverage
-
-
-def _is_header(line: str) -> bool:
-    """Tell a table's header, even one that a manifest can't have, from a sentence."""
-    cells = [cell.strip(' "') for cell in re.split(r"[\t,;|]", fold(line))]
-    named = _COLUMNS.intersection(cells)
-    is_foreign = not set(AUDIO_COLUMNS).isdisjoint(cells) and not set(TEXT_COLUMNS).isdisjoint(
-        cells
-    )
-    return len(named) > 1 or (bool(named) and "\t" in line) or is_foreign

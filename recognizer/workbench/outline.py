@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from recognizer.grammar import Pause, Tag, Tree, Word
 from recognizer.grammar.meaning.tags import tag_head
-from recognizer.predictor.parser import PAUSE_TEXT
+from recognizer.predictor.parses import PAUSE_TEXT
 
 _DEEPEST_INDENT = 40  # a long repeat makes a tree too deep for any screen
 

@@ -1,7 +1,8 @@
 """The interpausal phrases of a parsed text."""
 
 from recognizer.grammar import Pause, Tree, Word
-from recognizer.predictor.parser import PAUSE_TEXT, TextParser, terminal_of
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.parses import PAUSE_TEXT, terminal_of
 
 
 def interpausal_phrases(parser: TextParser, tree: Tree) -> list[list[str]]:

@@ -8,7 +8,7 @@ from recognizer.grammar import Fault, Grammar, Position, Severity, Word
 from recognizer.grammar.document import Document
 from recognizer.grammar.faults import Edit, Faults
 from recognizer.grammar.files import is_shipped
-from recognizer.grammar.spellings import JsgfSpelling, RulesSpelling
+from recognizer.grammar.printers import PRINTERS
 from recognizer.predictor.homophones import Homophones
 from recognizer.predictor.voicing import ANY_SPEECH
 from recognizer.pronunciation import Guess, Lexicon, cmu, japanese
@@ -17,7 +17,6 @@ from recognizer.pronunciation.vocabulary import sound_out
 PHONEMES: dict[str | None, Collection[str]] = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}
 
 _KANJI = re.compile("[一-鿿]")
-_SPELLINGS = {"rules": RulesSpelling(), "jsgf": JsgfSpelling()}
 
 
 class Vocabulary:
@@ -83,9 +82,9 @@ class Vocabulary:
     def _report_guess(self, guess: Guess) -> None:
         text, edit = guess.word.text, None
         place = self._places[text]
-        if guess.phonemes and (spelling := _SPELLINGS.get(self._notations[place.file])):
+        if guess.phonemes and (printer := PRINTERS.get(self._notations[place.file])):
             lines = self._faults.lines(place.file)
-            entry = spelling.declaration("pronounce", [text, *guess.phonemes[0]])
+            entry = printer.declaration("pronounce", [text, *guess.phonemes[0]])
             edit = Edit(Position(place.file, len(lines), len(lines[-1]) + 1), "", f"\n{entry}")
         if guess.phonemes and _KANJI.search(text):
             message = f"'{text}' is read as {' '.join(guess.phonemes[0])}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from recognizer.grammar.faults import nearest
-from recognizer.predictor.parser import Parse
+from recognizer.predictor.parses import Parse
 
 THE_END = "the end"
 

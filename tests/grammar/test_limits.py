@@ -6,7 +6,7 @@ import pytest
 from eval.limits.grammars import CASES
 from recognizer import Options, Recognizer, RecognizerError, TextParser, load_grammar
 from recognizer.grammar import lowering
-from recognizer.grammar.notations import choice
+from recognizer.grammar.notations import detection
 from recognizer.predictor import budget, language
 from recognizer.pronunciation import Lexicon
 from recognizer.workbench.check import check
@@ -56,7 +56,7 @@ def test_the_refusal_names_the_limit(case, name, message):
     ids=lambda text: text[:20],
 )
 def test_too_much_in_one_file(load, monkeypatch, text, message):
-    monkeypatch.setattr(choice, "MOST_TOKENS", 1_000)
+    monkeypatch.setattr(detection, "MOST_TOKENS", 1_000)
     monkeypatch.setattr(lowering, "MOST_COPIES", 50)
     with pytest.raises(RecognizerError, match=message):
         load(text)

@@ -28,7 +28,7 @@ from recognizer.predictor.perplexity import PerplexityMeter
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.workbench.check import check
-from recognizer.workbench.listing import Listing
+from recognizer.workbench.table_listing import Listing
 from tests.lattices import best_texts, read_slf
 from tests.references import decoder_of, heard, toy_model
 

@@ -6,7 +6,7 @@ import pytest
 from eval.fuzz.grammars import EXAMPLES
 from recognizer import load_grammar
 from recognizer.grammar import check_grammar
-from recognizer.grammar.notations import choice
+from recognizer.grammar.notations import detection
 from recognizer.predictor.voicing import lexicon_of, pronunciations_of
 from recognizer.pronunciation import pronounce_all, stored
 from recognizer.runtime import cache
@@ -31,7 +31,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def everything_is_large(monkeypatch):
-    monkeypatch.setattr(choice, "FEWEST_CACHED_CHARACTERS", 0)
+    monkeypatch.setattr(detection, "FEWEST_CACHED_CHARACTERS", 0)
     monkeypatch.setattr(stored, "FEWEST_CACHED_WORDS", 0)
 
 
@@ -53,7 +53,7 @@ def test_only_large_grammars_are_cached_and_they_come_back_whole(entries, write,
 
 def test_a_second_run_neither_parses_nor_looks_up(entries, write, everything_is_large, monkeypatch):
     first = compiled(main := write({"main.gram": "public <s> = call (ann | zorbing) {who};"}))
-    monkeypatch.delattr(choice, "_read")
+    monkeypatch.delattr(detection, "_read")
     monkeypatch.delattr(stored, "_look_up")
     assert compiled(main) == first
 

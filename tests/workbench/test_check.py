@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from recognizer.errors import ManifestError
+from recognizer.manifest.sentences import read_sentences
 from recognizer.workbench.check import check
-from recognizer.workbench.coverage import read_sentences
 from tests.references import toy_model
 
 LIGHTS = "(<s> <--> (turn (:or on off) the light))\n"

@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 from recognizer.errors import ManifestError
 from recognizer.evaluation.external.recordings import Recordings
-from recognizer.manifest.rows import convert_all, has_header, parse_json, read_lines, read_rows
+from recognizer.manifest.faults import convert_all
+from recognizer.manifest.json_rows import parse_json
+from recognizer.manifest.lines import read_lines
+from recognizer.manifest.rows import has_header, read_rows
 from recognizer.options import MOST_HYPOTHESES
 
 _COLUMNS = ("text", "rank", "hypotheses", "accepted")

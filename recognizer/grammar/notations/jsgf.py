@@ -21,11 +21,11 @@ from recognizer.grammar.document import (
     Weighted,
 )
 from recognizer.grammar.faults import Edit, Faults
-from recognizer.grammar.lists import PLAIN_PHRASE, Run
 from recognizer.grammar.marks import read_mark
 from recognizer.grammar.meaning.scripts import SISR, TagReader
 from recognizer.grammar.model import Tag
 from recognizer.grammar.notations.reader import InfixReader, run_terminal
+from recognizer.grammar.runs import PLAIN_PHRASE, Run
 from recognizer.runtime.text import fold
 
 _KEYWORDS = {"#jsgf": "HEADER", "grammar": "GRAMMAR", "import": "IMPORT", "public": "PUBLIC"}

@@ -19,7 +19,7 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Position
-from recognizer.grammar.notations.choice import PRONOUNCED_WORD, read_rule_text
+from recognizer.grammar.notations.detection import PRONOUNCED_WORD, read_rule_text
 from recognizer.runtime.text import is_readable
 
 _START = "S"

@@ -1,30 +1,22 @@
-"""Rules that are lists of words or phrases: read from a text file, or replaced at run time."""
+"""Word lists: text files with a word or a phrase on each line."""
 
 import itertools
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from numbers import Integral
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from recognizer.errors import GrammarError
-from recognizer.grammar.analysis import reachable
 from recognizer.grammar.document import Choice, Definition, Document, Name, Phrase
-from recognizer.grammar.faults import Faults, nearest
+from recognizer.grammar.faults import Faults
 from recognizer.grammar.list_values import ListValues
-from recognizer.grammar.lists import LONGEST_RUN, PLAIN_PHRASE, Run, alternatives_of
 from recognizer.grammar.meaning.tags import list_key
-from recognizer.grammar.model import Alternative, Grammar, Position, Reference, Rule, Value, Word
-from recognizer.grammar.punctuation import with_signs_attached
+from recognizer.grammar.model import Position
+from recognizer.grammar.runs import LONGEST_RUN, PLAIN_PHRASE, Run
 
 # A spreadsheet may quote a cell, and put separators round it for the empty cells of its row.
 _ENTRY = re.compile(r'[\s,;]*+(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t,;"][^\t,;]*+))?[\s,;]*+')
 _COMMENT = re.compile(r"\s*(#(?!\d)|```)")  # or the fence round text copied from a README
 _PLAIN = re.compile(PLAIN_PHRASE)
-
-WordList = Iterable[str] | Mapping[str, Value]
 
 
 class Entry(NamedTuple):
@@ -45,7 +37,7 @@ class WordListReader:
         name = document.root = "_".join(document.name.split())
         options = (
             part if isinstance(part, Run) else Phrase(part.said, self._at(part.line))
-            for part in _in_runs(self._distinct(self._entries(text)), document.path)
+            for part in in_runs(self._distinct(self._entries(text)), document.path)
         )
         document.definitions[name] = Definition(name, Choice(tuple(options), top), top)
         document.starts = [Name(name, top)]
@@ -84,7 +76,7 @@ class WordListReader:
                 yield Entry(said, None, number)
 
 
-def _in_runs(entries: Iterable[Entry], path: Path | None) -> Iterator[Run | Entry]:
+def in_runs(entries: Iterable[Entry], path: Path | None) -> Iterator[Run | Entry]:
     """Join the entries that are plain phrases into runs, each on its own line."""
     for is_plain, group in itertools.groupby(entries, lambda e: bool(_PLAIN.fullmatch(e.said))):
         while is_plain and (run := list(itertools.islice(group, LONGEST_RUN))):
@@ -97,73 +89,6 @@ def _in_runs(entries: Iterable[Entry], path: Path | None) -> Iterator[Run | Entr
 def is_comment(line: str) -> bool:
     """Tell a comment from an entry, such as "#1 combo"."""
     return bool(_COMMENT.match(line))
-
-
-def replace_words(grammar: Grammar, rule: str, words: WordList) -> Grammar:
-    """Return a grammar in which a rule matches just these words or phrases, all equally likely.
-
-    A dict gives each phrase the value that a slot round the rule takes. A slot round the whole of
-    the rule stays. Blank and repeated entries are passed over, and an empty list matches nothing.
-    """
-    target = _list_rule(grammar, rule)
-    phrases, values = read_words(rule, words)
-    parts = [
-        part if isinstance(part, Run) else _alternative(part.said)
-        for part in _in_runs((Entry(phrase, None, 0) for phrase in phrases), None)
-    ]
-    replaced = replace(target, alternatives=alternatives_of(parts), values=values or None)
-    rules = {**grammar.rules, target.name: replaced}
-    # The old words may have had helpers, and would still be looked up in the dictionary.
-    used = reachable(rules, (name for name, each in rules.items() if not each.helper))
-    return replace(grammar, rules={name: each for name, each in rules.items() if name in used})
-
-
-def _alternative(phrase: str) -> Alternative:
-    return Alternative(with_signs_attached([Word(w, is_listed=True) for w in phrase.split()]))
-
-
-def read_words(rule: str, words: WordList) -> tuple[list[str], dict[str, Value]]:
-    """Check a caller's list, and return its phrases and their values."""
-    whose = f"the words for <{rule.strip('<>')}>"
-    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
-        raise GrammarError(f"{whose} must be a list or a dict, not {words!r:.60}")
-    phrases: dict[str, str] = {}
-    values: dict[str, Value] = {}
-    for entry in words:
-        if not isinstance(entry, str | Integral):
-            raise GrammarError(f"{whose} must be strings, and {entry!r:.60} is none")
-        if key := list_key([phrase := tidy(str(entry))]):
-            phrases.setdefault(key, phrase)
-            if isinstance(words, Mapping):
-                value = _as_json(words[entry], f"{whose} give {phrase!r}")
-                if values.setdefault(key, value) != value:
-                    raise GrammarError(f"{whose} give {phrase!r} two values")
-    return list(phrases.values()), values
-
-
-def _as_json(value: object, owner: str) -> Value:
-    if isinstance(value, str):
-        return value
-    try:
-        return json.loads(json.dumps(value, allow_nan=False))
-    except (TypeError, ValueError, RecursionError):
-        raise GrammarError(f"{owner} a value that JSON can't hold: {value!r:.60}") from None
-
-
-def _list_rule(grammar: Grammar, written: str) -> Rule:
-    """Return the rule that holds a list's words: the one named, or the slot that is all of it."""
-    name = str(written).removeprefix("<").removesuffix(">")
-    rule = grammar.rules.get(name)
-    if rule is None or rule.helper:
-        close = nearest(name, (key for key, each in grammar.rules.items() if not each.helper))
-        hint = f"; did you mean <{close}>?" if close else ""
-        raise GrammarError(f"there is no rule <{name}> to put words in{hint}")
-    while True:
-        match rule.alternatives:
-            case [Alternative([Reference(inner)])] if grammar.rules[inner].tag:
-                rule = grammar.rules[inner]
-            case _:
-                return rule
 
 
 def tidy(entry: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from recognizer.grammar import Alternative, Grammar
-from recognizer.grammar.writing import is_garbage
+from recognizer.grammar.analysis import is_garbage
 from recognizer.workbench.learning.forest import START
 from recognizer.workbench.learning.inside_outside import Corpus
 

@@ -23,7 +23,7 @@ from recognizer.workbench.coverage import Miss
 from recognizer.workbench.learning.estimation import Estimator
 from recognizer.workbench.learning.inside_outside import Corpus
 from recognizer.workbench.learning.meanings import Meanings, ambiguous_probes, has_meanings
-from recognizer.workbench.learning.texts import Reader, Sample, Texts, Words
+from recognizer.workbench.learning.texts import Sample, TextReader, Texts, Words
 from recognizer.workbench.wording import stop
 
 Source = str | os.PathLike[str]
@@ -91,7 +91,7 @@ def learn(
         grammar = varied(grammar, start)
     else:
         grammar = load_grammar(os.fspath(grammar), start)
-    reader = Reader(grammar, list(map(Path, lexicon)))
+    reader = TextReader(grammar, list(map(Path, lexicon)))
     sample = _usable(reader.sample(texts))
     tested = None if held_out is None else _usable(reader.sample(held_out))
     learner = _Learner(grammar, reader)
@@ -119,7 +119,7 @@ def _usable(sample: Sample) -> Sample:
 class _Learner:
     """Fits and measures weights on any of the sentences that a reader has parsed."""
 
-    def __init__(self, grammar: Grammar, reader: Reader) -> None:
+    def __init__(self, grammar: Grammar, reader: TextReader) -> None:
         self._grammar, self._reader = grammar, reader
         self.estimator = Estimator(grammar, reader.parser.alternatives)
         self._corpus = Corpus(list(reader.forests.values()))

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, Word
-from recognizer.predictor.parser import PAUSE_TEXT, Parse, TextParser
+from recognizer.manifest.sentences import read_sentences
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.parses import PAUSE_TEXT, Parse
 from recognizer.predictor.spontaneous import SpontaneousParser
 from recognizer.runtime.text import fold
-from recognizer.workbench.coverage import Miss, read_sentences
+from recognizer.workbench.coverage import Miss
 from recognizer.workbench.learning.forest import Forest, ForestParser
 
 Texts = str | os.PathLike[str] | Sequence[str]
@@ -31,7 +33,7 @@ class Sample(NamedTuple):
     misses: list[Miss]
 
 
-class Reader:
+class TextReader:
     """Reads texts as `recognizer parse` does. It keeps each sentence's forest, and a text of it."""
 
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path]) -> None:

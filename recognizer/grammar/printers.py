@@ -1,4 +1,4 @@
-"""How `.rules` and JSGF spell each part of a grammar."""
+"""Printers, which write each part of a grammar in `.rules` or in JSGF."""
 
 import re
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ Options = Sequence[tuple[Items, float]]
 _WIDTH = 100
 
 
-class Spelling(ABC):
+class Printer(ABC):
     """One notation. Each method returns one item, one statement or some lines."""
 
     unfit_in_name: re.Pattern[str]
@@ -54,7 +54,7 @@ class Spelling(ABC):
     def declaration(self, keyword: str, fields: Iterable[str]) -> str: ...
 
 
-class RulesSpelling(Spelling):
+class RulesPrinter(Printer):
     unfit_in_name = re.compile(r"[\s<>();#]|^-+$")
     _plain_word = re.compile(r'(?!:)[^\s<>();"“\ufeff\u200b]+')
 
@@ -99,7 +99,7 @@ class RulesSpelling(Spelling):
         return [_list(":weight", _weight(weight), *items) for items, weight in options]
 
 
-class JsgfSpelling(Spelling):
+class JsgfPrinter(Printer):
     unfit_in_name = re.compile(r"[^\w:+~.-]")
     _plain_word = re.compile(r'[^\s;=|*+<>()\[\]{}/"“\\\ufeff\u200b]+')
 
@@ -140,6 +140,9 @@ class JsgfSpelling(Spelling):
             ("" if even else f"/{_weight(weight)}/ ") + (" ".join(items) or "<NULL>")
             for items, weight in options
         ]
+
+
+PRINTERS = {"rules": RulesPrinter(), "jsgf": JsgfPrinter()}
 
 
 def _list(*items: str) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from recognizer.grammar import Grammar
-from recognizer.predictor.parser import Parse
+from recognizer.predictor.parses import Parse
 from recognizer.pronunciation import Lexicon, pronounce_all
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document
 from recognizer.grammar.faults import Faults
-from recognizer.grammar.notations.arpa import HEADER
+from recognizer.grammar.notations.arpa import HEADER as ARPA_HEADER
 from recognizer.grammar.notations.other_formats import refuse_other_formats
 from recognizer.grammar.notations.wide_signs import narrowed
 from recognizer.runtime.text import is_unsaved, read_text
@@ -87,7 +87,7 @@ def _check_size(path: Path, text: str, most: int) -> None:
     if len(text) > most and any(islice(_TOKEN.finditer(text), most, None)):
         fix = (
             "prune the language model, or rescore with it by --lm"
-            if HEADER.search(text)
+            if ARPA_HEADER.search(text)
             else f"a long list takes fewer as a {WORD_LIST_SUFFIX} word list"
         )
         raise GrammarError(f"{path}: the file is over the limit of {most:,} words and signs; {fix}")
@@ -106,7 +106,7 @@ def _read(path: Path, text: str, linked: bool, faults: Faults) -> Document:
 
 
 def _notation(path: Path, text: str, linked: bool) -> str:
-    if HEADER.search(text):
+    if ARPA_HEADER.search(text):
         return "arpa"
     marks = (m.lastgroup for m in _NOTATION.finditer(narrowed(text)) if m.lastgroup)
     notation = next(marks, None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from recognizer.predictor.conflicts import END_OF_SENTENCE, Conflict, FullTable, terminals
-from recognizer.predictor.parser import PAUSE_TEXT
+from recognizer.predictor.parses import PAUSE_TEXT
 from recognizer.predictor.productions import PAUSE_CLASS, START
 from recognizer.predictor.table import Move
 from recognizer.workbench.wording import THE_END, some_of
