@@ -116,9 +116,9 @@ def test_faults_are_named(tmp_path, old, new, message):
         decoder_of(GRAMMAR, LEXICON, MODEL, Options(lm=str(file)))
 
 
-def test_only_spaces_and_tabs_divide_a_line(tmp_path):
+def test_a_word_between_tabs_may_hold_odd_spaces(tmp_path):
     """Models of web text have no-break and ideographic spaces in their words."""
-    odd = BY_HAND.replace("-2 b", "-2 b\n-1 10\xa0km\n-1\t\u3000").replace("1=4", "1=6")
+    odd = BY_HAND.replace("-2 b", "-2 b\n-1\t10\xa0km\n-1\t\u3000").replace("1=4", "1=6")
     (tmp_path / "odd.arpa").write_text(odd, "utf-8")
     (tmp_path / "lm.arpa").write_text(BY_HAND)
     files = tmp_path / "odd.arpa", tmp_path / "lm.arpa"

@@ -27,8 +27,6 @@ HEADER = re.compile(r"^[ \t]*\\data\\[ \t]*$", re.MULTILINE | re.IGNORECASE)
 HIGHEST_ORDER = 10
 NEVER = -99.0  # the format's stand-in for the logarithm of zero
 
-_BLANKS = " \t"  # Any other white space may be part of a word.
-_BETWEEN_FIELDS = re.compile(f"[{_BLANKS}]+")
 _LINE = re.compile(r"\n(.*)")
 _COUNT = re.compile(r"ngram\s+([0-9]{1,2})\s*=\s*([0-9]{1,12})", re.IGNORECASE)
 _SECTION = re.compile(r"\\([0-9]{1,2})-grams:", re.IGNORECASE)
@@ -53,8 +51,9 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
         raise GrammarError(f"{path}: this is no ARPA language model, as it has no line \\data\\")
     stated: dict[int, int] = {}
     found = [0]  # of each order
-    lines = (each[1].strip(_BLANKS) for each in _LINE.finditer(text, header.end()))
-    for number, line in enumerate(lines, 2 + text.count("\n", 0, header.end())):
+    lines = (each[1] for each in _LINE.finditer(text, header.end()))
+    for number, whole in enumerate(lines, 2 + text.count("\n", 0, header.end())):
+        line = whole.strip()
         if line[:5].lower() == "\\end\\":
             break
         if line[:1] == "\\":
@@ -67,9 +66,9 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
             found.append(0)
         elif len(found) == 1 and (count := _COUNT.fullmatch(line)):
             stated[int(count[1])] = int(count[2])
-        elif line.strip():
+        elif line:
             found[-1] += 1
-            yield _ngram(line, len(found) - 1, path, number)
+            yield _ngram(whole, len(found) - 1, path, number)
     for order, due in stated.items():
         if (listed := sum(found[order : order + 1])) < due:
             raise GrammarError(
@@ -80,19 +79,27 @@ def read_ngrams(text: str, path: Path) -> Iterator[Ngram]:
 
 
 def _ngram(line: str, order: int, path: Path, number: int) -> Ngram:
-    most = order + 2
-    fields = line.split(None, most) if line.isascii() else _BETWEEN_FIELDS.split(line, most)
+    fields = _fields(line, order)
     try:
         probability = float(fields[0])
-        back_off = float(fields[-1]) if len(fields) == most else 0.0
+        back_off = float(fields[-1]) if len(fields) == order + 2 else 0.0
     except ValueError:
         probability = back_off = math.nan
     if not (order and 0 < len(fields) - order < 3 and probability < 1e-3 and back_off < -NEVER):
         raise GrammarError(
             f"{path}:{number}: expected a log probability of 0 or less, {order} word(s) and "
-            f"perhaps a back-off weight, not '{line:.60}'"
+            f"perhaps a back-off weight, not '{line.strip():.60}'"
         )
     return Ngram(fields[1 : order + 1], max(probability, NEVER), max(back_off, NEVER), number)
+
+
+def _fields(line: str, order: int) -> list[str]:
+    """Split a line. Between tabs, a word may hold a no-break or an ideographic space."""
+    if not line.isascii() and 1 < len(cells := line.split("\t", 3)) < 4:
+        words = cells[1].split(" ", order)
+        if len(words) == order and all(words) and len(cells[0].split()) == 1:
+            return [cells[0], *words, *filter(str.strip, cells[2:])]
+    return line.split(maxsplit=order + 2)
 
 
 class ArpaReader:
