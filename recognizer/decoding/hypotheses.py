@@ -12,8 +12,8 @@ import numpy as np
 from recognizer.acoustic.model import Calibration
 from recognizer.decoding.candidates import Candidate
 from recognizer.decoding.fit import Fit, Reference
-from recognizer.grammar.meaning.converters import join_words
 from recognizer.grammar.meaning.slots import meaning
+from recognizer.grammar.orthography import join_words
 from recognizer.predictor.derivations import Derivations
 from recognizer.predictor.roles import GARBAGE, SKIPPED_AS
 from recognizer.results import Hypothesis, Skipped, Span, TimedWord, pauses_between

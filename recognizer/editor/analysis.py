@@ -13,7 +13,7 @@ from recognizer.grammar import Fault, Position, Severity, Word
 from recognizer.grammar.document import Document
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.linker import built_in
-from recognizer.grammar.meaning.converters import join_words
+from recognizer.grammar.orthography import join_words
 from recognizer.workbench.check import QUICK, Draft
 
 _WORD = re.compile(r"""[^\s;=|*+<>()\[\]{}"（）［］｜；]+""")

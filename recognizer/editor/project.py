@@ -13,6 +13,7 @@ from recognizer.editor.spans import Span
 from recognizer.errors import RecognizerError
 from recognizer.grammar import Fault
 from recognizer.grammar.files import is_shipped
+from recognizer.grammar.linker import RESERVED_NAMES
 from recognizer.runtime.text import read_text, unsaved
 
 _SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".abnf", ".grammar")
@@ -22,7 +23,6 @@ _NO_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON allows one alone
 _NAMES = {"julius": r"\w+", "abnf": r"\w+", "xml": r"\w+"}
 _BRACKETED_NAME = r"[^\s<>().;]+"
-_RESERVED = ("pause", "NULL", "VOID", "GARBAGE")
 
 
 class Project:
@@ -98,7 +98,7 @@ class Project:
             if is_shipped(mention.file):
                 raise RecognizerError("this rule belongs to a shipped grammar")
             pattern = r"\w+" if document.is_sisr else _NAMES.get(document.notation, _BRACKETED_NAME)
-            if not re.fullmatch(pattern, new) or new in _RESERVED:
+            if not re.fullmatch(pattern, new) or new in RESERVED_NAMES:
                 raise RecognizerError(f"'{new}' can't be a rule's name in {mention.file.name}")
             if set(each.names.linker.lookup(document, new)) - {mention.key}:
                 raise RecognizerError(f"{mention.file.name} has a rule <{new}> already")

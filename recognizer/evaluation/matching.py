@@ -7,7 +7,7 @@ from typing import Any
 
 from recognizer.evaluation.alternations import closest_reading
 from recognizer.evaluation.normalising import spoken, without_marks
-from recognizer.grammar.meaning.converters import join_words
+from recognizer.grammar.orthography import join_words
 from recognizer.manifest import PAUSE_MARKS, Utterance
 from recognizer.pronunciation import Lexicon, Phonemes, heard
 from recognizer.pronunciation.cmu import plain_arpabet

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from recognizer.api import Recognizer
 from recognizer.evaluation.alternations import closest_reading
 from recognizer.evaluation.normalising import is_divided, spoken, without_marks
-from recognizer.grammar.meaning.converters import join_words
+from recognizer.grammar.orthography import join_words
 
 
 def as_in_grammar(reference: str, texts: Sequence[str], recognizer: Recognizer) -> str | None:

@@ -1,6 +1,6 @@
 """Productive and reachable rules, and trimming a grammar to them, in linear time."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
@@ -46,30 +46,34 @@ def without_words(grammar: Grammar, texts: Collection[str]) -> Grammar:
 
 def productive(rules: Mapping[str, Rule]) -> set[str]:
     """Return the names of the rules that match at least one text, the empty one included."""
+    return set(heights(rules))
+
+
+def heights(rules: Mapping[str, Rule]) -> dict[str, int]:
+    """Return the height of each productive rule's lowest derivation, 0 if it needs no other."""
     waiting_for: defaultdict[str, list[tuple[str, set[str]]]] = defaultdict(list)
-    pending = []
+    found = {}
     for rule in rules.values():
         for alternative in (Alternative(()),) if rule.listed else rule.alternatives:
-            unproven = _references(alternative)
-            if not unproven:
-                pending.append(rule.name)
+            if not (unproven := references(alternative)):
+                found[rule.name] = 0
                 break
             for name in unproven:
                 waiting_for[name].append((rule.name, unproven))
-    proven = set()
-    while pending:
-        name = pending.pop()
-        proven.add(name)
+    queue = deque(found)
+    while queue:
+        name = queue.popleft()
         for owner, unproven in waiting_for.pop(name, ()):
             unproven.remove(name)
-            if not unproven:
-                pending.append(owner)
-    return proven
+            if not unproven and owner not in found:
+                found[owner] = found[name] + 1
+                queue.append(owner)
+    return found
 
 
 def reachable(rules: Mapping[str, Rule], starts: Iterable[str]) -> set[str]:
     """Return the starts and the names of all the rules that they lead to."""
-    uses = {name: _references(*rule.unlisted) for name, rule in rules.items()}
+    uses = {name: references(*rule.unlisted) for name, rule in rules.items()}
     # Most rules use no other. They stay out of the graph, which is slow to build.
     edges = ((name, used) for name in uses for used in uses[name] if uses.get(used))
     found = reached(nx.from_edgelist(edges, nx.DiGraph), starts)
@@ -83,12 +87,13 @@ def reached(graph: nx.DiGraph, sources: Iterable[N]) -> set[N]:
 
 
 def _keep_within(names: set[str], rule: Rule) -> Rule:
-    if _references(*rule.unlisted) <= names:
+    if references(*rule.unlisted) <= names:
         return rule
-    return rule.changed(lambda each: each if _references(each) <= names else None)
+    return rule.changed(lambda each: each if references(each) <= names else None)
 
 
-def _references(*alternatives: Alternative) -> set[str]:
+def references(*alternatives: Alternative) -> set[str]:
+    """Return the names of the rules that these alternatives use."""
     return {s.name for each in alternatives for s in each.symbols if isinstance(s, Reference)}
 
 

@@ -13,6 +13,7 @@ from recognizer.grammar.runs import Run
 from recognizer.runtime.text import fold
 
 _LOCALE = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*", re.IGNORECASE)
+_COUNTS = re.compile(r"\s*(?P<least>\d{1,9})\s*(?P<range>-\s*(?P<most>\d{1,9})?)?\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,14 @@ class Silence:
 
 
 Expression = Phrase | Name | Series | Choice | Weighted | Repeat | Tagged | Mark | Script | Silence
+
+
+def read_counts(text: str) -> tuple[int, int | None] | None:
+    """Return a repeat's `least` and `most` from `3`, `1-16` or `1-`, or None for other text."""
+    if not (found := _COUNTS.fullmatch(text)):
+        return None
+    most = found["most"] if found["range"] else found["least"]
+    return int(found["least"]), int(most) if most else None
 
 
 def names_in(expression: Expression) -> Iterator[Name]:

@@ -3,11 +3,10 @@
 import itertools
 import random
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from recognizer.errors import GrammarError
-from recognizer.grammar.analysis import trim
+from recognizer.grammar.analysis import heights, references, trim
 from recognizer.grammar.lists import LongList
 from recognizer.grammar.model import Alternative, Grammar, Pause, Reference, Rule, Symbol, Word
 
@@ -43,7 +42,8 @@ def random_sentences(grammar: Grammar, seed: int | None = None) -> Iterator[Sent
     if not starts:
         return
     free = {name: _Sampler(rule.alternatives) for name, rule in rules.items()}
-    closing = {name: _Sampler(lowest) for name, lowest in _shallowest_alternatives(rules).items()}
+    height = heights(rules)
+    closing = {name: _Sampler(_lowest_alternatives(rules[name], height)) for name in height}
     rng = random.Random(seed)
     while True:
         yield _derive(rng.choice(starts), free, closing, rng)
@@ -68,33 +68,11 @@ def _derive(
     return tuple(sentence)
 
 
-def _shallowest_alternatives(rules: Mapping[str, Rule]) -> dict[str, Sequence[Alternative]]:
-    """Return, for each rule, the alternatives at the root of its shallowest derivations."""
-    waiting = defaultdict(list)
-    level = []
-    for name, rule in rules.items():
-        for alternative in [Alternative(())] if rule.listed else rule.alternatives:
-            needed = {s.name for s in alternative.symbols if isinstance(s, Reference)}
-            if not needed:
-                level.append((name, alternative))
-            for reference in needed:
-                waiting[reference].append((name, alternative, needed))
-    lowest: dict[str, Sequence[Alternative]] = {}
-    while level:
-        found = defaultdict(list)
-        for name, alternative in level:
-            if name not in lowest:
-                found[name].append(alternative)
-        lowest |= found
-        level = []
-        for reference in found:
-            for name, alternative, needed in waiting[reference]:
-                needed.remove(reference)
-                if not needed:
-                    level.append((name, alternative))
-    lists = (rule.changed(_if_only_words) for rule in rules.values() if rule.listed)
-    return lowest | {rule.name: rule.alternatives for rule in lists}
+def _lowest_alternatives(rule: Rule, height: Mapping[str, int]) -> Sequence[Alternative]:
+    """Return the alternatives at the root of a rule's lowest derivations."""
 
+    def if_lowest(alternative: Alternative) -> Alternative | None:
+        is_lowest = all(height[name] < height[rule.name] for name in references(alternative))
+        return alternative if is_lowest else None
 
-def _if_only_words(alternative: Alternative) -> Alternative | None:
-    return None if any(isinstance(s, Reference) for s in alternative.symbols) else alternative
+    return rule.changed(if_lowest).alternatives

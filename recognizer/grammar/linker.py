@@ -10,6 +10,7 @@ from recognizer.grammar.document import Definition, Document, External, Import, 
 from recognizer.grammar.faults import Edit, Faults, nearest
 from recognizer.grammar.model import GARBAGE, Pause, Reference, Symbol, Word
 
+RESERVED_NAMES = ("pause", "GARBAGE", "NULL", "VOID")  # in one notation or another
 # Looking for the nearest name takes a pass over all of them.
 _SUGGESTION_BUDGET = 200_000
 
@@ -170,6 +171,11 @@ class Linker:
             for link in document.links
             if isinstance(link, Import)
         )
+
+
+def unbracketed(name: str) -> str:
+    """Return a rule's name, which a caller may write as `order` or as `<order>`."""
+    return name.strip().removeprefix("<").removesuffix(">")
 
 
 def built_in(document: Document) -> list[str]:

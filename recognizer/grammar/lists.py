@@ -59,12 +59,18 @@ class PhraseList:
         """Return the node of the `tree` that a word leads to. The first is 0."""
         return self.tree.child(node, self.numbers[word]) if word in self.numbers else None
 
-    def holds(self, words: Iterable[str]) -> bool:
+    def phrase_lengths(self, words: Iterable[str]) -> Iterator[int]:
+        """Yield the length of each phrase with which these words begin."""
+        node = 0
+        for length, word in enumerate(words, 1):
+            if (child := self.after(node, word)) is None:
+                return
+            if self.tree.is_end[node := child]:
+                yield length
+
+    def holds(self, words: Sequence[str]) -> bool:
         """Tell whether these words are one of the phrases."""
-        node: int | None = 0
-        for word in words:
-            node = None if node is None else self.after(node, word)
-        return node is not None and bool(self.tree.is_end[node])
+        return len(words) in self.phrase_lengths(words)
 
     def following(self, node: int) -> list[str]:
         """Return the words that may follow a node."""

@@ -8,7 +8,7 @@ from recognizer.grammar.checks import check_productive, check_repeated, check_us
 from recognizer.grammar.document import Document, Include
 from recognizer.grammar.faults import Edit, Fault, Faults, FaultyGrammarError, Severity, nearest
 from recognizer.grammar.files import find_lexicon, read_documents
-from recognizer.grammar.linker import Linker
+from recognizer.grammar.linker import Linker, unbracketed
 from recognizer.grammar.lowering import lower
 from recognizer.grammar.model import Grammar, Pause, Position, Reference, Word
 from recognizer.runtime import shipped
@@ -103,7 +103,7 @@ def _exported(main: Document, linker: Linker) -> list[str]:
 
 
 def _named_start(start: str, main: Document, linker: Linker, faults: Faults) -> list[str]:
-    name = start.strip().removeprefix("<").removesuffix(">")
+    name = unbracketed(start)
     keys = [name] if name in linker.definitions else linker.lookup(main, name)
     if len(keys) == 1 or faults.has_errors():
         return keys

@@ -26,7 +26,6 @@ from recognizer.grammar.faults import Faults
 from recognizer.grammar.helper_rules import HelperRules, range_rules
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.lists import Part, alternatives_of
-from recognizer.grammar.meaning.converters import JAPANESE
 from recognizer.grammar.model import (
     Alternative,
     Code,
@@ -36,9 +35,11 @@ from recognizer.grammar.model import (
     Reference,
     Rule,
     Symbol,
+    Symbols,
     Tag,
     Word,
 )
+from recognizer.grammar.orthography import JAPANESE
 from recognizer.grammar.punctuation import is_sentence_mark, may_hold_signs, with_signs_attached
 from recognizer.grammar.ranges import LARGEST, MOST_STEPS, read_range
 from recognizer.grammar.runs import Run
@@ -49,8 +50,6 @@ _HEAVIEST = 1e300  # so that the sum of a rule's weights is still a number
 MOST_COPIES = 100_000  # in all of a grammar's repeats together
 # A rule such as <order~1> is read as a helper, so that its scripts belong to the rule that uses it.
 PART_OF_A_RULE = re.compile(r"~[0-9]+$")
-
-Symbols = tuple[Symbol, ...]
 
 
 def lower(linker: Linker, faults: Faults, language: str | None) -> tuple[dict[str, Rule], set[str]]:

@@ -49,6 +49,7 @@ class Pause:
 
 
 Symbol = Word | Reference | Pause
+Symbols = tuple[Symbol, ...]
 
 
 @dataclass(frozen=True, slots=True)

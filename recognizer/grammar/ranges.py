@@ -11,20 +11,19 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from recognizer.grammar.meaning.numerals import ENGLISH_CARDINALS
-from recognizer.grammar.model import Alternative, Position, Reference, Symbol, Word
+from recognizer.grammar.model import Alternative, Position, Reference, Symbols, Word
+from recognizer.grammar.orthography import KANJI_DIGITS
 from recognizer.runtime.text import fold
 
 LARGEST = 999_999_999
 MOST_STEPS = 1000
 
-Symbols = tuple[Symbol, ...]
 NewRule = Callable[[list[Alternative]], Reference]
 _Way = tuple[Symbols, float]
 
 _NUMBER = r"-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,30})"
 _RANGE = re.compile(rf"\(?({_NUMBER})\.\.({_NUMBER})(?:,([1-9][0-9]{{0,8}}))?\)?")
 _RARER = 0.2  # the weight of another way to say a number, beside the plainest
-_KANJI = "〇一二三四五六七八九"
 
 
 def read_range(word: str) -> range | None:
@@ -173,7 +172,7 @@ class Japanese(_Numerals):
     def _multiples(self, low: int, high: int, scale: int) -> Iterator[_Way]:
         word = {1: "", 10: " 十", 100: "百", 1000: "千"}[scale]
         for n in range(low, high + 1):
-            yield self._words(word if n == 1 and word else _KANJI[n] + word), 1
+            yield self._words(word if n == 1 and word else KANJI_DIGITS[n] + word), 1
         if (low, scale) == (1, 1000):
             yield self._words("一千"), _RARER
 

@@ -8,6 +8,7 @@ from numbers import Integral
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import productive, reachable
 from recognizer.grammar.faults import nearest
+from recognizer.grammar.linker import unbracketed
 from recognizer.grammar.lists import alternatives_of
 from recognizer.grammar.loading import Starts
 from recognizer.grammar.meaning.tags import list_key
@@ -30,6 +31,7 @@ def frozen(lists: WordLists) -> FrozenLists:
 
 
 def thawed(lists: FrozenLists) -> WordLists:
+    """Undo `frozen`."""
     return {
         rule: dict(zip(phrases, json.loads(values), strict=False)) or phrases
         for rule, phrases, values in lists
@@ -43,7 +45,7 @@ def varied(grammar: Grammar, start: Starts, lists: WordLists | None = None) -> G
     if start:
         grammar = _starting_from(grammar, [start] if isinstance(start, str) else start)
     for rule in lists or ():
-        if (name := rule.strip("<>")) not in reachable(grammar.rules, grammar.starts):
+        if (name := unbracketed(rule)) not in reachable(grammar.rules, grammar.starts):
             starts = ", ".join(f"<{each}>" for each in grammar.starts)
             raise GrammarError(f"the words for <{name}> can't be heard: {starts} never uses it")
     if not productive(grammar.rules).intersection(grammar.starts):
@@ -54,11 +56,17 @@ def varied(grammar: Grammar, start: Starts, lists: WordLists | None = None) -> G
 
 
 def _starting_from(grammar: Grammar, starts: Iterable[str]) -> Grammar:
-    names = tuple(dict.fromkeys(start.removeprefix("<").removesuffix(">") for start in starts))
-    for name in names:
-        if name not in grammar.rules or grammar.rules[name].helper:
-            raise GrammarError(f"there is no rule <{name}> to start from")
-    return replace(grammar, starts=names)
+    rules = (_named_rule(grammar, start, "to start from") for start in starts)
+    return replace(grammar, starts=tuple(dict.fromkeys(rule.name for rule in rules)))
+
+
+def _named_rule(grammar: Grammar, written: str, purpose: str) -> Rule:
+    name = unbracketed(str(written))
+    if name in grammar.rules and not grammar.rules[name].helper:
+        return grammar.rules[name]
+    close = nearest(name, (key for key, each in grammar.rules.items() if not each.helper))
+    hint = f"; did you mean <{close}>?" if close else ""
+    raise GrammarError(f"there is no rule <{name}> {purpose}{hint}")
 
 
 def replace_words(grammar: Grammar, rule: str, words: WordList) -> Grammar:
@@ -86,7 +94,7 @@ def _alternative(phrase: str) -> Alternative:
 
 def read_words(rule: str, words: WordList) -> tuple[list[str], dict[str, Value]]:
     """Check a caller's list, and return its phrases and their values."""
-    whose = f"the words for <{rule.strip('<>')}>"
+    whose = f"the words for <{unbracketed(rule)}>"
     if isinstance(words, str | bytes) or not isinstance(words, Iterable):
         raise GrammarError(f"{whose} must be a list or a dict, not {words!r:.60}")
     phrases: dict[str, str] = {}
@@ -114,12 +122,7 @@ def _as_json(value: object, owner: str) -> Value:
 
 def _list_rule(grammar: Grammar, written: str) -> Rule:
     """Return the rule that holds a list's words: the one named, or the slot that is all of it."""
-    name = str(written).removeprefix("<").removesuffix(">")
-    rule = grammar.rules.get(name)
-    if rule is None or rule.helper:
-        close = nearest(name, (key for key, each in grammar.rules.items() if not each.helper))
-        hint = f"; did you mean <{close}>?" if close else ""
-        raise GrammarError(f"there is no rule <{name}> to put words in{hint}")
+    rule = _named_rule(grammar, written, "to put words in")
     while True:
         match rule.alternatives:
             case [Alternative([Reference(inner)])] if grammar.rules[inner].tag:

@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from recognizer.grammar.analysis import is_garbage, reachable
+from recognizer.grammar.linker import RESERVED_NAMES
 from recognizer.grammar.meaning.tags import OUT, list_key
 from recognizer.grammar.model import (
     GARBAGE,
@@ -20,14 +21,12 @@ from recognizer.grammar.model import (
     Reference,
     Rule,
     Symbol,
+    Symbols,
     Word,
 )
 from recognizer.grammar.printers import PRINTERS, Items, Options, Printer
 from recognizer.runtime import shipped
 
-Symbols = tuple[Symbol, ...]
-
-_BUILT_IN = ("pause", "NULL", "VOID", "GARBAGE")
 # A long repeat is a deep chain of helpers. Past this depth, one gets a rule of its own.
 _DEEPEST_NESTING = 16
 
@@ -82,7 +81,7 @@ class _RuleWriter:
         self._grammar = grammar
         self._printer = printer
         self._names: dict[str, str] = {}
-        self._taken = set(_BUILT_IN)
+        self._taken = set(RESERVED_NAMES)
         self._named: list[str] = []
         written = [grammar.rules[name] for name in _written_rules(grammar)]
         self._has_scripts = any(rule.code for rule in written)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from recognizer.grammar import Grammar
-from recognizer.grammar.meaning.converters import join_words
+from recognizer.grammar.orthography import join_words
 from recognizer.predictor.automaton import WordAutomaton
 from recognizer.pronunciation import Phonemes, heard
 

@@ -14,7 +14,6 @@ _MORA = re.compile(
     re.VERBOSE,
 )
 _LATIN = re.compile("[A-Za-zÀ-ſ':]+")
-_LENGTHENERS = {("o", "u"), ("e", "i")}
 
 
 class Match(NamedTuple):
@@ -94,4 +93,6 @@ def _sounds(text: str, following: str, before: set[str]) -> set[Phonemes]:
     sounds = set(map(heard, japanese.read(text) or japanese.pronounce(text)))
     if not sounds and _LATIN.fullmatch(text):  # the t of "tte", the m of "mb"
         return set(next(romaji.moras(text + following))) & {("q",), ("N",)}
-    return sounds | {(v,) for v in before for sound in sounds if (v, *sound) in _LENGTHENERS}
+    return sounds | {
+        (v,) for v in before for sound in sounds if (v, *sound) in japanese.LENGTHENERS
+    }

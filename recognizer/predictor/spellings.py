@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from recognizer.grammar.orthography import JAPANESE
 from recognizer.predictor.sounds import Match
 
-_JAPANESE = re.compile("[\u3005-\u30ff\u3400-\u9fff]")
+_JAPANESE = re.compile(JAPANESE)
 
 
 class SpellingIndex:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recognizer.grammar import Alternative, Rule, Word
-from recognizer.grammar.meaning.converters import join_words
+from recognizer.grammar.orthography import join_words
 from recognizer.options import Options
 from recognizer.predictor.asides import load_asides
 from recognizer.predictor.departures import Outside, departures

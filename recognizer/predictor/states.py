@@ -117,7 +117,4 @@ class SentenceStates:
         members = self._grammar.classes[word_class]
         yield from ((read + 1, own) for word, own in members if word in ahead[:1])
         if entry := self._grammar.productions.lists.get(word_class):
-            node: int | None = 0
-            for end, word in enumerate(ahead, read + 1):
-                if node is not None and (node := entry.listed.after(node, word)):
-                    yield from [(end, 0.0)] * bool(entry.listed.tree.is_end[node])
+            yield from ((read + length, 0.0) for length in entry.listed.phrase_lengths(ahead))

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from recognizer.predictor.budget import Budget
+from recognizer.predictor.interning import Interned
 from recognizer.predictor.productions import START, Production, Productions
 
 END = 0  # the remainder with nothing left to read
@@ -47,8 +48,8 @@ class Table:
         for production in productions.all:
             self._add_production(production)
         sentence = self._prepend(START, END)
-        self.kernels: list[tuple[Item, ...]] = [(Item(~START, sentence),)]
-        self._states = {self.kernels[0]: 0}
+        self.kernels: Interned[tuple[Item, ...]] = Interned()
+        self.kernels.number((Item(~START, sentence),))
         self._rows: dict[int, dict[int, Move]] = {}
 
     def row(self, state: int) -> dict[int, Move]:
@@ -111,10 +112,4 @@ class Table:
             for source, item, weight in steps
             if (rest := self._empty_weights[item.remainder]) is not None
         )
-        return Move(self._state(kernel) if kernel else None, shifts, reductions)
-
-    def _state(self, kernel: tuple[Item, ...]) -> int:
-        state = self._states.setdefault(kernel, len(self.kernels))
-        if state == len(self.kernels):
-            self.kernels.append(kernel)
-        return state
+        return Move(self.kernels.number(kernel) if kernel else None, shifts, reductions)

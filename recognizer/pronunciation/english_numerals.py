@@ -2,23 +2,10 @@
 
 import re
 
-_SMALL = (
-    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
-    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen"),
-    *("eighteen", "nineteen"),
-)
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+from recognizer.grammar.meaning.numerals import ENGLISH_CARDINALS, IRREGULAR_ORDINALS
+
 _SCALES = {10**9: "billion", 10**6: "million", 1000: "thousand", 100: "hundred"}
 _CARDINAL_DIGITS = 12
-_ORDINALS = {
-    "one": "first",
-    "two": "second",
-    "three": "third",
-    "five": "fifth",
-    "eight": "eighth",
-    "nine": "ninth",
-    "twelve": "twelfth",
-}
 
 _WHOLE = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+"
 NUMBER = re.compile(rf"(?P<minus>[-−])?(?P<whole>{_WHOLE})?(?:\.(?P<fraction>[0-9]+))?")
@@ -54,7 +41,7 @@ def _whole(written: str) -> list[str]:
 
 def digit_by_digit(digits: str) -> list[str]:
     """Read as codes are: "four zero two" or "four oh two"."""
-    reading = " ".join(_SMALL[int(digit)] for digit in digits)
+    reading = " ".join(ENGLISH_CARDINALS[int(digit)] for digit in digits)
     return [reading, reading.replace("zero", "oh")]
 
 
@@ -64,11 +51,10 @@ def _cardinals(number: int) -> list[str]:
 
 
 def _cardinal(number: int, before_tens: str = " ") -> str:
-    if number < 20:
-        return _SMALL[number]
+    if number in ENGLISH_CARDINALS:
+        return ENGLISH_CARDINALS[number]
     if number < 100:
-        tens, units = divmod(number, 10)
-        return _TENS[tens - 2] + (f" {_SMALL[units]}" if units else "")
+        return f"{ENGLISH_CARDINALS[number - number % 10]} {ENGLISH_CARDINALS[number % 10]}"
     scale = next(scale for scale in _SCALES if scale <= number)
     count, rest = divmod(number, scale)
     head = f"{_cardinal(count, before_tens)} {_SCALES[scale]}"
@@ -89,4 +75,4 @@ def _in_pairs(number: int) -> list[str]:
 
 def _ordinal(cardinal: str) -> str:
     *head, last = cardinal.split()
-    return " ".join([*head, _ORDINALS.get(last) or re.sub("y$", "ie", last) + "th"])
+    return " ".join([*head, IRREGULAR_ORDINALS.get(last) or re.sub("y$", "ie", last) + "th"])

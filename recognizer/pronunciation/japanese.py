@@ -35,7 +35,7 @@ _SIGNS = {
     "@": "アット",
 }
 _MEANINGFUL = "':~〜-.,\u3099\u309a"  # in romaji, kana or numerals
-_LENGTHENERS = {("o", "u"), ("e", "i")}
+LENGTHENERS = {("o", "u"), ("e", "i")}  # pairs that may be said as one long vowel
 
 
 def pronounce(word: str) -> Variants:
@@ -80,7 +80,7 @@ def _long_vowel_variants(moras: Iterable[Variants]) -> Iterator[Variants]:
     last = ""
     for mora in moras:
         sound = mora[0] if mora else ()
-        yield ((last,), sound) if (last, *sound) in _LENGTHENERS else mora
+        yield ((last,), sound) if (last, *sound) in LENGTHENERS else mora
         last = sound[-1] if sound else ""
 
 

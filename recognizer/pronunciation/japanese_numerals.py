@@ -2,13 +2,13 @@
 
 import re
 
+from recognizer.grammar.orthography import KANJI_DIGITS
 from recognizer.pronunciation.english_numerals import NUMBER
 
 _DIGITS = ("ゼロ", "イチ", "ニ", "サン", "ヨン", "ゴ", "ロク", "ナナ", "ハチ", "キュー")
 _OTHER_UNITS = {"ゼロ": "レー", "ヨン": "シ", "ナナ": "シチ", "キュー": "ク"}
 _PLACES = {1000: "セン", 100: "ヒャク", 10: "ジュー"}
 _MYRIADS = {10**12: "チョー", 10**8: "オク", 10**4: "マン"}
-_KANJI_DIGITS = "〇一二三四五六七八九"
 _KANJI_SCALES = {10**12: "兆", 10**8: "億", 10**4: "万", 1000: "千", 100: "百", 10: "十"}
 _CARDINAL_DIGITS = 16
 _SOUND_CHANGES = {
@@ -41,7 +41,7 @@ def in_kanji(numeral: str) -> list[str]:
     number = NUMBER.fullmatch(numeral)
     if not number or not number["whole"]:
         return []
-    to_kanji = str.maketrans("0123456789", _KANJI_DIGITS)
+    to_kanji = str.maketrans("0123456789", KANJI_DIGITS)
     digits = number["whole"].replace(",", "")
     wholes = [digits.translate(to_kanji)]
     if not digits.startswith("0") and len(digits) <= _CARDINAL_DIGITS:
@@ -57,7 +57,7 @@ def _kanji_cardinal(number: int) -> str:
         if count:
             head = "" if count == 1 and scale in _PLACES else _kanji_cardinal(count)
             return head + name + _kanji_cardinal(rest)
-    return _KANJI_DIGITS[number] if number else ""
+    return KANJI_DIGITS[number] if number else ""
 
 
 def _whole(written: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from recognizer.grammar.orthography import TO_HIRAGANA
 from recognizer.pronunciation.phonemes import SHORT_VOWELS, Variants, variants
 
 # Each row of the syllabary in the order a i u e o, with a dot where it has no mora.
@@ -45,7 +46,6 @@ _MORAS = {
     if mora != "."
 } | {"ん": "N", "っ": "q"}
 _MORA = re.compile("|".join(mora for mora in _MORAS if len(mora) == 2) + "|.")
-_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _LENGTH_MARKS = {"ー", "〜", "~"}
 
 PARTICLES = {"は": "w a", "へ": "e"}
@@ -55,7 +55,7 @@ CONSONANTS = frozenset(_ROWS) - {""}
 def moras(word: str) -> Iterator[Variants]:
     """Yield the variants of each mora, and none for a character that is not kana."""
     last = ""
-    for match in _MORA.finditer(word.translate(_TO_HIRAGANA)):
+    for match in _MORA.finditer(word.translate(TO_HIRAGANA)):
         if match[0] in _LENGTH_MARKS and last:
             yield variants(last if last in SHORT_VOWELS else "")
         elif sound := _MORAS.get(match[0]):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
+from recognizer.grammar.orthography import TO_HIRAGANA
 from recognizer.pronunciation import cmu, english, japanese, kanji
 from recognizer.pronunciation.dictionary import Entry
 from recognizer.pronunciation.lexicon import MAX_WORD_LENGTH, Lexicon
@@ -17,7 +18,6 @@ WORD_START = "▁"  # with which SentencePiece begins a word's first piece
 
 _MOST_DIVISIONS = 6  # of one word into pieces
 _PHONETIC = re.compile("[\u0250-\u02af]")
-_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 
 
 class Speller(Lexicon):
@@ -77,7 +77,7 @@ class Speller(Lexicon):
         variants = [variant for text in (written, *said) for variant in self._in_any_form(text)]
         if not variants and self.language == "ja":
             reading = kanji.reading(word).replace(" ", "")
-            variants += self._divide(reading) or self._divide(reading.translate(_HIRAGANA))
+            variants += self._divide(reading) or self._divide(reading.translate(TO_HIRAGANA))
         return distinct(variants)[:MAX_VARIANTS]
 
     def _in_any_form(self, text: str) -> list[Phonemes]:

@@ -1,17 +1,14 @@
 """The value that a slot tag gives its item, from the words and the slots inside it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from recognizer.grammar.meaning import amounts, clock, numbers, tags
 from recognizer.grammar.model import Tag, Value
+from recognizer.grammar.orthography import join_words
 
 Slots = dict[str, Value]
 
-# Kana, kanji, and the marks that go with them, such as 々 and 〇.
-JAPANESE = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
-_SPACE_IN_JAPANESE = f"(?<={JAPANESE}) (?={JAPANESE})"
 _FROM_WORDS = {tags.NUMBER: numbers.to_number, tags.DIGITS: numbers.to_digits}
 _FROM_PARTS = {
     tags.DATE: (clock.to_date, clock.DATE_PARTS),
@@ -33,12 +30,6 @@ class Filling(NamedTuple):
     @property
     def is_rule_value(self) -> bool:
         return self.tag.yields and self.tag.slot == tags.RULE_VALUE
-
-
-def join_words(words: list[str]) -> str:
-    """Join words with spaces, except between two in Japanese script."""
-    text = " ".join(words)
-    return text if text.isascii() else re.sub(_SPACE_IN_JAPANESE, "", text)
 
 
 def fill(tag: Tag, words: list[str], first: int, inner: list[Filling]) -> list[Filling]:

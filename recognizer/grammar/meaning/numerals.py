@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum
 
+from recognizer.grammar.orthography import TO_HIRAGANA
 from recognizer.runtime.text import fold
 
 
@@ -38,15 +39,16 @@ _ENGLISH: dict[str, Term] = {
     "negative": Sign.MINUS,
     "point": Sign.POINT,
 }
-_IRREGULAR_ORDINALS = {
-    "first": "one",
-    "second": "two",
-    "third": "three",
-    "fifth": "five",
-    "eighth": "eight",
-    "ninth": "nine",
-    "twelfth": "twelve",
+IRREGULAR_ORDINALS = {
+    "one": "first",
+    "two": "second",
+    "three": "third",
+    "five": "fifth",
+    "eight": "eighth",
+    "nine": "ninth",
+    "twelve": "twelfth",
 }
+_CARDINAL_OF = {ordinal: cardinal for cardinal, ordinal in IRREGULAR_ORDINALS.items()}
 _DIGITS = r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+"
 
 # Kanji, hiragana, and romaji in Hepburn and Kunrei spelling. A clipped form, as in ろっぴゃく,
@@ -77,7 +79,6 @@ _JAPANESE_AFFIX = (
     r"^(?:第|だい|dai)|(?:番目?|ばんめ?|ba[nm]me|ban|つ目|(?<=[つu])(?:め|me)|(?<=[^ぁ-ん]|な)つ)$"
     r"|(?:[時日週]間|ぱーせんと|[個本枚人回円年月日時分秒])$"
 )
-_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 
 
 def english_terms(text: str) -> list[Term] | None:
@@ -106,7 +107,7 @@ def english_terms(text: str) -> list[Term] | None:
 
 def japanese_terms(text: str) -> list[Term] | None:
     """Return the terms of a number in kanji, kana, romaji or digits, or None for other text."""
-    text = re.sub(r"[\s']|(?<=[a-zūōûô])-", "", fold(text).translate(_HIRAGANA))
+    text = re.sub(r"[\s']|(?<=[a-zūōûô])-", "", fold(text).translate(TO_HIRAGANA))
     text = re.sub(_JAPANESE_AFFIX, "", text)
     matches = list(re.finditer(_JAPANESE_TERM, text))
     if sum(len(match[0]) for match in matches) < len(text):
@@ -124,4 +125,4 @@ def _japanese_term(match: re.Match[str]) -> Term:
 def _as_cardinal(word: str) -> str:
     """Return the cardinal of an ordinal, and any other word as it is."""
     regular = re.sub(r"(?<=[0-9])(st|nd|rd)$|th$", "", re.sub("ieth$", "y", word))
-    return _IRREGULAR_ORDINALS.get(word, regular)
+    return _CARDINAL_OF.get(word, regular)

@@ -1,6 +1,5 @@
 """The `.rules` notation of Hosaka, Seligman and Singer, extended by `(:keyword ...)` forms."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +18,7 @@ from recognizer.grammar.document import (
     Series,
     Tagged,
     Weighted,
+    read_counts,
 )
 from recognizer.grammar.faults import Faults, nearest
 from recognizer.grammar.marks import read_mark
@@ -46,7 +46,6 @@ _FORMS = {
     "slot": "(:slot NAME ITEM ...), with a name such as size, size=12 or count:number",
     "weight": "(:weight NUMBER ITEM ...)",
 }
-_COUNT = re.compile(r"(?P<least>\d{1,9})(?P<range>-(?P<most>\d{1,9})?)?")
 _NAME = r"<[^\s<>();]+>"
 _PLAIN_BODY = rf"\s*+<-->\s*+\(\s*+{PLAIN_PHRASE}\s*+\)\s*+\)"
 _DEPTH_CHANGE = {"OPEN": 1, "KEYWORD": 1, "_CLOSE": -1}
@@ -104,10 +103,8 @@ class RulesReader(Reader):
                 return Choice(tuple(items), position)
             case "optional", [_, *_]:
                 return Repeat(Series(tuple(items), position), 0, 1, position)
-            case "repeat", [Phrase(text), _, *_] if count := _COUNT.fullmatch(text):
-                most = count["most"] if count["range"] else count["least"]
-                item = Series(tuple(items[1:]), position)
-                return Repeat(item, int(count["least"]), int(most) if most else None, position)
+            case "repeat", [Phrase(text), _, *_] if counts := read_counts(text):
+                return Repeat(Series(tuple(items[1:]), position), *counts, position)
             case "weight", [Phrase(text, at), *rest]:
                 return Weighted(Series(tuple(rest), position), text, at)
             case "slot", [Phrase(text, at), *rest] if tag := read_tag(text, at, self.faults):

@@ -15,6 +15,7 @@ from recognizer.grammar.document import (
     Script,
     Series,
     Tagged,
+    read_counts,
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.meaning.scripts import TagReader
@@ -23,7 +24,6 @@ from recognizer.grammar.notations import builtin
 
 SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
 
-_COUNT = re.compile(r"\s*(?P<least>[0-9]{1,9})\s*(?P<range>-\s*(?P<most>[0-9]{1,9})?)?\s*")
 # A scheme has two letters or more, or it would be a Windows drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _THIS_MACHINE = re.compile(r"^file:(//(localhost)?(?=/|[a-z][:|]))?", re.IGNORECASE)
@@ -101,17 +101,16 @@ class SrgsBuilder:
     def repeat(
         self, item: Expression, count: str, probability: str | None, position: Position
     ) -> Expression:
-        found = _COUNT.fullmatch(count)
-        if not found:
+        if not (counts := read_counts(count)):
             self._faults.error(position, f"'{count}' is not a count", "write 3, 1-16 or 1-")
             return item
-        least, most = int(found["least"]), found["most"] if found["range"] else found["least"]
+        least, most = counts
         match item:
             # The specification counts a repeated tag once.
             case Series([Script()]) if least:
                 return item
         chance = 0.5 if probability is None else self._probability(probability, position)
-        return Repeat(item, least, int(most) if most else None, position, chance)
+        return Repeat(item, least, most, position, chance)
 
     def finish(self, top: Position) -> None:
         """Complete the document. What is missing from it is reported at `top`."""
