@@ -17,12 +17,11 @@ from eval.near_misses import Vocabulary, grammar_of
 from recognizer import Options, Recognizer
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
-from recognizer.decoding.fit import Measures, Reference, kinds_of
 from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.misfit import FreeLoop, Measures, kinds_of
 from recognizer.decoding.nbest import ranked
 from recognizer.errors import RecognizerError
-from recognizer.grammar import Alternative, Grammar, Rule, Word
-from recognizer.grammar import Reference as RuleName
+from recognizer.grammar import Alternative, Grammar, Reference, Rule, Word
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.pronunciation import heard
 from recognizer.runtime.progress import track
@@ -115,12 +114,10 @@ def _one_word(
 def _trial(kind: str, source: str, recognizer: Recognizer, hearing: Hearing) -> Trial | None:
     decoder = recognizer.decoder
     frames = decoder.frames(hearing)
-    reference, (_, fluent) = Reference(decoder.model, frames), decoder.fluent(frames)
-    found = ranked(decoder.spontaneous(frames, fluent, reference).candidates + fluent)
+    loop, (_, fluent) = FreeLoop(decoder.model, frames), decoder.fluent(frames)
+    found = ranked(decoder.spontaneous(frames, fluent, loop).candidates + fluent)
     return (
-        Trial(kind, source, reference.measure(found[0].alignment, kinds_of(found[0])))
-        if found
-        else None
+        Trial(kind, source, loop.measure(found[0].alignment, kinds_of(found[0]))) if found else None
     )
 
 
@@ -145,7 +142,7 @@ def _word_pairs(sentences: list[list[str]], language: str, model: Model) -> Reco
     usable = (words for words in sentences if _recognizer(grammar_of([words], language), model))
     for words in usable:
         for before, word in itertools.pairwise(["^", *words, None]):
-            symbols = (Word(word), RuleName(word)) if word else ()
+            symbols = (Word(word), Reference(word)) if word else ()
             following.setdefault(before, {})[Alternative(symbols)] = None
     rules = {name: Rule(name, tuple(alternatives)) for name, alternatives in following.items()}
     return _recognizer(Grammar(rules, ("^",), language), model)

@@ -8,10 +8,10 @@ from dataclasses import replace
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.decoding.candidates import Candidate, aligned
-from recognizer.decoding.fit import Reference
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.hypotheses import RIVALS, hypotheses_of
 from recognizer.decoding.language_model import LanguageModel
+from recognizer.decoding.misfit import FreeLoop
 from recognizer.decoding.nbest import drawn_paths, fluent_paths, ranked
 from recognizer.decoding.prosodic import prosodic_rescorer
 from recognizer.decoding.rehearsals import compiling_ahead
@@ -65,16 +65,14 @@ class Decoder:
             return Result(start, end, False, (), (), Reason.NO_SPEECH)
         frames = self.frames(hearing)
         with compiling_ahead(self.searcher, frames.emissions):
-            reference = Reference(self.model, frames, self.options.spot)
+            loop = FreeLoop(self.model, frames, self.options.spot)
             lattice, fluent = self.fluent(frames)
-        repaired, failure = self.spontaneous(frames, fluent, reference)
+        repaired, failure = self.spontaneous(frames, fluent, loop)
         candidates = self._rescored(repaired, fluent, lattice, frames, hearing)
-        listed = hypotheses_of(
-            candidates, reference, self.compiled.derivations, self.options.n_best
-        )
-        reason, doubt = verdict(listed, failure, reference, self.options.threshold)
+        listed = hypotheses_of(candidates, loop, self.compiled.derivations, self.options.n_best)
+        reason, doubt = verdict(listed, failure, loop, self.options.threshold)
         hypotheses = tuple(hypothesis for hypothesis, _ in listed)
-        return Result(start, end, reason is None, hypotheses, reference.heard, reason, doubt)
+        return Result(start, end, reason is None, hypotheses, loop.heard, reason, doubt)
 
     def frames(self, hearing: Hearing) -> Frames:
         return frames_of(self.model, hearing.stretches(), self.options)
@@ -88,15 +86,13 @@ class Decoder:
             paths, lattice = drawn_paths(search, self.model.phonemes, *counts)
         return lattice, self._aligned(paths, frames)
 
-    def spontaneous(
-        self, frames: Frames, fluent: list[Candidate], reference: Reference
-    ) -> Readings:
+    def spontaneous(self, frames: Frames, fluent: list[Candidate], loop: FreeLoop) -> Readings:
         """Look for repairs and asides, if the best fluent sentence leaves speech unexplained."""
-        explained = fluent and not reference.leaves_room(fluent[0])
-        if explained or not self.options.repairs or not reference.heard:
+        explained = fluent and not loop.leaves_room(fluent[0])
+        if explained or not self.options.repairs or not loop.heard:
             return Readings([])
         floor = max((each.score - each.scores.rescoring for each in fluent), default=-math.inf)
-        found, failure = spontaneous_readings(self.searcher, frames, reference, floor)
+        found, failure = spontaneous_readings(self.searcher, frames, loop, floor)
         return Readings(list(map(self._lm.rescored, found)) if self._lm else found, failure)
 
     def score(self, hearing: Hearing, words: Sequence[str]) -> float | None:

@@ -11,7 +11,8 @@ import numpy as np
 
 from recognizer.acoustic.model import Calibration
 from recognizer.decoding.candidates import Candidate
-from recognizer.decoding.fit import Fit, Reference
+from recognizer.decoding.fit import Fit, sentence_fit
+from recognizer.decoding.misfit import FreeLoop
 from recognizer.grammar.meaning.slots import meaning
 from recognizer.grammar.orthography import join_words
 from recognizer.predictor.derivations import Derivations
@@ -23,15 +24,15 @@ RIVALS = 5  # the sentences that share the likelihood, however long the list is
 
 
 def hypotheses_of(
-    candidates: Sequence[Candidate], reference: Reference, derivations: Derivations, count: int
+    candidates: Sequence[Candidate], loop: FreeLoop, derivations: Derivations, count: int
 ) -> list[tuple[Hypothesis, Fit]]:
     """Return the first `count` candidates as hypotheses, each with the fit behind its match."""
-    portions = shares([each.score for each in candidates], reference.model.calibration)
+    portions = shares([each.score for each in candidates], loop.model.calibration)
     rivals = [
         (each.words, share) for each, share in zip(candidates[:RIVALS], portions, strict=False)
     ]
     pairs = zip(candidates[:count], portions, strict=False)
-    return [_hypothesis(*pair, rivals, reference, derivations) for pair in pairs]
+    return [_hypothesis(*pair, rivals, loop, derivations) for pair in pairs]
 
 
 def shares(scores: Sequence[float], calibration: Calibration) -> list[float]:
@@ -48,14 +49,14 @@ def _hypothesis(
     candidate: Candidate,
     share: float,
     rivals: Sequence[tuple[Sequence[TimedWord], float]],
-    reference: Reference,
+    loop: FreeLoop,
     derivations: Derivations,
 ) -> tuple[Hypothesis, Fit]:
     tree, words = candidate.tree or derivations.best(candidate.leaves).tree, candidate.words
-    texts = [reference.heard_in(w) if w.word == GARBAGE else w.word for w in words]
+    texts = [loop.heard_in(w) if w.word == GARBAGE else w.word for w in words]
     meant = meaning(tree, texts)
     in_slots = {candidate.kept[n] for each in meant.filled for n in range(each.first, each.end)}
-    fit = reference.fit(candidate, in_slots)
+    fit = sentence_fit(candidate, loop, in_slots)
     words = tuple(
         replace(word, confidence=round(fit.steps[step] * max(share, _word_share(word, rivals)), 4))
         for step, word in zip(candidate.kept, words, strict=True)
@@ -64,7 +65,7 @@ def _hypothesis(
         Span(each.slot, each.value, each.text, *_extent(words[each.first : each.end]))
         for each in meant.filled
     )
-    sentence, skipped = tuple(w for w in words if w.word != GARBAGE), _skipped(candidate, reference)
+    sentence, skipped = tuple(w for w in words if w.word != GARBAGE), _skipped(candidate, loop)
     hypothesis = Hypothesis(
         words=sentence,
         pauses=pauses_between(sentence, skipped),
@@ -92,7 +93,7 @@ def _extent(words: Sequence[TimedWord]) -> tuple[float | None, float | None, flo
     return min(word.start for word in words), max(word.end for word in words), least
 
 
-def _skipped(candidate: Candidate, reference: Reference) -> tuple[Skipped, ...]:
+def _skipped(candidate: Candidate, loop: FreeLoop) -> tuple[Skipped, ...]:
     """List what the sentence leaves out. A repair runs on to the next word that is kept."""
 
     def kinds() -> Iterator[tuple[str | None, TimedWord]]:
@@ -100,7 +101,7 @@ def _skipped(candidate: Candidate, reference: Reference) -> tuple[Skipped, ...]:
             zip(candidate.spoken, candidate.path.steps, strict=True)
         ):
             if said.word == GARBAGE:
-                yield "garbage", replace(said, word=reference.heard_in(said))
+                yield "garbage", replace(said, word=loop.heard_in(said))
             elif step in candidate.kept:
                 yield None, said
             elif entry.role in SKIPPED_AS:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recognizer.decoding.candidates import Candidate, aligned
-from recognizer.decoding.fit import Reference
+from recognizer.decoding.misfit import FreeLoop
 from recognizer.decoding.searching import Scope, Searcher
 from recognizer.predictor.readings import Said, read_turn
 from recognizer.predictor.repairs import Resolution
@@ -46,7 +46,7 @@ class Readings(NamedTuple):
 
 
 def spontaneous_readings(
-    searcher: Searcher, frames: Frames, reference: Reference, fluent_score: float
+    searcher: Searcher, frames: Frames, loop: FreeLoop, fluent_score: float
 ) -> Readings:
     """Search with repairs and asides, for what scores better than the fluent sentences."""
     found: list[Candidate] = []
@@ -59,7 +59,7 @@ def spontaneous_readings(
         if all(step.entry.role in (Role.WORD, *_GAPS) for step in path.steps):
             continue
         said = aligned(path, frames, searcher.model, searcher.hmms)
-        if not _asides_fit(said, reference):
+        if not _asides_fit(said, loop):
             continue
         said = _charged(said, _unpaused_cost(said) * searcher.options.pause_evidence)
         meant = _meant(said, searcher)
@@ -72,8 +72,8 @@ def spontaneous_readings(
     return Readings(sorted(found, key=lambda each: -each.score), failure)
 
 
-def _asides_fit(said: Candidate, reference: Reference) -> bool:
-    misfit, frames = reference.step_misfits(said)
+def _asides_fit(said: Candidate, loop: FreeLoop) -> bool:
+    misfit, frames = loop.step_misfits(said)
     usual = max(0.0, statistics.median([misfit[n] / frames[n] for n in said.kept] or [0.0]))
     allowed = _SLACK + frames * (_SLACK_PER_FRAME + _SLACK_PER_MISFIT * usual)
     roles = (step.entry.role for step in said.path.steps)

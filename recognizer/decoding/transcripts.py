@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from recognizer.acoustic.model import Model
 from recognizer.decoding.candidates import timed_slots
-from recognizer.decoding.fit import Reference
+from recognizer.decoding.fit import transcript_fit
 from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.misfit import FreeLoop
 from recognizer.decoding.prosodic import prosodic_rescorer
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.grammar import Word
@@ -69,7 +70,7 @@ def align_parts(parts: Sequence[Part], hearing: Hearing, model: Model, options: 
     slots = timed_slots(alignment, labels, frames.times, model)
     words = tuple(slot for slot in slots if slot.word not in ("", GARBAGE))
     unknown = [slot for slot in slots if slot.word == GARBAGE]
-    misfits, fit = Reference(model, frames).misfits(alignment, slots)
+    misfits, fit = transcript_fit(alignment, slots, FreeLoop(model, frames))
     return Aligned(words, pauses_between(words, unknown), misfits, round(fit, 4))
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from recognizer.decoding.candidates import Candidate
-from recognizer.decoding.fit import Fit, Reference
+from recognizer.decoding.fit import Fit, sentence_fit
+from recognizer.decoding.misfit import FreeLoop
 from recognizer.predictor.roles import Role
 from recognizer.results import Doubt, Hypothesis, Reason
 
@@ -11,19 +12,19 @@ from recognizer.results import Doubt, Hypothesis, Reason
 def verdict(
     listed: Sequence[tuple[Hypothesis, Fit]],
     failure: tuple[Reason, Candidate] | None,
-    reference: Reference,
+    loop: FreeLoop,
     threshold: float,
 ) -> tuple[Reason | None, Doubt | None]:
     """Return the reason to reject, if there is one, and the doubtful word, if that is the reason.
 
     `failure` is a reading that is no sentence, and that explains the speech better than any.
     """
-    if not reference.heard:
+    if not loop.heard:
         return Reason.NO_SPEECH, None
     fits = bool(listed) and listed[0][0].match > threshold
     if failure and not (fits and _gives_way(*failure, listed[0][0])):
         reason, reading = failure
-        understood = reference.fit(reading, set()).match > threshold
+        understood = sentence_fit(reading, loop, set()).match > threshold
         if understood or not listed:
             return reason if understood else Reason.UNKNOWN_SPEECH, None
     if fits:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from recognizer.api import Recognizer
 from recognizer.decoding.candidates import Candidate
-from recognizer.decoding.fit import Reference
 from recognizer.decoding.hypotheses import hypotheses_of
+from recognizer.decoding.misfit import FreeLoop
 from recognizer.decoding.nbest import ranked
 from recognizer.decoding.rescoring import rescore
 from recognizer.evaluation.driver import recording
@@ -45,14 +45,14 @@ def rivals(recognizer: Recognizer, utterance: Utterance) -> list[Rival]:
         for weight in (_FAINT, 0, *_MARK_WEIGHTS)
     }
     decoder, frames = decoders[_FAINT], decoders[_FAINT].frames(hearing)
-    reference, derivations = Reference(decoder.model, frames), decoder.compiled.derivations
+    loop, derivations = FreeLoop(decoder.model, frames), decoder.compiled.derivations
     _, drawn = decoder.fluent(frames)
-    drawn = ranked(decoder.spontaneous(frames, drawn, reference).candidates + drawn)
+    drawn = ranked(decoder.spontaneous(frames, drawn, loop).candidates + drawn)
     meant = as_meant(utterance.text or "", (), recognizer)
     utterance = utterance if meant is None else meaning(utterance, meant)
 
     def rival(candidate: Candidate, weight: float) -> Rival:
-        ((hypothesis, _),) = hypotheses_of([candidate], reference, derivations, 1)
+        ((hypothesis, _),) = hypotheses_of([candidate], loop, derivations, 1)
         return Rival(
             hypothesis.text,
             round(hypothesis.score - hypothesis.scores.prosody, 6),

@@ -1,0 +1,187 @@
+"""Misfit: a free phoneme loop's score less a sentence's, frame by frame.
+
+An accent or a noise spreads misfit over all words, while a wrong word has it in one place. So each
+word and each gap is measured against the rest of its own sentence.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.model import Model, column_of
+from recognizer.decoding.candidates import Candidate
+from recognizer.decoding.rivals import Rivals
+from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE
+from recognizer.pronunciation import Phonemes
+from recognizer.results import TimedWord
+from recognizer.runtime.kernels import kernel
+from recognizer.search.alignment import Alignment
+from recognizer.search.loop import phoneme_loop
+from recognizer.search.pauses import Frames
+
+_LOOP_COST = 1.0  # of each phoneme
+_ALLOWANCE = 0.3  # of misfit in each frame, that adds nothing to a stretch
+_ROOM = 7.0  # the misfit of a stretch, above which a repair or an aside could pay for itself
+_LEAST_GAIN = 8.0  # over nothing but pause, for a sentence to have been spoken
+_SQUEEZE = 1.35  # times a word's shortest duration
+_SMOOTHING = 15  # frames of perfect fit added to each word, so that short ones aren't erratic
+RIVAL_MARGIN = 2.0  # the gain at which a named rival is as likely as the word
+
+GAP, KEPT, SKIPPED, ANY = range(4)  # what a slot of an alignment holds
+
+
+class Measures(NamedTuple):
+    """The inputs of `fit`'s regressions. `words` and `gaps` have a row for every slot of the alignment.
+
+    Their last column is the log of the other words' misfit in a frame.
+    """
+
+    sentence: np.ndarray
+    words: np.ndarray
+    gaps: np.ndarray
+    kinds: np.ndarray
+    audible: bool
+
+
+class _Sums(NamedTuple):
+    """For each slot of an alignment."""
+
+    misfit: np.ndarray
+    stretch: np.ndarray  # the largest over consecutive frames, less the allowance
+    phoneme: np.ndarray  # the largest of one phoneme, for each frame
+    frames: np.ndarray
+    states: np.ndarray
+    speech: np.ndarray  # frames in which the loop hears a phoneme
+    faintness: np.ndarray  # of the loudest of those, in decibels below the speaker
+
+
+class FreeLoop:
+    """The best path through one turn with no grammar, and a sentence's misfit beside it.
+
+    A `spotted` turn was cut out of running talk.
+    """
+
+    def __init__(self, model: Model, frames: Frames, spotted: bool = False) -> None:
+        self.spotted = spotted
+        self.model, self._frames, emissions = model, frames, frames.emissions
+        loop = phoneme_loop(model.hmms, emissions, _LOOP_COST)
+        self._scores = emissions[np.arange(len(emissions)), loop.columns]
+        is_phoneme = np.array([p != PAUSE and not p.startswith("[") for p in model.phonemes])
+        self._speech = is_phoneme[loop.units]
+        begins = np.flatnonzero(loop.begins & self._speech)
+        self._starts = frames.times[begins]
+        self.heard: Phonemes = tuple(model.phonemes[u] for u in loop.units[begins].tolist())
+        self._rivals = Rivals(model, emissions)
+
+    def heard_in(self, stretch: TimedWord) -> str:
+        """Return the phonemes that the loop hears begin within a stretch."""
+        first, end = np.searchsorted(self._starts, [stretch.start - 1e-3, stretch.end - 1e-3])
+        return " ".join(self.heard[first:end])
+
+    def leaves_room(self, candidate: Candidate) -> bool:
+        """Tell whether a sentence leaves enough unexplained for a repair or an aside to gain."""
+        sums = np.cumsum(np.append(0, self._misfit(candidate.alignment) - _ALLOWANCE))
+        in_garbage = any(self.heard_in(word) for word in candidate.words if word.word == GARBAGE)
+        return in_garbage or bool((sums - np.minimum.accumulate(sums)).max() > _ROOM)
+
+    def step_misfits(self, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
+        """Return the misfit of each step of a path, and its number of frames."""
+        slot, slots = candidate.alignment.slot, len(candidate.spoken) + 2
+        misfit = np.bincount(slot, self._misfit(candidate.alignment), slots)
+        return misfit[1:-1], np.bincount(slot, minlength=slots)[1:-1]
+
+    def measure(self, alignment: Alignment, kinds: np.ndarray) -> Measures:
+        """Describe the misfit of a whole alignment, and of each of its slots."""
+        misfit, faintness = self._misfit(alignment), self._frames.faintness
+        where = alignment.slot, alignment.segment, alignment.state
+        sums = _Sums(*np.zeros((len(_Sums._fields), len(kinds))))
+        _sum_slots(misfit, self._speech, faintness, *where, sums)
+        spoken = (kinds == KEPT) | (kinds == SKIPPED)
+        rates = _compress(sums.misfit / (sums.frames + _SMOOTHING))
+        squeezed = sums.misfit * (sums.frames <= _SQUEEZE * sums.states) * spoken
+        count, speech = max(1, spoken.sum()), np.where(spoken, sums.frames, sums.speech).sum()
+        overall = sums.misfit.sum() / (speech + _SMOOTHING)
+        sentence = [_compress(overall), rates @ spoken / count, _compress(squeezed.sum() / count)]
+        own, length = np.maximum(sums.misfit, 0) * spoken, sums.frames * spoken
+        rest = np.log(0.05 + (own.sum() - own + 3) / (length.sum() - length + 30))
+        words = _compress(sums.misfit), _compress(sums.phoneme), rates, np.log1p(sums.states)
+        gaps = _compress(sums.stretch), _compress(sums.speech), np.minimum(sums.faintness, 20) / 10
+        gain = alignment.score - self._frames.emissions[:, -1].sum()
+        least = max(_LEAST_GAIN, self.model.tuning.least_gain * length.sum())
+        audible = bool(self.heard and (kinds != GAP).any() and gain > least)
+        tables = np.column_stack([*words, kinds == SKIPPED, rest]), np.column_stack([*gaps, rest])
+        return Measures(np.array(sentence), *tables, kinds, audible)
+
+    def rival_gains(self, candidate: Candidate, measures: Measures) -> list[tuple[int, float]]:
+        """Return the slots whose named rivals may win, and their gains, allowing for an accent."""
+        alignment, kept = candidate.alignment, measures.kinds == KEPT
+        path = np.cumsum(np.append(0, self._path_scores(alignment)), dtype=float)
+        loop = np.cumsum(np.append(0, self._scores), dtype=float)
+        bounds = np.searchsorted(alignment.slot, np.arange(len(kept) + 1))
+        slots, gains = np.flatnonzero(kept), []
+        # A rival may also take what lies between the word and its neighbours.
+        firsts = np.maximum(np.append(0, bounds[slots[:-1] + 1]), bounds[slots] - Rivals.REACH)
+        ends = np.minimum(
+            np.append(bounds[slots[1:]], bounds[-1]), bounds[slots + 1] + Rivals.REACH
+        )
+        for slot, first, end in zip(slots.tolist(), firsts.tolist(), ends.tolist(), strict=False):
+            own = path[end] - path[first]
+            if loop[end] - loop[first] - own > RIVAL_MARGIN / 2:  # No rival beats the loop.
+                gain = self._rivals.best(candidate.spoken[slot - 1], first, end) - own
+                gains.append((slot, gain / max(1, 10 * np.exp(measures.words[slot, -1]))))
+        return gains
+
+    def _misfit(self, alignment: Alignment) -> np.ndarray:
+        """Garbage has none, and nor has a pause that passes over a voice in the background."""
+        misfit = self._scores - self._path_scores(alignment)
+        garbage, pause = self.model.units((GARBAGE, PAUSE))
+        passed_over = (alignment.unit == pause) & self._frames.background
+        return np.where((alignment.unit == garbage) | passed_over, 0, misfit)
+
+    def _path_scores(self, alignment: Alignment) -> np.ndarray:
+        """An interruption sounds like a pause. What it costs beside that is no misfit."""
+        columns = self.model.hmms.column[alignment.unit, alignment.state]
+        columns[columns == column_of(INTERRUPTION)] = column_of(PAUSE)
+        return self._frames.emissions[np.arange(len(columns)), columns]
+
+
+def kinds_of(candidate: Candidate) -> np.ndarray:
+    """Say what each slot of a candidate's alignment holds."""
+    kinds = np.full(len(candidate.spoken) + 2, GAP)
+    kinds[1:-1] = [SKIPPED if step.entry.is_speech else GAP for step in candidate.path.steps]
+    for step in candidate.kept:
+        kinds[step + 1] = ANY if candidate.spoken[step].word == GARBAGE else KEPT
+    return kinds
+
+
+def _compress(values: np.ndarray) -> np.ndarray:
+    return np.log1p(np.maximum(values, 0))
+
+
+@kernel
+def _sum_slots(
+    misfit: np.ndarray,
+    speech: np.ndarray,
+    faintness: np.ndarray,
+    slot: np.ndarray,
+    segment: np.ndarray,
+    state: np.ndarray,
+    sums: _Sums,
+) -> None:
+    stretch = phoneme = length = 0.0
+    for frame in range(len(misfit)):
+        own, begins = slot[frame], frame == 0 or segment[frame] != segment[frame - 1]
+        if begins:
+            phoneme = length = 0.0
+        stretch = max(0.0, stretch * (sums.frames[own] > 0) + misfit[frame] - _ALLOWANCE)
+        phoneme, length = phoneme + misfit[frame], length + 1
+        sums.misfit[own] += misfit[frame]
+        sums.stretch[own] = max(sums.stretch[own], stretch)
+        if frame + 1 == len(misfit) or segment[frame + 1] != segment[frame]:
+            sums.phoneme[own] = max(sums.phoneme[own], phoneme / length)
+        sums.frames[own] += 1
+        sums.states[own] += begins or state[frame] != state[frame - 1]
+        if speech[frame]:
+            least = sums.faintness[own] if sums.speech[own] else np.inf
+            sums.faintness[own] = max(0.0, min(least, faintness[frame]))
+            sums.speech[own] += 1
