@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from recognizer.acoustic.choice import ModelSource, choose_model
 from recognizer.audio import RATE, open_tracks
 from recognizer.decoding.aligner import Aligner, prosody_of
+from recognizer.decoding.compiled import CompiledGrammar
 from recognizer.decoding.decoder import Decoder
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.inputs import (
@@ -20,7 +21,6 @@ from recognizer.decoding.inputs import (
 )
 from recognizer.decoding.pronouncing import Pronouncer
 from recognizer.decoding.rescoring import Rescorer
-from recognizer.decoding.searching import CompiledGrammar
 from recognizer.decoding.stored_scores import are_scores
 from recognizer.decoding.transcripts import OnGuess
 from recognizer.decoding.turns import turns_of_hearing, turns_of_tracks

@@ -7,9 +7,9 @@ import numpy as np
 
 from recognizer.acoustic.hmms import left_to_right
 from recognizer.acoustic.model import Model, Tuning
+from recognizer.decoding.compiled import CompiledGrammar
 from recognizer.decoding.decoder import Decoder
 from recognizer.decoding.hearing import Hearing, ScoredPhrase
-from recognizer.decoding.searching import CompiledGrammar
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Word
 
 PAUSE = "<pause>"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.decoding.candidates import Candidate, aligned
+from recognizer.decoding.compiled import CompiledGrammar
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.hypotheses import RIVALS, hypotheses_of
 from recognizer.decoding.language_model import LanguageModel
@@ -16,7 +17,7 @@ from recognizer.decoding.nbest import drawn_paths, fluent_paths, ranked
 from recognizer.decoding.prosodic import prosodic_rescorer
 from recognizer.decoding.rehearsals import compiling_ahead
 from recognizer.decoding.rescoring import MORE_DRAWN, MOST_REFUSED, Rescorer, rescore
-from recognizer.decoding.searching import CompiledGrammar, Searcher
+from recognizer.decoding.searching import Searcher
 from recognizer.decoding.spontaneous import Readings, spontaneous_readings
 from recognizer.decoding.verdict import verdict
 from recognizer.options import Options

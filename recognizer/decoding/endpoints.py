@@ -9,9 +9,9 @@ import numpy as np
 from recognizer.audio import RATE
 from recognizer.decoding.candidates import aligned
 from recognizer.decoding.decoder import Decoder
+from recognizer.decoding.division import SILENT, speech_times
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.searching import Scope
-from recognizer.decoding.turns import SILENT, speech_times
 from recognizer.predictor.asides import load_asides
 from recognizer.predictor.parses import PAUSE_TEXT
 from recognizer.predictor.roles import Role

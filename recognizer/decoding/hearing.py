@@ -98,6 +98,10 @@ class Hearing:
             rows[:] = own[: len(rows)]
         return scores
 
+    @property
+    def phrase_seconds(self) -> float:
+        return sum(len(phrase.samples) for phrase in self.phrases) / RATE
+
     def stretches(self) -> list[Stretch]:
         return [Stretch(first / RATE, *rest) for first, _, *rest in self.phrases]
 

@@ -31,7 +31,7 @@ GAP, KEPT, SKIPPED, ANY = range(4)  # what a slot of an alignment holds
 
 
 class Measures(NamedTuple):
-    """The inputs of `fit`'s regressions. `words` and `gaps` have a row for every slot of the alignment.
+    """The inputs of `fit`'s regressions. `words` and `gaps` have a row for each aligned slot.
 
     Their last column is the log of the other words' misfit in a frame.
     """

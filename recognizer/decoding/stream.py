@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from recognizer.audio import RATE, Resampler
 from recognizer.decoding.decoder import Decoder
+from recognizer.decoding.division import APART, Part
 from recognizer.decoding.endpoints import (
     SHORTEST_WAIT,
     begins_with_correction,
@@ -23,7 +24,7 @@ from recognizer.decoding.endpoints import (
 )
 from recognizer.decoding.hearing import Hearing, PhraseScorer, ScoredPhrase
 from recognizer.decoding.phrases import Phrase
-from recognizer.decoding.turns import APART, Part, Turns
+from recognizer.decoding.turns import Turns
 from recognizer.decoding.windows import WindowScorer
 from recognizer.errors import RecognizerError
 from recognizer.grammar.loading import Starts

@@ -6,7 +6,7 @@ import pytest
 
 from recognizer import Options, Recognizer
 from recognizer.audio import RATE
-from recognizer.decoding import turns
+from recognizer.decoding import division, turns
 from tests.tones import ORDERS, chunks_of, say, tone_model
 
 OTHER = "the weather has been very strange"
@@ -101,8 +101,9 @@ def test_any_chunking_of_a_short_recording_gives_the_same_results(orders, seed, 
 
 @pytest.mark.parametrize("script", ["i want a large cappuccino 1.5", f"{OTHER} 0.5"])
 def test_turns_are_given_out_on_the_way_in_flat_memory(orders, script, monkeypatch):
-    for limit in ("_WINDOW", "_UNSETTLED", "LONGEST_TURN"):  # so that a short recording will do
+    for limit in ("WINDOW", "_UNSETTLED", "LONGEST_TURN"):  # so that a short recording will do
         monkeypatch.setattr(turns, limit, getattr(turns, limit) / 6)
+    monkeypatch.setattr(division, "WINDOW", turns.WINDOW)
     chunk, held, results = np.tile(say(script, margin=0), 3), [], []
 
     def chunks():

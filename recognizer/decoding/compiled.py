@@ -1,0 +1,90 @@
+"""A grammar compiled for one model: its LR table and its pronunciation trees."""
+
+import functools
+import threading
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from types import MappingProxyType
+
+from recognizer.acoustic.model import Model
+from recognizer.grammar import Grammar
+from recognizer.grammar.lists import PhraseList
+from recognizer.predictor.derivations import Derivations
+from recognizer.predictor.members import Entry
+from recognizer.predictor.parser import TextParser
+from recognizer.predictor.productions import Productions, WordClass
+from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, Role
+from recognizer.predictor.states import ParserStates
+from recognizer.predictor.trees import Trees
+from recognizer.pronunciation import Phonemes
+from recognizer.pronunciation.packed import Packed
+from recognizer.search.pauses import gap_entries
+
+_BREAKS = [
+    Entry("", (INTERRUPTION,), role=Role.INTERRUPTION),
+    Entry("", (PAUSE,), role=Role.ABANDONING),
+    Entry("", (TURN_END,), role=Role.TURN_END),
+    Entry("", (GARBAGE,), role=Role.OTHER_SPEECH),
+    Entry("", (GARBAGE,), role=Role.OTHER_TALK),
+]
+_MANY_WORDS = 10_000
+
+
+class CompiledGrammar:
+    """The table and the pronunciation trees, which no option changes. Threads may share one.
+
+    A list's words are pronounced by `packed`, if it is there, and all others by `pronunciations`.
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        pronunciations: Mapping[str, Sequence[Phonemes]],
+        model: Model,
+        packed: Mapping[PhraseList, Packed] = MappingProxyType({}),
+    ) -> None:
+        self.grammar, self._pronunciations, self.model = grammar, pronunciations, model
+        self.productions = Productions(grammar)
+        self.derivations = Derivations(self.productions)
+        self.states = ParserStates(self.productions)
+        self._lists = {
+            word_class: (listed, packed.get(listed) or self._pack(listed))
+            for word_class, (_, listed, _) in self.productions.lists.items()
+        }
+        self.is_large = any(islice(self.productions.words(), _MANY_WORDS, None))
+        self._trees: dict[tuple[Entry, ...], Trees] = {}
+        self._lock = threading.Lock()
+
+    @functools.cached_property
+    def parser(self) -> TextParser:
+        return TextParser(self.grammar)
+
+    def trees(self, asides: tuple[Entry, ...]) -> Trees:
+        """Return the grammar's trees, with those of some asides."""
+        with self._lock:
+            if asides not in self._trees:
+                self._trees[asides] = self._build(self.productions.classes, asides, self._lists)
+            return self._trees[asides]
+
+    def trees_of(self, classes: Sequence[WordClass]) -> Trees:
+        """Return trees for other classes of the grammar's words."""
+        return self._build(classes, (), {})
+
+    def _build(
+        self,
+        classes: Sequence[WordClass],
+        asides: Sequence[Entry],
+        lists: Mapping[int, tuple[PhraseList, Packed]],
+    ) -> Trees:
+        sounds = {word: self._variants(word) for members in classes for word, _ in members}
+        others = [*gap_entries(self.model), *_BREAKS, *asides]
+        return Trees.build(classes, sounds, others, self.model.unit_of, lists)
+
+    def _variants(self, word: str) -> Sequence[Phonemes]:
+        if word == GARBAGE or word in self._pronunciations:
+            return self._pronunciations.get(word, [(GARBAGE,)])
+        listed, packed = next(each for each in self._lists.values() if word in each[0].numbers)
+        return next(packed.unpacked(self.model.phonemes, listed.numbers[word]))
+
+    def _pack(self, listed: PhraseList) -> Packed:
+        return Packed.of(map(self._pronunciations.__getitem__, listed.numbers), self.model.unit_of)
