@@ -10,8 +10,8 @@ import numpy as np
 import typer
 
 from eval.corpora import DATA, training_noises
+from eval.live.baselines import Baselines
 from eval.live.noise import everyday_noise, quiet_room
-from eval.live.rivals import Rivals
 from eval.live.scenes import Line, spliced
 from eval.tasks import TASKS
 from recognizer import Options, Recognizer, Result
@@ -70,16 +70,16 @@ def main(
 
 def _turns_table(recognizer: Recognizer, utterances: Sequence[Utterance]) -> None:
     scene = spliced(recognizer, utterances)
-    rivals, ours = Rivals(recognizer, scene), streamed(recognizer, [scene.samples])
+    baselines, ours = Baselines(recognizer, scene), streamed(recognizer, [scene.samples])
     plain = recognizer.with_options(Options(**NO_PROSODY))
     print("| End of a turn | Right, in one turn (%) | In one turn (%) | Wrong accepts ", end="")
     print("| Median wait (s) | 90th percentile (s) |\n|---|" + "---:|" * 5)
     for name, results in {
         "Grammar and prosody": ours.results,
         "`--no-prosody`": streamed(plain, [scene.samples]).results,
-        "PocketSphinx's endpointer": rivals.pocketsphinx(),
-        **{f"Time-out of {seconds} s": rivals.time_out(seconds) for seconds in (0.5, 1, 2)},
-        "Known ends": rivals.known_ends(),
+        "PocketSphinx's endpointer": baselines.pocketsphinx(),
+        **{f"Time-out of {seconds} s": baselines.time_out(seconds) for seconds in (0.5, 1, 2)},
+        "Known ends": baselines.known_ends(),
     }.items():
         print(f"| {name} | {' | '.join(figures(scene.lines, list(results)))} |", flush=True)
     milliseconds = 1000 * np.percentile(ours.deciding, 95)

@@ -13,8 +13,8 @@ import typer
 
 from eval.corpora import DATA
 from recognizer.api import Recognizer
-from recognizer.evaluation.rivals import Rival, is_within, rivals
 from recognizer.evaluation.tuning import Recordings, fitted_weight, measured_modules, tune
+from recognizer.evaluation.tuning_lists import ListEntry, is_within, tuning_list
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.options import NO_WEIGHTS, Options, Weights
 from recognizer.runtime.progress import track
@@ -72,7 +72,9 @@ def main(
             file = work / f"{model}-{manifest.replace('/', '-')}-{most or 'all'}.json"
             if not file.exists():
                 _draw(recognizer, read_manifest(data / manifest)[::step][:most], file, jobs)
-            parts.append([[Rival(**r) for r in drawn] for drawn in json.loads(file.read_bytes())])
+            parts.append(
+                [[ListEntry(**r) for r in drawn] for drawn in json.loads(file.read_bytes())]
+            )
         columns[name] = _column(*parts)
     rows = [
         "Off",
@@ -87,7 +89,7 @@ def main(
 
 
 def _draw(recognizer: Recognizer, utterances: list[Utterance], file: Path, jobs: int) -> None:
-    running = in_parallel(lambda utterance: rivals(recognizer, utterance), utterances, jobs)
+    running = in_parallel(lambda utterance: tuning_list(recognizer, utterance), utterances, jobs)
     drawn = [list(map(asdict, some)) for some in track(running, file.stem, len(utterances))]
     file.write_text(json.dumps(drawn), encoding="utf-8")
 

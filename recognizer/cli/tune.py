@@ -43,18 +43,18 @@ def tune(
     """Tune the weights of prosody on your own recordings."""
     from recognizer.evaluation import tuning
     from recognizer.evaluation.experiment import Experiment
-    from recognizer.evaluation.rivals import is_within, rivals
     from recognizer.evaluation.setups import Setup
+    from recognizer.evaluation.tuning_lists import is_within, tuning_list
 
     check_replaceable(output, overwrite)
     check_folder_of(output)
     setup = Setup("", grammar, model, tuple(lexicon or ()), tuple(start or ()), options, encoder)
     experiment = Experiment([setup], manifest, jobs)
     report_guesses(experiment.guesses)
-    recordings = experiment.collect(rivals)
+    recordings = experiment.collect(tuning_list)
     for failure in experiment.failures.values():
         report(failure)
-    if not any(rival.right for drawn in recordings for rival in drawn):
+    if not any(entry.right for drawn in recordings for entry in drawn):
         raise RecognizerError(f"{manifest}: no reference was recognised, so nothing can be tuned")
     # A pause model of one's own has to earn its weight too.
     initial = replace(options.weights, pauses=0.0) if options.pause_model else options.weights

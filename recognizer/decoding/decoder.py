@@ -14,7 +14,7 @@ from recognizer.decoding.hypotheses import RIVALS, hypotheses_of
 from recognizer.decoding.language_model import LanguageModel
 from recognizer.decoding.misfit import FreeLoop
 from recognizer.decoding.nbest import drawn_paths, fluent_paths, ranked
-from recognizer.decoding.prosodic import prosodic_rescorer
+from recognizer.decoding.prosodic_modules import prosodic_rescorer
 from recognizer.decoding.rehearsals import compiling_ahead
 from recognizer.decoding.rescoring import MORE_DRAWN, MOST_REFUSED, Rescorer, rescore
 from recognizer.decoding.searching import Searcher

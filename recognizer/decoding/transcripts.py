@@ -9,7 +9,7 @@ from recognizer.decoding.candidates import timed_slots
 from recognizer.decoding.fit import transcript_fit
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.misfit import FreeLoop
-from recognizer.decoding.prosodic import prosodic_rescorer
+from recognizer.decoding.prosodic_modules import prosodic_rescorer
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.grammar import Word
 from recognizer.grammar.marks import markings
@@ -81,8 +81,8 @@ def marked(
     if parse.tree is None or not derivations.marks or GARBAGE in parse.tree.words():
         return timed
     rescorer = prosodic_rescorer(derivations, hearing.model, options)
-    reading = rescorer.judge(hearing).read(parse.sentence, timed.words) if rescorer else None
-    tree = reading.derivation.tree if reading and reading.derivation else parse.tree
+    scored = rescorer.of_turn(hearing).score(parse.sentence, timed.words) if rescorer else None
+    tree = scored.derivation.tree if scored and scored.derivation else parse.tree
     pairs = zip(timed.words, markings(tree), strict=True)
     words = tuple(replace(word, mark=m.boundary, emphasis=m.emphasis) for word, m in pairs)
     return replace(timed, words=words)

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recognizer.evaluation.rivals import Rival, is_within
 from recognizer.evaluation.significance import SIGNIFICANCE, chance_of_gain
+from recognizer.evaluation.tuning_lists import ListEntry, is_within
 from recognizer.options import Weights
 
 _GRID = (0.0, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0)
 _TEMPERATURES = 2.0 ** np.arange(-1, 4.5, 0.5)
 
-Recordings = Sequence[Sequence[Rival]]
+Recordings = Sequence[Sequence[ListEntry]]
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,13 @@ def tune(recordings: Recordings, weights: Weights) -> tuple[Weights, list[Trial]
 
 
 def measured_modules(recordings: Recordings) -> list[str]:
-    measured = {name for drawn in recordings for rival in drawn for name in rival.fits}
+    measured = {name for drawn in recordings for entry in drawn for name in entry.fits}
     return [name for name in vars(Weights()) if name in measured]
 
 
 def fitted_weight(recordings: Recordings, weights: Weights, module: str) -> float:
     """Return the weight under which the right sentences are likeliest; of equals, the least."""
-    winnable = [drawn for drawn in recordings if any(rival.right for rival in drawn)]
+    winnable = [drawn for drawn in recordings if any(entry.right for entry in drawn)]
     fits = [_likelihood(winnable, replace(weights, **{module: weight})) for weight in _GRID]
     return _GRID[int(np.argmax(np.round(fits, 3)))]
 
@@ -61,7 +61,7 @@ def _likelihood(recordings: Recordings, weights: Weights) -> float:
     """Scores are not calibrated, so take the temperature that suits them best."""
     sums = np.zeros(len(_TEMPERATURES))
     for drawn in recordings:
-        scores = np.outer([rival.total(weights) for rival in drawn], 1 / _TEMPERATURES)
-        right = [rival.right for rival in drawn]
+        scores = np.outer([entry.total(weights) for entry in drawn], 1 / _TEMPERATURES)
+        right = [entry.right for entry in drawn]
         sums += np.logaddexp.reduce(scores[right]) - np.logaddexp.reduce(scores)
     return sums.max()

@@ -1,21 +1,21 @@
 import numpy as np
 
-from recognizer.evaluation.rivals import Rival, is_within
 from recognizer.evaluation.tuning import tune
+from recognizer.evaluation.tuning_lists import ListEntry, is_within
 from recognizer.options import Weights
 
 
 def recordings(seed, count, telling):
-    """Three rivals each, the first right. Only `durations` tells, and only if `telling` isn't 0."""
+    """Three entries each, the first right. Only `durations` tells, and only if `telling` isn't 0."""
     rng = np.random.default_rng(seed)
 
-    def rival(number):
+    def entry(number):
         score, durations, pauses = rng.normal(size=3) + np.array([1, telling, 0]) * (number == 0)
-        return Rival(
+        return ListEntry(
             str(number), score, {"durations": durations, "pauses": pauses}, not number, True
         )
 
-    return [[rival(number) for number in range(3)] for _ in range(count)]
+    return [[entry(number) for number in range(3)] for _ in range(count)]
 
 
 def test_a_module_that_tells_gets_a_weight_and_noise_gets_none():
@@ -35,8 +35,8 @@ def test_four_recordings_prove_nothing():
 
 def test_a_sentence_counts_once_with_its_best_parse():
     drawn = [
-        Rival("a", 0, {"boundaries": 0}, False, True),
-        Rival("a", -1, {"boundaries": 2}, True, True),
+        ListEntry("a", 0, {"boundaries": 0}, False, True),
+        ListEntry("a", -1, {"boundaries": 2}, True, True),
     ]
     assert is_within(1, drawn, Weights())
     assert not is_within(5, drawn, Weights(boundaries=0))

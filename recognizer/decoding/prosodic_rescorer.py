@@ -19,14 +19,14 @@ from recognizer.prosody.pauses import PauseModel
 Table = Mapping[Marking, np.ndarray]  # what each marking would score, on each word
 
 
-class Reading(NamedTuple):
+class ProsodicScore(NamedTuple):
     """Each module's weighted share of the score, and the derivation if prosody chose one."""
 
     shares: Mapping[str, float]
     derivation: Derivation | None
 
 
-class Constraints:
+class ProsodicRescorer:
     """The rescorer that weighs a grammar's marks and the other prosodic modules."""
 
     def __init__(
@@ -42,25 +42,25 @@ class Constraints:
         self._pause_model = PauseModel.load(pause_model) if pause_model else None
 
     def __call__(self, candidates: Sequence[Candidate], hearing: Hearing) -> Iterator[Candidate]:
-        judge = self.judge(hearing)
+        turn = self.of_turn(hearing)
         for candidate in candidates:
-            if reading := judge.read(candidate.leaves, candidate.words):
-                scores = replace(candidate.scores, prosody=sum(reading.shares.values(), 0.0))
+            if scored := turn.score(candidate.leaves, candidate.words):
+                scores = replace(candidate.scores, prosody=sum(scored.shares.values(), 0.0))
                 tree = None
-                if reading.derivation:
-                    tree, weight = reading.derivation
+                if scored.derivation:
+                    tree, weight = scored.derivation
                     lost = self._derivations.best(candidate.leaves).weight - weight
                     scores = replace(scores, grammar=scores.grammar - lost)
-                yield replace(candidate, scores=scores, tree=tree, prosody=reading.shares)
+                yield replace(candidate, scores=scores, tree=tree, prosody=scored.shares)
 
-    def judge(self, hearing: Hearing) -> "Judge":
+    def of_turn(self, hearing: Hearing) -> "TurnProsody":
         heard = hearing.trimmed()
         fits = Fits(heard.samples, self._language, self._pause_model)
-        return Judge(fits, heard.first / RATE, self._derivations, self._weights, self._hard)
+        return TurnProsody(fits, heard.first / RATE, self._derivations, self._weights, self._hard)
 
 
-class Judge(NamedTuple):
-    """Judges the sentences of one turn, whose samples begin at the time `start`."""
+class TurnProsody(NamedTuple):
+    """Scores the sentences of one turn, whose samples begin at the time `start`."""
 
     fits: Fits
     start: float
@@ -68,11 +68,11 @@ class Judge(NamedTuple):
     weights: Mapping[str, float]
     hard: set[str]
 
-    def read(self, leaves: Leaves, timed: Words) -> Reading | None:
+    def score(self, leaves: Leaves, timed: Words) -> ProsodicScore | None:
         """Return None if a hard mark rules the sentence out."""
         words = tuple(word.shifted(-self.start) for word in timed)
         if not words:
-            return Reading({}, None)
+            return ProsodicScore({}, None)
         tables = self._tables(leaves, words)
         derivation = None
         if tables or self.hard:
@@ -88,7 +88,7 @@ class Judge(NamedTuple):
         }
         fits |= self._other_fits(leaves, words, [marking.boundary for marking in marked])
         shares = {module: weight * float(fits[module]) for module, weight in self.weights.items()}
-        return Reading(shares, derivation)
+        return ProsodicScore(shares, derivation)
 
     def _tables(self, leaves: Leaves, words: Words) -> dict[str, Table]:
         """Ask the modules that have a say in the parse."""

@@ -10,12 +10,12 @@ from recognizer.options import NO_WEIGHTS, Options
 from recognizer.predictor.derivations import Derivations
 
 if TYPE_CHECKING:
-    from recognizer.decoding.constraints import Constraints
+    from recognizer.decoding.prosodic_rescorer import ProsodicRescorer
 
 
 def prosodic_rescorer(
     derivations: Derivations, model: Model, options: Options
-) -> "Constraints | None":
+) -> "ProsodicRescorer | None":
     """Return the prosodic rescorer, unless it would have nothing to do.
 
     Its modules measure phonemes in sound. A CTC model's tokens have no true lengths, and stored
@@ -33,6 +33,6 @@ def prosodic_rescorer(
     hard = {mark for mark in derivations.marks if options.hard_marks and mark.endswith(HARD)}
     if not (weights or hard or options.pause_model):
         return None
-    from recognizer.decoding.constraints import Constraints  # Prosody is slow to load.
+    from recognizer.decoding.prosodic_rescorer import ProsodicRescorer  # Prosody is slow to load.
 
-    return Constraints(derivations, model.language or "", weights, hard, options.pause_model)
+    return ProsodicRescorer(derivations, model.language or "", weights, hard, options.pause_model)

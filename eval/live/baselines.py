@@ -14,7 +14,7 @@ _MARGIN = 0.3  # seconds
 _LONGEST = 30  # seconds of one turn, beyond which it is rejected unheard
 
 
-class Rivals:
+class Baselines:
     def __init__(self, recognizer: Recognizer, scene: Scene) -> None:
         self._recognizer, self._scene = recognizer, scene
         self._decoded = functools.cache(self._decode)

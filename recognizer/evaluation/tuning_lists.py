@@ -1,4 +1,4 @@
-"""Each recording's drawn sentences with their prosodic fits, to rank under any weights."""
+"""N-best lists with unweighted prosodic fits, which `tune` ranks under any weights."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ _MARK_WEIGHTS = (0.5, 1.0, 2.0, 4.0)
 
 
 @dataclass(frozen=True)
-class Rival:
+class ListEntry:
     """One parse of one sentence. `score` is without prosody, and `fits` are unweighted."""
 
     text: str
@@ -35,7 +35,7 @@ class Rival:
         return self.score + sum(getattr(weights, name) * x for name, x in self.fits.items())
 
 
-def rivals(recognizer: Recognizer, utterance: Utterance) -> list[Rival]:
+def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]:
     """Decode a recording once, with every module that its grammar gives something to judge."""
     hearing, options = recognizer.hear(recording(utterance)), recognizer.options
     if not hearing.phrases:
@@ -51,9 +51,9 @@ def rivals(recognizer: Recognizer, utterance: Utterance) -> list[Rival]:
     meant = as_meant(utterance.text or "", (), recognizer)
     utterance = utterance if meant is None else meaning(utterance, meant)
 
-    def rival(candidate: Candidate, weight: float) -> Rival:
+    def entry(candidate: Candidate, weight: float) -> ListEntry:
         ((hypothesis, _),) = hypotheses_of([candidate], loop, derivations, 1)
-        return Rival(
+        return ListEntry(
             hypothesis.text,
             round(hypothesis.score - hypothesis.scores.prosody, 6),
             {name: round(share / weight, 6) for name, share in hypothesis.prosody.items()},
@@ -63,10 +63,10 @@ def rivals(recognizer: Recognizer, utterance: Utterance) -> list[Rival]:
 
     # Hard marks don't depend on the weights, so every column has the same sentences.
     columns = [
-        [rival(each, weight) for each in rescore(decoders[weight].rescorers, drawn, hearing)]
+        [entry(each, weight) for each in rescore(decoders[weight].rescorers, drawn, hearing)]
         for weight in (decoders if derivations.marks else [_FAINT])
     ]
-    found: list[Rival] = []
+    found: list[ListEntry] = []
     for faint, *others in zip(*columns, strict=True):
         parses = [faint, *others[1:]]
         if others and others[0].right != faint.right:
@@ -80,10 +80,10 @@ def _worse_marks(fits: Mapping[str, float]) -> dict[str, float]:
     return {name: fit - (name in ("boundaries", "prominence")) for name, fit in fits.items()}
 
 
-def is_within(rank: int, drawn: Sequence[Rival], weights: Weights) -> bool:
+def is_within(rank: int, drawn: Sequence[ListEntry], weights: Weights) -> bool:
     """Tell whether a recording is accepted, with a right sentence among the first `rank`."""
-    listed: dict[str, Rival] = {}
-    for rival in sorted(drawn, key=lambda rival: -round(rival.total(weights), 6)):
-        listed.setdefault(rival.text, rival)
+    listed: dict[str, ListEntry] = {}
+    for entry in sorted(drawn, key=lambda entry: -round(entry.total(weights), 6)):
+        listed.setdefault(entry.text, entry)
     first = list(listed.values())[:rank]
-    return bool(first) and first[0].accepted and any(rival.right for rival in first)
+    return bool(first) and first[0].accepted and any(entry.right for entry in first)
