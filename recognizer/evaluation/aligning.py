@@ -2,11 +2,9 @@
 
 import functools
 import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from recognizer.acoustic.choice import ModelSource
 from recognizer.acoustic.ctc import StoredScores
@@ -22,10 +20,9 @@ from recognizer.grammar import Grammar
 from recognizer.manifest import read_manifest
 from recognizer.pronunciation import Guess
 from recognizer.runtime.arguments import Source, checked
-from recognizer.runtime.workers import in_parallel, in_processes
+from recognizer.runtime.workers import PerProcess, in_parallel, in_processes
 
 _TEXTS_SAMPLED = 200  # to choose a model by
-_building = threading.Lock()
 
 
 @checked
@@ -45,8 +42,6 @@ def align_manifest(
 
     `channel` is for the rows that name none.
     """
-    if jobs < 1:
-        raise RecognizerError(f"`jobs` must be 1 or more, not {jobs}")
     pending = read_rows(Path(manifest), channel)
     rows: list[AlignedRow] = []
 
@@ -84,10 +79,11 @@ def align_rows(
     """Yield the rows in order. A bad model or grammar fails at once, and not for each row."""
     texts = [row.utterance.text for row in rows if row.utterance and row.utterance.text]
     sampled = texts[:: len(texts) // _TEXTS_SAMPLED + 1]
-    worker = _Worker(functools.partial(aligner_for, sampled, grammar, model, lexicon, encoder))
+    build = functools.partial(aligner_for, sampled, grammar, model, lexicon, encoder)
+    work = functools.partial(_aligned, PerProcess(build, build()))
     # A model that is loaded already can't be sent to another process.
     is_named = isinstance(model, str | os.PathLike | StoredScores | None)
-    return (in_processes if is_named else in_parallel)(worker, rows, min(jobs, len(rows)))
+    return (in_processes if is_named else in_parallel)(work, rows, min(jobs, len(rows)))
 
 
 def aligner_for(
@@ -103,26 +99,14 @@ def aligner_for(
     return Recognizer(grammar, model, lexicon=lexicon, encoder=encoder).aligner
 
 
-class _Worker:
-    """Aligns one row. Its copy in another process builds an aligner of its own."""
-
-    def __init__(self, build: Callable[[], Aligner]) -> None:
-        self._build = build
-        self._aligner: Aligner | None = build()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_aligner": None}
-
-    def __call__(self, row: AlignedRow) -> AlignedRow:
-        if (said := row.utterance) is None:
-            return row
-        with _building:
-            self._aligner = self._aligner or self._build()
-        guesses: list[Guess] = []
-        try:
-            hearing = self._aligner.hear(recording(said, LONGEST_TEXT_MINUTES))
-            timing = self._aligner.align(hearing, said.text or "", on_guess=guesses.append)
-        except RecognizerError as failure:
-            return replace(row, failure=str(failure))
-        guessed = tuple(guess.word.text for guess in guesses)
-        return replace(row, timing=timing, guessed=guessed, seconds=hearing.end / RATE)
+def _aligned(per_process: PerProcess[Aligner], row: AlignedRow) -> AlignedRow:
+    if (said := row.utterance) is None:
+        return row
+    aligner, guesses = per_process.get(), list[Guess]()
+    try:
+        hearing = aligner.hear(recording(said, LONGEST_TEXT_MINUTES))
+        timing = aligner.align(hearing, said.text or "", on_guess=guesses.append)
+    except RecognizerError as failure:
+        return replace(row, failure=str(failure))
+    guessed = tuple(guess.word.text for guess in guesses)
+    return replace(row, timing=timing, guessed=guessed, seconds=hearing.end / RATE)

@@ -2,11 +2,10 @@
 
 import contextlib
 import functools
-import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from recognizer.api import Recognizer
 from recognizer.decoding.inputs import LONGEST_SENTENCE_MINUTES, Audio
@@ -17,13 +16,11 @@ from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.references import as_meant
 from recognizer.manifest import Utterance
 from recognizer.results import Result
-from recognizer.runtime.workers import in_parallel, in_processes
+from recognizer.runtime.workers import PerProcess, in_parallel, in_processes
 
 T = TypeVar("T")
 R = TypeVar("R")
 Reader = Callable[[Utterance], Audio]
-
-_rebuilding = threading.Lock()
 
 
 def recording(utterance: Utterance, most_minutes: int = LONGEST_SENTENCE_MINUTES) -> Audio:
@@ -46,18 +43,19 @@ class Driver:
         models: Sequence[object] = (),
         rebuild: Callable[[], Sequence[Recognizer]] | None = None,
     ) -> None:
-        self.recognizers, self._rebuild = recognizers, rebuild
+        self._recognizers = PerProcess(rebuild or (lambda: recognizers), recognizers)
+        self._spread = in_processes if rebuild else in_parallel
         self._models = models or range(len(recognizers))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"recognizers": []}
+    @property
+    def recognizers(self) -> Sequence[Recognizer]:
+        return self._recognizers.get()
 
     def map(
         self, work: Callable[["Driver", T], R], tasks: Iterable[T], jobs: int
     ) -> Generator[R, None, None]:
         """Yield `work(driver, task)` for each task, in order."""
-        spread = in_processes if self._rebuild else in_parallel
-        yield from spread(functools.partial(self._do, work), tasks, jobs)
+        yield from self._spread(functools.partial(work, self), tasks, jobs)
 
     def assess(
         self,
@@ -92,12 +90,6 @@ class Driver:
                 outcome = diagnose(outcome, recognizer, heard)
             outcomes.append(outcome)
         return outcomes
-
-    def _do(self, work: Callable[["Driver", T], R], task: T) -> R:
-        with _rebuilding:
-            if self._rebuild and not self.recognizers:
-                self.recognizers = self._rebuild()
-        return work(self, task)
 
 
 def _judged(utterance: Utterance, result: Result | RecognizerError, by: Recognizer) -> Outcome:

@@ -100,8 +100,9 @@ class Experiment:
         """Return what `work` makes of each recording with the first set-up, but for failures."""
 
         def attempt(driver: Driver, utterance: Utterance) -> R | RecognizerError:
+            recognizer = driver.recognizers[0]  # If a worker can't build it, the run fails.
             try:
-                return work(driver.recognizers[0], utterance)
+                return work(recognizer, utterance)
             except RecognizerError as failure:
                 return failure
 

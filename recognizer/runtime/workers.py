@@ -10,11 +10,12 @@ import importlib
 import itertools
 import os
 import queue
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import cloudpickle
 import threadpoolctl
@@ -36,8 +37,26 @@ _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 _early: ContextVar[list[Child]] = ContextVar("early")
 
 
+class PerProcess(Generic[T]):
+    """A value that can't be pickled. A copy of this in another process builds its own, once."""
+
+    def __init__(self, build: Callable[[], T], value: T | None = None) -> None:
+        self._build, self._value, self._lock = build, value, threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PerProcess, (self._build,)
+
+    def get(self) -> T:
+        with self._lock:
+            if self._value is None:
+                self._value = self._build()
+            return self._value
+
+
 def in_parallel(function: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[R]:
     """Map on `jobs` threads, which suits numpy and the kernels; or, `on_cluster`, there."""
+    if jobs < 1:
+        raise RecognizerError(f"`jobs` must be 1 or more, not {jobs}")
     if cluster := _cluster.get():
         yield from _on_workers(cluster, function, items)
         return
@@ -56,7 +75,7 @@ def in_processes(
     This process is one of the jobs, and works while the others start. Each keeps its copy of the
     function.
     """
-    if jobs == 1 or _cluster.get():
+    if jobs <= 1 or _cluster.get():
         yield from in_parallel(function, items, jobs)
         return
     pickled = cloudpickle.dumps(function)
