@@ -36,6 +36,18 @@ from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import RecognizerError
 from recognizer.runtime.collector import collect_rarely
 
+_INPUTS = {
+    "model",
+    "tokens",
+    "grammar",
+    "asides",
+    "lm",
+    "weights",
+    "pause_model",
+    "lists",
+    "text",
+    "held_out",
+}
 _IN_PROCESSES = ("eval", "sweep", "tune", "align")
 _FOR_DECODING = (
     "recognizer.evaluation.experiment",
@@ -50,15 +62,7 @@ class _Command(PlainCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[2]
         for option in given:
-            is_input = option.name in (
-                "model",
-                "grammar",
-                "lists",
-                "text",
-                "weights",
-                "pause_model",
-            )
-            if is_input and not option.multiple and given.count(option) > 1:
+            if option.name in _INPUTS and not option.multiple and given.count(option) > 1:
                 raise typer.BadParameter("this command takes only one", param_hint=option.opts[0])
         return super().parse_args(ctx, args)
 

@@ -40,7 +40,14 @@ def test_each_model_gets_a_column_and_a_folder():
     assert open_run("r/2-en-gmm").settings.options["start"] == ["c", "b"]
 
 
-@pytest.mark.parametrize("twice", ["-m en-gmm -m en -g g.gram", "-g g.gram --grammar en/digits"])
+@pytest.mark.parametrize(
+    "twice",
+    [
+        "-m en-gmm -m en -g g.gram",
+        "-g g.gram --grammar en/digits",
+        "-g g.gram --lm a.arpa --lm b.arpa",
+    ],
+)
 def test_a_second_input_is_refused_where_one_is_taken(twice):
     done = run(f"decode {twice} a.wav")
     assert done.exit_code == 2 and "only one" in done.output
