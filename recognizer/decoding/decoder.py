@@ -96,12 +96,8 @@ class Decoder:
         found, failure = spontaneous_readings(self.searcher, frames, loop, floor)
         return Readings(list(map(self._lm.rescored, found)) if self._lm else found, failure)
 
-    def score(self, hearing: Hearing, words: Sequence[str]) -> float | None:
-        """Return the score of these words of the grammar, or None if they have no path."""
-        parts = self.score_parts(hearing, words)
-        return parts.total if parts else None
-
     def score_parts(self, hearing: Hearing, words: Sequence[str]) -> Scores | None:
+        """Return the score of these words of the grammar, or None if they have no path."""
         if not hearing.phrases:
             return None
         frames = self.frames(hearing)

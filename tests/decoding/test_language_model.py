@@ -69,7 +69,9 @@ def test_the_list_is_the_best_by_the_whole_score(tmp_path, order):
         assert [h.score for h in listed] == pytest.approx(sorted(whole.values())[:-6:-1], abs=2e-3)
         for each in listed:
             assert each.score == pytest.approx(whole[each.text], abs=2e-3)
-            assert each.score == pytest.approx(decoder.score(hearing, each.text.split()), abs=2e-3)
+            assert each.score == pytest.approx(
+                decoder.score_parts(hearing, each.text.split()).total, abs=2e-3
+            )
             own = before[each.text]
             assert each.scores.grammar == pytest.approx(own.scores.grammar, abs=2e-3)
             assert [(w.start, w.end) for w in each.words] == [(w.start, w.end) for w in own.words]

@@ -6,7 +6,7 @@ from recognizer.options import Weights
 
 
 def recordings(seed, count, telling):
-    """Three entries each, the first right. Only `durations` tells, and only if `telling` isn't 0."""
+    """Three entries each, the first right. Only `durations` tells, unless `telling` is 0."""
     rng = np.random.default_rng(seed)
 
     def entry(number):

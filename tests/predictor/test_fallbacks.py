@@ -27,7 +27,7 @@ def behaviour(grammar, seed):
         options = Options(search=search, strict_pauses=seed % 3 == 0, **OPEN)
         decoder = decoder_of(grammar, LEXICON, MODEL, options)
         for each in decoder.decode(hearing).hypotheses:
-            scores = each.score, decoder.score(hearing, each.text.split())
+            scores = each.score, decoder.score_parts(hearing, each.text.split()).total
             found.append((each.text, np.round(scores, 3).tolist()))
         graph = word_graph(decoder, hearing, width=3)
         found.append(graph and {link.word for link in graph.links})

@@ -75,7 +75,9 @@ def test_lists_change_no_sentence_or_score(seed, kept_as_lists, monkeypatch):
         assert bool(grammar.lists()) == all_runs
         decoder = decoder_of(grammar, lexicon, MODEL, options)
         found = decoder.decode(hearing).hypotheses
-        assert decoder.score(hearing, found[0].tree.words()) == pytest.approx(found[0].score)
+        assert decoder.score_parts(hearing, found[0].tree.words()).total == pytest.approx(
+            found[0].score
+        )
         return [hypothesis.score for hypothesis in found]
 
     plain = scores(False)
