@@ -66,7 +66,9 @@ def _clip(number: int, utterance: Utterance, checksum: str | None) -> Clip:
         samples = utterance.samples(_LONGEST_MINUTES * 60)
     except AudioError:
         return Clip(
-            number, "", f"The file has no readable sound, or lasts over {_LONGEST_MINUTES} minutes."
+            number,
+            "",
+            f"The file couldn't be read as sound, or lasts over {_LONGEST_MINUTES} minutes.",
         )
     if checksum and checksum != file_checksum(utterance.audio):
         return Clip(number, "", "The file was changed after the run.")
