@@ -99,6 +99,8 @@ def test_earlier_files_are_replaced_only_when_asked_and_by_something(corpus):
     ]:
         with pytest.raises(RecognizerError, match=message):
             run(line)
+    with pytest.raises(RecognizerError, match="`jobs` must be 1 or more"):
+        align_manifest("good.csv", jobs=0, output="out", overwrite=True)
     assert files("out") == before
     rows = align_manifest("good.csv", tone_model(), jobs=2, output="out", overwrite=True)
     assert [row.timing.text for row in rows] == ["Lock the door", "dial one"]
