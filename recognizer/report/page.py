@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from recognizer.evaluation.comparison import CHANGES
 from recognizer.evaluation.rates import Rate, percent
 from recognizer.evaluation.stored import Run, open_run
@@ -16,8 +14,9 @@ from recognizer.report.clips import AUDIO_MEGABYTES, Clips
 from recognizer.report.listing import Listing, packed
 from recognizer.report.pairing import pairings
 from recognizer.report.rejection import Rejection
+from recognizer.report.rendering import template
 from recognizer.report.sweeps import sweep_charts
-from recognizer.runtime.files import GENERATOR, HTML, check_replaceable, create, draft_of, writing
+from recognizer.runtime.files import HTML, check_replaceable, create, draft_of, writing
 
 _COLOURS = 6  # of the page's style sheet; more curves that cross can't be told apart
 
@@ -56,12 +55,8 @@ def write_report(
     runs = _told_apart(list(map(open_run, folders)))
     clips = Clips()
     listings = [Listing(run, clips) for run in runs]
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
-    )
-    templates.globals.update(Rate=Rate, packed=packed, percent=lambda rate: percent(rate) or "–")
-    page = templates.get_template("page.html").generate(
-        generator=GENERATOR,
+    shared = {"Rate": Rate, "packed": packed, "percent": lambda rate: percent(rate) or "–"}
+    page = template("page.html", **shared).generate(
         listings=listings,
         causes=CAUSES,
         changes=CHANGES,

@@ -3,12 +3,12 @@
 import math
 from pathlib import Path
 
-import jinja2
 import numpy as np
 
 from recognizer.prosody.analysis import Prosody
 from recognizer.prosody.contour import REFERENCE_HERTZ
-from recognizer.runtime.files import GENERATOR, save_text
+from recognizer.report.rendering import template
+from recognizer.runtime.files import save_text
 
 _PIXELS_A_SECOND = 260
 _PITCH_HEIGHT, _ENERGY_HEIGHT = 150, 70
@@ -27,11 +27,7 @@ def write_plot(path: Path, prosody: Prosody, title: str) -> None:
 
     ticks = pitch_level(12 * np.log2(np.array(_HERTZ_TICKS) / REFERENCE_HERTZ))
     faintness = (max(contour.energy.max(), -_ENERGY_RANGE) - contour.energy) / _ENERGY_RANGE
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
-    )
-    drawing = templates.get_template("prosody.svg").render(
-        generator=GENERATOR,
+    drawing = template("prosody.svg").render(
         title=title,
         prosody=prosody,
         x=lambda seconds: round(seconds * _PIXELS_A_SECOND, 1),

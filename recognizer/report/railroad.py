@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 
-import jinja2
-
 from recognizer.grammar import Grammar
 from recognizer.predictor.voicing import language_of_grammar
 from recognizer.report.diagrams import Drawing, anchor
-from recognizer.runtime.files import GENERATOR
+from recognizer.report.rendering import template
 
 
 def railroad_page(grammar: Grammar, title: str) -> str:
@@ -21,9 +19,7 @@ def railroad_page(grammar: Grammar, title: str) -> str:
             names += drawings[name].references
             for reference in drawings[name].references:
                 users[reference].append(name)
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    return templates.get_template("railroad.html").render(
-        generator=GENERATOR,
+    return template("railroad.html").render(
         title=title,
         language=language_of_grammar(grammar),
         grammar=grammar,
