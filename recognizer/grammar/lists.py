@@ -28,7 +28,7 @@ class _Numbered(NamedTuple):
 
 
 class PhraseList:
-    """The runs of one rule. What is worked out from them is shared by all variants of a grammar."""
+    """The runs of one rule, with their vocabulary and prefix tree, which all variants share."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs, self._count = runs, sum(map(len, runs))

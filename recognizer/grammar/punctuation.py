@@ -12,7 +12,7 @@ _SENTENCE_MARKS = frozenset(",.?!;:…、。・，．？！")
 
 
 def may_hold_signs(symbols: Sequence[Symbol]) -> bool:
-    """A quick test, which nearly every sequence fails."""
+    """Tell quickly whether any of several words begins with a sign."""
     return len(symbols) > 1 and any(type(s) is Word and not s.text[0].isalnum() for s in symbols)
 
 

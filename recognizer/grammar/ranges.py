@@ -116,7 +116,7 @@ class English(_Numerals):
                 yield (*count, *self._words(word), *after), weight
 
     def _count(self, low: int, high: int) -> Iterator[_Way]:
-        """Say how many hundreds, thousands or millions there are."""
+        """Yield the ways to say how many hundreds, thousands or millions there are."""
         yield from self._plain(low, high)
         for _, _, *rest in _blocks(max(low, 100), min(high, 199), 100):
             yield (*self._words("a hundred"), *self._rule(self._after_scale, *rest)), _size(*rest)

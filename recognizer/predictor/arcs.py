@@ -41,7 +41,7 @@ class Arcs(NamedTuple):
 
 
 class ArcStore:
-    """Arcs that grow. Its owner holds a lock while it adds to them."""
+    """Arcs in arrays that grow as states are added. Its owner holds a lock while it adds one."""
 
     def __init__(self) -> None:
         self.arcs = _allocate(states=256, arcs=4096)
@@ -55,7 +55,7 @@ class ArcStore:
         final: float = -math.inf,
         fallback: tuple[int, float] | None = None,
     ) -> None:
-        """Give a state its word classes, targets and weights, with room for so many `states`."""
+        """Give a state its word classes, targets and weights, and make room for `states` states."""
         arcs, first, last = self.arcs, self.size, self.size + len(columns[0])
         if last > len(arcs.target) or states > len(arcs.first):
             # Everything is copied, so that a kernel on another thread keeps a consistent view.

@@ -48,14 +48,14 @@ class Derivations:
         self.phrased_by_pauses = productions.has_pause and not self.marks_boundaries
 
     def best(self, leaves: Leaves) -> Derivation:
-        """Go by the grammar's weights alone."""
+        """Return the best derivation by the grammar's weights alone."""
         tokens = [t for at, leaf in enumerate(leaves) for t in self._tokens(leaf, at, at + 1)]
         parsed = self._chart.parse(tokens, len(leaves))
         assert parsed is not None, "the predictor accepted these words"
         return Derivation(*parsed)
 
     def best_fitting(self, leaves: Leaves, evidence: Sequence[MarkEvidence]) -> Derivation | None:
-        """Add each word's score for its marking. Return None if barred marks can't be avoided."""
+        """Return the best derivation with the markings' scores, or None if each is barred."""
         positions = itertools.product(range(len(leaves) + 1), self.markings)
         at = {place: number for number, place in enumerate(positions)}
         words_read = itertools.accumulate((isinstance(leaf, Word) for leaf in leaves), initial=0)
@@ -114,6 +114,6 @@ class Derivations:
 
 
 def _relative(evidence: MarkEvidence) -> MarkEvidence:
-    """The chart works best first, so no weight may be above zero."""
+    """Make the best score zero: the chart works best first, so no weight may be positive."""
     best = max(evidence.scores.values())
     return evidence._replace(scores={m: score - best for m, score in evidence.scores.items()})

@@ -1,4 +1,4 @@
-"""A long list's phrases, word by word. To the LR table, the whole list is one terminal."""
+"""The predictor's states inside a long list's phrases. To the LR table, a list is one terminal."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,8 +24,8 @@ class ListClasses(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Beginnings:
-    """Predictor states in a row, from `first` on: one for each of some nodes of a list's tree.
+class PrefixStates:
+    """Consecutive predictor states, from `first` on, for some `nodes` of a list's prefix tree.
 
     A list may have a million of them, so none is an object of its own.
     """
@@ -38,11 +38,11 @@ class Beginnings:
 
 @dataclass(frozen=True)
 class WithinPhrase:
-    """One state of those."""
+    """One of those states: a phrase has begun, and is not finished."""
 
-    beginnings: Beginnings
+    prefixes: PrefixStates
     state: int
 
     @property
     def node(self) -> int:
-        return int(self.beginnings.nodes[self.state - self.beginnings.first])
+        return int(self.prefixes.nodes[self.state - self.prefixes.first])

@@ -43,6 +43,7 @@ def of_classes(
     pronunciations: Mapping[str, Sequence[Phonemes]],
     unit_of: Mapping[str, int],
 ) -> Members:
+    """Return an entry for each pronunciation of each word of these classes."""
     words = [word for members in classes for word, _ in members]
     weights = np.array([weight for members in classes for _, weight in members])
     owners = np.arange(len(classes)).repeat(list(map(len, classes)))
@@ -52,7 +53,7 @@ def of_classes(
 
 
 def of_list(listed: PhraseList, sounds: Packed, own_class: int, first_class: int) -> Members:
-    """Fill the classes that `predictor.lists.ListClasses` describes."""
+    """Return the entries of a long list, in the classes that `ListClasses` describes."""
     singles, joined, words = listed.tree.singles, listed.tree.joined, listed.vocabulary
     owners = np.r_[np.full(len(singles), own_class), first_class + np.arange(len(joined))]
     meanings = np.fromiter(map(hash, map(fold, words)), np.int64, len(words))
@@ -62,6 +63,7 @@ def of_list(listed: PhraseList, sounds: Packed, own_class: int, first_class: int
 def of_roles(
     entries: Sequence[Entry], class_of: Mapping[Role, int], unit_of: Mapping[str, int]
 ) -> Members:
+    """Return the entries that are no words of the grammar, in the class of each one's role."""
     words, phonemes, weights, roles = zip(*entries, strict=True)
     sounds = Packed.of(zip(phonemes), unit_of)
     meanings = np.array([0 if role in MEANINGLESS else hash(role) for role in roles])
@@ -70,7 +72,7 @@ def of_roles(
 
 
 def spans(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Return so many numbers from each of `first` on, all in a row."""
+    """Return the ranges that start at `first` and have the lengths `counts`, concatenated."""
     offsets = (first - counts.cumsum() + counts).astype(np.int32).repeat(counts)
     offsets += np.arange(len(offsets), dtype=np.int32)
     return offsets

@@ -78,7 +78,7 @@ class Ngrams:
 
 
 def load_ngrams(file: str) -> Ngrams:
-    """Read a file once, for as long as it stays the same."""
+    """Return a model, which is read again only if its file has changed."""
     try:
         status = Path(file).stat()
     except OSError as cause:
@@ -99,7 +99,7 @@ def _key(words: Iterable[int]) -> int:
 
 
 class NgramStates:
-    """Pairs of a grammar's state and an n-gram's history, over just some of the grammar's words.
+    """The composition of a grammar with an n-gram, restricted to some of the grammar's words.
 
     `members` has those words of each word class, with their weights in it. Here each word is a
     class of its own.
@@ -128,11 +128,8 @@ class NgramStates:
         inner, history = self._pairs[state]
         own, final = self._own_arcs(inner)
         scores = self._ngrams.following(history, np.array(self._numbers, np.uint64))
-        added, number, after = (
-            (self._weight * scores).tolist(),
-            self._pairs.number,
-            self._ngrams.after,
-        )
+        added = (self._weight * scores).tolist()
+        number, after = self._pairs.number, self._ngrams.after
         arcs = [
             (word, number((target, history)), weight)
             if word in self._unheard

@@ -24,8 +24,8 @@ from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.packed import Packed
 
 SAMPLE_STEPS = 20_000
-# An ambiguous grammar's random sentences can be very long, and take cubic time to follow.
 _FREE = Costs(0.0, {})
+# An ambiguous grammar's random sentences can be very long, and take cubic time to follow.
 _LONGEST_SAMPLE = 150
 _STEPS_FOR_WHOLE_BUDGET = 5_000  # a smaller sample gets less of the parser's budget
 

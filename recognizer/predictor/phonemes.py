@@ -18,7 +18,7 @@ from recognizer.grammar.phrase_tree import ROOT
 from recognizer.predictor.arcs import UNEXPANDED, Arcs, ArcStore
 from recognizer.predictor.departures import GAPS, Outside, departures
 from recognizer.predictor.interning import Interned
-from recognizer.predictor.lists import Beginnings, ListClasses, WithinPhrase
+from recognizer.predictor.lists import ListClasses, PrefixStates, WithinPhrase
 from recognizer.predictor.productions import PAUSE_CLASS, quantise
 from recognizer.predictor.roles import Role
 from recognizer.predictor.states import Arc, Moves, WordStates
@@ -48,11 +48,13 @@ class Prediction(NamedTuple):
 
 
 class _AfterGap(NamedTuple):
+    """A state from which no gap leads, since one led to it."""
+
     state: Hashable
 
 
 class _Fallback(NamedTuple):
-    """No path stays in this state, so a speaker can't depart from it."""
+    """A grammar's fallback state. No path stays in it, so it has no arcs for other roles."""
 
     state: int
     is_fallback: bool = True  # or it would equal an _AfterGap
@@ -67,7 +69,7 @@ class Predictor:
         _, self.cut_off, self.interrupted, _ = map(self._keys.number, (0, *Outside))
         self._lock = threading.RLock()
         self._predictions: dict[Position, Prediction] = {}
-        self._beginnings: dict[tuple[int, int, int], Beginnings] = {}
+        self._prefix_states: dict[tuple[int, int, int], PrefixStates] = {}
         self._branch_count = 0
         self._store = ArcStore()
 
@@ -131,7 +133,7 @@ class Predictor:
 
     def _expand(self, state: int) -> None:
         key = self._keys[state]
-        key = WithinPhrase(key, state) if isinstance(key, Beginnings) else key
+        key = WithinPhrase(key, state) if isinstance(key, PrefixStates) else key
         arcs, final, fallback = self._moves(key)
         columns: list[Any] = list(zip(*arcs, strict=True)) or [(), (), ()]
         if fans := [fan for place in self._in_lists(key, arcs) for fan in self._fans(*place)]:
@@ -145,7 +147,7 @@ class Predictor:
         """Yield the lists that go on here: the node, the state after the phrase, and the weight."""
         within = key.state if isinstance(key, _AfterGap) else key
         if isinstance(within, WithinPhrase):
-            classes, after = within.beginnings.classes, within.beginnings.after
+            classes, after = within.prefixes.classes, within.prefixes.after
             yield classes, within.node, after, -quantise(self.costs.word)
         if lists := self.trees.lists:
             yield from ((lists[c], ROOT, after, weight) for c, after, weight in arcs if c in lists)
@@ -157,39 +159,47 @@ class Predictor:
         ending, inner = classes.tree.children(node)
         yield classes.of(ending), np.full(len(ending), after), np.full(len(ending), weight)
         if len(inner):
-            new = Beginnings(classes, inner, len(self._keys), after)
-            beginnings = self._beginnings.setdefault((classes.first, node, after), new)
-            self._keys += [new] * len(inner) * (beginnings is new)
-            targets = beginnings.first + np.arange(len(inner))
+            new = PrefixStates(classes, inner, len(self._keys), after)
+            prefixes = self._prefix_states.setdefault((classes.first, node, after), new)
+            self._keys += [new] * len(inner) * (prefixes is new)
+            targets = prefixes.first + np.arange(len(inner))
             yield classes.of(inner), targets, np.full(len(inner), weight)
 
     def _number(self, key: Hashable) -> int:
         return key.state if isinstance(key, WithinPhrase) else self._keys.number(key)
 
     def _moves(self, key: Hashable) -> Moves:
-        number, costs = self._number, self.costs
-        turns: Mapping[Role, tuple[Hashable, float]]
+        """Return a state's arcs: the grammar's, and those of the other roles that have a cost."""
         if isinstance(key, Outside):
-            arcs, final, fallback = [], 0.0 if key is Outside.OVER else -math.inf, None
-            turns = departures(key, final)
-        else:
-            state = key.state if isinstance(key, _AfterGap | _Fallback) else key
-            in_grammar = self.states.moves(state) if isinstance(state, int) else None
-            moves, final, fallback = in_grammar or Moves([], -math.inf)
-            fallback = (number(_Fallback(fallback[0])), fallback[1]) if fallback else None
-            word = quantise(costs.word)
-            arcs = [(c, number(s), w - word * (c != PAUSE_CLASS)) for c, s, w in moves]
-            if isinstance(key, _Fallback):
-                return Moves(arcs, -math.inf, fallback)
-            turns = departures(state, final)
-            if state == 0 and Role.OTHER_TALK in costs.roles:
-                final = 0.0
-            if costs.one_gap:
-                gaps = {} if key != state else dict.fromkeys(GAPS, (_AfterGap(state), 0.0))
-                turns = {role: to for role, to in turns.items() if role not in GAPS} | gaps
-        arcs += [
-            (self.trees.class_of[role], number(target), weight - costs.roles[role])
-            for role, (target, weight) in turns.items()
-            if role in costs.roles and role in self.trees.class_of
-        ]
+            final = 0.0 if key is Outside.OVER else -math.inf
+            return Moves(self._role_arcs(departures(key, final)), final)
+        state = key.state if isinstance(key, _AfterGap | _Fallback) else key
+        arcs, final, fallback = self._grammar_moves(state)
+        if isinstance(key, _Fallback):
+            return Moves(arcs, -math.inf, fallback)
+        allowed: dict[Role, tuple[Hashable, float]] = {**departures(state, final)}
+        if self.costs.one_gap:
+            allowed = {role: to for role, to in allowed.items() if role not in GAPS}
+            if not isinstance(key, _AfterGap):
+                allowed |= dict.fromkeys(GAPS, (_AfterGap(state), 0.0))
+        if state == 0 and Role.OTHER_TALK in self.costs.roles:
+            final = 0.0
+        return Moves(arcs + self._role_arcs(allowed), final, fallback)
+
+    def _grammar_moves(self, state: Hashable) -> Moves:
+        """Return the grammar's arcs with the word cost. Inside a list's phrase it has none."""
+        if not isinstance(state, int):
+            return Moves([], -math.inf)
+        moves, final, fallback = self.states.moves(state)
+        number, word = self._number, quantise(self.costs.word)
+        fallback = (number(_Fallback(fallback[0])), fallback[1]) if fallback else None
+        arcs = [(c, number(s), w - word * (c != PAUSE_CLASS)) for c, s, w in moves]
         return Moves(arcs, final, fallback)
+
+    def _role_arcs(self, allowed: Mapping[Role, tuple[Hashable, float]]) -> list[Arc]:
+        costs, class_of = self.costs.roles, self.trees.class_of
+        return [
+            (class_of[role], self._number(target), weight - costs[role])
+            for role, (target, weight) in allowed.items()
+            if role in costs and role in class_of
+        ]

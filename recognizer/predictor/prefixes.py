@@ -25,7 +25,7 @@ class _State(NamedTuple):
 
 
 class Prefixes:
-    """Numbers the beginnings of sentences, alike where they go on alike. State 0 is the first."""
+    """Maps each prefix of a sentence to a parser state. State 0 is that of the empty prefix."""
 
     def __init__(self, productions: Productions) -> None:
         self.productions = productions

@@ -1,4 +1,4 @@
-"""What a turn comes to, heard or typed, once each of its steps has a role."""
+"""Dividing a turn, heard or typed, into attempts, and resolving their repairs or rejecting it."""
 
 import itertools
 from collections.abc import Iterator, Sequence

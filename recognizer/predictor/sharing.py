@@ -1,4 +1,4 @@
-"""Sharing the beginnings of words from different classes, for the frame search.
+"""Prefix sharing between the pronunciation trees of different classes, for the frame search.
 
 In a list of full names each first name is a class of its own, since other names follow it. The
 search would start a token for every one. Here such arcs pass through stems: a stem reads one
@@ -34,7 +34,7 @@ class _Fan(NamedTuple):
 
 
 def with_shared_beginnings(predictor: Predictor) -> Walkable:
-    """Return what the frame search should walk."""
+    """Return the predictor with stems and junctions, or as it is if the grammar is small."""
     return _Shared(predictor) if len(predictor.nodes.root) > MANY_ARCS else predictor
 
 

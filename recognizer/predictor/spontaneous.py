@@ -10,17 +10,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from recognizer.grammar import Alternative, Rule, Word
 from recognizer.grammar.orthography import join_words
 from recognizer.options import Options
 from recognizer.predictor.asides import load_asides
-from recognizer.predictor.departures import Outside, departures
 from recognizer.predictor.parser import TextParser
-from recognizer.predictor.parses import Parse, SkippedText, terminal_of
-from recognizer.predictor.readings import Said, read_turn
+from recognizer.predictor.parses import Parse, SkippedText
+from recognizer.predictor.readings import read_turn
 from recognizer.predictor.repairs import Resolution
+from recognizer.predictor.role_search import RolePath, RoleSearch, Step, in_grammar
 from recognizer.predictor.roles import BREAKS, SKIPPED_AS, Role
 from recognizer.predictor.tokeniser import Line, Tokeniser
 from recognizer.results import Reason
@@ -33,32 +32,11 @@ _FILLERS = {
 _MARK = re.compile(
     r"((?i:<pause>)|-P-|,(?![0-9])|[、，…‥—–―]|\.{2,}|-{2,}|-(?!\S))|(?<=[^\W\d])(-)(?=[^\W\d])"
 )
-_PAUSE_SECONDS = 0.2  # that a mark or a filler stands for
-_PATHS = 32  # that are kept at each place
-# The grammar's own use of a word is free, and any other aside costs 1.
-_COSTS = {Role.WORD: 0.0, Role.ABANDONING: 0.5, Role.EDITING: 1.5, Role.INTERRUPTION: 2.0}
 _WEIGHT = 0.01  # of a token's own weight, which favours the spelling as typed
 
 
-class _Step(NamedTuple):
-    role: Role
-    word: Word
-    end: float  # in the line
-    cost: float = 0.0
-
-
-class _Path(NamedTuple):
-    """Steps, the states that they may have led to, and all that the grammar was in before."""
-
-    cost: float
-    steps: tuple[_Step, ...]
-    said: tuple[Said, ...]
-    states: frozenset[int | Outside]
-    held: frozenset[int]
-
-
 class SpontaneousParser:
-    """Parses text as `options` would have it decoded. A fluent reading always wins."""
+    """Parses text with the fillers and repairs that `options` allow. A fluent parse comes first."""
 
     def __init__(self, fluent: TextParser, options: Options = Options()) -> None:  # noqa: B008
         self.fluent, self._options = fluent, options
@@ -75,10 +53,10 @@ class SpontaneousParser:
     def _reparse(self, text: str, parse: Parse) -> Parse:
         """Return the sentence that was meant, or else the fluent `parse` or a rejection."""
         line, pauses, hyphens = self._line(text)
-        walk = _Walk(self.fluent, line, pauses, hyphens, self._options.repairs)
-        paths = walk.run(self._steps(line))
+        search = RoleSearch(self.fluent, line, pauses, hyphens, self._options.repairs)
+        paths = search.run(self._steps(line))
         parse = self._furthest(parse, line, paths)
-        for number, path in enumerate(walk.finished(paths.get(len(line.text), []))):
+        for number, path in enumerate(search.finished(paths.get(len(line.text), []))):
             meant = self._meant(path)
             if isinstance(meant, Parse):
                 return meant
@@ -86,16 +64,16 @@ class SpontaneousParser:
                 return Parse(None, line.text, "", (), False, cancelled=True)
         return parse
 
-    def _furthest(self, parse: Parse, line: Line, paths: Mapping[float, list[_Path]]) -> Parse:
+    def _furthest(self, parse: Parse, line: Line, paths: Mapping[float, list[RolePath]]) -> Parse:
         """Move a rejection past any asides and fillers, which are not what went wrong."""
         at, path = max(
             ((int(at), path) for at in paths for path in paths[at] if _is_unbroken(path, at)),
             key=lambda each: each[0],
         )
         further = len(line.text[:at].strip()) > len(parse.read)
-        return self.fluent.stopped(line.text, at, _inside(path.states)[0]) if further else parse
+        return self.fluent.stopped(line.text, at, in_grammar(path.states)[0]) if further else parse
 
-    def _meant(self, path: _Path) -> Parse | Reason | None:
+    def _meant(self, path: RolePath) -> Parse | Reason | None:
         words = [number for number, step in enumerate(path.steps) if step.role is Role.WORD]
         if {step.role for step in path.steps} & {*BREAKS, Role.CANCELLING, Role.ABANDONING}:
             meant = read_turn(self.fluent, path.said)
@@ -118,14 +96,14 @@ class SpontaneousParser:
                 pauses.add(len(line.text) + 1)
         return line, pauses, hyphens
 
-    def _steps(self, line: Line) -> Mapping[float, list[_Step]]:
+    def _steps(self, line: Line) -> Mapping[float, list[Step]]:
         """Return the words and the asides that begin at each place."""
         asides, roles = self._asides
         steps = defaultdict(list)
         for start, end, word, weight in self.fluent.tokeniser.words_in(line):
-            steps[start].append(_Step(Role.WORD, word, end, -_WEIGHT * weight))
+            steps[start].append(Step(Role.WORD, word, end, -_WEIGHT * weight))
         for start, end, word, weight in asides.words_in(line):
-            steps[start] += [_Step(role, word, end, -_WEIGHT * weight) for role in roles[word.text]]
+            steps[start] += [Step(role, word, end, -_WEIGHT * weight) for role in roles[word.text]]
         return steps
 
     @functools.cached_property
@@ -143,93 +121,12 @@ class SpontaneousParser:
         return TextParser(replace(grammar, language=language)).tokeniser, roles
 
 
-class _Walk:
-    """The cheapest ways to give every stretch of one line a role."""
-
-    def __init__(
-        self, parser: TextParser, line: Line, pauses: set[int], hyphens: set[int], repairs: bool
-    ) -> None:
-        self._parser, self._line, self._pauses = parser, line.text, pauses
-        self._hyphens, self._repairs = sorted(hyphens), repairs
-        self._after = functools.cache(parser.after)
-
-    def run(self, steps: Mapping[float, list[_Step]]) -> dict[float, list[_Path]]:
-        """Return the paths that reach each place."""
-        paths = {0.0: [_Path(0.0, (), (), frozenset({0}), frozenset({0}))]}
-        ends = (step.end for each in steps.values() for step in each)
-        for at in sorted({0, *ends, *(hyphen + 1 for hyphen in self._hyphens)}):
-            for path in _best(paths.get(at, [])):
-                for start in self._with_silent_breaks(path, at):
-                    for step in (*steps.get(at, ()), *self._cut_offs(start, at)):
-                        if longer := self._taking(start, step, at in self._pauses):
-                            paths.setdefault(step.end, []).append(longer)
-        return paths
-
-    def finished(self, paths: list[_Path]) -> list[_Path]:
-        """Return those of the paths that can end, best first."""
-        ended = (each for path in paths for each in self._with_silent_breaks(path, len(self._line)))
-        return _best([path for path in ended if any(self._final(s) == 0 for s in path.states)])
-
-    def _with_silent_breaks(self, path: _Path, at: float) -> Iterator[_Path]:
-        """Yield a path, and the same after each break that isn't written."""
-        yield path
-        if self._repairs and path.steps:
-            interruption = _Step(Role.INTERRUPTION, Word(""), at, at not in self._pauses)
-            abandoning = _Step(Role.ABANDONING, Word(""), at)
-            yield from filter(None, (self._taking(path, s) for s in (interruption, abandoning)))
-
-    def _cut_offs(self, path: _Path, at: float) -> Iterator[_Step]:
-        """Yield the text up to the next hyphen, if it begins a word that may come here."""
-        hyphen = next((hyphen for hyphen in self._hyphens if hyphen > at), None)
-        if self._repairs and hyphen and at == int(at):
-            fragment = self._line[int(at) : hyphen]
-            if any(self._parser.may_begin(state, fragment) for state in _inside(path.states)):
-                yield _Step(Role.CUT_OFF, Word(f"{fragment}-"), min(hyphen + 1, len(self._line)))
-
-    def _taking(self, path: _Path, step: _Step, after_pause: bool = False) -> _Path | None:
-        states = frozenset(self._targets(path, step))
-        if not states:
-            return None
-        states |= path.held if Outside.INTERRUPTED in states else frozenset()
-        start = (path.said[-1].end if path.said else 0.0) + _PAUSE_SECONDS * after_pause
-        end = start + _PAUSE_SECONDS * (step.role in (Role.FILLER, Role.HESITATION))
-        return _Path(
-            path.cost + step.cost + _COSTS.get(step.role, 1.0),
-            (*path.steps, step),
-            (*path.said, Said(step.role, terminal_of(step.word), start, end)),
-            states,
-            path.held.union(_inside(states)),
-        )
-
-    def _targets(self, path: _Path, step: _Step) -> Iterator[int | Outside]:
-        if step.role is Role.CUT_OFF:
-            yield Outside.CUT_OFF
-        elif step.role is Role.WORD:
-            after = (self._after(state, terminal_of(step.word)) for state in _inside(path.states))
-            yield from (state for state in after if state is not None)
-        else:
-            allowed = (departures(state, self._final(state)) for state in path.states)
-            yield from (each[step.role][0] for each in allowed if step.role in each)
-
-    def _final(self, state: int | Outside) -> float:
-        ends = state is Outside.OVER or (isinstance(state, int) and self._parser.is_final(state))
-        return 0.0 if ends else float("-inf")
-
-
-def _best(paths: list[_Path]) -> list[_Path]:
-    return sorted(paths, key=lambda path: path.cost)[:_PATHS]
-
-
-def _inside(states: frozenset[int | Outside]) -> list[int]:
-    return [state for state in states if isinstance(state, int)]
-
-
-def _is_unbroken(path: _Path, at: float) -> bool:
+def _is_unbroken(path: RolePath, at: float) -> bool:
     broken = any(step.role in BREAKS for step in path.steps)
-    return at == int(at) and not broken and bool(_inside(path.states))
+    return at == int(at) and not broken and bool(in_grammar(path.states))
 
 
-def _skipped(steps: tuple[_Step, ...], kept: set[int]) -> Iterator[SkippedText]:
+def _skipped(steps: tuple[Step, ...], kept: set[int]) -> Iterator[SkippedText]:
     """A repair runs on to the next word that is kept. Fillers count as pauses."""
     listed = (
         (None if number in kept else SKIPPED_AS[step.role], step.word.text)

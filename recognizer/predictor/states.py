@@ -42,7 +42,10 @@ class WordStates(Protocol):
 
 
 class ParserStates:
-    """The LR parser's states. They hold no cost of the search, so all options share them."""
+    """The LR parser's states. They hold no cost of the search, so all options share them.
+
+    `nests` says whether the grammar is self-embedding, if that is known already.
+    """
 
     def __init__(self, productions: Productions, nests: bool | None = None) -> None:
         self.productions = productions
@@ -54,10 +57,11 @@ class ParserStates:
         self.budget = self._stacks.table.budget
 
     def is_full(self, more: int) -> bool:
-        """Tell whether it is time to start afresh, with `more` arcs and branches held elsewhere."""
+        """Tell whether the cache is over its limit, counting `more` items held elsewhere."""
         return len(self._stacks.nodes) + more >= CACHE_LIMIT or self.budget.has_spent()
 
     def fresh(self) -> "ParserStates":
+        """Return the same grammar's states with an empty cache and a whole budget."""
         return ParserStates(self.productions, self._nests)
 
     def moves(self, state: int) -> Moves:

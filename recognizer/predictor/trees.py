@@ -35,7 +35,7 @@ class Nodes(NamedTuple):
 
 
 class Leaves(NamedTuple):
-    """What leads back from a node. Its entries are `first[node]` up to `first[node + 1]`."""
+    """Back pointers, and the entries that end at a node: `first[node]` up to `first[node + 1]`."""
 
     parent: np.ndarray  # [node]; a root's is itself
     word_class: np.ndarray  # [node]

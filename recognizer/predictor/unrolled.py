@@ -21,7 +21,7 @@ class _Place(NamedTuple):
 
 
 class UnrolledStates:
-    """Of the classes that `lists` give to the words of phrases, only the `wanted` have arcs."""
+    """Spells out the lists' phrases, but only through the word classes that are `wanted`."""
 
     def __init__(
         self, grammar: WordStates, lists: Mapping[int, ListClasses], wanted: Collection[int]

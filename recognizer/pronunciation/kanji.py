@@ -48,7 +48,7 @@ def phrases(text: str) -> list[str]:
 
 @cache
 def open_jtalk() -> ModuleType | None:
-    """Return the library, if it is installed."""
+    """Return the module pyopenjtalk, if it is installed."""
     try:
         # It prints advice as it loads, and standard output is for results.
         with contextlib.redirect_stdout(sys.stderr):

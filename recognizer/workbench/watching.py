@@ -1,4 +1,4 @@
-"""Waiting for an author to save."""
+"""Polling files for changes, for `--watch`."""
 
 import time
 from collections.abc import Iterable

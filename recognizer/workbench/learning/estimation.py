@@ -34,7 +34,7 @@ class Estimator:
         self._fixed = {START, *(name for name, rule in grammar.rules.items() if is_garbage(rule))}
 
     def estimate(self, corpus: Corpus, times: np.ndarray, kept: Collection[str] = ()) -> np.ndarray:
-        """Fit sentences that occur so many `times`. The rules in `kept` stay as written."""
+        """Return weights for sentences with the counts `times`. Rules in `kept` stay as written."""
         is_free = ~np.isin(self._names, [*self._fixed, *kept])[self._rule]
         weights, previous = self.written, -np.inf
         for _ in range(_MOST_ROUNDS):

@@ -50,11 +50,11 @@ class Corpus:
             self._levels.append(level)
 
     def log_probabilities(self, weights: np.ndarray) -> np.ndarray:
-        """Return each sentence's, summed over its derivations."""
+        """Return each sentence's log probability, summed over its derivations."""
         return self._inside(weights)[0][self._roots]
 
     def expected_counts(self, weights: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, float]:
-        """Return each alternative's uses, and the log likelihood, if sentences occur so often."""
+        """Return expected uses and the log likelihood, for sentences with the counts `times`."""
         inside, shares = self._inside(weights)
         visits, counts = np.zeros(self._size), np.zeros(len(weights) + 1)
         visits[self._roots] = times

@@ -1,4 +1,4 @@
-"""Keeping what sentences mean. An ambiguous one means what its best parse does."""
+"""Finding new weights that would change an ambiguous sentence's best parse, and so its slots."""
 
 import itertools
 from collections import Counter

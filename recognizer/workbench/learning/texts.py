@@ -68,7 +68,7 @@ class TextReader:
         return sample
 
     def _read(self, text: str) -> Words | Parse:
-        """Most texts are spelled as the grammar is, and need no other parser."""
+        """Return a text's words, or its rejection. Most need no parser but the forest's."""
         if len(text) > LONGEST_TEXT:
             raise GrammarError(
                 f"the text has over {LONGEST_TEXT:,} characters; put each sentence on a line"
