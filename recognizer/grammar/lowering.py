@@ -178,8 +178,9 @@ class _Lowering:
         return tuple(series)
 
     def _word(self, text: str, position: Position) -> Symbol:
-        if ".." not in text or (numbers := read_range(text)) is None:
-            return Word(text, position, self._document.notation in ("words", "values", "arpa"))
+        notation = self._document.notation
+        if ".." not in text or notation == "arpa" or (numbers := read_range(text)) is None:
+            return Word(text, position, notation in ("words", "values", "arpa"))
         if max(-numbers[0], numbers[-1]) > LARGEST or (
             numbers.step > 1 and len(numbers) > MOST_STEPS
         ):

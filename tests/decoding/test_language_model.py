@@ -126,3 +126,8 @@ def test_a_word_between_tabs_may_hold_odd_spaces(tmp_path):
     files = tmp_path / "odd.arpa", tmp_path / "lm.arpa"
     assert Ngrams(files[0]).sentence("ab") == Ngrams(files[1]).sentence("ab")
     assert set(load_grammar(files[0]).spellings()) == {"A", "a", "b", "10", "km"}
+
+
+def test_a_word_of_a_model_is_never_a_range(tmp_path):
+    (file := tmp_path / "lm.arpa").write_text(BY_HAND.replace("-2 b", "-2 1990..2000"))
+    assert set(load_grammar(file).spellings()) == {"A", "a", "1990..2000"}
