@@ -247,3 +247,9 @@ def test_weights_learned_for_an_ngram_are_those_that_are_saved(tmp_path):
     grammars = learned.grammar, load_grammar(saved)
     held, read = (sorted(p.weight for p in Productions(each).all) for each in grammars)
     assert held == read
+
+
+def test_one_dictionary_needs_no_list(tmp_path):
+    (dictionary := tmp_path / "my.dict").write_text("珈琲 こーひー", "utf-8")
+    grammar = "(:language ja) (<s> <--> ((:or 珈琲 おちゃ)))"
+    assert learn(grammar, ["こーひー"], lexicon=str(dictionary)).sentences == 1

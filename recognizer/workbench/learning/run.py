@@ -17,7 +17,7 @@ from recognizer.grammar import Grammar, load_grammar
 from recognizer.grammar.loading import Starts
 from recognizer.grammar.variants import varied
 from recognizer.grammar.writing import Notation, write_grammar
-from recognizer.runtime.arguments import checked
+from recognizer.runtime.arguments import Source, as_paths, checked
 from recognizer.runtime.files import save_text
 from recognizer.workbench.coverage import Miss
 from recognizer.workbench.learning.estimation import Estimator
@@ -25,8 +25,6 @@ from recognizer.workbench.learning.inside_outside import Corpus
 from recognizer.workbench.learning.meanings import Meanings, ambiguous_probes, has_meanings
 from recognizer.workbench.learning.texts import Sample, TextReader, Texts, Words
 from recognizer.workbench.wording import stop
-
-Source = str | os.PathLike[str]
 
 _HELD_OUT = 0.1
 JSGF_SUFFIXES = (".gram", ".jsgf")
@@ -80,18 +78,19 @@ def learn(
     *,
     held_out: Texts | None = None,
     start: Starts = None,
-    lexicon: Sequence[Path] = (),
+    lexicon: Source | Sequence[Source] = (),
 ) -> Learned:
     """Estimate rule weights from a list of sentences, a file of them or a manifest.
 
     The weights come from all of `texts`. Perplexity is measured on `held_out`; without that, on a
-    random tenth of the texts, with weights from the other nine.
+    random tenth of the texts, with weights from the other nine. `lexicon` is a dictionary file, or
+    several, for Japanese texts that are matched by sound.
     """
     if isinstance(grammar, Grammar):
         grammar = varied(grammar, start)
     else:
         grammar = load_grammar(os.fspath(grammar), start)
-    reader = TextReader(grammar, list(map(Path, lexicon)))
+    reader = TextReader(grammar, as_paths(lexicon))
     sample = _usable(reader.sample(texts))
     tested = None if held_out is None else _usable(reader.sample(held_out))
     learner = _Learner(grammar, reader)

@@ -13,11 +13,12 @@ from recognizer.manifest.sentences import read_sentences
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.parses import PAUSE_TEXT, Parse
 from recognizer.predictor.spontaneous import SpontaneousParser
+from recognizer.runtime.arguments import Source
 from recognizer.runtime.text import fold
 from recognizer.workbench.coverage import Miss
 from recognizer.workbench.learning.forest import Forest, ForestParser
 
-Texts = str | os.PathLike[str] | Sequence[str]
+Texts = Source | Sequence[str]
 Words = tuple[str, ...]  # folded
 
 MOST_MEGABYTES = 64
