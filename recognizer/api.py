@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from recognizer.acoustic.choice import ModelSource, choose_model
@@ -27,7 +27,8 @@ from recognizer.decoding.turns import turns_of_hearing, turns_of_tracks
 from recognizer.errors import RecognizerError, ScriptError
 from recognizer.grammar import Grammar, Word, load_grammar, trim
 from recognizer.grammar.loading import Starts
-from recognizer.grammar.variants import FrozenLists, WordLists, frozen, thawed, varied
+from recognizer.grammar.variant_cache import VariantCache
+from recognizer.grammar.variants import WordLists, varied
 from recognizer.options import Options
 from recognizer.predictor.parser import TextParser
 from recognizer.predictor.parses import Parse
@@ -40,7 +41,7 @@ if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
     from recognizer.decoding.stream import Stream
     from recognizer.prosody.analysis import Prosody
 
-_VARIANTS_KEPT = 16
+_OPTIONS_KEPT = 16
 
 
 class Recognizer:
@@ -78,15 +79,14 @@ class Recognizer:
         self.lexicon = self.model.lexicon(files, grammar.pronunciations)
         self._pronouncer = Pronouncer(self.lexicon, self.model)
         self.guesses: Sequence[Guess] = self._pronouncer.guesses
-        self._variant = functools.lru_cache(_VARIANTS_KEPT)(self._compile_variant)
-        self._decoder = functools.lru_cache(_VARIANTS_KEPT)(
-            lambda compiled, options: Decoder(compiled, self.model, options, rescorers)
-        )
+        self._rescorers = rescorers
+        self._variants = VariantCache(grammar, lambda each: self._decoders_of(self._compile(each)))
         self._text_parser = functools.cache(lambda: TextParser(self.grammar, self._lexicons))
-        self._spontaneous = functools.lru_cache(_VARIANTS_KEPT)(
+        self._spontaneous = functools.lru_cache(_OPTIONS_KEPT)(
             lambda options: SpontaneousParser(self.text_parser, options)
         )
         self._compiled = self._compile(grammar)
+        self._decoders = self._decoders_of(self._compiled)
         self.decoder = self.decoder_for()
 
     @checked
@@ -101,11 +101,8 @@ class Recognizer:
         self, start: Starts = None, words: WordLists | None = None, options: Options | None = None
     ) -> Decoder:
         """Return the decoder of a variant, as `decode` describes them. Each is compiled once."""
-        compiled = self._compiled
-        if start or words:
-            starts = (start,) if isinstance(start, str) else tuple(start or ())
-            compiled = self._variant(starts, frozen(words or {}))
-        return self._decoder(compiled, options or self.options)
+        decoders = self._variants.get(start, words or {}) if start or words else self._decoders
+        return decoders(options or self.options)
 
     def hear(self, audio: Audio, rate: int = RATE, *, channel: int | None = None) -> Hearing:
         """Score a recording once, for any method of any recognizer with this model to use."""
@@ -223,5 +220,7 @@ class Recognizer:
         self._pronouncer.add(grammar)
         return CompiledGrammar(grammar, self._pronouncer.words, self.model, self._pronouncer.lists)
 
-    def _compile_variant(self, start: Starts, lists: FrozenLists) -> CompiledGrammar:
-        return self._compile(varied(self.grammar, start, thawed(lists)))
+    def _decoders_of(self, compiled: CompiledGrammar) -> Callable[[Options], Decoder]:
+        return functools.lru_cache(_OPTIONS_KEPT)(
+            lambda options: Decoder(compiled, self.model, options, self._rescorers)
+        )

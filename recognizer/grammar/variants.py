@@ -19,23 +19,6 @@ from recognizer.grammar.runs import Run
 
 WordList = Iterable[str] | Mapping[str, Value]
 WordLists = Mapping[str, WordList]
-FrozenLists = tuple[tuple[str, tuple[str, ...], str], ...]
-
-
-def frozen(lists: WordLists) -> FrozenLists:
-    """Check a caller's lists, and return them as a cache's key: rule, phrases, values in JSON."""
-    read = ((str(rule), *read_words(str(rule), words)) for rule, words in lists.items())
-    return tuple(
-        (rule, (*phrases,), json.dumps([*values.values()])) for rule, phrases, values in read
-    )
-
-
-def thawed(lists: FrozenLists) -> WordLists:
-    """Undo `frozen`."""
-    return {
-        rule: dict(zip(phrases, json.loads(values), strict=False)) or phrases
-        for rule, phrases, values in lists
-    }
 
 
 def varied(grammar: Grammar, start: Starts, lists: WordLists | None = None) -> Grammar:
