@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import soundfile
 
@@ -23,20 +24,24 @@ from recognizer.manifest import read_manifest
 _DIGITS = ("one", "two", "three", "four")
 _MODEL = "en-gmm"
 _CLIPS = 50
+_RUNS = 7
 
 
 def costs(data: Path, folder: Path, recordings: int) -> list[Cost]:
-    """Return what one job costs and what two do. Memory is summed over their processes."""
+    """Return the median costs of one job and of two. Memory is summed over their processes."""
     rows = itertools.islice(itertools.cycle(_cut_digits(data, folder)), recordings)
     manifest, grammar = folder / "digits.tsv", folder / "digit.rules"
     manifest.write_text("\n".join(["audio\ttext", *rows]))
     grammar.write_text(f"(<digit> <--> ((:or {' '.join(_DIGITS)})))")
     command = [sys.executable, *RECOGNIZER, "eval", "-g", grammar, "-m", _MODEL, manifest]
     runs = {jobs: folder / f"digits-{recordings}-{jobs}" for jobs in ("1", "2")}
-    found = [_watched([*command, "--jobs", jobs, "--run", run]) for jobs, run in runs.items()]
+    commands = [
+        [*command, "--jobs", jobs, "--run", run, "--overwrite"] for jobs, run in runs.items()
+    ]
+    pairs = [list(map(_watched, commands)) for _ in range(_RUNS)]
     one, two = ({**open_run(run).summary, "speed": None} for run in runs.values())
     assert one == two, "the jobs changed the results"
-    return found
+    return [Cost(*each) for each in np.median(pairs, axis=0).tolist()]
 
 
 def _cut_digits(data: Path, folder: Path) -> list[str]:

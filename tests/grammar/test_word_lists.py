@@ -168,3 +168,9 @@ def test_packed_values_are_found_as_in_a_dict(size, monkeypatch):
     packed = list_values.ListValues.of(plain)
     assert (packed, len(packed), bool(packed)) == (plain, len(plain), bool(plain))
     assert [*map(packed.get, ["", *texts])] == [*map(plain.get, ["", *texts])]
+
+
+def test_a_value_beside_a_range_is_not_lost_in_silence(write, load):
+    write("hall,h\nroom 1..5,r", "rooms.csv")
+    with pytest.raises(GrammarError, match=r"rooms\.csv:2:1: .*a range takes its number"):
+        load("import <rooms.*>; public <s> = to <rooms> {room};")

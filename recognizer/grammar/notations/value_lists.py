@@ -10,6 +10,7 @@ from itertools import takewhile
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.notations.word_lists import Entry, WordListReader, is_comment, tidy
+from recognizer.grammar.ranges import read_range
 from recognizer.runtime.text import fold
 
 _SEPARATORS = ",\t;|"
@@ -53,6 +54,9 @@ class ValueListReader(WordListReader):
             phrases = [cells[column] for column in said if cells[column]]
             if cells[value] and not phrases:
                 self._faults.warn(self._at(line), "nothing is said for this value", "add the words")
+            if cells[value] and any(map(_has_range, phrases)):
+                fix = "list each number with its own value, or leave the value out"
+                self._faults.error(self._at(line), "a range takes its number as its value", fix)
             yield from (Entry(each, cells[value] or phrases[0], line) for each in phrases)
 
     def _layout(self, text: str) -> tuple[str, int]:
@@ -112,3 +116,7 @@ class ValueListReader(WordListReader):
             if line != first_full or any(_VALUE.fullmatch(fold(cell)) for cell in cells[1:]):
                 fix = "put a header above the entries, with the names 'said' and 'value'"
                 self._faults.warn(self._at(line), "this row is read as an entry", fix)
+
+
+def _has_range(phrase: str) -> bool:
+    return ".." in phrase and any(read_range(word) for word in phrase.split())
