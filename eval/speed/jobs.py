@@ -38,7 +38,7 @@ def costs(data: Path, folder: Path, recordings: int) -> list[Cost]:
     commands = [
         [*command, "--jobs", jobs, "--run", run, "--overwrite"] for jobs, run in runs.items()
     ]
-    pairs = [list(map(_watched, commands)) for _ in range(_RUNS)]
+    pairs = [[_watched(each)[:3] for each in commands] for _ in range(_RUNS)]
     one, two = ({**open_run(run).summary, "speed": None} for run in runs.values())
     assert one == two, "the jobs changed the results"
     return [Cost(*each) for each in np.median(pairs, axis=0).tolist()]
