@@ -25,6 +25,7 @@ _DIGITS = ("one", "two", "three", "four")
 _MODEL = "en-gmm"
 _CLIPS = 50
 _RUNS = 7
+_LOOK_SECONDS = 0.4  # Looking more often would take a share of one job's core.
 
 
 def costs(data: Path, folder: Path, recordings: int) -> list[Cost]:
@@ -65,13 +66,15 @@ def _cut_digits(data: Path, folder: Path) -> list[str]:
 def _watched(command: list[str | Path]) -> Cost:
     """A library that several processes have loaded counts for each."""
     began, peak, spent = time.perf_counter(), 0, {}
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        parent = psutil.Process(process.pid)
+        while process.returncode is None:
             with contextlib.suppress(psutil.Error):  # One of them has just ended.
-                family = [process, *process.children(recursive=True)]
+                family = [parent, *parent.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
                 spent |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
-            time.sleep(0.05)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(_LOOK_SECONDS)
     if process.returncode:
         raise SystemExit("eval failed")
     return Cost(sum(spent.values()), peak / 2**20, time.perf_counter() - began)
