@@ -104,6 +104,7 @@ def test_letters_need_no_dictionary(german):
 def test_other_speech_is_rejected_and_a_correction_is_followed(german):
     for other in ("im keller an", "nie im flur an", "im flur", "im flur an ich suche die katie"):
         assert not german.decode(spelled(f"mach das licht {other}")).accepted, other
+    assert german.decode(spelled("ich suche die katie")).reason == "unknown-speech"
     assert german.decode(spelled("")).reason == "no-speech"
     parts = map(spelled, ("mach das licht im flur ", "", "", "im saal an"))
     result = german.decode(np.vstack(list(parts)))
