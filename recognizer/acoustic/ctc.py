@@ -76,6 +76,9 @@ class CtcModel(Model):
 
     scorer: CtcScorer
 
+    has_lengths = False
+    most_stray_units = 2  # Here a wrong sentence scores below silence, however clear the speech is.
+
     @cached_property
     def spells(self) -> bool:
         known = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}.get(self.language or "", ())

@@ -1,11 +1,12 @@
 """An acoustic model: an emission scorer, the phonemes' HMMs, and weights that suit them."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -65,6 +66,10 @@ class Model:
     language: str | None
     tuning: Tuning = Tuning()
     calibration: Calibration = Calibration()
+
+    has_lengths: ClassVar[bool] = True  # Its units last as long as their sounds, as prosody needs.
+    # A free loop that hears more units than this has heard speech, however badly a sentence fits.
+    most_stray_units: ClassVar[float] = math.inf
 
     @cached_property
     def hmms(self) -> Hmms:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.acoustic.ctc import CtcModel
 from recognizer.audio import RATE
 from recognizer.decoding.candidates import aligned
 from recognizer.decoding.decoder import Decoder
@@ -101,8 +100,7 @@ def _wait_after(decoder: Decoder, hearing: Hearing, sentence: Hypothesis) -> flo
     expected = set(decoder.compiled.parser.parse(sentence.text).expected)
     if not expected - {PAUSE_TEXT}:
         return SHORTEST_WAIT
-    has_lengths = not isinstance(decoder.model, CtcModel)  # The classifier needs the words' own.
-    if not (decoder.options.weights.boundaries and sentence.words and has_lengths):
+    if not (decoder.options.weights.boundaries and sentence.words and decoder.model.has_lengths):
         return _PLAIN_WAIT
     words = sorted(sentence.words, key=lambda word: word.start)
     first = max(hearing.first, round((words[-1].start - CONTEXT_SECONDS) * RATE))

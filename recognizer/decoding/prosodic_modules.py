@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from recognizer.acoustic.ctc import CtcModel
 from recognizer.acoustic.model import Model
 from recognizer.grammar.marks import HARD
 from recognizer.options import NO_WEIGHTS, Options
@@ -21,7 +20,7 @@ def prosodic_rescorer(
     Its modules measure phonemes in sound. A CTC model's tokens have no true lengths, and stored
     scores no sound, so there it only judges pauses.
     """
-    if isinstance(model, CtcModel):
+    if not model.has_lengths:
         only_pauses = replace(NO_WEIGHTS, pauses=options.weights.pauses)
         options = replace(options, weights=only_pauses, hard_marks=False)
     weights = replace(

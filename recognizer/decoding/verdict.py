@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-from recognizer.acoustic.ctc import CtcModel
 from recognizer.decoding.candidates import Candidate
 from recognizer.decoding.fit import Fit, sentence_fit
 from recognizer.decoding.misfit import FreeLoop
 from recognizer.predictor.roles import Role
 from recognizer.results import Doubt, Hypothesis, Reason
-
-_STRAY_TOKENS = 2  # that a CTC network may hear in a noise
 
 
 def verdict(
@@ -36,9 +33,8 @@ def verdict(
         return Reason.UNKNOWN_SPEECH, None
     best, fit = listed[0]
     if not fit.audible:
-        # CTC scores put a wrong sentence below silence, however clear the speech is.
-        is_spelled = isinstance(loop.model, CtcModel) and len(loop.heard) > _STRAY_TOKENS
-        return Reason.UNKNOWN_SPEECH if is_spelled else Reason.NO_SPEECH, None
+        is_speech = len(loop.heard) > loop.model.most_stray_units
+        return Reason.UNKNOWN_SPEECH if is_speech else Reason.NO_SPEECH, None
     if fit.doubted is None or fit.but_for_doubted <= threshold:
         return Reason.UNKNOWN_SPEECH, None
     word = fit.doubted
