@@ -73,19 +73,22 @@ class Recognizer:
         else:
             grammar = load_grammar(os.fspath(grammar), start)
         self.grammar, self.options = grammar, options
-        self.model = choose_model(model, encoder, grammar.language, trim(grammar).spellings())
+        used = trim(grammar)
+        self.model = choose_model(model, encoder, grammar.language, used.spellings())
         self._lexicons = as_paths(lexicon)
         files = [*grammar.lexicons, *self._lexicons]
         self.lexicon = self.model.lexicon(files, grammar.pronunciations)
         self._pronouncer = Pronouncer(self.lexicon, self.model)
         self.guesses: Sequence[Guess] = self._pronouncer.guesses
         self._rescorers = rescorers
-        self._variants = VariantCache(grammar, lambda each: self._decoders_of(self._compile(each)))
+        self._variants = VariantCache(
+            grammar, lambda *each: self._decoders_of(self._compile(*each))
+        )
         self._text_parser = functools.cache(lambda: TextParser(self.grammar, self._lexicons))
         self._spontaneous = functools.lru_cache(_OPTIONS_KEPT)(
             lambda options: SpontaneousParser(self.text_parser, options)
         )
-        self._compiled = self._compile(grammar)
+        self._compiled = self._compile(grammar, used)
         self._decoders = self._decoders_of(self._compiled)
         self.decoder = self.decoder_for()
 
@@ -216,8 +219,8 @@ class Recognizer:
             self.decoder.model, self.lexicon, self.options, self.text_parser, derivations
         )
 
-    def _compile(self, grammar: Grammar) -> CompiledGrammar:
-        self._pronouncer.add(grammar)
+    def _compile(self, grammar: Grammar, used: Grammar) -> CompiledGrammar:
+        self._pronouncer.add(used)
         return CompiledGrammar(grammar, self._pronouncer.words, self.model, self._pronouncer.lists)
 
     def _decoders_of(self, compiled: CompiledGrammar) -> Callable[[Options], Decoder]:

@@ -11,7 +11,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from recognizer.acoustic.model import Model
-from recognizer.grammar import Grammar, Word, trim
+from recognizer.grammar import Grammar, Word
 from recognizer.grammar.lists import PhraseList
 from recognizer.pronunciation import Guess, Lexicon, pronounce_all
 from recognizer.pronunciation.packed import Packed
@@ -73,9 +73,8 @@ class Pronouncer:
         self.guesses = Guesses()
         self._lock = threading.Lock()
 
-    def add(self, grammar: Grammar) -> None:
-        """Pronounce all words of a grammar's sentences, or report all that can't be said."""
-        used = trim(grammar)
+    def add(self, used: Grammar) -> None:
+        """Pronounce all words of a trimmed grammar, or report all that can't be said."""
         with self._lock:
             large = [each for each in used.lists() if len(each.numbers) > MOST_UNPACKED]
             if not all(each in self.lists or self._add_list(each) for each in large):

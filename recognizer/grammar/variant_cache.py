@@ -20,7 +20,8 @@ _Lists = tuple[tuple[str, tuple[str, ...], str], ...]  # a rule, its phrases, th
 class VariantCache(Generic[T]):
     """Keeps the variants that were used last. Threads may share one."""
 
-    def __init__(self, grammar: Grammar, compile_grammar: Callable[[Grammar], T]) -> None:
+    def __init__(self, grammar: Grammar, compile_grammar: Callable[[Grammar, Grammar], T]) -> None:
+        """`compile_grammar` takes a variant, and the same trimmed."""
         self._grammar, self._compile = grammar, compile_grammar
         self._kept: dict[tuple[tuple[str, ...], _Lists], tuple[T, int]] = {}  # the oldest first
         self._lock = threading.Lock()
@@ -31,7 +32,8 @@ class VariantCache(Generic[T]):
         key = starts, _frozen(lists)
         if not (entry := self._kept.get(key)):
             variant = varied(self._grammar, starts, _thawed(key[1]))
-            entry = self._compile(variant), sum(map(len, trim(variant).lists()))
+            used = trim(variant)
+            entry = self._compile(variant, used), sum(map(len, used.lists()))
         with self._lock:
             self._kept[key] = self._kept.pop(key, entry)
             while self._is_overfull():
