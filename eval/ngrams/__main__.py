@@ -48,7 +48,9 @@ def main(data: Path = DATA, part: str = "test") -> None:
             unknown = 100 * np.mean([word not in known for words in said for word in words])
             figures = _measured(transcribe, said, audio)
             print(f"| {name} | {len(known):,} | {unknown:.1f} | {figures} | {compiling:.1f} |")
-        print(f"| whisper-base | | | {_measured(_whisper(Path(folder)), said, audio)} | |")
+        whisper_command.convert(converted := Path(folder, "whisper"))
+        figures = _measured(whisper_command.transcriber(converted), said, audio)
+        print(f"| whisper-base | | | {figures} | |")
 
 
 def _models(
@@ -81,15 +83,6 @@ def _ours(model: BackOff, rescoring: BackOff | None, folder: Path) -> Transcribe
     options = Options(reject=False, lm=str(lm) if rescoring else None)
     recognizer = Recognizer(grammar, "en", options=options)
     return lambda samples: best.text if (best := recognizer.decode(samples).best) else ""
-
-
-def _whisper(folder: Path) -> Transcribe:
-    from faster_whisper import WhisperModel
-
-    whisper_command.convert(converted := folder / "whisper")
-    model = WhisperModel(str(converted), device="cpu", compute_type="int8", cpu_threads=1)
-    options = {"beam_size": 1, "temperature": 0, "without_timestamps": True}
-    return lambda samples: " ".join(s.text for s in model.transcribe(samples, "en", **options)[0])
 
 
 def _measured(transcribe: Transcribe, said: texts.Sentences, audio: Sequence[np.ndarray]) -> str:

@@ -7,7 +7,9 @@ then read the slots off the text.
 import json
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 REPOSITORY, REVISION = "openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb"
 PROMPT = (
@@ -42,22 +44,31 @@ def slots(text: str) -> dict[str, str]:
     return {slot: match[0] for slot, match in found.items() if match}
 
 
+def transcriber(folder: Path, prompt: str | None = None) -> Callable[[Any], str]:
+    """Load a converted model, and return what turns samples into a text."""
+    from faster_whisper import WhisperModel
+
+    model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=1)
+    options = {"beam_size": 1, "temperature": 0, "without_timestamps": True}
+
+    def transcribe(samples: Any) -> str:
+        segments, _ = model.transcribe(samples, "en", initial_prompt=prompt, **options)
+        return " ".join(segment.text for segment in segments)
+
+    return transcribe
+
+
 def main(folder: str, *files: str) -> None:
     if not Path(folder).exists():
         convert(Path(folder))
     import soundfile
 
-    sys.modules["torch"] = sys.modules["transformers"] = (
-        None  # It would load them, and use neither.
-    )
-    from faster_whisper import WhisperModel
-
-    model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=1)
+    # faster-whisper would load these, and use neither.
+    sys.modules["torch"] = sys.modules["transformers"] = None
+    transcribe = transcriber(Path(folder), PROMPT)
     for file in files:
         samples, _ = soundfile.read(file, dtype="float32")
-        options = {"beam_size": 1, "temperature": 0, "without_timestamps": True}
-        segments, _ = model.transcribe(samples, "en", initial_prompt=PROMPT, **options)
-        print(json.dumps(slots(" ".join(segment.text for segment in segments))))
+        print(json.dumps(slots(transcribe(samples))))
 
 
 if __name__ == "__main__":
