@@ -37,17 +37,14 @@ def _first_run(inputs: Inputs) -> str:
     return f"{measure(command, NUMBA_CACHE_DIR=empty, RECOGNIZER_CACHE=empty).seconds:.1f} s"
 
 
-def _two_jobs(recordings: int) -> Callable[[Inputs], str]:
-    def figure(inputs: Inputs) -> str:
-        one, two = jobs.costs(inputs.data, inputs.folder, recordings)
-        speed, memory = one.seconds / two.seconds, two.megabytes / one.megabytes
-        return (
-            f"{speed:.2f} times as fast, in {memory:.2f} "
-            f"times the memory: {two.seconds:.1f} s and {two.megabytes:.0f} MB against "
-            f"{one.seconds:.1f} s and {one.megabytes:.0f} MB"
-        )
-
-    return figure
+def _two_jobs(inputs: Inputs) -> str:
+    one, two = jobs.costs(inputs.data, inputs.folder, 1000)
+    speed, memory = one.seconds / two.seconds, two.megabytes / one.megabytes
+    return (
+        f"{speed:.2f} times as fast, in {memory:.2f} "
+        f"times the memory: {two.seconds:.1f} s and {two.megabytes:.0f} MB against "
+        f"{one.seconds:.1f} s and {one.megabytes:.0f} MB"
+    )
 
 
 def _many_names(_: Inputs) -> str:
@@ -73,7 +70,7 @@ def _new_words(_: Inputs) -> str:
 _TARGETS: dict[str, tuple[Callable[[Inputs], str], str]] = {
     "One short file with `en`, whole process, against PocketSphinx's": (_short_file, "2 times"),
     "The very first run, which compiles the search": (_first_run, "8 s"),
-    "1,000 recordings with `--jobs 2`, against one job": (_two_jobs(1000), "1.7 times, in twice"),
+    "1,000 recordings with `--jobs 2`, against one job": (_two_jobs, "1.7 times, in twice"),
     "100,000 two-word names, with `en`": (_many_names, "300 MB"),
     "1,000,000 names, with `en-gmm`": (_a_million_names, "faster than real time, once compiled"),
     "1,000 new words for one call": (_new_words, "50 ms"),
