@@ -26,6 +26,7 @@ from recognizer.manifest import Utterance, read_manifest
 from recognizer.pronunciation import heard
 from recognizer.runtime.progress import track
 from recognizer.runtime.text import words_of
+from recognizer.turns.endpointer import single_turn
 
 # Each manifest, and how many of its recordings are used.
 SPEECH = {
@@ -113,7 +114,7 @@ def _one_word(
 
 def _trial(kind: str, source: str, recognizer: Recognizer, hearing: Hearing) -> Trial | None:
     decoder = recognizer.decoder
-    turn = decoder.turn(hearing)
+    turn = single_turn(decoder, hearing)
     loop, (_, fluent) = turn.loop, decoder.fluent(turn)
     found = ranked(decoder.spontaneous(turn, fluent).candidates + fluent)
     return (

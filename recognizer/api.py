@@ -34,7 +34,12 @@ from recognizer.results import Aligned, Result, Scores
 from recognizer.runtime.arguments import Source, as_paths, checked
 from recognizer.runtime.recipes import Recipe
 from recognizer.text.parser import Parse, TextParser
-from recognizer.turns.endpointer import turns_of_hearing, turns_of_tracks
+from recognizer.turns.endpointer import (
+    single_result,
+    single_turn,
+    turns_of_hearing,
+    turns_of_tracks,
+)
 
 if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
     from recognizer.prosody.analysis import Prosody
@@ -140,7 +145,7 @@ class Recognizer:
         decoder = self.decoder_for(start, words, options)
         if decoder.options.spot:
             raise RecognizerError("spotting gives any number of results, so use `decode_turns`")
-        result = decoder.decode(self.hear(audio, rate, channel=channel))
+        result = single_result(decoder, self.hear(audio, rate, channel=channel))
         if result.best and result.best.error:
             raise ScriptError(result.best.error)
         return result
@@ -178,7 +183,9 @@ class Recognizer:
         """Return the parts of the score that `score_text` gives."""
         parse = self.text_parser.parse(text)
         words = [leaf.text for leaf in parse.sentence if isinstance(leaf, Word)]
-        return self.decoder.score_parts(self.hear(audio, rate), words) if parse.accepted else None
+        if not parse.accepted:
+            return None
+        return self.decoder.score_parts(single_turn(self.decoder, self.hear(audio, rate)), words)
 
     def parse(self, text: str) -> Parse:
         """Parse typed text, with the fillers, asides and repairs that the options allow."""

@@ -11,6 +11,7 @@ from recognizer.decoding.compiled import CompiledGrammar
 from recognizer.decoding.decoder import Decoder
 from recognizer.decoding.hearing import Hearing, ScoredPhrase
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Word
+from recognizer.turns.endpointer import single_result, single_turn
 
 PAUSE = "<pause>"
 
@@ -139,5 +140,9 @@ def heard(model, scores):
     )
 
 
+class _Decoder(Decoder):
+    decode, turn = single_result, single_turn
+
+
 def decoder_of(grammar, lexicon, model, options, *rescorers):
-    return Decoder(CompiledGrammar(grammar, lexicon, model), model, options, rescorers)
+    return _Decoder(CompiledGrammar(grammar, lexicon, model), model, options, rescorers)

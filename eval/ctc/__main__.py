@@ -32,6 +32,7 @@ from recognizer.decoding.searching import Scope
 from recognizer.grammar.generation import random_sentences
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.runtime.progress import track
+from recognizer.turns.endpointer import single_turn
 
 MODEL = "facebook/wav2vec2-base-960h"
 STORE = platformdirs.user_cache_path("recognizer-recipes") / "ctc"
@@ -89,7 +90,8 @@ class Task:
         decoder = recognizer.decoder
 
         def transcribe(scores: np.ndarray) -> str:
-            search = functools.partial(decoder.turn(recognizer.hear(scores)).lattice, Scope.FLUENT)
+            turn = single_turn(decoder, recognizer.hear(scores))
+            search = functools.partial(turn.lattice, Scope.FLUENT)
             paths = drawn_paths(search, decoder.model.phonemes, 1, 1, math.inf).paths
             return " ".join(s.entry.word for path in paths[:1] for s in path.steps if s.entry.word)
 

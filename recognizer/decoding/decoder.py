@@ -60,17 +60,6 @@ class Decoder:
         self._drawn = self._listed + MORE_DRAWN * bool(self.rescorers)
         self._size = size_if_small(compiled.productions, MOST_SPELLINGS * self._drawn)
 
-    def decode(self, hearing: Hearing) -> Result:
-        """Return the N-best list of a hearing in which no turn may end."""
-        start, end = round(hearing.first / RATE, 3), round(hearing.end / RATE, 3)
-        return replace(self.as_asked(self.turn(hearing).result), start=start, end=end)
-
-    def turn(self, hearing: Hearing) -> "Turn":
-        """Take all of a hearing as one turn. A phrase without speech is a part of a pause."""
-        turns = (Turn(self, [phrase]) for phrase in hearing.phrases if len(hearing.phrases) > 1)
-        spoken = [turn.hearing.phrases[0] for turn in turns if len(turn.speech)]
-        return Turn(self, spoken or hearing.phrases)
-
     def as_asked(self, result: Result) -> Result:
         """Accept any result that has a sentence, if rejection is off."""
         lenient = result.hypotheses and not self.options.reject
@@ -108,11 +97,10 @@ class Decoder:
         lattice = turn.lattice(Scope.REPAIRS)
         return spontaneous_readings(lattice, self.searcher, turn.frames, turn.loop, floor)
 
-    def score_parts(self, hearing: Hearing, words: Sequence[str]) -> Scores | None:
+    def score_parts(self, turn: "Turn", words: Sequence[str]) -> Scores | None:
         """Return the score of these words of the grammar, or None if they have no path."""
-        if not hearing.phrases:
+        if not turn.hearing.phrases:
             return None
-        turn = self.turn(hearing)
         frames, hearing = turn.frames, turn.hearing
         paths: list[Path] = []
         for lattice in self.searcher.lattices_of_words(frames, words):

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.decoding.decoder import Decoder
-from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.decoder import Turn
 from recognizer.predictor.roles import GARBAGE, Role
 from recognizer.results import Hypothesis, Result
 from recognizer.search.backward import SENTENCE_END, Step, joined_steps
@@ -53,14 +52,12 @@ _Scores = tuple[float, float]  # acoustic and language
 _Links = dict[tuple[_Node, _Node], _Scores]
 
 
-def word_graph(
-    decoder: Decoder, hearing: Hearing, result: Result, width: float | None = None
-) -> WordGraph:
+def word_graph(turn: Turn, result: Result, width: float | None = None) -> WordGraph:
     """Return a result's sentences, and the paths within `width` of the search's best.
 
     The best path is the first hypothesis. The result must have one.
     """
-    turn = decoder.turn(hearing)
+    decoder = turn.decoder
     frames, (lattice, fluent) = turn.frames, decoder.fluent(turn)
     first, last = _Node(result.start, None, ""), _Node(result.end, None, CLOSING)
     silence, times = silence_before(lattice.hmms, lattice.emissions), frames.times

@@ -18,6 +18,7 @@ from recognizer.evaluation.matching import is_right
 from recognizer.manifest import Utterance
 from recognizer.options import Weights
 from recognizer.search.candidates import Candidate
+from recognizer.turns.endpointer import single_turn
 
 _FAINT = 1e-6  # a weight that runs a module and changes no ranking
 # The weights of marks decide which parse a sentence gets, so it is parsed under several.
@@ -53,7 +54,7 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
         for weight in (_FAINT, 0, *_MARK_WEIGHTS)
     }
     decoder = decoders[_FAINT]
-    turn, derivations = decoder.turn(hearing), decoder.compiled.derivations
+    turn, derivations = single_turn(decoder, hearing), decoder.compiled.derivations
     _, drawn = decoder.fluent(turn)
     drawn = ranked(decoder.spontaneous(turn, drawn).candidates + drawn)
 

@@ -246,6 +246,30 @@ class Spotter(Endpointer):
             self._hold(rest)
 
 
+class _Undivided(Endpointer):
+    """The endpointer under which no turn may end, however long the pause or the speech."""
+
+    def _step(self, held: Division, pause: float) -> bool:
+        return False
+
+    def _make_room(self, held: Division) -> None:
+        pass
+
+
+def single_turn(decoder: Decoder, hearing: Hearing) -> Turn:
+    """Take a recording as one turn. If nobody speaks, that holds all of its sounds."""
+    endpointer = _Undivided(decoder)
+    for phrase in hearing.phrases:
+        endpointer.take(phrase)
+    return endpointer._held.whole if endpointer._held else Turn(decoder, hearing.phrases)
+
+
+def single_result(decoder: Decoder, hearing: Hearing) -> Result:
+    """Return the result of `single_turn`, with the times of the whole recording."""
+    start, end = round(hearing.first / RATE, 3), round(hearing.end / RATE, 3)
+    return replace(decoder.as_asked(single_turn(decoder, hearing).result), start=start, end=end)
+
+
 def endpointer_for(decoder: Decoder, settled: int = 0) -> Endpointer:
     return (Spotter if decoder.options.spot else Endpointer)(decoder, settled)
 

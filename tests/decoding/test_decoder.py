@@ -163,9 +163,9 @@ def test_a_narrow_beam_widens_until_the_list_is_full():
 def test_a_long_text_gets_its_score_through_ever_wider_beams(text, monkeypatch):
     decoder = decoder_of(grammar_of(S="W | W S", W="a | b | c"), LEXICON, MODEL, Options(beam=1))
     hearing = heard(MODEL, plant(MODEL, *[("x", 6), ("y", 6)] * 2))
-    without_a_beam = decoder.score_parts(hearing, text.split())
+    without_a_beam = decoder.score_parts(decoder.turn(hearing), text.split())
     monkeypatch.setattr(searching, "_MOST_WITHOUT_BEAM", 0)
-    assert decoder.score_parts(hearing, text.split()) == without_a_beam
+    assert decoder.score_parts(decoder.turn(hearing), text.split()) == without_a_beam
     assert (without_a_beam is None) == text.startswith("c")
 
 

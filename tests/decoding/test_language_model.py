@@ -69,12 +69,12 @@ def test_the_list_is_the_best_by_the_whole_score(tmp_path, order):
         for each in listed:
             assert each.score == pytest.approx(whole[each.text], abs=2e-3)
             assert each.score == pytest.approx(
-                decoder.score_parts(hearing, each.text.split()).total, abs=2e-3
+                decoder.score_parts(decoder.turn(hearing), each.text.split()).total, abs=2e-3
             )
             own = before[each.text]
             assert each.scores.grammar == pytest.approx(own.scores.grammar, abs=2e-3)
             assert [(w.start, w.end) for w in each.words] == [(w.start, w.end) for w in own.words]
-        graph = word_graph(decoder, hearing, decoder.decode(hearing), width=5)
+        graph = word_graph(decoder.turn(hearing), decoder.decode(hearing), width=5)
         assert set(listed[0].text.split()) <= {link.word for link in graph.links}
 
 

@@ -67,9 +67,9 @@ def test_a_given_text_scores_as_it_does_in_the_list(rules):
     options = Options(8, beam=math.inf, repairs=False)
     decoder = decoder_of(grammar, LEXICON, MODEL, options, favouring("a b"))
     listed = decoder.decode(hearing).hypotheses
-    scores = [decoder.score_parts(hearing, h.text.split()).total for h in listed]
+    scores = [decoder.score_parts(decoder.turn(hearing), h.text.split()).total for h in listed]
     assert scores == pytest.approx([h.score for h in listed])
-    assert decoder.score_parts(hearing, ["c"]) is None
+    assert decoder.score_parts(decoder.turn(hearing), ["c"]) is None
 
 
 def test_a_text_is_scored_though_pauses_nest_without_end():
@@ -77,9 +77,9 @@ def test_a_text_is_scored_though_pauses_nest_without_end():
     hearing = heard(MODEL, np.random.default_rng(0).normal(size=(20, 7)).astype(np.float32))
     decoder = decoder_of(grammar, LEXICON, MODEL, Options(3, repairs=False, beam=math.inf))
     listed = decoder.decode(hearing).hypotheses
-    assert decoder.score_parts(hearing, listed[2].text.split()).total == pytest.approx(
-        listed[2].score
-    )
+    assert decoder.score_parts(
+        decoder.turn(hearing), listed[2].text.split()
+    ).total == pytest.approx(listed[2].score)
 
 
 def test_a_stored_result_reads_back():

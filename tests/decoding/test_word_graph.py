@@ -9,6 +9,7 @@ from recognizer.decoding.word_graph import Link, WordGraph, word_graph
 from recognizer.evaluation.exports.lattices import dictionary_lines, slf_lines
 from recognizer.options import Options
 from recognizer.text.parser import TextParser
+from recognizer.turns.endpointer import single_result, single_turn
 from tests.lattices import best_texts, read_dictionary, read_slf
 from tests.references import decoder_of, grammar_of, heard, random_grammar, toy_model
 from tests.tones import ORDERS, say, tone_model
@@ -24,8 +25,8 @@ def noise(seed, frames=8):
 
 
 def exported(decoder, hearing, width=None, result=None):
-    result = result or decoder.decode(hearing)
-    return read_slf(slf_lines("toy", word_graph(decoder, hearing, result, width)))
+    result = result or single_result(decoder, hearing)
+    return read_slf(slf_lines("toy", word_graph(single_turn(decoder, hearing), result, width)))
 
 
 @pytest.mark.parametrize("seed", range(24))

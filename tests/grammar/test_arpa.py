@@ -117,7 +117,7 @@ def test_a_search_lists_the_best_by_the_models_probability(tmp_path, order, seed
     grammar = load_grammar(saved(model := random_model(order, seed), tmp_path))
     hearing = heard(MODEL, np.random.default_rng(seed).normal(size=(8, 7)).astype("f4"))
     decoder = decoder_of(grammar, LEXICON, MODEL, Options(search=search, **OPEN, **PLAIN))
-    parts = {words: decoder.score_parts(hearing, words) for words in TEXTS[1:]}
+    parts = {words: decoder.score_parts(decoder.turn(hearing), words) for words in TEXTS[1:]}
     for words, scores in parts.items():
         found = scores.grammar if scores else -math.inf
         assert found == pytest.approx(log_probability(model, words), abs=1e-3), words

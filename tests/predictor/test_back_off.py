@@ -28,9 +28,9 @@ def behaviour(grammar, seed):
         decoder = decoder_of(grammar, LEXICON, MODEL, options)
         result = decoder.decode(hearing)
         for each in result.hypotheses:
-            scores = each.score, decoder.score_parts(hearing, each.text.split()).total
+            scores = each.score, decoder.score_parts(decoder.turn(hearing), each.text.split()).total
             found.append((each.text, np.round(scores, 3).tolist()))
-        graph = result.hypotheses and word_graph(decoder, hearing, result, width=3)
+        graph = result.hypotheses and word_graph(decoder.turn(hearing), result, width=3)
         found.append(graph and {link.word for link in graph.links})
     return found
 

@@ -73,9 +73,9 @@ def test_lists_change_no_sentence_or_score(seed, kept_as_lists, monkeypatch):
         assert bool(grammar.lists()) == all_runs
         decoder = decoder_of(grammar, lexicon, MODEL, options)
         found = decoder.decode(hearing).hypotheses
-        assert decoder.score_parts(hearing, found[0].tree.words()).total == pytest.approx(
-            found[0].score
-        )
+        assert decoder.score_parts(
+            decoder.turn(hearing), found[0].tree.words()
+        ).total == pytest.approx(found[0].score)
         return [hypothesis.score for hypothesis in found]
 
     plain = scores(False)
@@ -98,7 +98,7 @@ def test_lists_change_no_rescored_list_or_word_graph(seed, kept_as_lists, tmp_pa
         kept_as_lists(all_runs)
         grammar = load_grammar(text)
         decoder = decoder_of(grammar, lexicon, MODEL, options)
-        graph = word_graph(decoder, hearing, decoder.decode(hearing), 3)
+        graph = word_graph(decoder.turn(hearing), decoder.decode(hearing), 3)
         paths = best_texts(read_slf(slf_lines("toy", graph)), 4)
         assert all(TextParser(grammar).parse(words).accepted for words, _, _ in paths)
         rescoring = decoder_of(grammar, lexicon, MODEL, replace(options, lm=str(arpa)))

@@ -127,7 +127,9 @@ def test_a_fluent_sentence_takes_one_search_that_is_resumed(orders, monkeypatch,
     samples = say(f"a {pause} large {pause} latte {pause} with sugar 6")
     recognizer = orders.with_options(Options(beam=np.inf))
     stream, frames, advance = recognizer.stream(), Counter(), FrameSearch.advance
-    whole = len(recognizer.decoder.turn(recognizer.hear(samples)).frames.emissions)
+    whole = len(
+        endpointer.single_turn(recognizer.decoder, recognizer.hear(samples)).frames.emissions
+    )
 
     def counted(search, emissions):
         frames[search] += len(emissions)
@@ -181,6 +183,18 @@ def test_talk_in_the_background_is_a_pause(orders):
 def test_a_faint_phrase_that_goes_on_with_the_sentence_belongs_to_it(orders):
     samples = np.append(say("a large latte 1"), say("with sugar") / 10)
     assert outcomes(orders.decode_turns(samples)) == ["a large latte with sugar"]
+    assert orders.decode(samples).best.text == "a large latte with sugar"
+
+
+def test_one_sentence_has_the_phrases_that_a_turn_would(orders):
+    samples = np.append(say("a large latte 1"), say(f"{OTHER} 1 {OTHER}") / 10)
+    first, *_ = orders.decode_turns(samples)
+    assert first.accepted and orders.decode(samples).hypotheses == first.hypotheses
+
+
+def test_one_sentence_outlasts_any_pause_and_is_never_cut(orders):
+    assert orders.decode(say("a large 15 latte 15 with sugar")).best.text.endswith("with sugar")
+    assert not orders.decode(say(f"{OTHER} 1 " * 8 + "15 lock the door")).accepted
 
 
 def test_a_sentence_keeps_its_words_when_a_louder_one_follows(orders):

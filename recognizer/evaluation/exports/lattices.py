@@ -20,6 +20,7 @@ from recognizer.results import Hypothesis
 from recognizer.runtime.files import create
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
+from recognizer.turns.endpointer import single_turn
 
 _AGAIN = "lattices are made by decoding again, so evaluate again first"
 # HLRescore has no default for the first two. The last keeps its output in UTF-8.
@@ -44,7 +45,7 @@ def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int
         # Another release may decode differently, though no file has changed.
         if _texts(result.hypotheses) != _texts(outcome.hypotheses):
             raise RunError(f"{outcome.utterance.name}: this now gives another list; {_AGAIN}")
-        graph = word_graph(recognizer.decoder, hearing, result, width)
+        graph = word_graph(single_turn(recognizer.decoder, hearing), result, width)
         _write_lines(folder / f"{name}.lat", slf_lines(name, graph))
         return {link.word for link in graph.links}
 
