@@ -1,6 +1,7 @@
 """Faults in rule files: gathered while reading, and reported together."""
 
 import difflib
+import logging
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -103,6 +104,12 @@ class Faults:
 
     def warn(self, position: Position, message: str, fix: str, edit: Edit | None = None) -> None:
         self._found.append(self.at(Severity.WARNING, position, message, fix, edit))
+
+    def doubt(self, position: Position, message: str, fix: str) -> None:
+        """Warn that a file may mean something else. That is logged if nobody reads warnings."""
+        self.warn(position, message, fix)
+        if not self.warns:
+            logging.getLogger("recognizer").warning("%s", self._found[-1])
 
     def has_errors(self) -> bool:
         return any(fault.severity is Severity.ERROR for fault in self._found)

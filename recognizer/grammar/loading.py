@@ -28,7 +28,8 @@ def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
 
     `source` may also be the text of a grammar, in any notation but Julius's.
     `start` names the rule or rules to start from, in place of the file's own choice. All the errors
-    in the files are raised together, as a FaultyGrammarError. Warnings pass in silence.
+    in the files are raised together, as a FaultyGrammarError. Warnings pass in silence,
+    but for a doubt about a list's header or columns, which is logged.
     """
     faults = Faults(warns=False)
     grammar = draft_grammar(read_documents(source, faults), start, faults)

@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -153,11 +155,20 @@ def test_a_grammar_may_be_a_string(write, language, monkeypatch):
         load_grammar("#JSGF V1.0;\r\npublic <s> = <b>;")
 
 
-@pytest.mark.parametrize("table", ["My lamps\nhall,1", "Paris,France\nRome,Italy"])
-def test_what_may_be_a_title_or_header_is_pointed_out(write, faults, table):
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("My lamps\nhall,1", ""),
+        (
+            "Paris,France\nRome,Italy",
+            ", but 'Paris,France' may be a header, as both cells have capitals",
+        ),
+    ],
+)
+def test_what_may_be_a_title_or_header_is_pointed_out(write, faults, table, cause):
     write(table, "lamps.CSV")
     (fault,) = faults("import <lamps.*>; public <s> = <lamps>;")
-    assert (fault.position.line, fault.message) == (1, "this row is read as an entry")
+    assert (fault.position.line, fault.message) == (1, f"this row is read as an entry{cause}")
 
 
 @pytest.mark.parametrize("size", [0, 1, 5, 40])
@@ -205,6 +216,10 @@ def test_decimal_commas_divide_nothing(write, load, name, separator, header):
         ("Contact,Phone\nAnn,+1 555-0100", {"Ann": "+1 555-0100"}),
         ("Lamp,Entity\nhall,light.hall", {"hall": "light.hall"}),
         ("fitting,id\nhall,1", {"hall": "1"}),
+        ("Beverage,Code\nlatte,LAT", {"latte": "LAT"}),
+        ("DRINK,CODE\nlatte,LAT", {"latte": "LAT"}),
+        ("Code,Language\nEN,english", {"english": "EN"}),
+        ("friendly_name,entity_id\nHall,light.hall", {"Hall": "light.hall"}),
         ("Floor,Name\n3,sales", {"sales": "3"}),
         ("商品,価格\n紅茶,400", {"紅茶": "400"}),
         ("said,value\nDrink,Price\nname,id", {"Drink": "Price", "name": "id"}),
@@ -226,7 +241,6 @@ def test_a_header_that_its_cells_bear_out_is_read(write, load, table, values):
     "table",
     [
         "latte,3.50\nmocha,4",
-        "101,latte\n102,mocha",
         "Boston,BOS\nNew York,NYC",
         "how much,price\nwhen do you open,hours",
         "telephone,phone\nmobile,phone\ntelly,tv",
@@ -238,6 +252,14 @@ def test_a_header_that_its_cells_bear_out_is_read(write, load, table, values):
         "room 1,2\nroom 2,3",
         "東京,tokyo\n大阪,osaka",
         "tax,1\ntip,2\ntotal,4",
+        "UK,GB\nFrance,FR\nSpain,ES",
+        "TV,media_player.tv\nkitchen light,light.kitchen\nhall light,light.hall",
+        "beer,BER\nwine,WIN\ncola,COL",
+        "pizza,food\ncola,drink\nburger,food",
+        "Alabama,Montgomery\nAlaska,Juneau\nArizona,Phoenix\nIowa,Ames\nOhio,Columbus",
+        "name,john_doe\nage,age_years",
+        "AA batteries,BAT-AA\nlight bulb,BLB-60",
+        "BBC,bbc\nCNN,cnn",
     ],
 )
 def test_a_list_needs_no_header(write, load, faults, table):
@@ -260,6 +282,12 @@ def test_a_list_needs_no_header(write, load, faults, table):
         ("fitting,value\nhall,h", 1, "may be a header"),
         ("駅名,ローマ字\n東京,tokyo", 1, "may be a header"),
         ("Name\nAnn\nBob", 1, "may be a header"),
+        ("Colleague,Login\nAnn Lee,alee", 1, "may be a header, as 'Login' differs in case"),
+        ("Gericht;Kürzel\nGulasch;GU", 1, "may be a header, as 'Kürzel' stands above"),
+        ("Teilnehmer;Durchwahl\nEmpfang;10", 1, "may be a header"),
+        ("getränk;preis\nlatte;3,50", 1, "may be a header"),
+        ("Ref,Part\nAX-1,bolt", 1, r"may be a header(?s:.*)value,said"),
+        ("latte,LAT,hot\nmocha,MOC,hot", 1, r"no header says which two to read(?!(?s:.*)error)"),
         ("tea\t400\ncake\t1.450", 2, "thousands or a decimal"),
         ("light.hall,hall lamp\nlight.den,den", 1, "wrong way round"),
         ("Values,\ntea,2\nmilk,1", 1, "may be a title"),
@@ -280,6 +308,48 @@ def test_a_list_needs_no_header(write, load, faults, table):
 def test_a_doubtful_table_is_refused_with_the_cause(write, load, table, line, message):
     with pytest.raises(GrammarError, match=rf"menu\.csv:{line}:1: error: .*{message}"):
         values_of(write, load, table)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("101,latte\n102,mocha", "the first column is read as what is said"),
+        ("LAT,latte\nFLW,flat white", "the first column is read as what is said"),
+        ("TS-RED,red shirt\nCAP-01,cap", "the first column is read as what is said"),
+        ("stop,none\nslow,25\nfast,100", "'none' stands above numbers"),
+        ("Tune,Singer\nJolene,Dolly Parton", "read as an entry"),
+        ("Beer,Drinks\nNachos,Snacks", "read as an entry"),
+        ("spoken_label,mqtt_topic\nkettle,home/kettle", "nobody says 'spoken_label'"),
+        ("Municipality,Province\nCalgary,Alberta", "'Municipality' can name a column"),
+        ("停車駅,路線\n渋谷,山手線", "'停車駅' can name a column"),
+        ("why,how\n" + "\n".join(f"{c}ee,{c}ox" for c in "bdfjlp"), "rows below are sorted"),
+    ],
+)
+def test_an_ambiguous_table_is_read_as_written_but_not_in_silence(
+    write, load, faults, caplog, table, message
+):
+    rows = dict(row.split(",") for row in table.split("\n"))
+    assert values_of(write, load, table) == rows
+    (fault,) = faults("import <menu.*>; public <s> = <menu>;")
+    assert caplog.messages == [str(fault)]
+    assert message in fault.message and "said,value" in fault.fix
+    caplog.clear()
+    assert values_of(write, load, f"said,value\n{table}") == rows
+    assert caplog.messages == []
+
+
+def test_a_command_prints_a_doubt(write):
+    write("101,latte\n102,mocha", "menu.csv")
+    main = write("import <menu.*>; public <s> = <menu>;")
+    command = [sys.executable, "-m", "recognizer", "generate", "--all", main]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout == "101\n102\n"
+    assert done.stderr.count("menu.csv:1:1: warning: the first column") == 1
+
+
+def test_synonyms_in_the_second_column_are_pointed_out(write, load):
+    with pytest.raises(GrammarError, match="value,said if the columns are the wrong way round"):
+        values_of(write, load, "filter,coffee\nfilter,coffees")
 
 
 @pytest.mark.parametrize(

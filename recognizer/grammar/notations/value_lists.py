@@ -4,17 +4,17 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.meaning.numbers import to_number, with_decimal_point
+from recognizer.grammar.notations import list_headers
+from recognizer.grammar.notations.list_headers import evident_columns, named_columns
 from recognizer.grammar.notations.word_lists import Entry, WordListReader, is_comment, tidy
 from recognizer.grammar.ranges import read_range
-from recognizer.runtime.shipped import read_table
 from recognizer.runtime.text import fold
 
 _SEPARATORS = "\t,;|"
@@ -33,17 +33,6 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合計|計):?")
 
 _Row = tuple[int, list[str]]  # a line's number, and its cells
-
-Cells = Sequence[str]
-
-_HEADINGS = read_table(Path(__file__).with_name("headings.toml"))
-_SAID, _VALUE, _THING, _DETAIL, _OTHER = (
-    re.compile(_HEADINGS[kind].replace("\n", ""))
-    for kind in ("said", "value", "thing", "detail", "other")
-)
-_NUMBER = re.compile(r"[\W\d_]*\d[\W\d_]*")
-_CODE = re.compile(r"\d|\w[._@/]\w")
-_IDENTIFIER = re.compile(r"[^\W\d]{2}[._@][^\W\d]{2}")  # light.hall, unlike a.m. or 3.50
 
 
 class ValueListReader(WordListReader):
@@ -152,10 +141,10 @@ class ValueListReader(WordListReader):
         is_wide = [sum(map(bool, cells)) > 2 for cells in table]
         tops = list(enumerate(table[:_MOST_TITLES]))
         found = [
-            (at, _named_columns(row, "" if at and not is_wide[at] else own)) for at, row in tops
+            (at, named_columns(row, "" if at and not is_wide[at] else own)) for at, row in tops
         ]
-        found += [(at, _evident_columns(row, table[at + 1 :], False)) for at, row in tops]
-        found += [(0, _evident_columns(row, table[1:], True)) for row in table[:1]]
+        found += [(at, evident_columns(row, table[at + 1 :], False)) for at, row in tops]
+        found += [(0, evident_columns(row, table[1:], True)) for row in table[:1]]
         for at, columns in found:
             if columns:
                 if at and not is_wide[at]:
@@ -163,35 +152,44 @@ class ValueListReader(WordListReader):
                     fix = f"begin titles with '#', or {_ADD_HEADER} above all entries"
                     self._faults.error(self._at(full[at][0]), message, fix)
                 return full[at], columns
+        if is_wide and is_wide[0] and 2 * sum(is_wide) > len(is_wide):
+            message = "this list has over 2 columns, and no header says which two to read"
+            fix = "head them 'said' and 'value', or quote the cells that hold the separator"
+            self._faults.error(self._at(full[0][0]), message, fix)
+            return (0, [""] * max(map(len, table))), [0, 1]
         if rows and not any(is_wide[:1]):
             first = rows.index(full[0]) + 1 if full else 1
-            self._check_first_rows(rows[:first], [cells for _, cells in rows[first:]])
+            self._check_first_rows(rows[:first], [cells for _, cells in rows[first:]], own)
         return (0, []), [0, 1]
 
-    def _check_first_rows(self, rows: list[_Row], below: list[list[str]]) -> None:
+    def _check_first_rows(self, rows: list[_Row], below: list[list[str]], own: str) -> None:
         """Report what may be a title or an unknown header, up to the first row with a value."""
         *titles, (line, cells) = rows
         cells = list(filter(None, cells))
-        # The column of animals.csv is headed "animal", though coffee.csv may list "coffee".
-        is_named = fold(self._document.name) in (f"{fold(cell)}s" for cell in cells[:1])
-        if _header_signs(cells, below) + (is_named and len(set(cells)) == 2) > 1:
-            message = f"'{','.join(cells)}' may be a header, or an entry"
-            fix = f"{_ADD_HEADER}: in place of this row if it is a header, or else above it"
-            self._faults.error(self._at(line), message, fix)
-        elif all(_IDENTIFIER.search(row[0]) for row in (cells, *below)) and any(
-            " " in "".join(row[1:2]) for row in (cells, *below)
-        ):
-            fix = "write the header value,said, or said,value if the first column is spoken"
-            self._faults.error(self._at(line), "the columns seem to be the wrong way round", fix)
+        header = list_headers.header_evidence(cells, below, own)
+        may_be_header = f"'{','.join(cells)}' may be a header, as {header.reason}"
+        names = "value,said or said,value" if list_headers.seems_reversed(below) else "said,value"
+        replace = f"write the header {names} in place of this row, or above it if it is an entry"
+        turn = "write the header value,said, or said,value if the first column is spoken"
+        if header.is_likely:
+            self._faults.error(self._at(line), may_be_header, replace)
+        elif list_headers.is_unsayable([cells, *below]):
+            self._faults.error(self._at(line), "the columns seem to be the wrong way round", turn)
         elif 0 < len(titles) <= 2 and (
-            titles[-1][0] + 1 < line or _header_signs([*filter(None, titles[0][1])], below) > 1
+            titles[-1][0] + 1 < line
+            or list_headers.header_evidence([*filter(None, titles[0][1])], below, "").is_likely
         ):
             fix = f"begin a title with '#', or {_ADD_HEADER} above all entries"
             self._faults.error(self._at(titles[0][0]), "this may be a title, or an entry", fix)
+        elif header.is_possible:
+            self._faults.doubt(
+                self._at(line), f"this row is read as an entry, but {may_be_header}", replace
+            )
+        elif list_headers.seems_reversed([cells, *below]):
+            message = "the first column is read as what is said, though it has numbers or codes"
+            self._faults.doubt(self._at(line), message, turn)
         else:
-            # A name and its value may be capitalised, just as a header is.
-            is_doubtful = sum(cell.istitle() and cell.isalpha() for cell in set(cells)) == 2
-            for at, _ in rows if is_doubtful else titles:
+            for at, _ in titles:
                 fix = f"{_ADD_HEADER}, above the entries"
                 self._faults.warn(self._at(at), "this row is read as an entry", fix)
 
@@ -227,73 +225,3 @@ def _doubtful_signs(sample: str, separator: str) -> str:
 
 def _has_range(phrase: str) -> bool:
     return ".." in phrase and any(read_range(word) for word in phrase.split())
-
-
-def _named_columns(row: Cells, own: str = "") -> list[int]:
-    """Return the columns of what is said and then that of the value, if a row names them outright.
-
-    The list's `own` name heads what is said.
-    """
-    names = list(map(fold, row))
-    said = [at for at, n in enumerate(names) if _SAID.fullmatch(n) or (n and own in (n, n + "s"))]
-    # Beside a column of values, one of ids is just the rows' numbers.
-    value = min(_named(row, _VALUE), key=lambda at: "value" not in names[at], default=None)
-    return [*said, value] if said and value is not None and value not in said else []
-
-
-def _evident_columns(row: Cells, below: Sequence[Cells], is_first: bool) -> list[int]:
-    """Return the two columns under a header such as `SKU,Product`, if its cells bear it out.
-
-    One name is enough for the first row of a table of two columns.
-    """
-    filled = [at for at, cell in enumerate(row) if cell]
-    pair = filled if is_first and len(filled) == 2 else []
-    data = [at for at in filled if _heads_data(row[at], _column(below, at))]
-    said = _named(row, _SAID)
-    values = [at for at in data if at in _named(row, _VALUE, _DETAIL)]
-    values = values or [at for at in data if said and at in pair and at not in said]
-    said = [at for at in said or _named(row, _THING) or pair if at not in values]
-    return [*said, *values] if len(said) == len(values) == 1 else []
-
-
-def _header_signs(row: Cells, below: Sequence[Cells]) -> int:
-    """Count the signs that a row of one or two cells is a header. One may be chance."""
-    folded = set(map(fold, row))
-    if len(folded) < len(row) or row[-1] in _column(below, 1) or any(map(_NUMBER.fullmatch, row)):
-        return 0
-    signs = 2 * bool(folded & {"said", "spoken", "value", "values"} or row[1:] == ["id"])
-    for at, cell in enumerate(row):
-        column = _column(below, at)
-        names = _named([cell, *column], _SAID, _VALUE, _THING, _DETAIL, _OTHER)
-        if names[:1] == [0] and 3 * len(names[1:]) <= len(column):
-            signs += 2 if len(row) == 1 and column and not cell.islower() else 1
-        signs += (
-            bool(column)
-            and not _IDENTIFIER.search(cell)
-            and _style(cell) not in map(_style, column)
-        )
-        # Unlike a value, a phrase often has a digit in it.
-        is_data = at or all(map(_NUMBER.fullmatch, column))
-        signs += 2 * (is_data and _heads_data(cell, column))
-    return signs
-
-
-def _named(row: Cells, *names: re.Pattern[str]) -> list[int]:
-    return [at for at, cell in enumerate(row) if any(n.fullmatch(fold(cell)) for n in names)]
-
-
-def _column(rows: Sequence[Cells], at: int) -> list[str]:
-    return [row[at] for row in rows if at < len(row) and row[at]]
-
-
-def _heads_data(cell: str, column: Cells) -> bool:
-    """Tell whether words stand above a column that has mostly numbers, or mostly codes."""
-    return any(
-        not fits(cell) and 3 * sum(1 for each in column if fits(each)) >= 2 * len(column) > 0
-        for fits in (_NUMBER.fullmatch, _CODE.search)
-    )
-
-
-def _style(cell: str) -> tuple[bool, bool, bool]:
-    """Return what sets a heading apart: capitals, or a script that has none."""
-    return cell[0].isupper(), cell.isupper(), cell.upper() == cell.lower()

@@ -53,9 +53,9 @@ class WordListReader:
                 yield entry
             elif values.get(key) != entry.value:
                 message = f"'{entry.said}' has the value '{values[key]}' on line {lines[key]}"
-                self._faults.error(
-                    self._at(entry.line), message, "give each value words of its own"
-                )
+                fix = "give each value words of its own, or write the header value,said "
+                fix += "if the columns are the wrong way round"
+                self._faults.error(self._at(entry.line), message, fix)
         self._document.values = ListValues.of(values)
 
     def _entries(self, text: str) -> Iterator[Entry]:
