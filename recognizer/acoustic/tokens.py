@@ -25,6 +25,7 @@ _NUMBERED = re.compile(
 _BLANK = re.compile(r"[<\[](blank|blk|b|ctc_blank)[>\]]", re.IGNORECASE)
 _PADDING = re.compile(r"[<\[](pad|eps|epsilon)[>\]]|", re.IGNORECASE)
 _BARE_BLANKS = ("blank", "_", "ε")
+_END_MARKS = "@@", "</w>"
 _RESERVED = re.compile(r"<.+>|\[.+\]|#[0-9]+|")
 _FRAMES_TO_JUDGE = 20  # before a token that fills most of them is taken for a misplaced blank
 
@@ -70,11 +71,6 @@ def check_tokens(tokens: Sequence[str]) -> None:
             raise ValueError(f"{token!r:.60} is no token; list one on each line")
         if count > 1 and not is_reserved(token):
             raise ValueError(f"the token '{token}' is listed {count} times")
-    for sign in "@@", "</w>":
-        if sum(token.endswith(sign) for token in tokens) > 2:
-            raise ValueError(
-                f"pieces that end in {sign} can't be decoded; only ▁ and ## mark words"
-            )
     blank = _blank_of(tokens)
     if all(n == blank or is_reserved(t) or t in GAP_TOKENS for n, t in enumerate(tokens)):
         raise ValueError("no token is a letter or a phoneme")
@@ -159,19 +155,28 @@ def is_reserved(token: str) -> bool:
 
 
 def word_marks(tokens: Sequence[str]) -> str:
-    """Return the sign by which word pieces show where a word begins, or "" if they have none."""
-    signs = (WORD_START, "##", "Ġ")
-    counts = {sign: sum(t.startswith(sign) and t != sign for t in tokens) for sign in signs}
+    """Return the sign by which word pieces show a word's edge, or "" if they have none."""
+    signs = (WORD_START, "##", "Ġ", *_END_MARKS)
+    counts = {sign: sum(_unmarked(t, sign) not in (t, "") for t in tokens) for sign in signs}
     sign = max(signs, key=counts.__getitem__)
     return sign if counts[sign] else WORD_START * (WORD_START in tokens)
 
 
 def as_sentencepiece(token: str, sign: str) -> str:
-    """WordPiece marks the pieces that go on with a word, and the others those that begin one."""
+    """Put SentencePiece's sign on a word's first piece, or on its last where ends are marked.
+
+    `##` and `@@` mark the pieces at which a word goes on, and the other signs those at its edge.
+    """
     if not sign or token == WORD_START:
         return token
-    is_marked = token.startswith(sign) and token != "##"
-    return WORD_START * (is_marked != (sign == "##")) + token[len(sign) * is_marked :]
+    text = token if token in ("##", "@@") else _unmarked(token, sign)
+    edge = WORD_START * ((text != token) != (sign in ("##", "@@")))
+    # Punctuation belongs to the pause after a word.
+    return text + edge * any(map(str.isalnum, text)) if sign in _END_MARKS else edge + text
+
+
+def _unmarked(token: str, sign: str) -> str:
+    return token.removesuffix(sign) if sign in _END_MARKS else token.removeprefix(sign)
 
 
 def _from_json(path: Path) -> list[str]:

@@ -32,7 +32,7 @@ NOWHERE: kanji.Contexts = MappingProxyType({})
 _TRADE_MARKS = str.maketrans("", "", "™℠")  # folding would make letters of them
 _OWN_SOURCES: dict[str | None, str] = {"en": "the CMU dictionary", "ja": "its spelling"}
 
-WORD_START = "▁"  # with which SentencePiece begins a word's first piece
+WORD_START = "▁"  # with which SentencePiece begins a word's first piece, or ends its last
 SPELLED = "[letter]"  # before the word pieces of a spelling, which stand for its every division
 
 _PHONETIC = re.compile("[\u0250-\u02af]")
@@ -136,7 +136,8 @@ class Speller(Lexicon):
         self.language, self._tokens = language, frozenset(tokens)
         self._longest = max(map(len, tokens))
         self._start = WORD_START * any(token.startswith(WORD_START) for token in tokens)
-        self._is_phonetic = not self._start and any(map(_PHONETIC.search, tokens))
+        self._end = WORD_START * (not self._start and any(t.endswith(WORD_START) for t in tokens))
+        self._is_phonetic = not (self._start or self._end) and any(map(_PHONETIC.search, tokens))
         self._mark = (SPELLED,) * (SPELLED in tokens and not self._is_phonetic)
 
     def pronounce(self, word: str) -> Variants:
@@ -189,7 +190,8 @@ class Speller(Lexicon):
 
     def _divide(self, text: str) -> list[Phonemes]:
         """Return the fewest tokens that make a text, if any do."""
-        text = self._start + (self._start or " " * (WORD_GAP in self._tokens)).join(text.split())
+        gap = self._start or self._end or " " * (WORD_GAP in self._tokens)
+        text = self._start + gap.join(text.split()) + self._end
         ways: list[list[Phonemes]] = [[self._mark]]
         for end in range(1, len(text) + 1):
             starts = range(max(0, end - self._longest), end)

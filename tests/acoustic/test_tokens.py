@@ -139,11 +139,19 @@ def test_a_blank_that_the_scores_belie_is_refused(tokens, columns, complaint):
         decoded(tokens, columns, ["▁turn", "▁off", "▁li", "ght"])
 
 
-@pytest.mark.parametrize("sign", ["@@", "</w>"])
-def test_pieces_that_are_marked_at_their_ends_are_refused(sign):
-    tokens = ["<blank>", "turn", "off", *(piece + sign for piece in ("tu", "li", "o"))]
-    with pytest.raises(RecognizerError, match=f"pieces that end in {sign}"):
-        decoded(tokens, ["^", *tokens[1:]], ["turn", "off"])
+@pytest.mark.parametrize(("inner", "last"), [("{}@@", "{}"), ("{}", "{}</w>")])
+def test_pieces_may_be_marked_at_their_ends(inner, last):
+    tu, li, o, light = map(inner.format, ["tu", "li", "o", "light"])
+    turn, rn, on, off, ff, ght, blank, stop = map(
+        last.format, ["turn", "rn", "on", "off", "ff", "ght", "blank", "."]
+    )
+    pieces = [tu, li, o, light, turn, rn, on, off, ff, ght, blank, stop]
+    tokens, columns = ["<blank>", *pieces], ["^", *pieces]
+    assert decoded(tokens, columns, [tu, rn, o, ff, li, ght, stop]) == "turn off light"
+    assert decoded(tokens, columns, [turn, on, blank]) == "turn on blank"
+    # A piece that goes on can't end a word.
+    recognizer = Recognizer(grammar_of(S="light"), StoredScores(tokens))
+    assert not recognizer.decode(20.0 * np.eye(13)[[0, 0, 0, 4, 0, 0, 0]]).accepted
 
 
 def test_scores_whose_blank_is_unlisted_are_evaluated(tmp_path, monkeypatch, capsys):
