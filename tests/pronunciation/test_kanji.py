@@ -1,10 +1,13 @@
 """Kanji take their readings in context, and their other usual ones."""
 
+import re
+
 import pytest
 
 from recognizer import Recognizer, TextParser, align, load_grammar
 from recognizer.decoding import pronouncing
-from recognizer.pronunciation import heard, japanese, stored
+from recognizer.manifest import read_references
+from recognizer.pronunciation import heard, japanese, kanji, stored
 from recognizer.pronunciation.phonemes import concatenate
 from recognizer.pronunciation.vocabulary import pronunciations_of
 from recognizer.workbench.check import check
@@ -115,3 +118,18 @@ def test_a_real_sentence_is_accepted_and_aligned(data):
     aligned = align(audio, SENTENCE, recognizer.model)
     assert [w.phones for w in aligned.words if w.word == "的"] == [("t", "e", "k", "i")] * 2
     assert not aligned.misfits
+
+
+def test_real_sentences_are_accepted_with_a_word_for_each_morpheme(data):
+    def divided(text):
+        morphemes = kanji.open_jtalk().run_frontend(text)
+        return " ".join(re.findall(r"\w+", " ".join(each["string"] for each in morphemes)))
+
+    rows = read_references(data / "ja-crowd" / "dev.tsv")[:80:2]
+    texts = [divided(row.text) for row in rows]
+    recognizer = Recognizer(grammar(" | ".join(dict.fromkeys(texts))))
+    found = [recognizer.decode(row.audio) for row in rows]
+    assert len(found) == 40
+    # A wrong reading shows as a doubtful word.
+    assert sum(each.doubt is not None for each in found) <= 1
+    assert sum(each.accepted for each in found) >= 35
