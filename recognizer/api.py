@@ -34,12 +34,7 @@ from recognizer.results import Aligned, Result, Scores
 from recognizer.runtime.arguments import Source, as_paths, checked
 from recognizer.runtime.recipes import Recipe
 from recognizer.text.parser import Parse, TextParser
-from recognizer.turns.endpointer import (
-    single_result,
-    single_turn,
-    turns_of_hearing,
-    turns_of_tracks,
-)
+from recognizer.turns import endpointer
 
 if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
     from recognizer.prosody.analysis import Prosody
@@ -145,7 +140,7 @@ class Recognizer:
         decoder = self.decoder_for(start, words, options)
         if decoder.options.spot:
             raise RecognizerError("spotting gives any number of results, so use `decode_turns`")
-        result = single_result(decoder, self.hear(audio, rate, channel=channel))
+        result = endpointer.single_result(decoder, self.hear(audio, rate, channel=channel))
         if result.best and result.best.error:
             raise ScriptError(result.best.error)
         return result
@@ -158,8 +153,9 @@ class Recognizer:
         Speakers on channels of their own are decoded one after the other.
         """
         if isinstance(audio, Hearing) or are_scores(audio, self.model):
-            return turns_of_hearing(self.decoder, hearing_of(audio, self.model, math.inf))
-        return turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
+            hearing = hearing_of(audio, self.model, math.inf)
+            return endpointer.turns_of_hearing(self.decoder, hearing)
+        return endpointer.turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
 
     @checked
     def stream(self, rate: int = RATE) -> "Stream":
@@ -185,7 +181,8 @@ class Recognizer:
         words = [leaf.text for leaf in parse.sentence if isinstance(leaf, Word)]
         if not parse.accepted:
             return None
-        return self.decoder.score_parts(single_turn(self.decoder, self.hear(audio, rate)), words)
+        turn = endpointer.single_turn(self.decoder, self.hear(audio, rate))
+        return self.decoder.score_parts(turn, words)
 
     def parse(self, text: str) -> Parse:
         """Parse typed text, with the fillers, asides and repairs that the options allow."""

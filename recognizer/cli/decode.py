@@ -53,7 +53,8 @@ def decode(
         try:
             results = _noting(recognizer.decode_turns(file, channel=channel), file, failures)
             spelled = (in_romaji(result) if romaji else result for result in results)
-            yield from (_lines(file, spelled) if json else _entries(file, spelled, hyphens, spot))
+            lines = (to_json({"audio": file, **result.to_json()}) for result in spelled)
+            yield from lines if json else _entries(file, spelled, hyphens, spot)
         except RecognizerError as error:
             yield error if isinstance(error, AudioError) else RecognizerError(f"{file}: {error}")
         yield from failures
@@ -80,10 +81,6 @@ def _noting(
         if result.best and result.best.error:
             failures.append(ScriptError(f"{file}: {result.best.error}"))
         yield result
-
-
-def _lines(file: str, results: Iterator[Result]) -> Iterator[str]:
-    return (to_json({"audio": file, **result.to_json()}) for result in results)
 
 
 def _entries(file: str, results: Iterator[Result], hyphens: bool, spot: bool) -> Iterator[str]:

@@ -17,7 +17,7 @@ from recognizer.predictor.states import ParserStates
 from recognizer.predictor.trees import Trees
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import Packed
-from recognizer.search.pauses import gap_entries
+from recognizer.search.pauses import fillers_of
 from recognizer.text.parser import TextParser
 
 _BREAKS = [
@@ -65,24 +65,21 @@ class CompiledGrammar:
         """Return the grammar's trees, with those of some asides."""
         with self._lock:
             if asides not in self._trees:
-                self._trees[asides] = self._build(self.productions.classes, asides, self._lists)
+                self._trees[asides] = self.trees_of(self.productions.classes, asides, self._lists)
             return self._trees[asides]
 
-    def trees_of(self, classes: Sequence[WordClass]) -> Trees:
-        """Return trees for other classes of the grammar's words."""
-        return self._build(classes, (), {})
-
-    def _build(
+    def trees_of(
         self,
         classes: Sequence[WordClass],
-        asides: Sequence[Entry],
-        lists: Mapping[int, tuple[WordList, Packed]],
+        asides: Sequence[Entry] = (),
+        lists: Mapping[int, tuple[WordList, Packed]] = MappingProxyType({}),
     ) -> Trees:
+        """Return trees for some classes of the grammar's words, and what may stand between them."""
         sounds = {word: self._variants(word) for members in classes for word, _ in members}
-        others = [*gap_entries(self.model), *_BREAKS, *asides]
-        return Trees.build(
-            classes, sounds, others, self.model.unit_of, lists, self.model.hmms.pieces
-        )
+        model, pause = self.model, Entry("", (PAUSE,), role=Role.GAP)
+        filled = (filler + rest for filler in fillers_of(model) for rest in ((), (PAUSE,)))
+        others = [pause, *(Entry("", f, role=Role.FILLER) for f in filled), *_BREAKS, *asides]
+        return Trees.build(classes, sounds, others, model.unit_of, lists, model.hmms.pieces)
 
     def _variants(self, word: str) -> Sequence[Phonemes]:
         if word == GARBAGE or word in self._pronunciations:

@@ -16,7 +16,6 @@ Audio = Recording | Hearing
 
 LONGEST_SENTENCE_MINUTES = 5
 LONGEST_TEXT_MINUTES = 60
-SUFFIX = ".npy"
 MOST_SCORES = 20_000_000  # frames times tokens
 LONGEST_HOURS = 24
 
@@ -51,7 +50,7 @@ def _score_alike(a: Model, b: Model) -> bool:
 
 def are_scores(audio: object, model: Model) -> bool:
     """Tell scores from sound."""
-    is_file = isinstance(audio, str | os.PathLike) and Path(audio).suffix.lower() == SUFFIX
+    is_file = isinstance(audio, str | os.PathLike) and Path(audio).suffix.lower() == ".npy"
     return is_file or isinstance(model.scorer, StoredScores)
 
 

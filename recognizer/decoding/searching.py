@@ -22,7 +22,7 @@ from recognizer.pronunciation.phonemes import concatenate
 from recognizer.pronunciation.vocabulary import sound_out
 from recognizer.search.frame import FrameSearch
 from recognizer.search.lattice import Lattice, Search
-from recognizer.search.pauses import Frames, gap_costs, hmms_of
+from recognizer.search.pauses import Frames, hmms_of
 from recognizer.search.phoneme import Beams, PhonemeSearch
 
 _ASIDE_VARIANTS = 4
@@ -73,11 +73,8 @@ class Searcher:
         """
         states = SentenceStates(self.compiled.states.fresh(), words)
         is_long = len(frames.emissions) * len(words) > _MOST_WITHOUT_BEAM
-        trees = self.compiled.trees_of(states.classes)
-        predictor, most = (
-            Predictor(states, trees, self._costs(Scope.FLUENT)),
-            self.options.most_tokens,
-        )
+        trees, most = self.compiled.trees_of(states.classes), self.options.most_tokens
+        predictor = Predictor(states, trees, self._costs(Scope.FLUENT))
         for widening in (*_WIDE_BEAMS * is_long, float("inf")):
             search = FrameSearch(predictor, predictor, self.hmms, widening * self.beam, most)
             yield _run(search, frames.emissions)
@@ -98,7 +95,9 @@ class Searcher:
 
     def _costs(self, scope: Scope) -> Costs:
         options, has_pause = self.options, self.compiled.productions.has_pause
-        roles = gap_costs(options, has_pause)
+        roles = {Role.FILLER: options.filler_cost} if options.fillers else {}
+        if not (has_pause and options.strict_pauses):
+            roles[Role.GAP] = options.stray_pause_cost if has_pause else options.pause_cost
         if scope is Scope.SPOTTING:
             roles[Role.OTHER_TALK] = roles.get(Role.GAP, 0.0) + 1  # so that a pause stays one
             roles |= _SPOTTED_REPAIR_COSTS if options.repairs else {}
@@ -158,13 +157,6 @@ def _run(search: Search, emissions: np.ndarray) -> Lattice:
 
 
 def _repair_costs(options: Options) -> dict[Role, float]:
-    aside, repair = options.aside_cost, options.repair_cost
-    return {
-        Role.OPENING: aside,
-        Role.CLOSING: aside,
-        Role.HESITATION: aside + 1,
-        Role.CANCELLING: aside,
-        Role.EDITING: repair,
-        Role.INTERRUPTION: repair,
-        Role.CUT_OFF: 2.0,
-    }
+    costs = dict.fromkeys((Role.OPENING, Role.CLOSING, Role.CANCELLING), options.aside_cost)
+    costs |= dict.fromkeys((Role.EDITING, Role.INTERRUPTION), options.repair_cost)
+    return costs | {Role.HESITATION: options.aside_cost + 1, Role.CUT_OFF: 2.0}

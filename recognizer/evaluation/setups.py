@@ -29,15 +29,7 @@ from recognizer.errors import RecognizerError
 from recognizer.evaluation.stored import RunError, Settings, file_checksum, values_checksum
 from recognizer.options import Options, Weights
 
-_LIBRARIES = (
-    "av",
-    "interpausal-recognizer",
-    "numba",
-    "numpy",
-    "onnxruntime",
-    "scipy",
-    "soxr",
-)
+_LIBRARIES = ("av", "interpausal-recognizer", "numba", "numpy", "onnxruntime", "scipy", "soxr")
 
 MOST_POINTS = 100
 _FARTHEST = 1e6

@@ -14,8 +14,7 @@ import numpy as np
 from recognizer.acoustic.hmms import Hmms
 from recognizer.acoustic.model import Model, column_of
 from recognizer.options import Options
-from recognizer.predictor.members import Entry
-from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, Role
+from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END
 from recognizer.pronunciation import Phonemes
 
 LONGEST_SECONDS = 150 * 0.009  # the paper's limit, which holds with strict pauses
@@ -169,22 +168,6 @@ def fillers_of(model: Model) -> list[Phonemes]:
     else:
         fillers = [tuple(filler.split()) for filler in _FILLERS.get(model.language, ())]
     return list(model.variants(f for f in fillers if set(f) <= model.topologies.keys()))
-
-
-def gap_entries(model: Model) -> list[Entry]:
-    """Return what may stand between any two words: a pause, or a filler and any pause after it."""
-    filled = (filler + rest for filler in fillers_of(model) for rest in ((), (PAUSE,)))
-    return [Entry("", (PAUSE,), role=Role.GAP), *(Entry("", f, role=Role.FILLER) for f in filled)]
-
-
-def gap_costs(options: Options, grammar_has_pause: bool) -> dict[Role, float]:
-    """Return the cost of each kind of gap that is allowed."""
-    costs = {Role.FILLER: options.filler_cost} if options.fillers else {}
-    if not grammar_has_pause:
-        costs[Role.GAP] = options.pause_cost
-    elif not options.strict_pauses:
-        costs[Role.GAP] = options.stray_pause_cost
-    return costs
 
 
 def _silence(frames: int, width: int) -> np.ndarray:

@@ -55,37 +55,33 @@ class PhonemeSearch:
         self._parts.append(emissions)
 
     def lattice(self) -> Lattice:
-        return _search(self._predictor, self._hmms, np.vstack(self._parts), self._beams)
-
-
-def _search(predictor: Predictor, hmms: Hmms, emissions: np.ndarray, beams: Beams) -> Lattice:
-    """Go on until no hypothesis can be extended."""
-    observed = Observations(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
-    silence = Band(0, silence_before(hmms, emissions))
-    word_ends = [(SENTENCE_START, 0, silence)]
-    frame_best, verifiers = observed.reference.copy(), _Verifiers(observed, beams)
-    visited: dict[Position, Band] = {}
-    hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
-    while hypotheses:
-        branches = []
-        for hypothesis in hypotheses:
-            prediction, (first, scores) = predictor.follow(hypothesis.position), hypothesis.span
-            word_ends += [(n, s, Band(first, scores + w)) for n, s, w in prediction.word_ends]
-            reached = frame_best[first : first + len(scores)]
-            np.maximum(reached, scores, out=reached)
-            branches += verifiers.branches(hypothesis, prediction)
-        branches.sort(key=lambda branch: -branch.merit)
-        hypotheses = []
-        for branch in branches:
-            if len(hypotheses) == beams.hypotheses:
-                break
-            if _improves(visited, branch):
-                hypotheses.append(branch)
-    ends = _in_time_order(word_ends, len(frame_best))
-    # The frames' best is only known between phonemes, so within them paths may rise well above it.
-    return Lattice(
-        predictor, hmms, emissions, beams.width, beams.width, ends, frame_best, pruned=False
-    )
+        """Go on until no hypothesis can be extended."""
+        predictor, hmms, beams = self._predictor, self._hmms, self._beams
+        emissions = np.vstack(self._parts)
+        observed = Observations(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
+        silence = Band(0, silence_before(hmms, emissions))
+        word_ends = [(SENTENCE_START, 0, silence)]
+        frame_best, verifiers = observed.reference.copy(), _Verifiers(observed, beams)
+        visited: dict[Position, Band] = {}
+        hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
+        while hypotheses:
+            branches = []
+            for hypothesis in hypotheses:
+                prediction, (first, scores) = predictor.follow(hypothesis.position), hypothesis.span
+                word_ends += [(n, s, Band(first, scores + w)) for n, s, w in prediction.word_ends]
+                reached = frame_best[first : first + len(scores)]
+                np.maximum(reached, scores, out=reached)
+                branches += verifiers.branches(hypothesis, prediction)
+            branches.sort(key=lambda branch: -branch.merit)
+            hypotheses = []
+            for branch in branches:
+                if len(hypotheses) == beams.hypotheses:
+                    break
+                if _improves(visited, branch):
+                    hypotheses.append(branch)
+        ends, width = _in_time_order(word_ends, len(frame_best)), beams.width
+        # The frames' best is only known between phonemes, so within one a path may rise above it.
+        return Lattice(predictor, hmms, emissions, width, width, ends, frame_best, pruned=False)
 
 
 def _improves(visited: dict[Position, Band], branch: _Hypothesis) -> bool:
