@@ -12,7 +12,7 @@ import typer
 from eval.corpora import DATA, training_noises
 from eval.live.baselines import Baselines
 from eval.live.noise import everyday_noise, quiet_room
-from eval.live.revisions import agreement, revisions
+from eval.live.revisions import agreement, long_turns, revisions
 from eval.live.scenes import Line, spliced
 from eval.tasks import TASKS
 from recognizer import Options, Recognizer, Result
@@ -52,14 +52,17 @@ class _Remembering:
 
 def main(
     tables: Annotated[
-        list[str] | None, typer.Argument(help="orders, calls, noise, revisions or agreement.")
+        list[str] | None, typer.Argument(help="orders, calls, noise, revisions, agreement, long.")
     ] = None,
     data: Path = DATA,
     part: str = "dev",
     model: str = "en",
     count: Annotated[int | None, typer.Option(help="Recordings, or minutes of noise.")] = None,
 ) -> None:
-    for name in tables or ("orders", "calls", "noise", "revisions", "agreement"):
+    for name in tables or ("orders", "calls", "noise", "revisions", "agreement", "long"):
+        if name == "long":
+            print("", *long_turns(data, model), sep="\n", flush=True)
+            continue
         if name in ("revisions", "agreement"):
             for task in ("orders", "calls")[: 1 + (name == "agreement")]:
                 recognizer = TASKS[task].recognizer(data, model)

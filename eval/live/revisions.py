@@ -1,5 +1,6 @@
 """Whether a stream ends as a file does, and follows a speaker who goes on or takes back."""
 
+import gc
 import itertools
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from eval.live.scenes import orders
+from eval.live.scenes import background, orders
 from recognizer import Recognizer, Result
 from recognizer.audio import RATE
 from recognizer.manifest import Utterance, read_manifest
 
-_TRIALS = 30
+_TRIALS, _REPEATS = 30, 3
+_LEVEL = 0.05
+_DIGITS = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
 
 
 def standing(results: Iterable[Result]) -> list[Result]:
@@ -50,6 +53,39 @@ def agreement(recognizer: Recognizer, utterances: Sequence[Utterance]) -> Iterat
     yield f"- a stream in random chunks, with 7 s of silence after it: {same[1]}"
     yield f"- the file with that silence: {same[2]}"
     yield f"A stream takes {seconds[1] / seconds[0]:.2f} times the CPU time of the same samples."
+
+
+def long_turns(data: Path, model: str) -> Iterator[str]:
+    """Time speech that goes on and on. Each is decoded once before, as the first pass compiles."""
+    yield "| Speech | Seconds | Results given | Same turns | A stream's CPU time to a file's |"
+    yield "|---|---:|---:|---|---:|"
+    for name, grammar, samples in _long_scenes(data):
+        recognizer, seconds = Recognizer(grammar, model), []
+        fed(recognizer, samples, [len(samples)])
+        for _ in range(_REPEATS):
+            gc.collect()  # A full collection takes a third as long as some of these scenes.
+            times = [time.process_time()]
+            turns = list(recognizer.decode_turns(samples))
+            times.append(time.process_time())
+            live = fed(recognizer, samples, itertools.repeat(RATE // 50))
+            seconds.append(np.diff([*times, time.process_time()]))
+        file, stream = np.min(seconds, axis=0)
+        figures = f"{len(samples) / RATE:.0f} | {len(live)} | {standing(live) == turns}"
+        yield f"| {name} | {figures} | {stream / file:.2f} |"
+
+
+def _long_scenes(data: Path) -> Iterator[tuple[str, str, np.ndarray]]:
+    talk = read_manifest(data / "en-crowd/dev.tsv")[:14]
+    yield "Unbroken talk", "en/yesno", _LEVEL * np.hstack(list(map(_spoken, talk)))
+    words, strings = (
+        [row.samples() for row in read_manifest(data / name) if set(row.text.split()) <= _DIGITS]
+        for name in ("commands/dev.tsv", "an4/train.tsv")
+    )
+    singles = (_LEVEL * each / each.std() for each in words[:: len(words) // 40][:40])
+    yield "Single digits, one a second", "en/digits", np.hstack(list(singles))
+    for pause in (0.5, 1, 2, 4):
+        parts = [part for each in strings[:10] for part in (each, background(each, pause))]
+        yield f"Ten strings of digits, with {pause} s more between", "en/digits", np.hstack(parts)
 
 
 def revisions(recognizer: Recognizer, utterances: Sequence[Utterance], data: Path) -> Iterator[str]:

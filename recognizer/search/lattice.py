@@ -64,8 +64,17 @@ class Lattice:
         """Whether a likely path has begun a sentence in which another word may follow."""
         states, scores = self._last_ends()
         likely = set(states[scores >= scores.max() - _AS_GOOD].tolist()) - {0}
-        others = list(self.predictor.trees.class_of.values())
-        return any(not np.isin(self.arcs.out_of(state)[0], others).all() for state in likely)
+        return any(map(self._words_after, likely))
+
+    @property
+    def takes_any_opening(self) -> bool:
+        """Whether the best path is in a sentence that any sentence's first word may go on with."""
+        states, scores = self._last_ends()
+        best = int(states[scores.argmax()])
+        return best != 0 and self._words_after(0) <= self._words_after(best)
+
+    def _words_after(self, state: int) -> set[int]:
+        return set(self.arcs.out_of(state)[0].tolist()) - {*self.predictor.trees.class_of.values()}
 
     def _last_ends(self) -> tuple[np.ndarray, np.ndarray]:
         last = slice(*self.ends.first[-2:])

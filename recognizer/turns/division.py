@@ -22,9 +22,9 @@ from recognizer.decoding.searching import Scope
 from recognizer.disfluency.asides import load_asides
 from recognizer.disfluency.repairs import AT_ONCE
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, Role
-from recognizer.results import Reason, TimedWord
+from recognizer.results import Reason, Result, TimedWord
 from recognizer.search.backward import best_paths
-from recognizer.search.candidates import Candidate, aligned
+from recognizer.search.candidates import aligned
 from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames
 
@@ -48,7 +48,6 @@ _CROSSING_COST = 12.0  # of going on through a dividing pause
 _LONG_SENTENCE = 4  # words
 _TURNS_KEPT = 4
 _SILENT = (Role.PAUSE, Role.GAP, Role.TURN_END, Role.INTERRUPTION, Role.ABANDONING)
-_HOLDING = (Role.FILLER, Role.HESITATION, Role.EDITING, Role.CUT_OFF)
 
 
 class Step(NamedTuple):
@@ -66,14 +65,32 @@ class _Part(NamedTuple):
     steps: list[Step]
 
 
+class _Recalled(Turn):
+    """A turn whose result outlasts it, since only a few turns' lattices fit in memory."""
+
+    results: dict[tuple[float, float], Result]
+
+    @property
+    def result(self) -> Result:
+        if (span := (self.start, self.end)) not in self.results:
+            self.results[span] = self.decoder.judge(self)
+        return self.results[span]
+
+
 class RecentTurns:
-    """Makes turns, and keeps the last few. None is decoded twice, and one that grows is resumed."""
+    """Makes turns, and keeps the last few. None is judged twice, and one that grows is resumed."""
 
     def __init__(self, decoder: Decoder) -> None:
         self.decoder, self._kept = decoder, deque[Turn](maxlen=_TURNS_KEPT)
+        self._results: dict[tuple[float, float], Result] = {}
+
+    def forget_before(self, start: float) -> None:
+        for span in [span for span in self._results if span[0] < start]:
+            del self._results[span]
 
     def of(self, phrases: Sequence[ScoredPhrase]) -> Turn:
-        turn = Turn(self.decoder, phrases)
+        turn = _Recalled(self.decoder, phrases)
+        turn.results = self._results
         for known in self._kept:
             if (known.start, known.end) == (turn.start, turn.end):
                 return known
@@ -99,7 +116,6 @@ class Division:
         """Whether the fluent search has followed all the speech, so that it seems one turn."""
         return self._misfit < _FOLLOWED
 
-    @cached_property
     def turns(self) -> list[Turn]:
         if self.is_one_sentence:
             return self._sentences(self.whole)
@@ -124,7 +140,7 @@ class Division:
     @cached_property
     def steps(self) -> list[Step]:
         is_other = self.is_followed or self.whole.decoder.options.spot
-        return self._steps(self._lattice) if is_other else self._turn_steps
+        return self._steps(self.lattice) if is_other else self._turn_steps
 
     @cached_property
     def said(self) -> list[Step]:
@@ -135,7 +151,7 @@ class Division:
 
     @cached_property
     def ends_in_sentence(self) -> bool:
-        is_finished = self._lattice.shortfall < _UNFINISHED
+        is_finished = self.lattice.shortfall < _UNFINISHED
         return is_finished and bool(self.said) and self.said[-1].role in (Role.WORD, Role.CLOSING)
 
     @cached_property
@@ -150,7 +166,14 @@ class Division:
             return _PLAIN_WAIT  # Only the verdict can tell whether the repair is complete.
         if not self.ends_in_sentence:
             return UNFINISHED_WAIT
-        return self._wait_for_more() if self._lattice.may_go_on else SHORTEST_WAIT
+        return self._wait_for_more() if self.lattice.may_go_on else SHORTEST_WAIT
+
+    @cached_property
+    def wait_in_parts(self) -> float:
+        """A sentence that is said in parts, and may go on, must outlast its own longest pause."""
+        may_go_on = self.ends_in_sentence and self.lattice.may_go_on
+        longest = np.diff(self.whole.speech).max(initial=0) if may_go_on else 0
+        return min(longest + SHORTEST_WAIT, UNFINISHED_WAIT)
 
     @property
     def is_correction(self) -> bool:
@@ -160,7 +183,7 @@ class Division:
 
     def so_far(self) -> list[tuple[Turn, list[str]]]:
         """Return each turn and its words, on the best path that may stop anywhere."""
-        parts = self._cut(self._steps(self._lattice.so_far()))
+        parts = self._cut(self._steps(self.lattice.so_far()))
         return [(p.turn, [s.said.word for s in p.steps if s.role is Role.WORD]) for p in parts]
 
     @cached_property
@@ -180,7 +203,7 @@ class Division:
         return math.inf if is_forced else max(_FOLLOWED, misfit)
 
     @cached_property
-    def _lattice(self) -> Lattice:
+    def lattice(self) -> Lattice:
         if self.whole.decoder.options.spot:
             return self.whole.lattice(Scope.SPOTTING)
         return self.whole.lattice(Scope.FLUENT) if self.is_followed else self._turns_lattice
@@ -225,20 +248,18 @@ class Division:
         return not (repaired and len(_dividing_frames(frames, APART)))
 
     def _steps(self, lattice: Lattice) -> list[Step]:
-        model, frames = self.whole.decoder.model, self.whole.frames
-        times = frames.times[: len(lattice.frame_best)]
-        frames = frames._replace(emissions=lattice.emissions, times=times)
-        paths = best_paths(lattice, model.phonemes, 1, 1) if len(times) > 1 else []
-        return list(self._timed(aligned(paths[0], frames, model, lattice.hmms))) if paths else []
-
-    def _timed(self, best: Candidate) -> Iterator[Step]:
         """Other speech scores as well as a pause in one, so it is trimmed to what is spoken."""
-        spoken = self.whole.speech
-        for (entry, *_), said in zip(best.path.steps, best.spoken, strict=True):
-            own = spoken[(said.start < spoken) & (spoken <= said.end)]
-            if entry.role in (Role.OTHER_SPEECH, Role.OTHER_TALK) and len(own):
-                said = TimedWord(said.word, own[0], own[-1], ())
-            yield Step(entry.role, said)
+        model, frames, spoken = self.whole.decoder.model, self.whole.frames, self.whole.speech
+        times, steps = frames.times[: len(lattice.frame_best)], []
+        frames = frames._replace(emissions=lattice.emissions, times=times)
+        for path in best_paths(lattice, model.phonemes, 1, 1) if len(times) > 1 else ():
+            timed = aligned(path, frames, model, lattice.hmms).spoken
+            for (entry, *_), said in zip(path.steps, timed, strict=True):
+                own = spoken[(said.start < spoken) & (spoken <= said.end)]
+                if entry.role in (Role.OTHER_SPEECH, Role.OTHER_TALK) and len(own):
+                    said = TimedWord(said.word, own[0], own[-1], ())
+                steps.append(Step(entry.role, said))
+        return steps
 
     def _cut(self, steps: list[Step]) -> Iterator[_Part]:
         """Cut at each pause in which a turn ends, or may end."""
@@ -310,22 +331,17 @@ def _stands(before: _Part, after: _Part) -> bool:
     if first.best and second.best:
         old, new = ([word.word for word in each.words] for each in (first.best, second.best))
         return after.pause >= AT_ONCE or new[: len(old)] != old or not old
-    if first.reason in (Reason.UNKNOWN_SPEECH, Reason.CANCELLED) and _is_other(before.steps):
-        return after.pause >= _wait_after_other_speech(before.steps)
+    if first.reason in (Reason.UNKNOWN_SPEECH, Reason.CANCELLED):
+        wait = _wait_after_other_speech(before.steps)
+        if wait == UNFINISHED_WAIT or any(role is Role.OTHER_SPEECH for role, _ in before.steps):
+            return after.pause >= wait
     return after.pause >= APART and bool(first.best or second.best or first.doubt or second.doubt)
-
-
-def _is_other(steps: list[Step]) -> bool:
-    return _is_short(steps) or any(step.role is Role.OTHER_SPEECH for step in steps)
-
-
-def _is_short(steps: list[Step]) -> bool:
-    return steps[-1].said.end - steps[0].said.start < _FEW_WORDS
 
 
 def _wait_after_other_speech(steps: list[Step]) -> float:
     """A few words, such as "do not", are likelier to lead up to something than a long remark."""
-    return UNFINISHED_WAIT if _is_short(steps) else _CONTINUING_WAIT
+    is_short = steps[-1].said.end - steps[0].said.start < _FEW_WORDS
+    return UNFINISHED_WAIT if is_short else _CONTINUING_WAIT
 
 
 def _dividing_frames(frames: Frames, seconds: float) -> np.ndarray:

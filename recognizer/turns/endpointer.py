@@ -37,6 +37,7 @@ _UNSETTLED = 3.0  # at the end of such speech, where what comes next may yet cha
 LONGEST_TURN = 120.0  # of phrases
 _LOOKING_AHEAD = 2.0  # after a sentence was due, for the next to show itself by
 _OPENING_WORDS = 2
+_FALSE_ENDS = 2  # after which a speaker is taken to pause within sentences
 
 
 class Endpointer:
@@ -54,6 +55,7 @@ class Endpointer:
         self._began = math.inf  # the open turn, or the long one that it was cut from
         self._accepted = -math.inf  # the end of the last settled turn that was accepted
         self._overdue = math.inf  # when a sentence was due, if speech may have come first
+        self._false_ends = 0  # pauses in the open turn, at which it seemed over
         self._full = WINDOW  # the seconds of phrases at which room is next made
 
     @property
@@ -61,8 +63,10 @@ class Endpointer:
         """The time at which a pause may next give a result."""
         if self._held is None or self._is_over:
             return math.inf
-        end = self._held.whole.speech[-1]
-        return end + (SHORTEST_WAIT if self._quiet < end + SHORTEST_WAIT else self._held.patience)
+        end, wait = self._held.whole.speech[-1], SHORTEST_WAIT
+        if self._quiet >= end + wait and self._false_ends >= _FALSE_ENDS:
+            wait = self._held.wait_in_parts
+        return end + (max(wait, self._held.patience) if self._quiet >= end + wait else wait)
 
     def take(self, phrase: ScoredPhrase) -> None:
         """Take the next phrase. One without speech is a part of the pause."""
@@ -83,7 +87,9 @@ class Endpointer:
             self._is_over = True
             self._give(held.whole)
         elif quiet >= held.whole.speech[-1] + AT_ONCE and held.ends_in_sentence:
-            self._overdue = self.due
+            # Looking ahead scores speech twice, so it is only for where another sentence may show.
+            is_futile = self._false_ends >= _FALSE_ENDS or held.lattice.takes_any_opening
+            self._overdue = math.inf if is_futile else self.due
 
     def look_ahead(self, now: float, under_way: Callable[[], list[ScoredPhrase]]) -> None:
         """Give a sentence whose wait was cut short, if what cut it short is another sentence."""
@@ -124,6 +130,7 @@ class Endpointer:
 
     def _hold(self, turn: Turn) -> None:
         dividing = _DIVIDING_IN_TALK if turn.end > self._began + _LONG_TURN else REVISABLE
+        self._recent.forget_before(turn.start)
         self._held = Division(turn, self._recent, dividing) if len(turn.speech) else None
 
     def _add(self, phrase: ScoredPhrase) -> None:
@@ -134,6 +141,8 @@ class Endpointer:
         if held and self._is_background(longer, start):
             self._faint.append(phrase)
             return
+        if held and (self._is_over or held[-1].end / RATE < self._overdue < longer.end):
+            self._false_ends += 1
         self._hold(longer)
         self._faint, self._is_divided, self._is_over = [], False, False
         if self._held and longer.hearing.phrase_seconds >= self._full:
@@ -162,13 +171,14 @@ class Endpointer:
             if not (pause >= UNFINISHED_WAIT or held.ends_in_sentence or pause >= held.patience):
                 return False
             self._is_divided = True
-            self._release(held.turns[:-1], held.turns[-1])
+            *early, last = held.turns()
+            self._release(early, last)
             return True
         if pause < REVISABLE:
             return False
         if pause < _CORRECTABLE and held.whole.result.reason is Reason.INCOMPLETE:
             return False
-        self._release([held.whole] if self._is_divided else held.turns)
+        self._release([held.whole] if self._is_divided else held.turns())
         self._held = None
         return True
 
@@ -178,10 +188,11 @@ class Endpointer:
         is_overlong = whole.hearing.phrase_seconds >= LONGEST_TURN - WINDOW
         if held.is_followed and not is_overlong:
             return
-        early = [turn for turn in held.turns[:-1] if turn.end <= latest]
+        turns = held.turns()
+        early = [turn for turn in turns[:-1] if turn.end <= latest]
         talk = [said for role, said in held.steps if role is Role.OTHER_SPEECH]
         if early:
-            self._release(early, held.between(held.turns[len(early)].start))
+            self._release(early, held.between(turns[len(early)].start))
         elif talk and talk[-1].end - talk[-1].start > 2 * _UNSETTLED:
             self._cut(held, talk[-1].end - 2 * _UNSETTLED, talk[-1].end - _UNSETTLED)
         elif is_overlong:
@@ -201,7 +212,7 @@ class Endpointer:
             if self._given and self._given.reason is not Reason.NO_SPEECH:
                 self.settled += 1
                 self._accepted = self._given.end if self._given.accepted else self._accepted
-            self._given = None
+            self._given, self._false_ends = None, 0
         if turns and rest:
             # Once a turn has grown long, the rest of the talk is divided as it was.
             self._began = self._began if rest.end > self._began + _LONG_TURN else rest.start

@@ -1,5 +1,7 @@
+import threading
 import tracemalloc
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -9,6 +11,7 @@ import pytest
 from recognizer import Options, Recognizer
 from recognizer.audio import RATE
 from recognizer.decoding import compiled
+from recognizer.decoding.decoder import Decoder
 from recognizer.search.frame import FrameSearch
 from recognizer.turns import endpointer
 from tests.tones import ORDERS, chunks_of, say, tone_model
@@ -138,6 +141,56 @@ def test_a_fluent_sentence_takes_one_search_that_is_resumed(orders, monkeypatch,
     monkeypatch.setattr(FrameSearch, "advance", counted)
     assert outcomes(stream.feed(samples))[-1] == "a large latte with sugar"
     assert list(frames.values()) == [whole]
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    spans, judge = [], Decoder.judge
+
+    def noted(decoder, turn):
+        spans.append((turn.start, turn.end))
+        return judge(decoder, turn)
+
+    monkeypatch.setattr(Decoder, "judge", noted)
+    return spans
+
+
+def test_a_speaker_who_keeps_going_on_is_waited_for(orders, judged):
+    samples, stream = say("dial " + "one two 2 " * 8 + "4"), orders.stream()
+    judged.clear()
+    results = stream.feed(samples)
+    assert [len(result.best.words) for result in results] == [3, 5, 17] and len(judged) == 3
+    assert 2 < results[-1].decided - results[-1].best.words[-1].end < 3
+    *_, last = streamed(orders, [say("dial " + "one two 2 " * 4 + "never mind 4")])
+    assert last.reason == "cancelled" and last.decided < last.end + 0.5
+
+
+def test_nothing_is_scored_twice_where_no_other_sentence_can_show():
+    stream = Recognizer("public <s> = (one | two | five)+;", tone_model()).stream()
+    heard = tone_model().scorer.heard
+    heard.clear()
+    stream.feed(say("one two five 0.9 " * 4 + "3"))
+    assert len(heard) == 4
+
+
+def test_no_speech_is_judged_twice(orders, judged):
+    list(orders.decode_turns(say("lock the 1.2 no 1.2 a large 1.2 do not 1.2 latte 1.2 " * 2)))
+    assert len(judged) == len(set(judged)) > 4
+
+
+@pytest.mark.parametrize(
+    "decode", [Recognizer.decode, lambda *each: [*Recognizer.decode_turns(*each)]]
+)
+def test_threads_judge_their_turns_side_by_side(decode):
+    both = threading.Barrier(2, timeout=60)
+
+    def meeting(candidates, _):
+        both.wait()
+        return candidates
+
+    recognizer = Recognizer(ORDERS, tone_model(), rescorers=[meeting])
+    with ThreadPoolExecutor(2) as pool:
+        assert all(pool.map(decode, [recognizer] * 2, [say("lock the door")] * 2))
 
 
 @pytest.mark.parametrize("before", ["lock the door 2 " * 25, "dial one 2 " + "one two 2 " * 25])
