@@ -76,7 +76,8 @@ def frames_of(model: Model, phrases: Sequence[Stretch], options: Options) -> Fra
             times.append(np.full(closing, end))
             levels.append(np.full(closing, own[-1]))
         if silent:
-            blocks.append(_silence(silent, blocks[-1].shape[1]))
+            blocks.append(np.full((silent, blocks[-1].shape[1]), _WORD_IN_SILENCE, np.float32))
+            blocks[-1][:, [column_of(PAUSE), column_of(GARBAGE)]] = 0
             times.append(np.linspace(end, following.start, silent + 1)[1:])
             levels.append(np.full(silent, following.levels.min()))
     emissions = np.vstack(blocks)
@@ -168,9 +169,3 @@ def fillers_of(model: Model) -> list[Phonemes]:
     else:
         fillers = [tuple(filler.split()) for filler in _FILLERS.get(model.language, ())]
     return list(model.variants(f for f in fillers if set(f) <= model.topologies.keys()))
-
-
-def _silence(frames: int, width: int) -> np.ndarray:
-    rows = np.full((frames, width), _WORD_IN_SILENCE, np.float32)
-    rows[:, [column_of(PAUSE), column_of(GARBAGE)]] = 0
-    return rows

@@ -76,6 +76,14 @@ class _Recalled(Turn):
             self.results[span] = self.decoder.judge(self)
         return self.results[span]
 
+    @cached_property
+    def speech(self) -> np.ndarray:
+        """A CTC network may give a whole word one weak frame, which is no click."""
+        if self.decoder.model.has_lengths or not self.hearing.phrases:
+            return super().speech
+        pause, garbage = self.frames.emissions[:, [column_of(PAUSE), column_of(GARBAGE)]].T
+        return self.frames.times[1:][garbage > pause]
+
 
 class RecentTurns:
     """Makes turns, and keeps the last few. None is judged twice, and one that grows is resumed."""

@@ -70,7 +70,7 @@ class Endpointer:
 
     def take(self, phrase: ScoredPhrase) -> None:
         """Take the next phrase. One without speech is a part of the pause."""
-        alone = Turn(self.decoder, [phrase])
+        alone = RecentTurns(self.decoder).of([phrase])
         if len(alone.speech):
             self._pause_until(min(alone.end, max(alone.speech[0], alone.start + MARGIN / RATE)))
             self._add(phrase)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from recognizer import Options, Recognizer
+from recognizer import Options, Recognizer, StoredScores
 from recognizer.audio import RATE
 from recognizer.decoding import compiled
 from recognizer.decoding.decoder import Decoder
@@ -248,6 +248,17 @@ def test_one_sentence_has_the_phrases_that_a_turn_would(orders):
 def test_one_sentence_outlasts_any_pause_and_is_never_cut(orders):
     assert orders.decode(say("a large 15 latte 15 with sugar")).best.text.endswith("with sugar")
     assert not orders.decode(say(f"{OTHER} 1 " * 8 + "15 lock the door")).accepted
+
+
+@pytest.mark.parametrize("weak", range(3))
+def test_a_word_of_one_weak_ctc_frame_is_speech(weak):
+    recognizer = Recognizer("public <s> = (a | b | c)+;", StoredScores(["<blank>", "|", *"abc"]))
+    scores = np.tile([12.0, 0, 0, 0, 0], (150, 1))
+    for number in range(3):
+        scores[25 + 50 * number] = (3.5 if number == weak else 12) * np.eye(5)[2 + number]
+        scores[27 + 50 * number, :2] = 12
+    results = [recognizer.decode(scores), *recognizer.decode_turns(scores)]
+    assert outcomes(results) == ["a b c"] * 2
 
 
 def test_a_sentence_keeps_its_words_when_a_louder_one_follows(orders):
