@@ -1,19 +1,20 @@
 """Fit a model's confidence, and plot it against accuracy on test parts.
 
-python -m eval.calibration fit MODEL       prints the `calibration` entry of its model.json
+python -m eval.calibration fit MODEL       prints the entries `calibration` and `judge`
 python -m eval.calibration plot docs/calibration.svg
 """
 
-import itertools
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
 import typer
-from scipy.optimize import minimize
+from scipy.optimize import minimize_scalar
 from torch.nn.functional import logsigmoid, softplus
 
 from eval.calibration_trials import Trial, trials
@@ -22,34 +23,55 @@ from eval.tasks import TASKS
 from recognizer import evaluate
 from recognizer.acoustic.ctc import CtcModel
 from recognizer.acoustic.folder import load_model
-from recognizer.acoustic.model import Calibration, Model
+from recognizer.acoustic.hybrid import HybridScorer
+from recognizer.acoustic.model import Calibration, Judge, Model
+from recognizer.audio import RATE
+from recognizer.confidence.match import judge_inputs
 from recognizer.confidence.misfit import ANY, GAP
+from recognizer.confidence.rivals import COMPARED
 from recognizer.decoding.hypotheses import shares
 from recognizer.evaluation.matching import spoken
 
 # Users say what their grammar holds more often than this, but a wrong action costs more than a
 # rejection.
-PRIORS = {"said": 0.66, "near miss": 0.22, "other": 0.12}
-MISLABELLED = 0.01  # of the trials: a misread prompt, or a near miss that sounds the same
+PRIORS = {"said": 0.5, "near miss": 0.4, "other": 0.1}
+# In noise and rooms a like word can't be told from a right one, and to try would reject too many.
+NEAR_MISSES_IN_NOISE = 0.25  # of their weight
+# Nor can the first pass weigh a Japanese rival, which is mostly another spelling.
+NEAR_MISSES_IN_JAPANESE = 0.3
+MISLABELLED = 0.01  # of the right sentences: a misread prompt, or one that noise has drowned
 RIDGE = 2e-5
 MOST_FOR_SKIPPED = 2.0
 # The whole's bias and weights are held near these, or the words' regression would take its place.
 WHOLE, WHOLE_RIDGE = (9.0, 11.0, 11.0, 3.0), 2e-3
+UNITS, JUDGE_RIDGE, AGAINST = 8, 5e-4, Judge.AGAINST
+SECOND_PASS_WEIGHT = 1.0  # with which the trials are ranked
+Fitted = TypeVar("Fitted", Calibration, Judge)
 app = typer.Typer(add_completion=False)
 
 
 @app.command()
 def fit(model: str, data: Path = DATA) -> None:
-    """Fit the match to "is what was said", and then the shares to "is first in the list"."""
+    """Fit the match to "the list has what was said", and then the shares to "it is the first"."""
     loaded = load_model(model)
     fitted = calibrated(replace(loaded, language=loaded.language or "en"), data)
     print(json.dumps(asdict(fitted.calibration)))
+    print(json.dumps(fitted.judge and asdict(fitted.judge)))
 
 
-def calibrated(model: Model, data: Path) -> Model:
-    tried = list(trials(model, data))
+def calibrated(model: Model, data: Path, jobs: int = 1, every: int = 1) -> Model:
+    """A network that the second pass can read gets a judge too."""
+    scorer = model.scorer
+    is_read = isinstance(scorer, HybridScorer) and scorer.hear(np.zeros(RATE, np.float32))[1]
+    unfitted = Judge(SECOND_PASS_WEIGHT, 1, (), ()) if is_read else None
+    return fitted_to(trials(replace(model, judge=unfitted), data, jobs, every), model)
+
+
+def fitted_to(tried: Sequence[Trial], model: Model) -> Model:
     judged = clearer_half(tried) if isinstance(model, CtcModel) else tried
-    return replace(model, calibration=fit_shares(tried, fit_match(judged)))
+    calibration = fit_shares(tried, fit_match(judged))
+    judge = fit_shares(tried, fit_judge(tried)) if any(trial.read for trial in tried) else None
+    return replace(model, calibration=calibration, judge=judge)
 
 
 def clearer_half(tried: Sequence[Trial]) -> list[Trial]:
@@ -58,17 +80,77 @@ def clearer_half(tried: Sequence[Trial]) -> list[Trial]:
     One calibration serves every CTC network. wav2vec2 misspells most telephone and children's
     speech, and a fit to that would let clearly spelled wrong words pass.
     """
-    is_own = np.array([trial.kind == "said" for trial in tried])  # It leads a recording's trials.
-    misfits = np.array([trial.measures.sentence[0] for trial in tried])[is_own]
-    return list(itertools.compress(tried, (misfits <= np.median(misfits))[is_own.cumsum() - 1]))
+    own = {trial.recording: trial.measures.sentence[0] for trial in reversed(tried)}  # the first
+    middle = np.median(list(own.values()))
+    return [trial for trial in tried if own[trial.recording] <= middle]
+
+
+def _surprise(tried: Sequence[Trial]) -> Callable[[torch.Tensor], torch.Tensor]:
+    """Return the loss of the trials' log matches. Each kind of trial counts by its prior."""
+    kinds = [trial.kind if trial.kind in PRIORS else "near miss" for trial in tried]
+    counts = Counter(kinds)
+    weight = torch.tensor([PRIORS[kind] / counts[kind] for kind in kinds])
+    listed = torch.tensor([trial.is_listed for trial in tried])
+    for number, (trial, kind) in enumerate(zip(tried, kinds, strict=True)):
+        if kind == "near miss":
+            weight[number] *= 1 if trial.condition == "clean" else NEAR_MISSES_IN_NOISE
+            weight[number] *= NEAR_MISSES_IN_JAPANESE if trial.source.startswith("ja-") else 1
+
+    def loss(log_match: torch.Tensor) -> torch.Tensor:
+        right, wrong = MISLABELLED + log_match.exp(), 1e-4 - log_match.expm1()
+        return -torch.where(listed, right, wrong).log() @ weight.double()
+
+    return loss
+
+
+def _minimise(loss: Callable[[], torch.Tensor], values: list[torch.Tensor]) -> None:
+    optimiser = torch.optim.LBFGS(values, max_iter=300, line_search_fn="strong_wolfe")
+
+    def step() -> torch.Tensor:
+        optimiser.zero_grad()
+        (total := loss()).backward()
+        return total
+
+    optimiser.step(step)
+
+
+def fit_judge(tried: Sequence[Trial]) -> Judge:
+    """Fit the network. Evidence against a word never speaks for it, whatever the trials suggest."""
+    tables = [judge_inputs(trial.measures, trial.gains, trial.read) for trial in tried]
+    inputs = torch.from_numpy(np.vstack([rows[judged] for rows, judged in tables]))
+    owners = torch.arange(len(tried)).repeat_interleave(torch.tensor([j.sum() for _, j in tables]))
+    middle, width, surprise = inputs.mean(0), inputs.shape[1], _surprise(tried)
+    seeded = torch.Generator().manual_seed(0)
+    free = 0.3 * torch.randn(UNITS + 1, 1 + width, generator=seeded, dtype=float)
+    free[:, 1 : 1 + AGAINST] -= 1.5
+    free, unit_weights = free.requires_grad_(), torch.zeros(UNITS, dtype=float, requires_grad=True)
+
+    is_used = torch.ones(UNITS + 1, width)
+    is_used[0, AGAINST:] = 0  # The first row is the output's. Context only weighs through units.
+
+    def weights() -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        own = torch.hstack([softplus(free[:, 1 : 1 + AGAINST]), free[:, 1 + AGAINST :]])
+        own = own * is_used
+        return free[:, 0] - own @ middle, own, softplus(unit_weights)
+
+    def loss() -> torch.Tensor:
+        biases, own, of_units = weights()
+        sums = biases + inputs @ own.T
+        odds = 4 - sums[:, 0] - sums[:, 1:].tanh() @ of_units
+        log_match = torch.zeros(len(tried), dtype=float).index_add(0, owners, logsigmoid(odds))
+        return surprise(log_match) + JUDGE_RIDGE * ((own**2).sum() + (of_units**2).sum())
+
+    _minimise(loss, [free, unit_weights])
+    biases, own, of_units = (each.detach().numpy() for each in weights())
+    hidden = np.column_stack([biases, own])[1:].round(3).tolist()
+    output = np.r_[4 - biases[0], own[0, :AGAINST], of_units].round(3).tolist()
+    return Judge(SECOND_PASS_WEIGHT, 1, tuple(map(tuple, hidden)), tuple(output))
 
 
 def fit_match(tried: Sequence[Trial]) -> Calibration:
     """Fit the three regressions together, since only their product has a label."""
     measures = [trial.measures for trial in tried]
-    said = torch.tensor([trial.kind == "said" for trial in tried])
-    counts = {kind: sum(trial.kind == kind for trial in tried) for kind in PRIORS}
-    weight = torch.tensor([PRIORS[trial.kind] / counts[trial.kind] for trial in tried])
+    surprise = _surprise(tried)
     kinds = np.concatenate([each.kinds for each in measures])
     owner = np.repeat(np.arange(len(tried)), [len(each.kinds) for each in measures])
     is_word, is_gap = (kinds != GAP) & (kinds != ANY), kinds == GAP
@@ -81,26 +163,20 @@ def fit_match(tried: Sequence[Trial]) -> Calibration:
         torch.tensor([8.0] + [0.5] * rows.shape[1], dtype=float, requires_grad=True)
         for rows, _ in tables
     ]
-    optimiser = torch.optim.LBFGS(values, max_iter=400, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
-        optimiser.zero_grad()
         log_match = torch.zeros(len(tried), dtype=float)
         for (rows, owners), own in zip(tables, _signed(values), strict=True):
             odds = own[0] - torch.from_numpy(rows) @ own[1:]
             log_match = log_match.index_add(0, torch.from_numpy(owners), logsigmoid(odds))
-        chance = MISLABELLED + (1 - 2 * MISLABELLED) * log_match.exp()
-        surprise = -torch.where(said, chance, 1 - chance).log()
-        total = (surprise * weight).sum() + RIDGE * sum((own[1:] ** 2).sum() for own in values[1:])
-        total += WHOLE_RIDGE * ((values[0] - torch.tensor(WHOLE)) ** 2).sum()
-        total.backward()
-        return total
+        total = surprise(log_match) + RIDGE * sum((own[1:] ** 2).sum() for own in values[1:])
+        return total + WHOLE_RIDGE * ((values[0] - torch.tensor(WHOLE)) ** 2).sum()
 
-    optimiser.step(loss)
+    _minimise(loss, values)
     (bias, *weights), word, gap = (
         own.detach().numpy().round(2).tolist() for own in _signed(values)
     )
-    return Calibration(bias, tuple(weights), word=tuple(word), gap=tuple(gap))
+    return Calibration(bias, tuple(weights), unlisted=0.0, word=tuple(word), gap=tuple(gap))
 
 
 def _signed(values: list[torch.Tensor]) -> list[torch.Tensor]:
@@ -112,17 +188,19 @@ def _signed(values: list[torch.Tensor]) -> list[torch.Tensor]:
     return [whole, torch.cat([word[:5], word[5:6].clamp(max=MOST_FOR_SKIPPED), word[6:]]), gap]
 
 
-def fit_shares(tried: Sequence[Trial], fitted: Calibration) -> Calibration:
-    lists = [trial for trial in tried if trial.scores]
-    right = np.array([trial.right for trial in lists])
+def fit_shares(tried: Sequence[Trial], fitted: Fitted) -> Fitted:
+    """Fit the temperature to the rank of what was said. The match allows for the unlisted."""
+    lists = [trial for trial in tried if trial.is_listed and len(trial.scores) > 1]
+    weight = fitted.weight if isinstance(fitted, Judge) else 0
+    scores = [trial.scores[:COMPARED] @ (1, weight) for trial in lists]
 
-    def loss(values: np.ndarray) -> float:
-        changed = replace(fitted, temperature=values[0], unlisted=values[1])
-        chances = np.array([shares(trial.scores, changed)[0] for trial in lists])
-        return -np.log(np.where(right, chances, 1 - chances) + 1e-2).mean()
+    def loss(temperature: float) -> float:
+        changed = replace(fitted, temperature=temperature)
+        chances = [shares(own, changed)[t.right] for own, t in zip(scores, lists, strict=True)]
+        return -np.log(np.add(chances, MISLABELLED)).mean()
 
-    temperature, unlisted = minimize(loss, [1, 1], bounds=[(0.2, 20), (0, 100)]).x.tolist()
-    return replace(fitted, temperature=round(temperature, 2), unlisted=round(unlisted, 2))
+    temperature = float(minimize_scalar(loss, bounds=(0.2, 20)).x)
+    return replace(fitted, temperature=round(temperature, 2))
 
 
 @app.command()

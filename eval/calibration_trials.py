@@ -1,149 +1,252 @@
-"""Trials to fit confidence on: recordings under their own sentence, near misses and other grammars.
+"""Trials to fit confidence on: recordings under their own sentence, near misses and loose grammars.
 
-No set that is for evaluation only is among them.
+The hybrid models were trained on none of the speakers, and no set that is for evaluation only is
+among them. Names and home commands are synthetic speech.
 """
 
 import itertools
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from eval.conditions import clean, in_noise, in_room
-from eval.corpora import rooms, training_noises
+from eval.conditions import mixed, played
+from eval.corpora import is_held_out, rooms, training_noises
 from eval.hybrid_clips import morphemes
-from eval.near_misses import Vocabulary, grammar_of
-from recognizer import Options, Recognizer
+from eval.near_misses import Vocabulary, grammar_of, grammar_of_choices
+from eval.synthesis.piper import PiperVoice
+from eval.synthesis.sound import in_faint_noise
+from recognizer import Recognizer, load_grammar
 from recognizer.acoustic.model import Model
+from recognizer.acoustic.whisper import shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.misfit import Measures, kinds_of
+from recognizer.confidence.rivals import COMPARED, Evidence, evidence
+from recognizer.confidence.second_pass import MOST_JUDGED
 from recognizer.decoding.hearing import Hearing
-from recognizer.decoding.nbest import ranked
 from recognizer.errors import RecognizerError
 from recognizer.grammar import Alternative, Grammar, Reference, Rule, Word
-from recognizer.manifest import Utterance, read_manifest
-from recognizer.pronunciation import heard
+from recognizer.grammar.generation import random_sentences
+from recognizer.grammar.orthography import TO_HIRAGANA
+from recognizer.manifest import read_manifest
+from recognizer.pronunciation import Lexicon, cmu, heard
 from recognizer.runtime.progress import track
 from recognizer.runtime.text import words_of
+from recognizer.runtime.workers import in_parallel
+from recognizer.search.candidates import Candidate
+from recognizer.training.noise import pick
 from recognizer.turns.endpointer import single_turn
 
-# Each manifest, and how many of its recordings are used.
+# Each manifest, and how many times one of its recordings is drawn.
 SPEECH = {
     "en": {
-        "en-crowd/dev.tsv": 174,
-        "calls/sentences-dev.tsv": 150,
+        "en-crowd/dev.tsv": 300,
+        "librispeech/all.tsv": 120,
+        "calls/sentences-dev.tsv": 250,
         "calls/words-dev.tsv": 40,
-        "accents/train.tsv": 200,
-        "an4/train.tsv": 80,
+        "accents/train.tsv": 250,
+        "an4/train.tsv": 100,
+        "commands/train.tsv": 500,
     },
-    "ja": {"ja-crowd/dev.tsv": 156, "ja-crowd/train.tsv": 100, "ja-words/all.tsv": 80},
+    "ja": {"ja-crowd/dev.tsv": 460, "ja-words/all.tsv": 200},
 }
 OTHER_GRAMMARS = {
     "en": ("en/digits", "en/dates", "en/yesno", "en/turn"),
     "ja": ("ja/digits", "ja/dates", "ja/yesno", "ja/turn"),
 }
+HOME = Path(__file__).with_name("home.gram")
+NO_COMMANDS = ("don't {}", "not {}", "never {}", "why {}", "he said {}", "{} later", "{} tomorrow")
+SYNTHETIC = 100  # commands, and names
+NEAR_MISSES = 3  # tried for each recording
+CUT = 0.4  # of the long sentences, of which only a few words are taken
+_FEW_WORDS = 6
 
 
 class Trial(NamedTuple):
-    """`kind` is "said", "near miss" or "other". `scores` are the list's under a loose grammar."""
+    """A decoding. `right` is the rank of what was said, from 0, if it is among the `scores`.
+
+    `kind` is "said" if the grammar has it, or else "other" or a kind of near miss. `scores` has the
+    first pass's and the second's for each sentence. The rest describes the first sentence.
+    """
 
     kind: str
     source: str
+    condition: str
+    recording: int
+    right: int | None
+    scores: np.ndarray
     measures: Measures
-    scores: Sequence[float] = ()
-    right: bool = False
+    gains: np.ndarray
+    read: dict[int, Evidence]
+    about: str
+
+    @property
+    def is_listed(self) -> bool:
+        return self.right is not None and self.right < COMPARED
 
 
-def trials(model: Model, data: Path) -> Iterator[Trial]:
+class Recording(NamedTuple):
+    """`loose` is a grammar that many of its source's sentences share."""
+
+    source: str
+    samples: np.ndarray
+    words: list[str]
+    loose: Recognizer | None
+
+
+def trials(model: Model, data: Path, jobs: int = 1, every: int = 1) -> list[Trial]:
     """Half of the recordings are clean, and the rest in noise or in a room."""
-    language, random = str(model.language), np.random.default_rng(0)
-    noise = np.concatenate(training_noises(data))
-    conditions = [clean, in_noise(noise, 9), clean, in_room(rooms(data, "dev"))]
-    sets = {name: read_manifest(data / name) for name in SPEECH[language]}
-    texts = {name: [_words(u, language) for u in rows] for name, rows in sets.items()}
-    vocabulary = Vocabulary(
-        [w for rows in texts.values() for words in rows for w in words], language
-    )
-    others = [Recognizer(name, model) for name in OTHER_GRAMMARS[language]]
-    for name, count in SPEECH[language].items():
-        chosen = random.permutation(len(sets[name]))[:count].tolist()
-        loose = _word_pairs([texts[name][n] for n in chosen], language, model)
-        for turn, number in enumerate(track(chosen, name, len(chosen))):
-            samples = conditions[turn % len(conditions)](sets[name][number]).astype(np.float32)
-            hearing, words = Hearing.of(samples, model), texts[name][number]
-            own = _recognizer(grammar_of([words], language), model)
-            if not (own and hearing.phrases and (said := _trial("said", name, own, hearing))):
-                continue
-            listed = loose.decode(hearing).hypotheses if loose else ()
-            right = bool(listed) and [word.word for word in listed[0].words] == words
-            yield said._replace(scores=[each.score for each in listed], right=right)
-            misses = filter(None, (vocabulary.near_miss(words, random) for _ in range(2)))
-            tried = [("near miss", _recognizer(grammar_of([m], language), model)) for m in misses]
-            if (
-                not (other := others[turn // len(conditions) % len(others)])
-                .parse(" ".join(words))
-                .accepted
-            ):
-                tried.append(("other", other))
-            yield from filter(None, (_trial(kind, name, r, hearing) for kind, r in tried if r))
-            if turn % 5 == 0:
-                yield from _one_word(name, own, hearing, vocabulary, random)
+    maker = _Maker(model, data)
+    recordings = [*maker.real(data), *(maker.synthetic() if model.language == "en" else ())]
+    numbered = list(enumerate(recordings))[::every]
+    made = in_parallel(lambda each: list(maker.trials(*each)), numbered, jobs)
+    return list(itertools.chain(*track(made, "Trials", len(numbered))))
 
 
-def _one_word(
-    name: str,
-    own: Recognizer,
-    hearing: Hearing,
-    vocabulary: Vocabulary,
-    random: np.random.Generator,
-) -> Iterator[Trial]:
-    """Cut the longest word out tight, and try it alone."""
-    language, words = str(own.model.language), own.decode(hearing).hypotheses[0].words
-    word = max(words, key=lambda each: len(heard(each.phones[:5])) + random.random())
-    cut = Hearing.of(hearing.samples[round(word.start * RATE) : round(word.end * RATE)], own.model)
-    for kind, text in (("said", word.word), ("near miss", vocabulary.like(word.word, random))):
-        recognizer = _recognizer(grammar_of([[text]], language), own.model)
-        if (
-            recognizer
-            and cut.phrases
-            and (trial := _trial(kind, f"{name}, one word", recognizer, cut))
+class _Maker:
+    def __init__(self, model: Model, data: Path) -> None:
+        self._model, self._language = model, str(model.language)
+        self._noises, self._rooms = training_noises(data), rooms(data, "dev")
+        self._lexicon = Lexicon(self._language)
+        self._others = [Recognizer(name, model) for name in OTHER_GRAMMARS[self._language]]
+        if self._language == "ja":
+            texts = (row.text or "" for row in read_manifest(data / "ja-crowd/train.tsv"))
+            common = [word for n, text in enumerate(texts) for word in self._words(text, n)]
+        else:
+            self._others.append(Recognizer(HOME, model))
+            pieces = (piece.decode("latin-1") for piece in shipped_whisper().wordpieces.pieces)
+            common = [p[1:] for p in pieces if p[0] == " " and p[4:] and cmu.look_up(p[1:])]
+        self._common, self._vocabulary = set(common), Vocabulary(common, self._language)
+
+    def real(self, data: Path) -> Iterator[Recording]:
+        for name, count in SPEECH[self._language].items():
+            rows = read_manifest(data / name)
+            rows = [row for row in rows if "dev" in name or is_held_out(row, data / name)]
+            order = np.resize(np.random.default_rng(0).permutation(len(rows)), count).tolist()
+            texts = [self._words(rows[n].text or "", turn) for turn, n in enumerate(order)]
+            loose = self._word_pairs(texts)
+            for number, words in zip(order, texts, strict=True):
+                yield Recording(name, rows[number].samples(), words, loose)
+
+    def synthetic(self) -> Iterator[Recording]:
+        """Commands, the same with words that make them none, and names out of a long list."""
+        voice, random = PiperVoice("john"), np.random.default_rng(0)
+        rare = [word for word, _ in cmu.entries() if word.isalpha() and word not in self._common]
+        names = [["call", *map(str, pair)] for pair in random.choice(rare, (20 * SYNTHETIC, 2))]
+        listed = self._recognizer(grammar_of(names, "en"))
+        commands = (s for s in random_sentences(load_grammar(str(HOME)), 0) if len(s) > 1)
+        for number, command in zip(range(SYNTHETIC), commands, strict=False):
+            text = " ".join(word.text for word in command if isinstance(word, Word))
+            for source, said, loose in [
+                ("home", text, self._others[-1]),
+                ("home", NO_COMMANDS[number % len(NO_COMMANDS)].format(text), self._others[-1]),
+                ("names", " ".join(names[number]), listed),
+            ]:
+                samples = in_faint_noise(voice.speak_english(f"{said}."), 0.3, random)
+                yield Recording(source, samples, said.split(), loose)
+
+    def trials(self, number: int, recording: Recording) -> Iterator[Trial]:
+        random = np.random.default_rng(zlib.crc32(f"{recording.source} {number}".encode()))
+        source, samples, words, loose = recording
+        own = self._recognizer(grammar_of([words], self._language))
+        if own and len(words) > _FEW_WORDS and "/" in source and random.random() < CUT:
+            (samples, words), loose = self._few_words(own, samples, random), None
+            own = self._recognizer(grammar_of([words], self._language))
+        condition, samples = self._surrounded(samples, random)
+        hearing = Hearing.of(samples.astype(np.float32), self._model)
+        if not (own and words and hearing.phrases):
+            return
+        tried = [
+            ("said", own),
+            ("loose", loose),
+            ("loose", self._others[number // 2 % len(self._others)] if number % 2 else None),
+        ]
+        for miss in filter(
+            None, (self._vocabulary.near_miss(words, random) for _ in range(NEAR_MISSES))
         ):
-            yield trial
+            tried.append((miss[0], self._recognizer(grammar_of_choices(miss[1], self._language))))
+        for kind, recognizer in tried:
+            if recognizer and kind == "loose":
+                kind = "said" if recognizer.text_parser.parse(" ".join(words)).accepted else "other"
+            if recognizer and (found := _decoded(recognizer, hearing, words)):
+                yield Trial(kind, source, condition, number, *found)
+
+    def _surrounded(self, samples: np.ndarray, random: Generator) -> tuple[str, np.ndarray]:
+        if (kind := random.random()) < 0.5:
+            return "clean", samples
+        if kind < 0.75:
+            return "room", played(samples, pick(self._rooms, random))
+        noise = pick(self._noises, random)
+        noise = np.resize(noise, len(noise) + len(samples))
+        return "noise", mixed(samples, noise, random.uniform(2, 15), random)
+
+    def _few_words(
+        self, own: Recognizer, samples: np.ndarray, random: Generator
+    ) -> tuple[np.ndarray, list[str]]:
+        timed = [word for first in own.decode(samples).hypotheses[:1] for word in first.words]
+        few = timed[random.integers(len(timed) or 1) :][: random.integers(1, _FEW_WORDS)]
+        if sum(len(word.phones) for word in few) < 4:
+            return samples, [word.word for word in timed]
+        return samples[round(few[0].start * RATE) : round(few[-1].end * RATE)], [
+            w.word for w in few
+        ]
+
+    def _words(self, text: str, number: int) -> list[str]:
+        """Two Japanese texts in three are written as usual, and the third is in hiragana."""
+        if self._language != "ja":
+            return words_of(text.lower())
+        parts = morphemes(text, written=number % 3 > 0)
+        return [part.label if number % 3 else part.label.translate(TO_HIRAGANA) for part in parts]
+
+    def _recognizer(self, grammar: Grammar) -> Recognizer | None:
+        try:
+            return Recognizer(grammar, self._model)
+        except RecognizerError:
+            return None
+
+    def _word_pairs(self, sentences: list[list[str]]) -> Recognizer | None:
+        """Return a recogniser of any string whose pairs of words these sentences have.
+
+        One sentence in five is left out, and so mostly has only near misses.
+        """
+        following: dict[str, dict[Alternative, None]] = {}
+        for words in sentences:
+            is_sayable = all(self._lexicon.pronounce(w) or self._lexicon.guess(w) for w in words)
+            if words and is_sayable and zlib.crc32(" ".join(words).encode()) % 5:
+                for before, word in itertools.pairwise(["^", *words, None]):
+                    symbols = (Word(word), Reference(word)) if word else ()
+                    following.setdefault(before, {})[Alternative(symbols)] = None
+        rules = {name: Rule(name, tuple(alternatives)) for name, alternatives in following.items()}
+        return self._recognizer(Grammar(rules, ("^",), self._language))
 
 
-def _trial(kind: str, source: str, recognizer: Recognizer, hearing: Hearing) -> Trial | None:
+def _decoded(recognizer: Recognizer, hearing: Hearing, words: Sequence[str]) -> tuple | None:
+    """Return a trial's fields from `right` on."""
     decoder = recognizer.decoder
     turn = single_turn(decoder, hearing)
-    loop, (_, fluent) = turn.loop, decoder.fluent(turn)
-    found = ranked(decoder.spontaneous(turn, fluent).candidates + fluent)
-    return (
-        Trial(kind, source, loop.measure(found[0].alignment, kinds_of(found[0]))) if found else None
-    )
-
-
-def _words(utterance: Utterance, language: str) -> list[str]:
-    if language == "ja":
-        return [part.label for part in morphemes(utterance.columns.get("kana") or utterance.text)]
-    return words_of(utterance.text.lower())
-
-
-def _recognizer(grammar: Grammar, model: Model) -> Recognizer | None:
-    """Return None for a sentence with a word that no dictionary has."""
-    try:
-        recognizer = Recognizer(grammar, model, options=Options(reject=False))
-    except RecognizerError:
+    if not (found := decoder.candidates(turn).candidates[:MOST_JUDGED]):
         return None
-    return None if recognizer.guesses else recognizer
+    sounds = [{*map(heard, recognizer.lexicon.pronounce(word))} for word in words]
 
+    def is_right(candidate: Candidate) -> bool:
+        """Asides and repeats count too, if they were said."""
+        said = [each for each in candidate.spoken if each.word]
+        pairs = zip(said, words, sounds, strict=False)
+        same = (own.word == word or heard(own.phones) in sound for own, word, sound in pairs)
+        spelled = "".join(each.word for each in said).replace(" ", "") == "".join(words)
+        return spelled or (len(said) == len(words) and all(same))
 
-def _word_pairs(sentences: list[list[str]], language: str, model: Model) -> Recognizer | None:
-    """Return a recogniser of any string whose pairs of words these sentences have."""
-    following: dict[str, dict[Alternative, None]] = {}
-    usable = (words for words in sentences if _recognizer(grammar_of([words], language), model))
-    for words in usable:
-        for before, word in itertools.pairwise(["^", *words, None]):
-            symbols = (Word(word), Reference(word)) if word else ()
-            following.setdefault(before, {})[Alternative(symbols)] = None
-    rules = {name: Rule(name, tuple(alternatives)) for name, alternatives in following.items()}
-    return _recognizer(Grammar(rules, ("^",), language), model)
+    right = next((rank for rank, each in enumerate(found) if is_right(each)), None)
+    weight = decoder.model.judge.weight if decoder.model.judge else 1
+    scores = [(c.score - c.scores.second_pass, c.scores.second_pass / weight) for c in found]
+    measures = turn.loop.measure(found[0].alignment, kinds_of(found[0]))
+    read = evidence(found, turn.second_pass, turn.loop) if turn.second_pass else {}
+    said = [each.word for each in found[0].spoken]
+    for step, (_, rival) in read.items():
+        said[step] += "" if rival is None else f" ({rival})"
+    about = f"{' '.join(words)} → {' '.join(said)}"
+    gains = turn.loop.rival_gains(found[0], measures)
+    return right, np.array(scores), measures, gains, {n: e for n, (e, _) in read.items()}, about

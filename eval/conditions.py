@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.random import Generator
 from scipy import signal
 
 from recognizer.audio import RATE
@@ -27,11 +28,8 @@ def in_noise(noise: np.ndarray, decibels: float, before: Condition = clean) -> C
     """Mix as the barista benchmark does: by the loudest 2,048 samples of speech and of noise."""
 
     def mix(utterance: Utterance) -> np.ndarray:
-        speech = before(utterance)
         random = np.random.default_rng(zlib.crc32(utterance.audio.name.encode()))
-        stretch = noise[random.integers(len(noise) - len(speech)) :][: len(speech)]
-        gain = (loudest_power(speech) / loudest_power(stretch)) ** 0.5 * 10 ** (-decibels / 20)
-        return speech + gain * stretch
+        return mixed(before(utterance), noise, decibels, random)
 
     return mix
 
@@ -41,7 +39,17 @@ def in_room(responses: Sequence[np.ndarray]) -> Condition:
 
     def play(utterance: Utterance) -> np.ndarray:
         response = responses[zlib.crc32(utterance.audio.name.encode()) % len(responses)]
-        heard = signal.fftconvolve(clean(utterance), response)
-        return heard / np.abs(heard).max() / 2
+        return played(clean(utterance), response)
 
     return play
+
+
+def mixed(speech: np.ndarray, noise: np.ndarray, decibels: float, random: Generator) -> np.ndarray:
+    stretch = noise[random.integers(len(noise) - len(speech)) :][: len(speech)]
+    gain = (loudest_power(speech) / loudest_power(stretch)) ** 0.5 * 10 ** (-decibels / 20)
+    return speech + gain * stretch
+
+
+def played(speech: np.ndarray, response: np.ndarray) -> np.ndarray:
+    heard = signal.fftconvolve(speech, response)
+    return heard / np.abs(heard).max() / 2

@@ -1,10 +1,12 @@
 """The data that the recipes train on."""
 
+import zlib
 from pathlib import Path
 
 import numpy as np
 
 from recognizer.audio import read_audio
+from recognizer.manifest import Utterance
 
 DATA = Path("../shared/data")
 
@@ -21,6 +23,14 @@ _HELD_OUT = {
     "dev": ("craft-coffee-shop", "hotel-room", "paul-s-place", "tile-dormitory"),
     "test": ("gold-coffee-shop", "ranch-house", "msb-brick", "little-church", "venetian-home"),
 }
+# One speaker in so many is kept out of the hybrid models' training, to fit the verdict on.
+_ONE_IN = {"librispeech": 14, "accents": 4, "an4": 7, "commands": 2, "ja-words": 25}
+
+
+def is_held_out(row: Utterance, manifest: Path) -> bool:
+    """A corpus that names no speakers is divided by recording."""
+    one_in = _ONE_IN.get(manifest.parent.name)
+    return bool(one_in and zlib.crc32((row.speaker or row.audio.name).encode()) % one_in == 0)
 
 
 def training_noises(data: Path) -> list[np.ndarray]:

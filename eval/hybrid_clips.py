@@ -1,6 +1,7 @@
 """The corpora of the hybrid models, as clips with program-made labels."""
 
 import itertools
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from eval import verbatim
+from eval.corpora import is_held_out
 from recognizer.acoustic.features import HOP
 from recognizer.acoustic.model import Model
 from recognizer.manifest import Utterance, read_manifest
@@ -18,7 +20,14 @@ from recognizer.runtime.files import save_durably
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
 from recognizer.search.alignment import Part, align_transcript
-from recognizer.training.clips import PAUSE_COLUMNS, SHARED_COLUMNS, Clip, Inventory, Source
+from recognizer.training.clips import (
+    FILLER_SOUNDS,
+    PAUSE_COLUMNS,
+    SHARED_COLUMNS,
+    Clip,
+    Inventory,
+    Source,
+)
 from recognizer.training.corpus import Example, build_corpus
 from recognizer.training.hybrid import aligned_frames, clip_of, frames_of_words
 
@@ -35,13 +44,14 @@ class Corpus(NamedTuple):
 _JAPANESE = Source((), language=1, speed=(0.8, 1.3), tempo=(0.85, 1.35))
 CORPORA = {
     "librispeech/all.tsv": Corpus(Source((), share=29)),
-    "en-crowd/train.tsv": Corpus(Source((), share=24), 0.03),
+    "en-crowd/train.tsv": Corpus(Source((), share=28), 0.03),
     "accents/train.tsv": Corpus(Source((), share=8, speed=(0.85, 1.1), tempo=(0.9, 1.5)), 0.1),
-    "an4/train.tsv": Corpus(Source((), share=15)),
-    "calls/sentences-train.tsv": Corpus(Source((), share=22), 0.005),
+    "an4/train.tsv": Corpus(Source((), share=10)),
+    "calls/sentences-train.tsv": Corpus(Source((), share=20), 0.005),
     "calls/words-train.tsv": Corpus(Source((), share=2)),
-    "ja-crowd/train.tsv": Corpus(replace(_JAPANESE, share=78), 0.025),
-    "ja-words/all.tsv": Corpus(replace(_JAPANESE, share=22, tempo=(1, 1.6), run_on=True)),
+    "commands/train.tsv": Corpus(Source((), share=3), 0.02),
+    "ja-crowd/train.tsv": Corpus(replace(_JAPANESE, share=42), 0.025),
+    "ja-words/all.tsv": Corpus(replace(_JAPANESE, share=11, tempo=(1, 1.6), run_on=True)),
 }
 
 
@@ -50,7 +60,8 @@ def labelled_source(
 ) -> Source:
     """Label a corpus with an aligner, or read the labels that an earlier run left in `store`."""
     if not store.exists():
-        examples = _examples(read_manifest(manifest)[::every], str(aligner.language))
+        rows = [row for row in read_manifest(manifest) if not is_held_out(row, manifest)]
+        examples = _examples(rows[::every], str(aligner.language))
         examples = [example for example in examples if can_say(aligner, example.parts)]
         inventory = Inventory.of(aligner)
 
@@ -75,6 +86,9 @@ def _labelled(
     if alignment is None:
         return None
     clip = clip_of(example, samples, alignment, aligner, inventory)
+    if not example.utterance.phones:
+        said = verbatim.with_fillers(example)
+        clip = clip._replace(texts=tuple(p.label * (p.label not in FILLER_SOUNDS) for p in said))
     slots = alignment.slot[aligned_frames(samples, alignment, aligner)]
     verbatim.mark(clip.labels, example, samples, slots, inventory)
     columns = aligner.hmms.column[alignment.unit, alignment.state]
@@ -85,7 +99,10 @@ def _labelled(
 def _examples(utterances: Sequence[Utterance], language: str) -> list[Example]:
     if language == "en" or utterances[0].phones:
         return build_corpus(utterances, Lexicon(language), guess=True).examples
-    return [Example(utterance, morphemes(utterance.text or "")) for utterance in utterances]
+    return [
+        Example(utterance, morphemes(utterance.text or "", written=True))
+        for utterance in utterances
+    ]
 
 
 def can_say(model: Model, parts: Sequence[Part]) -> bool:
@@ -94,16 +111,22 @@ def can_say(model: Model, parts: Sequence[Part]) -> bool:
     return bool(readable) and phonemes <= model.topologies.keys()
 
 
-def morphemes(text: str) -> list[Part]:
-    """Read Japanese a word at a time, as a grammar has it, so that を stays a vowel of its own."""
-    readings: list[str] = []
+def morphemes(text: str, written: bool = False) -> list[Part]:
+    """Read Japanese a word at a time, as a grammar has it, so that を stays a vowel of its own.
+
+    A part's label is its reading, or else the word as it is `written`.
+    """
+    words: list[tuple[str, str]] = []
     for morpheme in kanji.open_jtalk().run_frontend(text):
-        reading = morpheme["pron"].replace("’", "")
-        if readings and reading.startswith("ー"):
-            readings[-1] += reading
-        elif not japanese.is_punctuation(morpheme["string"]):
-            readings.append(reading)
-    return [Part(reading, [v for v in japanese.read(reading) if v], 2.0) for reading in readings]
+        spelling, reading = morpheme["string"], morpheme["pron"].replace("’", "")
+        if words and reading.startswith("ー"):
+            words[-1] = words[-1][0] + spelling, words[-1][1] + reading
+        elif not japanese.is_punctuation(spelling):
+            words.append((spelling, reading))
+    return [
+        Part(spelling if written else reading, [v for v in japanese.read(reading) if v], 2.0)
+        for spelling, reading in words
+    ]
 
 
 def _without(clip: Clip, dropped: np.ndarray) -> Iterator[Clip]:
@@ -121,14 +144,21 @@ def _fillers(clips: Sequence[Clip]) -> Iterator[Clip]:
 
 
 def _save(clips: Sequence[Clip], store: Path) -> None:
-    arrays = dict(zip(Clip._fields, map(np.concatenate, zip(*clips, strict=True)), strict=True))
+    *columns, texts = zip(*clips, strict=True)
+    arrays = dict(zip(Clip._fields, map(np.concatenate, columns), strict=False))
     sizes = np.array([(0, 0), *((len(clip.labels), len(clip.words)) for clip in clips)])
-    save_durably(store, [safetensors.numpy.save(arrays | {"ends": sizes.cumsum(axis=0)})])
+    arrays |= {
+        "ends": sizes.cumsum(axis=0),
+        "texts": np.frombuffer(json.dumps(texts).encode(), "B"),
+    }
+    save_durably(store, [safetensors.numpy.save(arrays)])
 
 
 def _load(store: Path) -> list[Clip]:
     stored = safetensors.numpy.load_file(store)
+    samples, labels, words = (stored[name] for name in Clip._fields[:3])
+    spans, texts = itertools.pairwise(stored["ends"].tolist()), json.loads(bytes(stored["texts"]))
     return [
-        Clip(stored["samples"][a * HOP : b * HOP], stored["labels"][a:b], stored["words"][c:d])
-        for (a, c), (b, d) in itertools.pairwise(stored["ends"].tolist())
+        Clip(samples[a * HOP : b * HOP], labels[a:b], words[c:d], tuple(own))
+        for ((a, c), (b, d)), own in zip(spans, texts, strict=True)
     ]

@@ -1,57 +1,112 @@
 """Program-made near misses: a sentence with one word swapped for a like one, dropped or added."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Sequence
 
-import kaldialign
 from numpy.random import Generator
 
-from recognizer.grammar import Alternative, Grammar, Rule, Word
-from recognizer.pronunciation import Lexicon, heard
+from recognizer.grammar import Alternative, Grammar, Reference, Rule, Word
+from recognizer.pronunciation import Lexicon, Phonemes, heard
+from recognizer.runtime.shipped import LEXICON
 
-_SAMPLED = 200  # words, among which a like one is looked for
+Choices = list[list[str]]  # for each place of a sentence, the words that may stand there
+
+KINDS = {
+    "rhyme": 0.27,
+    "like": 0.27,
+    "unlike": 0.14,
+    "dropped": 0.14,
+    "added": 0.08,
+    "opposite": 0.1,
+}
+_MOST_CHOICES = 5
+_MINOR = {"a", "an", "the"}
+# Speakers blur these, so words that differ only so are no near misses.
+_BLURRED = {"AO": "AA", "IH": "AH", "ER": "AH", "EH": "AH", "Z": "S"}
+_ENDINGS = {"S", "T", "D"}
 
 
 class Vocabulary:
     """The words that may stand in for a spoken one."""
 
     def __init__(self, words: Sequence[str], language: str) -> None:
-        self._sound = functools.cache(Lexicon(language).pronounce)
-        self._words = sorted({word for word in words if self._sound(word)})
+        lexicon = Lexicon(language)
+        self._variants = functools.cache(
+            lambda word: lexicon.pronounce(word) or lexicon.guess(word)
+        )
+        self._words = sorted({word for word in words if self._variants(word)} - _MINOR)
+        self._near = defaultdict[Phonemes, list[str]](list)
+        for word in self._words:
+            for shorter in _less_one(self._sounds(word)[0]):
+                self._near[shorter].append(word)
+        groups = (LEXICON / f"{language}-rivals.txt").read_text("utf-8").splitlines()[1:]
+        self._opposites = {word: group.split() for group in groups for word in group.split()}
 
-    def like(self, word: str, random: Generator) -> str:
-        """Return a word that differs by two phonemes or more: as like as any, or of like length."""
-        sounds = [heard(sound) for sound in self._sound(word)] or [()]
-        by_length = random.random() < 0.4
-
-        def unlikeness(other: str) -> float:
-            pairs = [(own, heard(sound)) for own in sounds for sound in self._sound(other)]
-            edits = min(
-                kaldialign.edit_distance(*pair)["total"] if pair[0] else 9 for pair in pairs
-            )
-            return (
-                99
-                if edits < 2
-                else abs(len(pairs[0][0]) - len(pairs[0][1]))
-                if by_length
-                else edits
-            )
-
-        sample = random.integers(len(self._words), size=20 if by_length else _SAMPLED)
-        return min((self._words[number] for number in sample), key=unlikeness)
-
-    def near_miss(self, words: Sequence[str], random: Generator) -> list[str] | None:
-        """Change one word of three phonemes or more, if there is one."""
-        long = [n for n, word in enumerate(words) if len(next(iter(self._sound(word)), ())) >= 3]
-        if not long:
+    def near_miss(self, words: Sequence[str], random: Generator) -> tuple[str, Choices] | None:
+        """Return a kind of near miss and its grammar, unless the sentence has no word for it."""
+        kind = str(random.choice(list(KINDS), p=list(KINDS.values())))
+        places = [n for n, word in enumerate(words) if word not in _MINOR and self._variants(word)]
+        places = [n for n in places if kind != "opposite" or words[n] in self._opposites]
+        if not places or (kind == "dropped" and len(words) == 1):
             return None
-        at, kind = int(random.choice(long)), random.random()
-        like = self.like(words[at], random)
-        new = [like] if kind < 0.7 or len(words) == 1 else [] if kind < 0.88 else [words[at], like]
-        return [*words[:at], *new, *words[at + 1 :]]
+        # Long words carry more of the meaning.
+        lengths = [min(5, len(self._sounds(words[n])[0])) ** 2 for n in places]
+        at = int(random.choice(places, p=[length / sum(lengths) for length in lengths]))
+        choices = [[word] for word in words]
+        if kind == "dropped":
+            del choices[at]
+        elif kind == "added":
+            choices.insert(at + random.integers(2), self._others(words[at], "like", random))
+        else:
+            choices[at] = self._others(words[at], kind, random)
+        return (kind, choices) if all(choices) else None
+
+    def _others(self, word: str, kind: str, random: Generator) -> list[str]:
+        """A rhyme is one phoneme away, or has one moved. A like word is a rhyme's rhyme."""
+        found = self._opposites.get(word, []) if kind == "opposite" else self._rhymes(word)
+        if kind == "like":
+            found = sorted({far for near in found[:20] for far in self._rhymes(near)} - {*found})
+        if kind == "unlike" or (kind == "like" and not found):
+            own = self._sounds(word)[0]
+            sample = (self._words[n] for n in random.integers(len(self._words), size=100))
+            found = sorted(sample, key=lambda other: len({*own} ^ {*self._sounds(other)[0]}))[:20]
+        found = [other for other in found if not self._sounds_like(word, other)]
+        return list(map(str, random.permutation(found)[: random.integers(_MOST_CHOICES) + 1]))
+
+    def _rhymes(self, word: str) -> list[str]:
+        return sorted(
+            {w for key in _less_one(self._sounds(word)[0]) for w in self._near.get(key, ())}
+        )
+
+    def _sounds(self, word: str) -> list[Phonemes]:
+        return list(map(heard, self._variants(word)))
+
+    def _sounds_like(self, word: str, other: str) -> bool:
+        own, others = (
+            {tuple(_BLURRED.get(p, p) for p in sound) for sound in self._sounds(each)}
+            for each in (word, other)
+        )
+        stems = [{sound[:-1] for sound in each if sound[-1] in _ENDINGS} for each in (own, others)]
+        return bool(own & others or own & stems[1] or others & stems[0])
+
+
+def _less_one(sound: Phonemes) -> set[Phonemes]:
+    return {sound, *(sound[:n] + sound[n + 1 :] for n in range(len(sound)) if len(sound) > 1)}
 
 
 def grammar_of(sentences: Sequence[Sequence[str]], language: str) -> Grammar:
     """Return the grammar of just these sentences."""
-    alternatives = tuple(Alternative(tuple(map(Word, words))) for words in sentences)
-    return Grammar({"s": Rule("s", alternatives)}, ("s",), language)
+    return Grammar({"s": _rule("s", sentences)}, ("s",), language)
+
+
+def grammar_of_choices(choices: Choices, language: str) -> Grammar:
+    rules = {
+        f"w{n}": _rule(f"w{n}", [[w] for w in own]) for n, own in enumerate(choices) if own[1:]
+    }
+    places = (Reference(f"w{n}") if own[1:] else Word(own[0]) for n, own in enumerate(choices))
+    return Grammar(rules | {"s": Rule("s", (Alternative(tuple(places)),))}, ("s",), language)
+
+
+def _rule(name: str, sentences: Sequence[Sequence[str]]) -> Rule:
+    return Rule(name, tuple(Alternative(tuple(map(Word, words))) for words in sentences))

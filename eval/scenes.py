@@ -17,7 +17,7 @@ from recognizer.training.augment import (
     transmit,
     with_noise,
 )
-from recognizer.training.clips import SILENCE, Clip, Source, draw_phrase
+from recognizer.training.clips import Clip, Source, draw_phrase
 from recognizer.training.noise import colour, loudest_power, pick
 
 _SHORTEST_WITH_TALK, _SHORTEST_SPARSE = 140, 80  # frames
@@ -43,12 +43,14 @@ class Rooms(Surroundings):
             talk = self.talk > 0 and frames >= _SHORTEST_WITH_TALK and random.random() < self.talk
             return (_sparse_phrase if talk else draw_phrase)(source, length, random)
 
-        samples, labels = phrase(source, frames, random, draw)
+        clip = phrase(source, frames, random, draw)
         if self.spared and random.random() < self.spared:
-            return spectrogram(colour(samples, random, decibels=2), frames, random), labels
-        if talk:
-            return spectrogram(self._amid_talk(samples, source, random), frames, random), labels
-        return self.surround(samples, labels, random)
+            samples = colour(clip.samples, random, decibels=2)
+        elif talk:
+            samples = self._amid_talk(clip.samples, source, random)
+        else:
+            return self.surround(clip, random)
+        return Scene(spectrogram(samples, frames, random), clip)
 
     def room(self, random: Generator) -> np.ndarray:
         """Return a real room's response in another size and liveness, or a synthetic one."""
@@ -63,7 +65,6 @@ class Rooms(Surroundings):
             samples = reverberate(samples, self.room(random))
         if random.random() < 0.7:
             samples = colour(samples, random, decibels=random.uniform(1, 5))
-        random.random()  # Without this draw, the scenes would not be those that `en` learnt from.
         noise, _ = self.noise(len(samples), random)
         voice = draw_phrase(source, len(noise) // HOP + 1, random).samples.astype(np.float32)
         response = self.room(random)
@@ -77,8 +78,7 @@ class Rooms(Surroundings):
 def _sparse_phrase(source: Source, frames: int, random: Generator) -> Clip:
     """Return a phrase that fills only a part of the frames: often their very beginning."""
     length = max(_SHORTEST_SPARSE, int(frames * random.uniform(0.1, 0.8)))
-    samples, labels, _ = draw_phrase(source, length, random)
-    missing = max(0, frames - len(labels))
+    clip = draw_phrase(source, length, random)
+    missing = max(0, frames - len(clip.labels))
     lead = int(random.integers(missing + 1)) * (random.random() < 0.5)
-    margins = np.array([lead, missing - lead])
-    return Clip(np.pad(samples, margins * HOP), np.pad(labels, margins, constant_values=SILENCE))
+    return clip.padded(lead, missing - lead)

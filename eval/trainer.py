@@ -1,4 +1,4 @@
-"""What the shipped networks' training adds: several languages, the sequence loss, checkpoints."""
+"""What the shipped networks' training adds: two languages, two more losses, checkpoints."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,26 +10,33 @@ import torch
 from torch import Tensor
 
 from eval import sequence
-from recognizer.acoustic.hybrid import Layout, Weights
+from eval.whisper import TorchDecoder
+from recognizer.acoustic.graphs import Layout, Weights
 from recognizer.runtime.files import save_durably
-from recognizer.runtime.progress import track
-from recognizer.training.augment import Batches
-from recognizer.training.clips import PAUSE_COLUMNS, SHARED_COLUMNS, Inventory
+from recognizer.runtime.progress import messages, track
+from recognizer.training.augment import Batch, Batches
+from recognizer.training.clips import PAUSE_COLUMNS, SHARED_COLUMNS, Clip, Inventory
 from recognizer.training.fitting import Trainer, cross_entropy
 from recognizer.training.hybrid import PRIOR_WEIGHT, log_priors
 
 _CHECKPOINT_EVERY = 200
+_MOST_READ = 16  # scenes of a batch, since a short one's prompt costs more than its sound
+_PARTLY_READ = 0.2  # of the scenes, as where a turn or a spotted sentence is cut out of a phrase
+_READING_MARGIN = 3  # frames
 
 
 class Stage(NamedTuple):
     """The batches to learn from, and the learning rate at the first and after the last.
 
-    The loss is cross-entropy, plus `sequence` times that of `eval.sequence`.
+    The loss is cross-entropy, plus `sequence` times that of `eval.sequence`, plus `reading` times
+    the decoder's. The encoder learns at `encoder` times the head's rate.
     """
 
     batches: range
     rates: tuple[float, float]
     sequence: float = 0.0
+    reading: float = 0.0
+    encoder: float = 0.1
 
 
 class JointTrainer(Trainer):
@@ -42,16 +49,30 @@ class JointTrainer(Trainer):
         super().__init__(weights, layout, ends[-1])
         size = SHARED_COLUMNS + max(own)
         self.counts, self._bigrams = torch.zeros(len(own), size), torch.zeros(len(own), size, size)
-        self._sequence_weight = 0.0
+        self._languages = [str(inventory.language) for inventory in inventories]
+        self._stage = Stage(range(0), (0, 0))
+        self.decoder: TorchDecoder | None = None
+        self.losses: list[tuple[float, float]] = []  # for each frame: the head's, and the decoder's
 
     def fit(self, batches: Batches, stage: Stage, checkpoint: Path | None = None) -> None:
         """Train, from where the checkpoint left off if there is one."""
-        total, self._sequence_weight = len(stage.batches), stage.sequence
+        total, self._stage, self.encoder_rate = len(stage.batches), stage, stage.encoder
+        for parameter in self.network.part(head=False):
+            parameter.requires_grad = stage.encoder > 0
         done = self._resume(checkpoint) if checkpoint and checkpoint.exists() else 0
         for step in track(range(done, total), "Training", total, done):
             self.learn(batches, stage.batches, stage.rates, step)
             if checkpoint and ((step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == total):
                 self._save(checkpoint, step + 1)
+                means = np.mean(self.losses[-_CHECKPOINT_EVERY:], axis=0).round(4)
+                messages.print(f"{checkpoint.stem} {step + 1}: losses {means[0]}, {means[1]}")
+
+    def blend(self, other: Weights, share: float) -> None:
+        """Move the encoder's weights by a share of the way to these."""
+        with torch.no_grad():
+            for name, parameter in self.network.named.items():
+                if not name.startswith("head."):
+                    parameter.lerp_(torch.tensor(other[name]), share)
 
     def export(self, language: int) -> tuple[Weights, np.ndarray]:
         """Return the weights for one language, and how often each of its labels was seen."""
@@ -60,16 +81,43 @@ class JointTrainer(Trainer):
             weights[name] = np.concatenate([half[columns] for half in np.split(weights[name], 2)])
         return weights, self.counts[language, : len(columns)].numpy().copy()
 
-    def loss(self, logits: Tensor, labels: Tensor, languages: Tensor) -> Tensor:
-        loss = torch.zeros(())
-        for language in languages.unique().tolist():
-            scores = logits[languages == language][..., self._columns[language]]
-            wanted = labels[languages == language]
+    def loss(self, batch: Batch) -> Tensor:
+        stage, labels = self._stage, torch.from_numpy(batch.labels)
+        with self.precision:
+            logits, hidden = self.network(torch.from_numpy(batch.mels))
+            memory = self.network.memory(hidden[:_MOST_READ]) if stage.reading else None
+        frames, sequences = torch.zeros(()), torch.zeros(())
+        for language in np.unique(batch.languages).tolist():
+            own = torch.from_numpy(batch.languages == language)
+            scores, wanted = logits[own][..., self._columns[language]], labels[own]
             self.counts[language] += wanted.flatten().bincount(minlength=self.counts.shape[1])
-            loss += cross_entropy(scores, wanted)
-            if self._sequence_weight:
-                loss += self._sequence_weight * self._sequence_loss(scores, wanted, language)
-        return loss / labels.numel() / (1 + self._sequence_weight)
+            frames += cross_entropy(scores, wanted)
+            if stage.sequence:
+                sequences += self._sequence_loss(scores, wanted, language)
+        reading = torch.zeros(()) if memory is None else self._reading_loss(memory, batch)
+        self.losses.append((frames.item() / labels.numel(), reading.item() / labels.numel()))
+        heads = (frames + stage.sequence * sequences) / (1 + stage.sequence)
+        return (heads + stage.reading * reading) / labels.numel()
+
+    def _reading_loss(self, memory: Tensor, batch: Batch) -> Tensor:
+        """Return the decoder's surprise at the words of the scenes that have a text for each."""
+        assert self.decoder
+        random, pieces = np.random.default_rng(self.steps), self.decoder.wordpieces
+        scenes = [n for n, clip in enumerate(batch.clips[:_MOST_READ]) if _is_transcribed(clip)]
+        hidden, sentences = torch.zeros(memory.shape[:2], dtype=torch.bool), []
+        for scene in scenes:
+            clip, language = batch.clips[scene], self._languages[batch.languages[scene]]
+            texts = clip.texts
+            if len(texts) > 1 and random.random() < _PARTLY_READ:
+                first, last = np.sort(random.integers(len(texts), size=2))
+                start, end = clip.words[first, 0], clip.words[last, 1]
+                hidden[scene, : max(0, start - _READING_MARGIN) // 2] = True
+                hidden[scene, (end + _READING_MARGIN) // 2 : len(clip.labels) // 2] = True
+                texts = texts[first : last + 1]
+            sentences.append(pieces.prompt(language) + pieces.spell(texts, language)[0])
+        if not scenes:
+            return torch.zeros(())
+        return self.decoder.loss(memory[scenes], hidden[scenes], sentences)
 
     def _sequence_loss(self, logits: Tensor, labels: Tensor, language: int) -> Tensor:
         """Return a value that has the sequence loss's gradient."""
@@ -110,3 +158,11 @@ class JointTrainer(Trainer):
         self.network.load_state_dict(weights)
         self.optimiser.load_state_dict(optimiser)
         return done
+
+
+def _is_transcribed(clip: Clip) -> bool:
+    """A word may lack a text, or be cut off at the scene's end."""
+    unnamed = clip.labels >= SHARED_COLUMNS
+    for first, end in clip.words.tolist():
+        unnamed[first:end] = False
+    return len(clip.texts) == len(clip.words) and not unnamed.any()

@@ -13,6 +13,7 @@ from recognizer.runtime.files import save_text
 from recognizer.runtime.records import read_record, record_text
 
 MOST_HYPOTHESES = 1000
+THRESHOLD = 0.5
 WEIGHTS_FORMAT = 1
 HEAVIEST = 100
 RETIRED_WEIGHTS = ("phrase_ends", "particles")  # Files of releases up to 0.3.0 name them.
@@ -95,7 +96,7 @@ class Options:
     )
     fillers: bool = _setting(True, "Spontaneous speech", "Allow uh, um and the like in pauses.")
     reject: bool = _setting(True, "Results", "Reject speech outside the grammar.")
-    threshold: float = _setting(0.35, "Results", "Reject below this match, from 0 to 1.")
+    threshold: float = _setting(THRESHOLD, "Results", "Reject below this confidence, from 0 to 1.")
     pause_cost: float = _setting(1.0, "Costs", "Of a pause, in a grammar without <pause>.")
     stray_pause_cost: float = _setting(4.0, "Costs", "Of a pause where the grammar has none.")
     filler_cost: float = _setting(6.0, "Costs", "Of a filler.")
@@ -114,6 +115,7 @@ class Options:
     scale: float | None = _setting(None, "Costs", "The weight of the acoustic scores.")
     lm: str | None = _setting(None, "Language model", "An ARPA n-gram model to rescore with.")
     lm_weight: float = _setting(1.0, "Language model", "The weight of its log probability.")
+    second_pass: bool = _setting(True, "Results", "Check the sentences with Whisper's decoder.")
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -142,5 +144,11 @@ class Options:
 
 NO_PROSODY: dict[str, Any] = {"weights": NO_WEIGHTS, "hard_marks": False, "pause_evidence": False}
 PAPER = Options(
-    search="phoneme", strict_pauses=True, fillers=False, reject=False, repairs=False, **NO_PROSODY
+    search="phoneme",
+    strict_pauses=True,
+    fillers=False,
+    reject=False,
+    repairs=False,
+    second_pass=False,
+    **NO_PROSODY,
 )

@@ -3,7 +3,7 @@
 import numpy as np
 import safetensors.numpy
 
-from recognizer.acoustic.hybrid import HEAD_BLOCKS
+from recognizer.acoustic.graphs import HEAD_BLOCKS
 
 
 def tiny_encoder(width=128, layers=2):

@@ -52,9 +52,11 @@ def with_first(outcome, **fields):
 
 
 def with_match(outcome, match):
-    """Give the first hypothesis this match."""
+    """Give the first hypothesis this match, and all of it as confidence."""
     first, *rest = outcome.hypotheses
-    result = replace(outcome.result, hypotheses=(replace(first, match=match), *rest))
+    result = replace(
+        outcome.result, hypotheses=(replace(first, match=match, confidence=match), *rest)
+    )
     return replace(outcome, result=result)
 
 

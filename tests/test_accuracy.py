@@ -43,7 +43,7 @@ def streamed(recognizer, samples):
         ("en-gmm", "orders", 32, 29),
         ("en", "calls", 28, 28),
         ("ja", "japanese", 26, 24),
-        ("ja-gmm", "japanese", 5, 4),
+        ("ja-gmm", "japanese", 5, 2),
     ],
 )
 def test_enough_recordings_are_right(data, model, task, first, accepted):
@@ -72,7 +72,7 @@ def test_many_orders_are_rejected_where_the_grammar_lacks_their_drink(data, bari
         drink = order.best.slots["coffeeDrink"].split()[-1]
         lacking = Recognizer(text.replace(drink, "tea"), barista.model)
         accepted += lacking.decode(order.samples).accepted
-    assert len(known) >= 15 and accepted <= 9
+    assert len(known) >= 15 and accepted <= 2
 
 
 @pytest.mark.parametrize("task", ["orders", "calls"])

@@ -159,7 +159,7 @@ def _scores(rows: Sequence[Utterance], file: Path) -> tuple[list[str], list[np.n
     """Return the tokens, and each whole recording's log probabilities."""
     if not file.exists():
         model = load_model(MODEL)
-        scores = [model.score(row.samples()) for row in track(rows, file.stem, len(rows))]
+        scores = [model.hear(row.samples())[0] for row in track(rows, file.stem, len(rows))]
         file.parent.mkdir(parents=True, exist_ok=True)
         np.savez(file, *scores, tokens=model.scorer.tokens)
     stored = np.load(file)

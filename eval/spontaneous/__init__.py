@@ -13,11 +13,14 @@
   value, with a negation, and taken back.
 - `accents`: learners and children. Each part has half of the speakers, but both halves were in view
   when the calibration's priors were chosen.
+- `rhymes`: a sentence's last word among its five rhymes, and the five alone.
+- `commands`: ten single words by many speakers, and other words against those ten.
 - `talk`: an order between two stretches of talk that no model was trained on, and that talk alone.
 - `keywords`: `--spot` for the five words of `calls`: alone, in sentences, and in talk without them.
   `en` was trained on the `librispeech` talk, and on other callers' keywords.
 - `ordinary-words`: `--spot` for a random word of six letters or more in a sentence of `en-crowd`.
   Other sentences' words fill the list. It always takes the dev part, whose speakers `en` was not
   trained on.
-- `fluent-orders`, `fluent-calls`, `fluent-ja`: real fluent speech, with and without `--no-repairs`.
+- `fluent-orders`, `fluent-calls`, `fluent-ja`: real fluent speech. The orders are also put into
+  kitchen noise, and into rooms.
 """

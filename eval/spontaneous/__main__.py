@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -25,6 +24,8 @@ SETS: dict[str, Callable[[Bench], Iterable[Trial]]] = {
     "opposites-en": partial(synthetic.opposites, language="en"),
     "opposites-ja": partial(synthetic.opposites, language="ja"),
     "accents": real.accents,
+    "rhymes": real.rhymes,
+    "commands": real.commands,
     "talk": talk.orders,
     "keywords": talk.keywords,
     "ordinary-words": talk.ordinary_words,
@@ -32,33 +33,26 @@ SETS: dict[str, Callable[[Bench], Iterable[Trial]]] = {
     "fluent-calls": partial(real.fluent_sentences, task="calls", language="en"),
     "fluent-ja": partial(real.fluent_sentences, task="japanese", language="ja"),
 }
-_CURVED = ("near-misses", "opposites", "accents")
-_TIMED = 10  # recordings of a row, on which the acoustic model is timed
+_CURVED = ("near-misses", "opposites", "accents", "rhymes", "commands", "fluent")
+WITHOUT = {
+    "prosody": NO_PROSODY,
+    "repairs": {"repairs": False},
+    "second-pass": {"second_pass": False},
+}
 
 
-def report(name: str, bench: Bench, no_prosody: bool, failures: bool) -> Iterator[str]:
-    trials, fluent = list(SETS[name](bench)), name.startswith("fluent")
-    changes: dict[str, dict[str, Any]] = {"Default": {}}
-    changes |= {"`--no-prosody`": NO_PROSODY} if no_prosody else {}
-    changes |= {"`--no-repairs`": {"repairs": False}} if fluent else {}
-    tables.decoded(trials[:_TIMED] if fluent else (), {})  # This loads the kernels.
+def report(name: str, bench: Bench, without: Sequence[str], failures: bool) -> Iterator[str]:
+    trials = list(SETS[name](bench))
+    changes: dict[str, Any] = {"Default": {}} | {
+        f"`--no-{part}`": WITHOUT[part] for part in without
+    }
     settings = {label: tables.decoded(trials, each) for label, each in changes.items()}
     rows = settings["Default"]
     yield from tables.table(settings)
-    if fluent:
-        yield from tables.times(settings, {row: _hearing_time(rows[row]) for row in rows})
     if name.startswith(_CURVED):
         yield from tables.curve(rows)
     if failures:
         yield from ["", *tables.failures(rows)]
-
-
-def _hearing_time(outcomes: Sequence[tables.Outcome]) -> float:
-    """Return the acoustic model's CPU seconds for a recording, which the store would hide."""
-    began, trials = time.process_time(), [outcome.trial for outcome in outcomes[:_TIMED]]
-    for trial in trials:
-        trial.recognizer.hear(trial.hearing.samples)
-    return (time.process_time() - began) / len(trials)
 
 
 def main() -> None:
@@ -70,7 +64,9 @@ def main() -> None:
     parser.add_argument("--ja-model", default="ja")
     parser.add_argument("--count", type=int, default=40, help="trials in most rows")
     parser.add_argument("--work", type=Path, help="keep clips and scores here for the next run")
-    parser.add_argument("--no-prosody", action="store_true", help="add columns without prosody")
+    for part in WITHOUT:
+        adding = {"dest": "without", "action": "append_const", "const": part, "default": []}
+        parser.add_argument(f"--no-{part}", help="add columns with this option", **adding)
     parser.add_argument("--failures", action="store_true", help="list the trials that went wrong")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -78,7 +74,7 @@ def main() -> None:
         work.mkdir(parents=True, exist_ok=True)
         bench = Bench(given.data, given.part, given.count, models, work)
         for name in SETS if "all" in given.sets else given.sets:
-            print(*report(name, bench, given.no_prosody, given.failures), sep="\n", flush=True)
+            print(*report(name, bench, given.without, given.failures), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

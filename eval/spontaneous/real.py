@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from eval.conditions import clean, in_noise
+from eval.conditions import clean, in_noise, in_room
+from eval.corpora import rooms
 from eval.spontaneous.bench import Bench, Trial
 from eval.tasks import TASKS
 from recognizer.audio import read_audio
@@ -23,6 +24,7 @@ _OPPOSITES = [
     *[("before", "after"), ("first", "last"), ("good", "bad"), ("like", "dislike")],
 ]
 _WITH_OPPOSITES = {"dev": "en-crowd/dev.tsv", "test": "an4/test.tsv"}
+_COMMANDS = ("yes", "no", "on", "off", "up", "down", "left", "right", "stop", "go")
 _LONGEST = 10  # words
 
 
@@ -65,16 +67,36 @@ def accents(bench: Bench) -> Iterator[Trial]:
         yield Trial("Accents", recognizer, bench.hear(row.samples()), row.text, row.text or "")
 
 
+def rhymes(bench: Bench) -> Iterator[Trial]:
+    """The last word is one of six that differ in one consonant. The set has only a dev part."""
+    for row in bench.rows("rhymes/dev.tsv")[: 3 * bench.count]:
+        hearing, (carrier, _, said) = bench.hear(row.samples()), (row.text or "").rpartition(" ")
+        for name, meant in {"Rhymes": row.text, "Rhymes, without the word": None}.items():
+            words = " | ".join(w for w in row.columns["set"].split() if meant or w != said)
+            grammar = f"#JSGF V1.0 UTF-8 en;\ngrammar r;\npublic <r> = {carrier} ({words});"
+            yield Trial(name, bench.recognizer(grammar), hearing, meant, said)
+
+
+def commands(bench: Bench) -> Iterator[Trial]:
+    """Single words, for the grammar of ten of them. The set has no test part."""
+    recognizer, rows = bench.listing(_COMMANDS), bench.rows("commands/dev.tsv")
+    for name, listed in {"Commands": True, "Other words": False}.items():
+        for row in [r for r in rows if (r.text in _COMMANDS) == listed][: 6 * bench.count]:
+            meant = row.text if listed else None
+            yield Trial(name, recognizer, bench.hear(row.samples()), meant, row.text or "")
+
+
 def fluent_orders(bench: Bench) -> Iterator[Trial]:
     noise = in_noise(read_audio(bench.data / "barista/kitchen.flac"), 6)
-    recognizer = bench.recognizer(bench.barista)
+    room, recognizer = in_room(rooms(bench.data, bench.part)), bench.recognizer(bench.barista)
+    conditions = {"Orders": clean, "Orders at 6 dB": noise, "Orders in rooms": room}
     for row in bench.rows(TASKS["orders"].parts)[: 2 * bench.count]:
-        for name, condition in {"Orders": clean, "Orders at 6 dB": noise}.items():
+        for name, condition in conditions.items():
             yield Trial(name, recognizer, bench.hear(condition(row)), row.slots, str(row.slots))
 
 
 def fluent_sentences(bench: Bench, task: str, language: str) -> Iterator[Trial]:
     recognizer = TASKS[task].recognizer(bench.data, bench.models[language])
-    for row in bench.rows(TASKS[task].parts)[: bench.count]:
+    for row in bench.rows(TASKS[task].parts)[: 2 * bench.count]:
         hearing = bench.hear(row.samples(), language)
         yield Trial(task.title(), recognizer, hearing, row.phones or row.text, row.text or "")

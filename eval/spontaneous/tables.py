@@ -1,6 +1,5 @@
 """Decode trials, and print what came of them as Markdown."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,13 +10,12 @@ from recognizer.audio import RATE
 from recognizer.pronunciation import heard
 from recognizer.results import Hypothesis, Reason, Result
 
-_THRESHOLDS = (0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9)
+_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 class Outcome(NamedTuple):
     trial: Trial
     turns: list[Result]
-    seconds: float  # of CPU time, without the acoustic model's
 
     def is_meant(self, hypothesis: Hypothesis) -> bool:
         meant = self.trial.meant
@@ -39,11 +37,11 @@ class Outcome(NamedTuple):
         return any(not self.is_meant(turn.best) for turn in self.turns if turn.best)
 
     @property
-    def match(self) -> float:
+    def confidence(self) -> float:
         """The threshold up to which a turn would be accepted."""
         judged = (None, Reason.DOUBTFUL_WORD, Reason.UNKNOWN_SPEECH)
         turns = (turn for turn in self.turns if turn.hypotheses and turn.reason in judged)
-        return max((turn.hypotheses[0].match for turn in turns), default=0)
+        return max((turn.hypotheses[0].confidence for turn in turns), default=0)
 
 
 Rows = Mapping[str, Sequence[Outcome]]
@@ -54,9 +52,8 @@ def decoded(trials: Iterable[Trial], changes: Mapping[str, Any]) -> Rows:
     rows = defaultdict(list)
     for trial in trials:
         recognizer = trial.recognizer.with_options(replace(trial.recognizer.options, **changes))
-        began = time.process_time()
         turns = list(recognizer.decode_turns(trial.hearing))
-        rows[trial.row].append(Outcome(trial, turns, time.process_time() - began))
+        rows[trial.row].append(Outcome(trial, turns))
     return rows
 
 
@@ -70,23 +67,17 @@ def table(settings: Mapping[str, Rows]) -> Iterator[str]:
         yield _line([name, str(len(outcomes)), f"{minutes:.1f}", *cells])
 
 
-def times(settings: Mapping[str, Rows], hearing: Mapping[str, float]) -> Iterator[str]:
-    """Yield the CPU milliseconds for a recording. `hearing` has the acoustic model's seconds."""
-    yield from _heading(["Set", *(f"{name}: ms" for name in settings)])
-    for name, outcomes in next(iter(settings.values())).items():
-        means = (sum(o.seconds for o in rows[name]) / len(outcomes) for rows in settings.values())
-        yield _line([name, *(f"{1000 * (mean + hearing[name]):.0f}" for mean in means)])
-
-
 def curve(rows: Rows) -> Iterator[str]:
     """Yield the right sentences that are lost and the others that are accepted, by threshold."""
     yield from _heading(["`--threshold`", *map(str, _THRESHOLDS)])
     for name, outcomes in rows.items():
         if outcomes[0].trial.meant is None:
-            cells = (_percent([o.match > t for o in outcomes]) for t in _THRESHOLDS)
+            cells = (_percent([o.confidence > t for o in outcomes]) for t in _THRESHOLDS)
             yield _line([f"{name}: accepted", *cells])
         else:
-            cells = (_percent([o.match <= t for o in outcomes if o.first]) for t in _THRESHOLDS)
+            cells = (
+                _percent([o.confidence <= t for o in outcomes if o.first]) for t in _THRESHOLDS
+            )
             yield _line([f"{name}: lost", *cells])
 
 
@@ -99,9 +90,12 @@ def failures(rows: Rows) -> Iterator[str]:
 
 def _described(turn: Result) -> str:
     first = (
-        f"{h.text} {[s.text for s in h.skipped] or ''} {h.match:.2f}" for h in turn.hypotheses[:1]
+        f"{h.text} {[s.text for s in h.skipped] or ''} {h.confidence:.2f}"
+        for h in turn.hypotheses[:1]
     )
-    return " ".join([f"({turn.reason or 'accepted'})", *first])
+    return " ".join(
+        [f"({turn.reason or 'accepted'})", *first, *filter(None, [turn.doubt and turn.doubt.heard])]
+    )
 
 
 def _cells(outcomes: Sequence[Outcome]) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import Mixture
 from recognizer.acoustic.hmms import Topology
-from recognizer.acoustic.model import Calibration, Model
+from recognizer.acoustic.model import Calibration, Judge, Model
 from recognizer.audio.resampling import MIN_RATE, RATE
 from recognizer.predictor.roles import PAUSE
 
@@ -35,6 +35,7 @@ _RANGES = {
     "beam": (0.1, 1e6),
     "word_cost": (-100, 100),
     "temperature": (0.001, 1e6),
+    "weight": (0, 100),
     "unlisted": (0, 1e6),
     "garbage_cost": (0, 100),
 }
@@ -52,6 +53,8 @@ def check_model(model: Model, width: int) -> None:
     for name in ("weights", "word", "gap"):
         if len(getattr(model.calibration, name)) != (size := len(getattr(Calibration, name))):
             raise ValueError(f"the calibration's '{name}' must be {size} numbers")
+    if model.judge:
+        _check_judge(model.judge)
     if not isinstance(model.language, str | None):
         raise ValueError("the language must be a code such as 'en', or null")
     if not model.topologies or PAUSE in model.topologies:
@@ -85,6 +88,13 @@ def check_mixtures(mixtures: Sequence[Mixture]) -> None:
     check_range("variances", variances, 1e-12, 1e30)
     if ((np.abs(means) + _LARGEST_FEATURE) ** 2 / variances).sum(axis=1).max() > _LARGEST_DISTANCE:
         raise ValueError("some variances are too small for their means")
+
+
+def _check_judge(judge: Judge) -> None:
+    shapes = {*map(len, judge.hidden)}, len(judge.output)
+    if shapes != ({1 + judge.INPUTS}, 1 + judge.AGAINST + len(judge.hidden)):
+        raise ValueError(f"the judge's layers must take {judge.INPUTS} inputs")
+    _check_settings(asdict(judge))
 
 
 def _check_settings(settings: dict[str, Any]) -> None:

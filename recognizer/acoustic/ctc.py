@@ -184,8 +184,8 @@ class CtcModel(Model):
             return self.letters.of(tokens[1:])
         return _with_blanks(tokens)
 
-    def score(self, samples: np.ndarray) -> np.ndarray:
-        return self.log_probabilities(self.scorer.score(samples), "the scorer's output")
+    def hear(self, samples: np.ndarray) -> tuple[np.ndarray, tuple[()]]:
+        return self.log_probabilities(self.scorer.score(samples), "the scorer's output"), ()
 
     def log_probabilities(self, scores: np.ndarray, name: str) -> np.ndarray:
         """Normalise frames by tokens of log probabilities, logits or probabilities."""
@@ -238,7 +238,9 @@ def ctc_model(scorer: CtcScorer, language: str | None = None) -> CtcModel:
     letters = Letters(said) if are_pieces else None
     topologies |= letters.topologies if letters else {}
     judging = (_PIECES_CALIBRATION, 0) if sign else (CALIBRATION, _MOST_STRAY_LETTERS)
-    return CtcModel(scorer, topologies, [blank, *gaps, *stops], language, TUNING, *judging, letters)
+    return CtcModel(
+        scorer, topologies, [blank, *gaps, *stops], language, TUNING, *judging, None, letters
+    )
 
 
 def _are_phonemes(tokens: Collection[str], language: str | None) -> bool:

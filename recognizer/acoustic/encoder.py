@@ -14,19 +14,20 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from recognizer.acoustic.hybrid import ENDING, Layout, Network, Weights, build_graph
+from recognizer.acoustic.graphs import ENDING, Layout, Weights, build_graph
+from recognizer.acoustic.hybrid import Network
 from recognizer.errors import ModelError
 from recognizer.runtime.cache import cached
 from recognizer.runtime.records import DAMAGE
 
 _FILE = "model.safetensors"
 _PREFIX = "model.encoder."
-_REVISIONS = {
+REVISIONS = {
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
 }
 
-_GRAPH_VERSION = 3
+_GRAPH_VERSION = 4
 
 
 def pretrained_encoder(repository: str, folder: Path | None = None) -> Weights:
@@ -58,7 +59,7 @@ def checksum(weights: Mapping[str, np.ndarray]) -> str:
 def _download(repository: str) -> Path:
     import huggingface_hub
 
-    if (revision := _REVISIONS.get(repository)) is None:
+    if (revision := REVISIONS.get(repository)) is None:
         raise ModelError(
             f"{repository!r} is no encoder that can be downloaded; "
             f"give --encoder a folder that holds its {_FILE}"

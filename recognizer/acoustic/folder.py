@@ -17,11 +17,12 @@ from recognizer.acoustic.ctc import CtcModel, CtcScorer, ctc_model
 from recognizer.acoustic.encoder import migrated_network
 from recognizer.acoustic.features import Analysis, FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
+from recognizer.acoustic.graphs import Layout, Weights
 from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.htk import read_htk
 from recognizer.acoustic.hub import CONFIG, TransformersScorer, is_hub_name
-from recognizer.acoustic.hybrid import HybridScorer, Layout, Network, Weights
-from recognizer.acoustic.model import Calibration, Model, Scorer, Tuning
+from recognizer.acoustic.hybrid import HybridScorer, Network
+from recognizer.acoustic.model import Calibration, Judge, Model, Scorer, Tuning
 from recognizer.errors import ModelError, RecognizerError
 from recognizer.pronunciation import language_of
 from recognizer.runtime.arguments import Source
@@ -90,6 +91,7 @@ def save_model(model: Model, folder: Path, overwrite: bool = False) -> None:
         "language": model.language,
         "tuning": asdict(model.tuning),
         "calibration": asdict(model.calibration),
+        **({"judge": asdict(model.judge)} if model.judge else {}),
         "scorer": scorer,
         "pause_columns": list(model.pause_columns),
         "phonemes": {
@@ -132,7 +134,8 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
         shipped = json.loads((SHIPPED / "en" / DESCRIPTION).read_bytes())["calibration"]
         fitted = {name: shipped[name] for name in ("word", "gap")} | fitted
     calibration = checked(fitted, Calibration)
-    model = Model(scorer, topologies, pause_columns, language, tuning, calibration)
+    judge = checked(description["judge"], Judge) if description.get("judge") else None
+    model = Model(scorer, topologies, pause_columns, language, tuning, calibration, judge=judge)
     check_model(model, width)
     return model
 

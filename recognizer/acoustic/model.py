@@ -11,6 +11,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms, Topology, one_state, pack, with_skips
+from recognizer.acoustic.hybrid import HybridScorer, Memory
 from recognizer.errors import ModelError
 from recognizer.predictor.roles import GARBAGE, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Lexicon, Phonemes
@@ -53,6 +54,25 @@ class Calibration:
     gap: tuple[float, ...] = (12.0, 4.0, 0, 0, 0)
 
 
+@dataclass(frozen=True)
+class Judge:
+    """What turns both passes' scores into confidence, in place of a `Calibration`.
+
+    `weight` is the second pass's in a sentence's score. The rest is a small network that judges
+    each word and gap: `hidden` has a row of a bias and weights for each unit, and `output` has a
+    bias, and weights for the first `AGAINST` inputs and then the units.
+    """
+
+    weight: float
+    temperature: float
+    hidden: tuple[tuple[float, ...], ...]
+    output: tuple[float, ...]
+
+    INPUTS: ClassVar[int] = 30
+    AGAINST: ClassVar[int] = 14
+    unlisted: ClassVar[float] = 0.0  # The match allows for those.
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """What the search needs of a model, whatever its kind.
@@ -68,6 +88,7 @@ class Model:
     calibration: Calibration = Calibration()
     # A free loop that hears more units than this has heard speech, however badly a sentence fits.
     most_stray_units: float = math.inf
+    judge: Judge | None = None  # Only a model with one has a second pass.
 
     has_lengths: ClassVar[bool] = True  # Its units last as long as their sounds, as prosody needs.
 
@@ -108,12 +129,14 @@ class Model:
         """Return what pronounces words in this model's units."""
         return Lexicon(self.language, files, entries)
 
-    def score(self, samples: np.ndarray) -> np.ndarray:
-        """Run the scorer, which may be a user's own, and check what it gives."""
+    def hear(self, samples: np.ndarray) -> tuple[np.ndarray, Sequence[Memory]]:
+        """Return the scores, and what the second pass reads. The scorer may be a user's own."""
+        if self.judge and isinstance(self.scorer, HybridScorer):
+            return self.scorer.hear(samples)
         scores = checked_scores(self.scorer.score(samples), "the scorer's output")
         if scores.shape[1] <= (last := max(self.hmms.column.max(), *self.pause_columns)):
             raise ModelError(f"the scorer gives {scores.shape[1]} columns, not {last + 1}")
-        return scores
+        return scores, ()
 
     def units(self, phonemes: Phonemes) -> list[int]:
         """Return the HMMs for a pronunciation."""

@@ -55,5 +55,8 @@ def _why(result: Result) -> str:
     heard = f"heard {' '.join(result.heard)}"
     if doubt := result.doubt:
         slot = f" for the slot {doubt.slot}" if doubt.slot else ""
-        return f"the word at {doubt.start:.1f} s{slot} may not be '{doubt.word}'; {heard}"
+        others = " or ".join(f"'{value}'" for value in doubt.alternatives)
+        heard = f"heard '{doubt.heard}'" if doubt.heard else heard
+        instead = f"it may be {others}" if others and not doubt.heard else heard
+        return f"the word at {doubt.start:.1f} s{slot} may not be '{doubt.word}'; {instead}"
     return _WHY.get(result.reason, heard)

@@ -1,1 +1,1 @@
-"""Whether a sentence is what was said: `misfit` and `confusions` measure, `verdict` decides."""
+"""Whether a sentence was said: the two passes measure, `match` weighs, `verdict` decides."""

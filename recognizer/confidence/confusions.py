@@ -5,8 +5,9 @@ measure of misfit, and mean the opposite. So each word is also held against its 
 """
 
 import functools
+import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non
 _BEFORE = {"en": variants("D OW N T", "D OW N", "N AA T", "N OW")}
 _AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
 _SPELLED_BEFORE, _SPELLED_AFTER = {"en": ("don't ", "not ", "no ")}, {"ja": ("ない", "ません")}
+_NEGATION = re.compile(r"\b(no|not|never)\b|n't\b|ない(で|$)|ません")
 _AFFIX_COST = 4.0  # since any noise beside a word could pass for one
 _SHORTEST_STEM = 3  # phonemes
 
@@ -34,6 +36,7 @@ class ConfusionSets:
     REACH = 40  # frames beside a word that its rival may take
 
     def __init__(self, model: Model) -> None:
+        self._model = model
         self._graph = functools.lru_cache(1024)(functools.partial(_graph, model))
         # Transitions cost nothing here, since misfit counts emissions alone.
         enter, step, leave = (np.where(a > -np.inf, 0.0, a) for a in model.hmms[2:5])
@@ -44,13 +47,41 @@ class ConfusionSets:
         found = viterbi(self._hmms, emissions, self._graph(fold(word.word), word.phones), np.inf)
         return found.score if found else -np.inf
 
+    def are_opposed(self, words: Sequence[TimedWord], others: Sequence[TimedWord]) -> bool:
+        """Tell whether two sentences differ in a negation, or in a word and one of its rivals."""
+        sounds = [{word.phones for word in each} for each in (words, others)]
+        only, differing = sounds[0] ^ sounds[1], (*words, *others)
+        return any(
+            _NEGATION.search(fold(word.word))
+            or not only.isdisjoint(_rivals(self._model, fold(word.word), word.phones)[0])
+            for word in differing
+            if word.phones in only
+        )
+
+
+def reverses(heard: str, word: str, language: str | None) -> bool:
+    """Tell whether a text adds a negation to a word, or has one of its opposites in any form."""
+    heard, word = fold(heard), fold(word)
+    opposites = {each for group in _groups(language) if word in group for each in group}
+    opposites |= {word.removeprefix(prefix) for prefix in _PREFIXES}
+    opposites |= {prefix + word for prefix in _PREFIXES}
+    form = r"\b({})(s|e?d|ing)?\b" if heard.isascii() else "{}"
+    opposed = form.format("|".join(map(re.escape, sorted(opposites - {word, ""}))))
+    return any(re.search(p, heard) and not re.search(p, word) for p in (_NEGATION, opposed))
+
+
+def _rivals(model: Model, word: str, phonemes: Phonemes) -> tuple[set[Phonemes], set[Phonemes]]:
+    """Return all of a word's rivals, and those of them that are listed."""
+    listed = _listed(model).get(phonemes, set())
+    made = _respelled(model, word) if model.spells else _affixed(model, word, phonemes)
+    return listed | made, listed
+
 
 def _graph(model: Model, word: str, phonemes: Phonemes) -> Graph:
     """Return the choice among a word's rivals, between two optional pauses."""
     if model.spells and SPELLED in model.topologies:  # It was heard in any of its divisions.
         phonemes = (*model.lexicon().pronounce(word), phonemes)[0]
-    listed = _listed(model).get(phonemes, set())
-    rivals = listed | (_respelled(model, word) if model.spells else _affixed(model, word, phonemes))
+    rivals, listed = _rivals(model, word, phonemes)
     usable = sorted(rival for rival in rivals if set(rival) <= model.topologies.keys())
     units = [model.units(model.variants([rival])[0]) for rival in usable]
     weights = [-_AFFIX_COST * (r not in listed and len(r) > len(phonemes)) for r in usable]
@@ -82,13 +113,18 @@ def _respelled(model: Model, word: str) -> set[Phonemes]:
     return {spelling for text in texts for spelling in lexicon.pronounce(text)}
 
 
+@functools.cache
+def _groups(language: str | None) -> list[list[str]]:
+    """Read the language's groups of words that are each other's rivals."""
+    path = LEXICON / f"{language}-rivals.txt"
+    lines = path.read_text("utf-8").splitlines() if path.is_file() else []
+    return [line.split() for line in lines if not line.startswith("#")]
+
+
 @functools.lru_cache(8)
 def _listed(model: Model) -> Mapping[Phonemes, set[Phonemes]]:
-    """Read the language's groups of words that are each other's rivals."""
-    path, lexicon = LEXICON / f"{model.language}-rivals.txt", model.lexicon()
-    lines = path.read_text("utf-8").splitlines() if path.is_file() else []
-    rivals: dict[Phonemes, set[Phonemes]] = defaultdict(set)
-    for group in (line.split() for line in lines if not line.startswith("#")):
+    rivals, lexicon = defaultdict[Phonemes, set[Phonemes]](set), model.lexicon()
+    for group in _groups(model.language):
         sounds = [set(lexicon.pronounce(word)) for word in group]
         everything = set().union(*sounds)
         for own in sounds:

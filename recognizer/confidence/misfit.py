@@ -4,13 +4,14 @@ An accent or a noise spreads misfit over all words, while a wrong word has it in
 word and each gap is measured against the rest of its own sentence.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from recognizer.acoustic.model import Model, column_of
 from recognizer.confidence.confusions import ConfusionSets
-from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE
+from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Phonemes
 from recognizer.results import TimedWord
 from recognizer.runtime.kernels import kernel
@@ -32,7 +33,7 @@ GAP, KEPT, SKIPPED, ANY = range(4)  # what a slot of an alignment holds
 
 
 class Measures(NamedTuple):
-    """The inputs of `fit`'s regressions. `words` and `gaps` have a row for each aligned slot.
+    """The inputs of `match`'s regressions. `words` and `gaps` have a row for each aligned slot.
 
     Their last column is the log of the other words' misfit in a frame.
     """
@@ -43,6 +44,8 @@ class Measures(NamedTuple):
     kinds: np.ndarray
     audible: bool
     dim: bool  # The words score little better than a pause would.
+    clarity: float  # by how much they do, in each frame
+    blur: float  # how little the best state of a frame stands out, whatever the sentence
 
 
 class _Sums(NamedTuple):
@@ -71,7 +74,7 @@ class FreeLoop:
         confusions: ConfusionSets | None = None,
     ) -> None:
         self.spotted = spotted
-        self.model, self._frames, emissions = model, frames, frames.emissions
+        self.model, self.frames, emissions = model, frames, frames.emissions
         loop = phoneme_loop(model.hmms, emissions, _LOOP_COST)
         self._scores = emissions[np.arange(len(emissions)), loop.columns]
         is_phoneme = np.array([p != PAUSE and not p.startswith("[") for p in model.phonemes])
@@ -80,13 +83,19 @@ class FreeLoop:
         self._starts = frames.times[begins]
         self.heard: Phonemes = tuple(model.phonemes[u] for u in loop.units[begins].tolist())
         self._best = loop.scores
-        self._confusions = confusions or ConfusionSets(model)
+        self.confusions = confusions or ConfusionSets(model)
         self._rivals: dict[tuple[Phonemes, int, int], float] = {}
+
+    @functools.cached_property
+    def _blur(self) -> float:
+        scores = self.frames.emissions[self._speech, : -len(SPECIAL_UNITS)][::3]
+        behind = (scores - scores.max(axis=1, keepdims=True)) / self.model.tuning.scale
+        return float(np.log(np.exp(behind).sum(axis=1)).sum() / max(1, len(scores)))
 
     @property
     def hears_speech(self) -> bool:
         """Whether its phonemes stand out from a pause as words do, however a sentence fares."""
-        gains = (self._scores - self._frames.emissions[:, column_of(PAUSE)])[self._speech]
+        gains = (self._scores - self.frames.emissions[:, column_of(PAUSE)])[self._speech]
         least = self.model.tuning.least_gain
         is_clear = least > 0 and gains.sum() > max(_LEAST_GAIN, least * len(gains) / 2)
         return bool(is_clear or len(self.heard) > self.model.most_stray_units)
@@ -116,7 +125,7 @@ class FreeLoop:
 
     def measure(self, alignment: Alignment, kinds: np.ndarray) -> Measures:
         """Describe the misfit of a whole alignment, and of each of its slots."""
-        misfit, faintness = self._misfit(alignment), self._frames.faintness
+        misfit, faintness = self._misfit(alignment), self.frames.faintness
         where = alignment.slot, alignment.segment, alignment.state
         sums = _Sums(*np.zeros((len(_Sums._fields), len(kinds))))
         _sum_slots(misfit, self._speech, faintness, *where, sums)
@@ -130,21 +139,22 @@ class FreeLoop:
         rest = np.log(0.05 + (own.sum() - own + 3) / (length.sum() - length + 30))
         words = _compress(sums.misfit), _compress(sums.phoneme), rates, np.log1p(sums.states)
         gaps = _compress(sums.stretch), _compress(sums.speech), np.minimum(sums.faintness, 20) / 10
-        gain = alignment.score - self._frames.emissions[:, -1].sum()
+        gain = alignment.score - self.frames.emissions[:, -1].sum()
         least = self.model.tuning.least_gain * length.sum()
         dim, is_long = bool(gain < least), sums.states[kinds == KEPT].sum() >= _LONG_SENTENCE
         least = max(_LEAST_GAIN, least / 2 if is_long else least)
         audible = bool(self.heard and (kinds != GAP).any() and gain > least)
         tables = np.column_stack([*words, kinds == SKIPPED, rest]), np.column_stack([*gaps, rest])
-        return Measures(np.array(sentence), *tables, kinds, audible, dim)
+        clarity = float(_compress(gain / (length.sum() + _SMOOTHING)))
+        return Measures(np.array(sentence), *tables, kinds, audible, dim, clarity, self._blur)
 
-    def rival_gains(self, candidate: Candidate, measures: Measures) -> list[tuple[int, float]]:
-        """Return the slots whose rivals may win, and their gains, allowing for an accent."""
+    def rival_gains(self, candidate: Candidate, measures: Measures) -> np.ndarray:
+        """Return what each slot's confusion set gains, if it may win, allowing for an accent."""
         alignment, kept = candidate.alignment, measures.kinds == KEPT
         path = np.cumsum(np.append(0, self._path_scores(alignment)), dtype=float)
         loop = np.cumsum(np.append(0, self._scores), dtype=float)
         bounds = np.searchsorted(alignment.slot, np.arange(len(kept) + 1))
-        slots, gains = np.flatnonzero(kept), []
+        slots, gains = np.flatnonzero(kept), np.full(len(kept), -np.inf)
         # A rival may also take what lies between the word and its neighbours.
         reach = ConfusionSets.REACH
         firsts = np.maximum(np.append(0, bounds[slots[:-1] + 1]), bounds[slots] - reach)
@@ -152,25 +162,25 @@ class FreeLoop:
         for slot, first, end in zip(slots.tolist(), firsts.tolist(), ends.tolist(), strict=False):
             own = path[end] - path[first]
             if loop[end] - loop[first] - own > RIVAL_MARGIN / 2:  # No rival beats the loop.
-                word, frames = candidate.spoken[slot - 1], self._frames.emissions[first:end]
+                word, frames = candidate.spoken[slot - 1], self.frames.emissions[first:end]
                 if (key := (word.phones, first, end)) not in self._rivals:
-                    self._rivals[key] = self._confusions.best(word, frames)
+                    self._rivals[key] = self.confusions.best(word, frames)
                 gain = self._rivals[key] - own
-                gains.append((slot, gain / max(1, 10 * np.exp(measures.words[slot, -1]))))
+                gains[slot] = gain / max(1, 10 * np.exp(measures.words[slot, -1]))
         return gains
 
     def _misfit(self, alignment: Alignment) -> np.ndarray:
         """Garbage has none, and nor has a pause that passes over a voice in the background."""
         misfit = self._scores - self._path_scores(alignment)
         garbage, pause = self.model.units((GARBAGE, PAUSE))
-        passed_over = (alignment.unit == pause) & self._frames.background
+        passed_over = (alignment.unit == pause) & self.frames.background
         return np.where((alignment.unit == garbage) | passed_over, 0, misfit)
 
     def _path_scores(self, alignment: Alignment) -> np.ndarray:
         """An interruption sounds like a pause. What it costs beside that is no misfit."""
         columns = self.model.hmms.column[alignment.unit, alignment.state]
         columns[columns == column_of(INTERRUPTION)] = column_of(PAUSE)
-        return self._frames.emissions[np.arange(len(columns)), columns]
+        return self.frames.emissions[np.arange(len(columns)), columns]
 
 
 def kinds_of(candidate: Candidate) -> np.ndarray:

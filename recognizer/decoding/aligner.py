@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from recognizer.acoustic.folder import ModelSource, choose_model
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
+from recognizer.confidence.match import transcript_fit
 from recognizer.confidence.misfit import FreeLoop
-from recognizer.confidence.verdict import transcript_fit
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.inputs import LONGEST_TEXT_MINUTES, Audio, hearing_of
 from recognizer.decoding.nbest import prosodic_rescorer

@@ -7,14 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognizer.acoustic.model import Model
+from recognizer.acoustic.model import Model, column_of
+from recognizer.acoustic.whisper import shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.confusions import ConfusionSets
 from recognizer.confidence.misfit import FreeLoop
-from recognizer.confidence.verdict import verdict
+from recognizer.confidence.rivals import COMPARED
+from recognizer.confidence.second_pass import MOST_JUDGED, REACH, SecondPass
+from recognizer.confidence.verdict import objection, overruling
 from recognizer.decoding.compiled import CompiledGrammar
 from recognizer.decoding.hearing import Hearing, ScoredPhrase
-from recognizer.decoding.hypotheses import COMPARED, hypotheses_of
+from recognizer.decoding.hypotheses import hypotheses_of
 from recognizer.decoding.nbest import (
     MORE_DRAWN,
     MOST_REFUSED,
@@ -27,13 +30,17 @@ from recognizer.decoding.nbest import (
 )
 from recognizer.decoding.searching import Scope, Searcher, Searches
 from recognizer.decoding.spontaneous import Readings, spontaneous_readings
-from recognizer.options import Options
+from recognizer.options import THRESHOLD, Options
 from recognizer.predictor.language import size_if_small
-from recognizer.results import Reason, Result, Scores
+from recognizer.predictor.roles import GARBAGE, PAUSE
+from recognizer.results import Hypothesis, Reason, Result, Scores
 from recognizer.search.backward import MOST_SPELLINGS, Path, best_paths
 from recognizer.search.candidates import Candidate, aligned
 from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames, frames_of, speech_gain
+
+# For the start and end of each turn, its result at the usual threshold and at the options'.
+Judged = dict[tuple[float, float], tuple[Result, Result]]
 
 
 class Decoder:
@@ -57,7 +64,9 @@ class Decoder:
         prosodic = prosodic_rescorer(compiled.derivations, model, options)
         self.rescorers = [*(own for own in (self._lm, prosodic) if own), *rescorers]
         self._listed = max(options.n_best, COMPARED)
-        self._drawn = self._listed + MORE_DRAWN * bool(self.rescorers)
+        self._rescorable = self._listed + MORE_DRAWN * bool(self.rescorers)
+        self.has_second_pass = bool(model.judge and options.second_pass)
+        self._drawn = max(self._rescorable, MOST_JUDGED * self.has_second_pass)
         self._size = size_if_small(compiled.productions, MOST_SPELLINGS * self._drawn)
 
     def as_asked(self, result: Result) -> Result:
@@ -65,24 +74,40 @@ class Decoder:
         lenient = result.hypotheses and not self.options.reject
         return replace(result, accepted=True, reason=None, doubt=None) if lenient else result
 
-    def judge(self, turn: "Turn") -> Result:
-        """Return a turn's N-best list and its verdict, with rejection on."""
+    def judge(self, turn: "Turn") -> tuple[Result, Result]:
+        """Return a turn's N-best list with its verdict: at the usual threshold, and as asked."""
         start, end = round(turn.start, 3), round(turn.end, 3)
         if not turn.hearing.phrases:
-            return Result(start, end, False, (), (), Reason.NO_SPEECH)
+            return (silent := Result(start, end, False, (), (), Reason.NO_SPEECH)), silent
+        (candidates, failure), loop, listed = self.candidates(turn), turn.loop, list[Hypothesis]()
+        if candidates:
+            derivations, second_pass = self.compiled.derivations, turn.second_pass
+            listed, fit = hypotheses_of(candidates, loop, second_pass, derivations, self._listed)
+        overruled = overruling(failure, next(iter(listed), None), loop)
+
+        def at(threshold: float) -> Result:
+            is_low = not overruled and listed[0].confidence <= threshold
+            reason, doubt = objection(listed, fit, loop) if is_low else (overruled, None)
+            shown = tuple(listed[: self.options.n_best])
+            return Result(start, end, reason is None, shown, loop.heard, reason, doubt)
+
+        return at(THRESHOLD), at(self.options.threshold)
+
+    def candidates(self, turn: "Turn") -> Readings:
+        """Return a turn's sentences, ranked by both passes."""
         lattice, fluent = self.fluent(turn)
         repaired, failure = self.spontaneous(turn, fluent)
-        candidates, loop = self._rescored(repaired, fluent, lattice, turn), turn.loop
-        listed = hypotheses_of(candidates, loop, self.compiled.derivations, self.options.n_best)
-        reason, doubt = verdict(listed, failure, loop, self.options.threshold)
-        hypotheses = tuple(hypothesis for hypothesis, _ in listed)
-        return Result(start, end, reason is None, hypotheses, loop.heard, reason, doubt)
+        admitted = self._rescored(repaired, fluent, lattice, turn)
+        return Readings(ranked(self.read(admitted, turn)), failure)
 
     def fluent(self, turn: "Turn") -> tuple[Lattice, list[Candidate]]:
         """Return the lattice of the fluent sentences, and the best of them."""
         counts, frames = (self._listed, self._drawn, self._size), turn.frames
         search = functools.partial(turn.lattice, Scope.FLUENT)
         paths, lattice = drawn_paths(search, self.model.phonemes, *counts)
+        # More than that are of use only if the second pass could bring them to the front.
+        sounds = list(dict.fromkeys(path.sound for path in paths))[: self._rescorable]
+        paths = [p for p in paths if p.sound in sounds or p.score >= paths[0].score - REACH]
         if self._lm:
             more = self._lm.favourites(lattice, self.model.phonemes, self._drawn)
             paths += [path for path in more if path not in paths]
@@ -106,13 +131,13 @@ class Decoder:
         for lattice in self.searcher.lattices_of_words(frames, words):
             if (paths := best_paths(lattice, self.model.phonemes, 1, 1)) or not lattice.pruned:
                 break
-        found = rescore(self.rescorers, self._aligned(paths, frames), hearing)
+        found = self.read(rescore(self.rescorers, self._aligned(paths, frames), hearing), turn)
         return found[0].scores if found else None
 
     def _rescored(
         self, repaired: list[Candidate], fluent: list[Candidate], lattice: Lattice, turn: "Turn"
     ) -> list[Candidate]:
-        """Rank the sentences. If the rescorers refuse too many, draw more from the lattice."""
+        """Apply the rescorers. If they refuse too many, draw more from the lattice."""
         frames, hearing = turn.frames, turn.hearing
         admitted = rescore(self.rescorers, repaired + fluent, hearing)
         if len(admitted) < len(repaired + fluent) and len(ranked(admitted)) < self._listed:
@@ -120,7 +145,13 @@ class Decoder:
             known = {each.path.meaning for each in fluent}
             more = [path for path in more if path.meaning not in known]
             admitted += rescore(self.rescorers, self._aligned(more, frames), hearing)
-        return ranked(admitted)
+        return admitted
+
+    def read(self, candidates: list[Candidate], turn: "Turn") -> list[Candidate]:
+        """Add the second pass's scores, if there is one."""
+        if turn.second_pass is None or self.model.judge is None:
+            return candidates
+        return turn.second_pass.rescored(candidates, self.model.judge.weight)
 
     def _aligned(self, paths: Sequence[Path], frames: Frames) -> list[Candidate]:
         return [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]
@@ -129,13 +160,14 @@ class Decoder:
 class Turn:
     """Some phrases, taken as one turn. Each stage runs once, when it is first asked for.
 
-    `searches` are those of an earlier turn that began with the same phrases. Times are in seconds.
+    `judged` may be shared with other turns of the recording. Times are in seconds.
     """
 
     def __init__(
-        self, decoder: Decoder, phrases: Sequence[ScoredPhrase], searches: Searches | None = None
+        self, decoder: Decoder, phrases: Sequence[ScoredPhrase], judged: Judged | None = None
     ) -> None:
-        self.decoder, self.searches = decoder, searches or Searches(decoder.searcher)
+        self.decoder, self._judged = decoder, {} if judged is None else judged
+        self.searches = Searches(decoder.searcher)  # or those of a turn that began as this does
         self.hearing = Hearing.of_phrases(phrases, decoder.model)
         self.start, self.end = self.hearing.first / RATE, self.hearing.end / RATE
         self._lattices: dict[tuple[Scope, float], Lattice] = {}
@@ -149,6 +181,9 @@ class Turn:
         """The end of each frame in which the speaker is heard."""
         if not self.hearing.phrases:
             return np.empty(0)
+        if not self.decoder.model.has_lengths:  # A CTC word's one weak frame is no click.
+            pause, garbage = self.frames.emissions[:, [column_of(PAUSE), column_of(GARBAGE)]].T
+            return self.frames.times[1:][garbage > pause]
         step = self.decoder.model.scorer.frame_seconds
         return self.frames.times[1:][speech_gain(self.frames.emissions, step) > 0]
 
@@ -158,8 +193,26 @@ class Turn:
         return FreeLoop(decoder.model, self.frames, decoder.options.spot, decoder.confusions)
 
     @functools.cached_property
+    def second_pass(self) -> SecondPass | None:
+        memories = self.hearing.memories() if self.decoder.has_second_pass else []
+        language = self.decoder.model.language or ""
+        is_readable = memories and shipped_whisper().wordpieces.knows(language)
+        return SecondPass(memories, language) if is_readable else None
+
+    @property
     def result(self) -> Result:
-        return self.decoder.judge(self)
+        """At the usual threshold. This divides turns, so a higher one can only reject more."""
+        return self._results()[0]
+
+    @property
+    def asked(self) -> Result:
+        """At the options' threshold."""
+        return self._results()[1]
+
+    def _results(self) -> tuple[Result, Result]:
+        if (span := (self.start, self.end)) not in self._judged:
+            self._judged[span] = self.decoder.judge(self)
+        return self._judged[span]
 
     def lattice(self, scope: Scope, widening: float = 1) -> Lattice:
         if (key := (scope, widening)) not in self._lattices:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.acoustic.hybrid import Memory
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.decoding.phrases import Phrase, phrases_of
@@ -19,12 +20,16 @@ _CLEAR, _CLEAR_EACH = 20.0, 1.0  # what clear speech gains over a pause, in all 
 
 
 class ScoredPhrase(NamedTuple):
-    """A phrase's first sample, its samples, and each frame's log likelihoods and level."""
+    """A phrase's first sample, its samples, and each frame's log likelihoods and level.
+
+    `memories` are for the second pass.
+    """
 
     first: int
     samples: np.ndarray
     scores: np.ndarray
     levels: np.ndarray
+    memories: Sequence[Memory] = ()
 
     @property
     def end(self) -> int:
@@ -50,18 +55,19 @@ class PhraseScorer:
         levels = phrase.levels(max(1, len(phrase.samples) // self._hop))
         below = self._level - levels.max() if phrase.first < self._until else -np.inf
         is_apart, self._end = phrase.first > self._end, phrase.end
-        scores = None
+        scores, first = None, phrase.first
         if below <= _FAINTER or (below <= _SOFTEST and is_apart):
-            scores = self._model.score(phrase.samples)
+            scores, memories = self._model.hear(phrase.samples)
             gain = speech_gain(self._model.emissions(scores), self._model.scorer.frame_seconds)
             if below <= _FAINTER and gain.any():
                 self._remember(phrase, levels)
             elif gain.any() and not (gain.sum() > _CLEAR and gain[gain > 0].mean() > _CLEAR_EACH):
                 scores = None
         if scores is None:
-            heard = self._model.score(np.concatenate([self._context, phrase.samples]))
-            scores = heard[len(self._context) // self._hop :]
-        return ScoredPhrase(*phrase, scores, np.resize(levels, len(scores)))
+            heard, memories = self._model.hear(np.concatenate([self._context, phrase.samples]))
+            scores, first = heard[len(self._context) // self._hop :], first - len(self._context)
+        memories = [memory.shifted(first) for memory in memories]
+        return ScoredPhrase(*phrase, scores, np.resize(levels, len(scores)), memories)
 
     def preview(self, phrase: Phrase) -> ScoredPhrase:
         """Score a phrase that is still under way, and remember nothing of it."""
@@ -112,19 +118,28 @@ class Hearing:
         return sum(len(phrase.samples) for phrase in self.phrases) / RATE
 
     def stretches(self) -> list[Stretch]:
-        return [Stretch(first / RATE, *rest) for first, _, *rest in self.phrases]
+        return [Stretch(each.first / RATE, each.scores, each.levels) for each in self.phrases]
+
+    def memories(self) -> list[Memory]:
+        """Return the second pass's memories. Each speaks only for what its phrase has of it."""
+        return [
+            memory._replace(start=max(memory.start, each.first), end=min(memory.end, each.end))
+            for each in self.phrases
+            for memory in each.memories
+            if memory.start < each.end and each.first < memory.end
+        ]
 
     def between(self, first: int, end: int) -> "Hearing":
         """Return the phrases between two samples. A phrase is cut between two frames."""
         hop, parts = round(self.model.scorer.frame_seconds * RATE), []
         for phrase in self.phrases:
-            start, samples, scores, levels = phrase
+            start, samples, scores, levels, memories = phrase
             a, b = np.clip([-((start - first) // hop), (end - start) // hop], 0, len(scores))
             if first <= start and phrase.end <= end:
                 parts.append(phrase)
             elif a < b and first < phrase.end:
                 first_sample, own = int(start + a * hop), samples[a * hop : b * hop]
-                parts.append(ScoredPhrase(first_sample, own, scores[a:b], levels[a:b]))
+                parts.append(ScoredPhrase(first_sample, own, scores[a:b], levels[a:b], memories))
         return Hearing.of_phrases(parts, self.model)
 
     def joint(self, earliest: float, latest: float) -> float:

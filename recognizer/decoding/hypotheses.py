@@ -1,18 +1,22 @@
 """Hypotheses: candidates as users get them, with slots, skipped speech and confidence.
 
-A sentence's confidence is its match times its share of the likelihood of its rivals.
+A sentence's confidence is the list's match, times its meaning's share of the list's likelihood.
 """
 
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.acoustic.model import Calibration
+from recognizer.acoustic.model import Calibration, Judge
+from recognizer.confidence.match import Fit, sentence_fit
 from recognizer.confidence.misfit import FreeLoop
-from recognizer.confidence.verdict import Fit, sentence_fit
-from recognizer.grammar.meaning.slots import meaning
+from recognizer.confidence.rivals import COMPARED, evidence
+from recognizer.confidence.second_pass import SecondPass
+from recognizer.grammar import Tree
+from recognizer.grammar.meaning.slots import Meaning, meaning
 from recognizer.grammar.orthography import join_words
 from recognizer.predictor.derivations import Derivations
 from recognizer.predictor.roles import GARBAGE, SKIPPED_AS
@@ -20,58 +24,87 @@ from recognizer.results import Hypothesis, Skipped, Span, TimedWord, pauses_betw
 from recognizer.runtime.text import fold
 from recognizer.search.candidates import Candidate
 
-COMPARED = 5  # the sentences that share the likelihood, however long the list is
+_NEGLIGIBLE = 1e-3  # a share of the likelihood
+
+
+class _Parsed(NamedTuple):
+    candidate: Candidate
+    tree: Tree
+    meant: Meaning
 
 
 def hypotheses_of(
-    candidates: Sequence[Candidate], loop: FreeLoop, derivations: Derivations, count: int
-) -> list[tuple[Hypothesis, Fit]]:
-    """Return the first `count` candidates as hypotheses, each with the fit behind its match."""
-    portions = shares([each.score for each in candidates], loop.model.calibration)
-    rivals = [
-        (each.words, share) for each, share in zip(candidates[:COMPARED], portions, strict=False)
-    ]
-    pairs = zip(candidates[:count], portions, strict=False)
-    return [_hypothesis(*pair, rivals, loop, derivations) for pair in pairs]
+    candidates: Sequence[Candidate],
+    loop: FreeLoop,
+    second_pass: SecondPass | None,
+    derivations: Derivations,
+    count: int,
+) -> tuple[list[Hypothesis], Fit]:
+    """Return the first `count` candidates as hypotheses, and the fit of the first."""
+    best, model, compared = candidates[0], loop.model, candidates[:COMPARED]
+    portions = shares(
+        [c.score for c in candidates], (second_pass and model.judge) or model.calibration
+    )
+    count_meant = max(count, sum(share > _NEGLIGIBLE for share in portions[:COMPARED]))
+    parsed = [_parsed(each, loop, derivations) for each in candidates[:count_meant]]
+    in_slots = {
+        best.kept[n] for each in parsed[0].meant.filled for n in range(each.first, each.end)
+    }
+    read = evidence(candidates, second_pass, loop) if second_pass else None
+    fit = sentence_fit(best, loop, in_slots, read)
+    rivals = [(each.words, share) for each, share in zip(compared, portions, strict=False)]
+    hypotheses = []
+    for own, share in zip(parsed[:count], portions, strict=False):
+        others = zip(parsed[:COMPARED], portions, strict=False)
+        share += sum(s for other, s in others if s > _NEGLIGIBLE and _agree(own, other, loop))
+        steps = fit.steps if own.candidate is best else [fit.match] * len(own.candidate.spoken)
+        words = tuple(
+            replace(word, confidence=round(steps[step] * max(share, _word_share(word, rivals)), 4))
+            for step, word in zip(own.candidate.kept, own.candidate.words, strict=True)
+        )
+        hypotheses.append(_hypothesis(own, words, fit.match, min(1.0, share), loop))
+    return hypotheses, fit
 
 
-def shares(scores: Sequence[float], calibration: Calibration) -> list[float]:
+def shares(scores: Sequence[float], fitted: Calibration | Judge) -> list[float]:
     """Return each sentence's likelihood, as a share of all sentences'.
 
     Those beyond the rivals count as `unlisted` times the last rival.
     """
-    odds = np.exp((np.array(scores) - max(scores, default=0)) / calibration.temperature)
-    total = odds[:COMPARED].sum() + calibration.unlisted * odds[COMPARED - 1 : COMPARED].sum()
+    odds = np.exp((np.array(scores) - max(scores, default=0)) / fitted.temperature)
+    total = odds[:COMPARED].sum() + fitted.unlisted * odds[COMPARED - 1 : COMPARED].sum()
     return (odds / total).tolist()
 
 
+def _parsed(candidate: Candidate, loop: FreeLoop, derivations: Derivations) -> _Parsed:
+    tree = candidate.tree or derivations.best(candidate.leaves).tree
+    texts = [loop.heard_in(w) if w.word == GARBAGE else w.word for w in candidate.words]
+    return _Parsed(candidate, tree, meaning(tree, texts))
+
+
+def _agree(own: _Parsed, other: _Parsed, loop: FreeLoop) -> bool:
+    """Tell whether two sentences mean the same. A program may read a verb that fills no slot."""
+    if own is other or not own.meant.slots:
+        return False
+    is_same = (own.meant.intent, own.meant.slots) == (other.meant.intent, other.meant.slots)
+    return is_same and not loop.confusions.are_opposed(own.candidate.words, other.candidate.words)
+
+
 def _hypothesis(
-    candidate: Candidate,
-    share: float,
-    rivals: Sequence[tuple[Sequence[TimedWord], float]],
-    loop: FreeLoop,
-    derivations: Derivations,
-) -> tuple[Hypothesis, Fit]:
-    tree, words = candidate.tree or derivations.best(candidate.leaves).tree, candidate.words
-    texts = [loop.heard_in(w) if w.word == GARBAGE else w.word for w in words]
-    meant = meaning(tree, texts)
-    in_slots = {candidate.kept[n] for each in meant.filled for n in range(each.first, each.end)}
-    fit = sentence_fit(candidate, loop, in_slots)
-    words = tuple(
-        replace(word, confidence=round(fit.steps[step] * max(share, _word_share(word, rivals)), 4))
-        for step, word in zip(candidate.kept, words, strict=True)
-    )
+    parsed: _Parsed, words: Sequence[TimedWord], match: float, share: float, loop: FreeLoop
+) -> Hypothesis:
+    candidate, tree, meant = parsed
     spans = tuple(
         Span(each.slot, each.value, each.text, *_extent(words[each.first : each.end]))
         for each in meant.filled
     )
     sentence, skipped = tuple(w for w in words if w.word != GARBAGE), _skipped(candidate, loop)
-    hypothesis = Hypothesis(
+    return Hypothesis(
         words=sentence,
         pauses=pauses_between(sentence, skipped),
         scores=candidate.scores,
-        confidence=fit.match * share,
-        match=fit.match,
+        confidence=match * share,
+        match=match,
         tree=tree,
         slots=meant.slots,
         also=candidate.also,
@@ -82,7 +115,6 @@ def _hypothesis(
         spans=spans,
         error=meant.error,
     )
-    return hypothesis, fit
 
 
 def _extent(words: Sequence[TimedWord]) -> tuple[float | None, float | None, float | None]:

@@ -170,13 +170,14 @@ def _percent(count: int, total: int) -> Rate | None:
 
 
 class Tradeoff:
-    """The first hypotheses' matches, for recordings that ought to be accepted and for others.
+    """The first hypotheses' confidences, for recordings that ought to be accepted and for others.
 
     A rejection that the run's `threshold` didn't cause is taken to stand at every threshold.
+    `tested` is the field that the threshold was for.
     """
 
-    def __init__(self, threshold: float) -> None:
-        self.threshold = threshold
+    def __init__(self, threshold: float, tested: str = "confidence") -> None:
+        self.threshold, self._tested = threshold, tested
         self._right: list[float] = []
         self._wrong: list[float] = []
         self._empty: list[float] = []
@@ -184,7 +185,7 @@ class Tradeoff:
     def add(self, outcome: Outcome) -> None:
         if outcome.result is None:
             return
-        match = outcome.hypotheses[0].match if outcome.hypotheses else -math.inf
+        match = getattr(outcome.hypotheses[0], self._tested) if outcome.hypotheses else -math.inf
         overruled = not outcome.accepted and match > self.threshold
         if overruled or outcome.result.reason is Reason.CANCELLED:
             match = -math.inf

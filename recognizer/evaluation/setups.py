@@ -19,7 +19,7 @@ from typing import Any, get_type_hints
 import numpy as np
 
 from recognizer.acoustic.ctc import CtcModel, StoredScores
-from recognizer.acoustic.folder import SHIPPED, describe_scorer
+from recognizer.acoustic.folder import DESCRIPTION, SHIPPED, describe_scorer
 from recognizer.acoustic.hub import TransformersScorer
 from recognizer.acoustic.model import Model
 from recognizer.api import Recognizer
@@ -50,7 +50,7 @@ class Setup:
     def anchored(self) -> "Setup":
         """Return this with absolute paths, for a worker in another folder. Shipped names stay."""
         shipped = not isinstance(self.model, str) or self.model in (
-            path.name for path in SHIPPED.iterdir()
+            path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}")
         )
         pauses, asides = self.options.pause_model, self.options.asides
         return replace(
@@ -182,9 +182,8 @@ def model_checksum(model: Model) -> str:
         for name, (columns, transitions) in model.topologies.items()
     ]
     pause = list(map(int, model.pause_columns))
-    return values_checksum(
-        [scorer, numbers, hmms, pause, model.language, asdict(model.calibration)]
-    )
+    fitted = [asdict(each) for each in (model.calibration, model.judge) if each]
+    return values_checksum([scorer, numbers, hmms, pause, model.language, *fitted])
 
 
 def _version(distribution: str) -> str:

@@ -56,10 +56,10 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
     decoder = decoders[_FAINT]
     turn, derivations = single_turn(decoder, hearing), decoder.compiled.derivations
     _, drawn = decoder.fluent(turn)
-    drawn = ranked(decoder.spontaneous(turn, drawn).candidates + drawn)
+    drawn = ranked(decoder.read(decoder.spontaneous(turn, drawn).candidates + drawn, turn))
 
     def entry(candidate: Candidate, weight: float) -> ListEntry:
-        ((hypothesis, _),) = hypotheses_of([candidate], turn.loop, derivations, 1)
+        [hypothesis], _ = hypotheses_of([candidate], turn.loop, None, derivations, 1)
         return ListEntry(
             hypothesis.text,
             round(hypothesis.score - hypothesis.scores.prosody, 6),

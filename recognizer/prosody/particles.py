@@ -16,7 +16,7 @@ from scipy import fft
 from scipy.special import logsumexp
 
 from recognizer.acoustic.features import HOP, log_mel
-from recognizer.acoustic.hybrid import Weights
+from recognizer.acoustic.graphs import Weights
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.prosody.speech import MODELS

@@ -108,7 +108,9 @@ class Listing:
         summary = Summary()
         # Lists that came as texts have no threshold, and no matches to set against one.
         threshold = run.settings.options.get("threshold")
-        self.tradeoff = None if threshold is None else Tradeoff(threshold)
+        # In runs of releases up to 0.3.0, which had no second pass, it was for the match.
+        tested = "confidence" if "second_pass" in run.settings.options else "match"
+        self.tradeoff = None if threshold is None else Tradeoff(threshold, tested)
         self.batches: list[str] = []
         counts: Counter[Pair] = Counter()
         rows: list[dict[str, Any]] = []

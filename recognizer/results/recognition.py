@@ -28,12 +28,18 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True)
 class Doubt:
-    """The one word that doesn't fit the speech, and the slot that it would have filled."""
+    """The one word that doesn't fit the speech, and the slot that it would have filled.
+
+    `alternatives` are the grammar's other words or values that are nearly as likely there, best
+    first. `heard` is what the second pass preferred, where no listed sentence has it.
+    """
 
     word: str
     slot: str | None
     start: float
     end: float
+    alternatives: tuple[Any, ...] = ()
+    heard: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ class Scores:
     pause: float
     prosody: float = 0.0
     rescoring: float = 0.0
+    second_pass: float = 0.0
 
     @property
     def total(self) -> float:
@@ -83,8 +90,8 @@ class Scores:
 class Hypothesis(Timing):
     """One sentence of the grammar. `also` has other spellings of the same sound.
 
-    `match` is the chance that speech which fits this well is in the grammar, and decides
-    rejection. `confidence` also allows for the other sentences of the list. `prosody` has each
+    `match` is the chance that the list holds what was said. `confidence` is the chance that this
+    sentence's meaning was meant, and decides rejection. `prosody` has each
     module's share of that part of the score. JSON keeps the `tree` only as the text `parse`.
     """
 

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from scipy import signal
 
 from recognizer.acoustic.features import BANDS, HOP, log_mel
-from recognizer.acoustic.hybrid import LONGEST_WINDOW
+from recognizer.acoustic.graphs import LONGEST_WINDOW
 from recognizer.audio import RATE
 from recognizer.training.clips import SILENCE, Clip, Source, draw_phrase
 from recognizer.training.noise import colour, equalise, loudest_power, pick
@@ -23,7 +23,11 @@ _NOISE_ONLY = 0.04
 _LENGTHS = (28, 44, 64, 100, 140, 180, 180, 240, 240, 300, 300, 360, 360, 440, 440, 520, 640)
 
 
-Scene = tuple[np.ndarray, np.ndarray]  # a log mel spectrogram, and a label for each frame
+class Scene(NamedTuple):
+    """A log mel spectrogram, and the clip that labels its frames."""
+
+    mel: np.ndarray
+    clip: Clip
 
 
 @dataclass(frozen=True)
@@ -33,18 +37,20 @@ class Surroundings:
     noises: Sequence[np.ndarray]
 
     def scene(self, source: Source, frames: int, random: Generator) -> Scene:
-        return self.surround(*phrase(source, frames, random), random)
+        return self.surround(phrase(source, frames, random), random)
 
-    def surround(self, samples: np.ndarray, labels: np.ndarray, random: Generator) -> Scene:
+    def surround(self, clip: Clip, random: Generator) -> Scene:
+        samples = clip.samples
         if random.random() < 0.38:
             samples = reverberate(samples, self.room(random))
         if random.random() < 0.7:
             samples = colour(samples, random, decibels=random.uniform(1, 5))
         if silent := random.random() < _NOISE_ONLY:
-            samples, labels = np.zeros_like(samples), np.full_like(labels, SILENCE)
+            samples = np.zeros_like(samples)
+            clip = Clip(samples, np.full_like(clip.labels, SILENCE))
         if silent or random.random() < 0.8:
             samples = with_noise(samples, *self.noise(len(samples), random))
-        return spectrogram(transmit(samples, random), len(labels), random), labels
+        return Scene(spectrogram(transmit(samples, random), len(clip.labels), random), clip)
 
     def noise(self, length: int, random: Generator) -> tuple[np.ndarray, float]:
         """Return a stretch of a background, and by how many decibels speech is louder."""
@@ -64,13 +70,14 @@ class Surroundings:
 
 def phrase(
     source: Source, frames: int, random: Generator, draw: Callable[..., Clip] = draw_phrase
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return samples in another voice, and their labels once they are paced to `frames` frames."""
+) -> Clip:
+    """Return samples in another voice. The labels and words are as paced to `frames` frames."""
     speed = random.triangular(source.speed[0], 1, source.speed[1])
     pace = random.uniform(*source.tempo) * speed**0.5
     clip = draw(source, round(frames * pace), random)
-    labels = clip.labels[((np.arange(frames) + 0.5) * len(clip.labels) / frames).astype(int)]
-    return soxr.resample(clip.samples.astype(np.float32), speed, 1, "LQ"), labels
+    at = ((np.arange(frames) + 0.5) * len(clip.labels) / frames).astype(int)
+    samples = soxr.resample(clip.samples.astype(np.float32), speed, 1, "LQ")
+    return Clip(samples, clip.labels[at], np.searchsorted(at, clip.words), clip.texts)
 
 
 def with_noise(samples: np.ndarray, noise: np.ndarray, decibels: float) -> np.ndarray:
@@ -135,6 +142,7 @@ class Batch(NamedTuple):
     mels: np.ndarray  # [scene, band, frame]
     labels: np.ndarray  # [scene, frame]
     languages: np.ndarray  # [scene]
+    clips: Sequence[Clip]
 
 
 @dataclass(frozen=True)
@@ -152,6 +160,7 @@ class Batches:
         rows = max(1, 100 * self.seconds // frames)
         drawn = [self.sources[s] for s in random.choice(len(shares), rows, p=shares / shares.sum())]
         scenes = (self.surroundings.scene(source, frames, random) for source in drawn)
-        mels, labels = zip(*scenes, strict=True)
+        mels, clips = zip(*scenes, strict=True)
+        labels = np.array([clip.labels for clip in clips], np.int64)
         languages = np.array([source.language for source in drawn])
-        return Batch(np.array(mels, np.float32), np.array(labels, np.int64), languages)
+        return Batch(np.array(mels, np.float32), labels, languages, clips)

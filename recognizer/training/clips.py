@@ -3,6 +3,7 @@
 The phrases are as the decoder meets them: loose, tight or one word.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,17 +58,25 @@ class Inventory:
 
 
 class Clip(NamedTuple):
-    """16-bit samples, a label for each frame, and each word's first frame and end."""
+    """Samples, a label for each frame, and each word's first frame and end, and any text."""
 
     samples: np.ndarray
     labels: np.ndarray
     words: np.ndarray = np.empty((0, 2), np.int64)
+    texts: tuple[str, ...] = ()
 
     def cut(self, first: int, end: int) -> "Clip":
         """Return these frames, and the words that lie wholly within them."""
         inside = (self.words[:, 0] >= first) & (self.words[:, 1] <= end)
-        samples = self.samples[first * HOP : end * HOP]
-        return Clip(samples, self.labels[first:end], self.words[inside] - first)
+        samples, texts = self.samples[first * HOP : end * HOP], self.texts
+        words, texts = self.words[inside] - first, tuple(itertools.compress(texts, inside))
+        return Clip(samples, self.labels[first:end], words, texts)
+
+    def padded(self, before: int, after: int) -> "Clip":
+        """Add so many frames of silence."""
+        samples = np.pad(self.samples, (before * HOP, after * HOP))
+        labels = np.pad(self.labels, (before, after), constant_values=SILENCE)
+        return Clip(samples, labels, self.words + before, self.texts)
 
 
 @dataclass(frozen=True)
@@ -105,11 +114,14 @@ def draw_phrase(source: Source, frames: int, random: Generator) -> Clip:
         if source.fillers and random.random() < 0.15:
             pieces.append(pick(source.fillers, random))
         before = 0 if source.run_on else int(random.exponential(8))
-    if (missing := frames - _length(pieces)) > (1 - _SLACK) * frames:
+    samples, labels, words, texts = zip(*pieces, strict=True)
+    starts = itertools.accumulate(map(len, labels), initial=0)
+    bounds = np.concatenate(list(map(np.add, words, starts)))
+    whole = Clip(np.concatenate(samples), np.concatenate(labels), bounds, sum(texts, ()))
+    if (missing := frames - len(whole.labels)) > (1 - _SLACK) * frames:
         lead = int(random.integers(missing))
-        pieces = [_silence(lead), *pieces, _silence(missing - lead)]
-    samples, labels, _ = zip(*pieces, strict=True)
-    return Clip(np.concatenate(samples), np.concatenate(labels)).cut(0, frames)
+        whole = whole.padded(lead, missing - lead)
+    return whole.cut(0, frames)
 
 
 def _margin(frames: int, random: Generator) -> int:
@@ -133,13 +145,8 @@ def _with_margins(clip: Clip, start: int, end: int, before: int, after: int) -> 
     starts, ends = clip.words.T
     first = max(start - before, ends[ends <= start].max(initial=0))
     last = min(end + after, starts[starts >= end].min(initial=len(clip.labels)))
-    samples, labels, _ = clip.cut(first, last if end in ends else end)
-    lacking = np.array([before - (start - first), after - (first + len(labels) - end)])
-    return Clip(np.pad(samples, lacking * HOP), np.pad(labels, lacking, constant_values=SILENCE))
-
-
-def _silence(frames: int) -> Clip:
-    return Clip(np.zeros(frames * HOP, np.int16), np.full(frames, SILENCE, np.int16))
+    own = clip.cut(first, last if end in ends else end)
+    return own.padded(before - (start - first), after - (first + len(own.labels) - end))
 
 
 def _length(pieces: Sequence[Clip]) -> int:

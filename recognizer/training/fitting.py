@@ -1,4 +1,4 @@
-"""Training a hybrid model's network, in torch. `acoustic.hybrid` builds the same one in ONNX.
+"""Training a hybrid model's network, in torch. `acoustic.graphs` builds the same one in ONNX.
 
 `train --hybrid` starts from a shipped model's.
 """
@@ -11,19 +11,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from recognizer.acoustic.hybrid import (
+from recognizer.acoustic.graphs import (
+    CLOSING,
     HEAD_BLOCKS,
     HEAD_SIZE,
+    MEMORY,
     POSITIONS,
-    HybridScorer,
     Layout,
     Weights,
 )
+from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.errors import ModelError
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
-from recognizer.training.augment import Batches, Surroundings
+from recognizer.training.augment import Batch, Batches, Surroundings
 from recognizer.training.clips import Inventory, Source
 from recognizer.training.corpus import Example
 from recognizer.training.hybrid import hybrid_model, label_clip
@@ -34,7 +36,6 @@ _DROPOUT = 0.1
 
 _SMOOTHING = 0.03
 _WARM_UP = 100  # steps, at most
-_ENCODER_RATE = 0.1  # of the head's
 
 _BATCH_SECONDS = 10
 _FEWEST_STEPS, _FEWEST_FOR_NEW_PHONEMES = 10, 60
@@ -42,7 +43,8 @@ _MOST_BACKGROUNDS = 200
 
 
 class TorchNetwork(nn.Module):
-    """Mel spectrograms in, as [scene, band, frame]. Logits out, as [scene, frame, column].
+    """Mel spectrograms in, as [scene, band, frame]. Logits out, as [scene, frame, column], and
+    the encoder's last layer, as [scene, row, width].
 
     The head's layers that `weights` lacks start at random.
     """
@@ -53,10 +55,10 @@ class TorchNetwork(nn.Module):
         tensors = _new_head(len(layout.taps), len(weights["conv1.bias"]), columns)
         tensors |= {name: torch.tensor(array) for name, array in weights.items()}
         self._positions = tensors.pop(POSITIONS)
-        self._named = {name: nn.Parameter(tensors[name]) for name in sorted(tensors)}
-        self.learnt = nn.ParameterList(self._named.values())
+        self.named = {name: nn.Parameter(tensors[name]) for name in sorted(tensors)}
+        self.learnt = nn.ParameterList(self.named.values())
 
-    def forward(self, mels: Tensor) -> Tensor:
+    def forward(self, mels: Tensor) -> tuple[Tensor, Tensor]:
         hidden = functional.gelu(self._convolve(mels.mT, "conv1"))
         hidden = functional.gelu(self._convolve(hidden, "conv2", stride=2))
         rows = hidden.shape[1]
@@ -69,14 +71,21 @@ class TorchNetwork(nn.Module):
             if layer in self._layout.taps:
                 normal = self._norm(hidden, f"head.norms.{len(tapped)}")
                 tapped.append(normal.repeat_interleave(rows // hidden.shape[1], 1))
-        return self._head(torch.cat(tapped, -1)).float().reshape(len(mels), 2 * rows, -1)
+        return self._head(torch.cat(tapped, -1)).float().reshape(len(mels), 2 * rows, -1), hidden
+
+    def memory(self, hidden: Tensor) -> Tensor:
+        """Return what the second pass reads: the last layer, and then the closing rows."""
+        normal = self._norm(hidden, f"{MEMORY}.norm")
+        narrow = functional.gelu(self._linear(normal, f"{MEMORY}.fc1"))
+        closing = self.named[CLOSING].expand(len(hidden), -1, -1)
+        return torch.cat([normal + self._linear(narrow, f"{MEMORY}.fc2"), closing], 1)
 
     def part(self, head: bool) -> list[nn.Parameter]:
         """Return the head's parameters, or the encoder's."""
-        return [value for name, value in self._named.items() if name.startswith("head.") == head]
+        return [value for name, value in self.named.items() if name.startswith("head.") == head]
 
     def weights(self) -> Weights:
-        tensors = {POSITIONS: self._positions, **self._named}
+        tensors = {POSITIONS: self._positions, **self.named}
         return {name: value.detach().numpy().copy() for name, value in tensors.items()}
 
     def _transformer_layer(self, hidden: Tensor, name: str) -> Tensor:
@@ -110,7 +119,7 @@ class TorchNetwork(nn.Module):
         return functional.linear(hidden, *self._layer(name))
 
     def _layer(self, name: str) -> tuple[Tensor, Tensor | None]:
-        return self._named[f"{name}.weight"], self._named.get(f"{name}.bias")
+        return self.named[f"{name}.weight"], self.named.get(f"{name}.bias")
 
 
 def _new_head(taps: int, width: int, columns: int) -> dict[str, Tensor]:
@@ -131,12 +140,15 @@ def _new_head(taps: int, width: int, columns: int) -> dict[str, Tensor]:
 class Trainer:
     """A network that learns by cross-entropy. `counts` has how often each label was seen."""
 
+    encoder_rate = 0.1  # of the head's
+
     def __init__(self, weights: Weights, layout: Layout, columns: int) -> None:
         self.network, self.counts = TorchNetwork(weights, layout, columns), torch.zeros(columns)
         groups = [{"params": self.network.part(head)} for head in (True, False)]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         # Where the processor has bfloat16 it is four times as fast, and elsewhere far slower.
-        self._bfloat16 = bool(torch.cpu._is_avx512_bf16_supported())
+        self.bfloat16 = bool(torch.cpu._is_avx512_bf16_supported())
+        self.precision = torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16)
         self.steps = 0
 
     def learn(self, batches: Batches, numbers: range, rates: Sequence[float], step: int) -> None:
@@ -145,19 +157,19 @@ class Trainer:
         rate = float(np.interp(step, (0, len(numbers)), rates)) * warmth
         head, encoder = self.optimiser.param_groups
         # The encoder warms up later, so that a head that starts at random can't upset it.
-        head["lr"], encoder["lr"] = rate, rate * warmth * _ENCODER_RATE
+        head["lr"], encoder["lr"] = rate, rate * warmth * self.encoder_rate
         torch.manual_seed(numbers[step])
-        mels, labels, languages = map(torch.from_numpy, batches[numbers[step]])
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
-            logits = self.network(mels)
         self.optimiser.zero_grad()
-        self.loss(logits, labels, languages).backward()
+        self.loss(batches[numbers[step]]).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.optimiser.step()
         self.steps += 1
 
-    def loss(self, logits: Tensor, labels: Tensor, languages: Tensor) -> Tensor:
+    def loss(self, batch: Batch) -> Tensor:
         """Count a batch's labels, and return its loss for each frame. Here it has one language."""
+        with self.precision:
+            logits, _ = self.network(torch.from_numpy(batch.mels))
+        labels = torch.from_numpy(batch.labels)
         self.counts += labels.flatten().bincount(minlength=len(self.counts))
         return cross_entropy(logits, labels) / labels.numel()
 
@@ -202,4 +214,6 @@ def train_network(
         assert isinstance(model.scorer, HybridScorer)
         priors = (old.log_prior + model.scorer.log_prior) / 2
         model = replace(base, scorer=replace(old, network=model.scorer.network, log_prior=priors))
-    return replace(model, tuning=base.tuning, calibration=base.calibration)
+    # The second pass reads words, in the language that its judge was fitted to.
+    judge = base.judge if model.language == base.language else None
+    return replace(model, tuning=base.tuning, calibration=base.calibration, judge=judge)

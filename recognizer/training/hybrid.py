@@ -3,7 +3,8 @@
 import numpy as np
 
 from recognizer.acoustic.features import HOP
-from recognizer.acoustic.hybrid import HybridScorer, Layout, Network, Weights, build_graph
+from recognizer.acoustic.graphs import Layout, Weights, build_graph
+from recognizer.acoustic.hybrid import HybridScorer, Network
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
 from recognizer.search.alignment import Alignment, align_transcript

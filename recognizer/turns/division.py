@@ -16,13 +16,13 @@ import numpy as np
 
 from recognizer.acoustic.model import column_of
 from recognizer.audio import RATE
-from recognizer.decoding.decoder import Decoder, Turn
+from recognizer.decoding.decoder import Decoder, Judged, Turn
 from recognizer.decoding.hearing import ScoredPhrase
 from recognizer.decoding.searching import Scope
 from recognizer.disfluency.asides import load_asides
 from recognizer.disfluency.repairs import AT_ONCE
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, Role
-from recognizer.results import Reason, Result, TimedWord
+from recognizer.results import Reason, TimedWord
 from recognizer.search.backward import best_paths
 from recognizer.search.candidates import aligned
 from recognizer.search.lattice import Lattice
@@ -65,40 +65,19 @@ class _Part(NamedTuple):
     steps: list[Step]
 
 
-class _Recalled(Turn):
-    """A turn whose result outlasts it, since only a few turns' lattices fit in memory."""
-
-    results: dict[tuple[float, float], Result]
-
-    @property
-    def result(self) -> Result:
-        if (span := (self.start, self.end)) not in self.results:
-            self.results[span] = self.decoder.judge(self)
-        return self.results[span]
-
-    @cached_property
-    def speech(self) -> np.ndarray:
-        """A CTC network may give a whole word one weak frame, which is no click."""
-        if self.decoder.model.has_lengths or not self.hearing.phrases:
-            return super().speech
-        pause, garbage = self.frames.emissions[:, [column_of(PAUSE), column_of(GARBAGE)]].T
-        return self.frames.times[1:][garbage > pause]
-
-
 class RecentTurns:
     """Makes turns, and keeps the last few. None is judged twice, and one that grows is resumed."""
 
     def __init__(self, decoder: Decoder) -> None:
         self.decoder, self._kept = decoder, deque[Turn](maxlen=_TURNS_KEPT)
-        self._results: dict[tuple[float, float], Result] = {}
+        self._results: Judged = {}  # These outlast the turns, whose lattices are large.
 
     def forget_before(self, start: float) -> None:
         for span in [span for span in self._results if span[0] < start]:
             del self._results[span]
 
     def of(self, phrases: Sequence[ScoredPhrase]) -> Turn:
-        turn = _Recalled(self.decoder, phrases)
-        turn.results = self._results
+        turn = Turn(self.decoder, phrases, self._results)
         for known in self._kept:
             if (known.start, known.end) == (turn.start, turn.end):
                 return known

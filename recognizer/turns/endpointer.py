@@ -211,7 +211,8 @@ class Endpointer:
             self._give(turn)
             if self._given and self._given.reason is not Reason.NO_SPEECH:
                 self.settled += 1
-                self._accepted = self._given.end if self._given.accepted else self._accepted
+                stands = turn.result.accepted and self._given.reason is not Reason.CORRECTION
+                self._accepted = self._given.end if stands else self._accepted
             self._given, self._false_ends = None, 0
         if turns and rest:
             # Once a turn has grown long, the rest of the talk is divided as it was.
@@ -220,7 +221,7 @@ class Endpointer:
 
     def _give(self, turn: Turn) -> None:
         """Give the open turn's result, unless it is the same as before or nobody spoke."""
-        result, self._overdue = replace(turn.result, turn=self.settled + 1), math.inf
+        result, self._overdue = replace(turn.asked, turn=self.settled + 1), math.inf
         is_soon = turn.start < self._accepted + _CORRECTABLE
         if is_soon and Division(turn, self._recent).is_correction:
             result = replace(result, accepted=False, reason=Reason.CORRECTION, doubt=None)
@@ -251,7 +252,7 @@ class Spotter(Endpointer):
     def _release_spotted(self, held: Division, latest: float) -> None:
         """Settle the sentences that end by some time, and hold what may begin another."""
         found = [turn for turn in held.spotted if turn.end <= latest]
-        self._release([turn for turn in found if self.decoder.as_asked(turn.result).accepted])
+        self._release([turn for turn in found if self.decoder.as_asked(turn.asked).accepted])
         start = max([held.whole.end - 2 * WINDOW, *(turn.end for turn in found)])
         if (rest := held.between(start)).start != held.whole.start or not rest.hearing.phrases:
             self._hold(rest)
@@ -278,7 +279,7 @@ def single_turn(decoder: Decoder, hearing: Hearing) -> Turn:
 def single_result(decoder: Decoder, hearing: Hearing) -> Result:
     """Return the result of `single_turn`, with the times of the whole recording."""
     start, end = round(hearing.first / RATE, 3), round(hearing.end / RATE, 3)
-    return replace(decoder.as_asked(single_turn(decoder, hearing).result), start=start, end=end)
+    return replace(decoder.as_asked(single_turn(decoder, hearing).asked), start=start, end=end)
 
 
 def endpointer_for(decoder: Decoder, settled: int = 0) -> Endpointer:

@@ -218,7 +218,7 @@ def test_a_network_in_a_folder_gives_its_own_logits(tmp_path):
     assert model.scorer.tokens == ["<blank>", "a", "b", "|", "<unk>"]
     assert model.scorer.frame_seconds == 0.02
     expected = logits.log_softmax(1).numpy()[:, [4, 0, 1, 2, 3]]
-    np.testing.assert_allclose(model.score(samples), expected, atol=1e-4)
+    np.testing.assert_allclose(model.hear(samples)[0], expected, atol=1e-4)
 
 
 def test_a_network_s_frame_is_measured_exactly(tmp_path):
@@ -236,7 +236,7 @@ def test_a_network_s_frame_is_measured_exactly(tmp_path):
         part.save_pretrained(tmp_path)
     model = load_model(str(tmp_path))
     assert model.scorer.frame_seconds == 0.08
-    assert len(model.score(np.random.default_rng(0).normal(size=64_000).astype("f4"))) == 50
+    assert len(model.hear(np.random.default_rng(0).normal(size=64_000).astype("f4"))[0]) == 50
     assert model.lag == 0.065
 
 

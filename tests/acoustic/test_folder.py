@@ -16,7 +16,7 @@ from tests.disk import full_disk
 NOISE = np.random.default_rng(0).normal(size=8000).astype(np.float32)
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in SHIPPED.iterdir()))
+@pytest.mark.parametrize("name", sorted(p.parent.name for p in SHIPPED.glob("*/model.json")))
 def test_a_shipped_model_is_saved_as_it_was_loaded(tmp_path, name):
     shipped = load_model(name)
     save_model(shipped, tmp_path / "copy")

@@ -14,7 +14,7 @@ import safetensors.numpy
 from recognizer import PAPER, Recognizer, RecognizerError
 from recognizer.acoustic.encoder import checksum
 from recognizer.acoustic.folder import DESCRIPTION, NETWORK, WEIGHTS, load_model, save_model
-from recognizer.acoustic.hybrid import Layout, build_graph
+from recognizer.acoustic.graphs import Layout, build_graph
 from recognizer.audio import read_audio
 from recognizer.errors import ModelError
 from tests.acoustic.test_htk import MODEL

@@ -2,15 +2,8 @@ import numpy as np
 import pytest
 
 from recognizer.acoustic.features import HOP, log_mel
-from recognizer.acoustic.hybrid import (
-    LONGEST_WINDOW,
-    POSITIONS,
-    Layout,
-    Network,
-    build_graph,
-    read_weights,
-    windows,
-)
+from recognizer.acoustic.graphs import LONGEST_WINDOW, POSITIONS, Layout, build_graph, read_weights
+from recognizer.acoustic.hybrid import Network, windows
 from tests.networks import tiny_encoder, tiny_head
 
 WEIGHTS = tiny_encoder() | tiny_head(128, 7)
@@ -23,7 +16,7 @@ def torch():
 
 
 def onnx_logits(weights, layout, mel=MEL):
-    return Network(build_graph(weights, layout).__bytes__, layout).logits(mel)
+    return Network(build_graph(weights, layout).__bytes__, layout).hear(mel)[0]
 
 
 def assert_close(found, expected):
@@ -58,7 +51,7 @@ def test_the_graph_scores_as_the_torch_network_does(torch, pooled_from):
     from recognizer.training.fitting import TorchNetwork
 
     layout = Layout((0, 1), pooled_from)
-    expected = TorchNetwork(WEIGHTS, layout, 7).eval()(torch.tensor(MEL)[None])[0]
+    expected = TorchNetwork(WEIGHTS, layout, 7).eval()(torch.tensor(MEL)[None])[0][0]
     assert_close(onnx_logits(WEIGHTS, layout), expected.detach().numpy())
 
 
@@ -79,7 +72,7 @@ def test_the_graph_and_the_torch_network_score_as_torchs_own_layers_do(torch):
         mixed = torch.conv1d(norm(hidden, f"{block}.norm").T, *layer(f"{block}.conv"), padding=1)
         hidden = hidden + functional.gelu(mixed).T
     expected = functional.linear(norm(hidden, "norm"), *layer("output")).reshape(-1, 7).detach()
-    own = TorchNetwork(WEIGHTS, Layout((0, 1)), 7).eval()(torch.tensor(MEL)[None])[0].detach()
+    own = TorchNetwork(WEIGHTS, Layout((0, 1)), 7).eval()(torch.tensor(MEL)[None])[0][0].detach()
     assert own.numpy() == pytest.approx(expected.numpy(), abs=1e-3)
     assert_close(onnx_logits(WEIGHTS, Layout((0, 1))), expected.numpy())
 

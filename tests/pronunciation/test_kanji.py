@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from recognizer import Recognizer, TextParser, align, load_grammar
+from recognizer import Options, Recognizer, TextParser, align, load_grammar
 from recognizer.decoding import pronouncing
 from recognizer.manifest import read_references
 from recognizer.pronunciation import heard, japanese, kanji, stored
@@ -130,6 +130,7 @@ def test_real_sentences_are_accepted_with_a_word_for_each_morpheme(data):
     recognizer = Recognizer(grammar(" | ".join(dict.fromkeys(texts))))
     found = [recognizer.decode(row.audio) for row in rows]
     assert len(found) == 40
-    # A wrong reading shows as a doubtful word.
-    assert sum(each.doubt is not None for each in found) <= 1
+    # A wrong reading shows as a word that the first pass doubts. The second knows no readings.
+    first_pass = recognizer.with_options(Options(second_pass=False, threshold=0.35))
+    assert sum(first_pass.decode(row.audio).doubt is not None for row in rows) <= 1
     assert sum(each.accepted for each in found) >= 35

@@ -9,7 +9,7 @@ from eval.scenes import Rooms
 from recognizer import HybridTraining, Options, Recognizer, RecognizerError, evaluate, train
 from recognizer.acoustic.folder import load_model, save_model
 from recognizer.acoustic.gmm import Mixture
-from recognizer.acoustic.hybrid import Layout
+from recognizer.acoustic.graphs import Layout
 from recognizer.training.augment import Batches, Surroundings
 from recognizer.training.clips import Clip, Inventory, Source
 from recognizer.training.hybrid import hybrid_model
@@ -110,7 +110,12 @@ def test_segments_are_estimated_as_hmmlearn_does_one_by_one(hmmlearn):
 def hissed_word():
     labels = np.repeat([0, 20, 0], [30, 40, 30]).astype(np.int16)
     hiss = np.random.default_rng(0).normal(0, 3000, 160 * len(labels))
-    return Clip((hiss * np.repeat(labels > 0, 160)).astype(np.int16), labels, np.array([[30, 70]]))
+    return Clip(
+        (hiss * np.repeat(labels > 0, 160)).astype(np.int16),
+        labels,
+        np.array([[30, 70]]),
+        ("hiss",),
+    )
 
 
 HISSING = (
@@ -125,8 +130,12 @@ HISSING = (
 def test_a_scenes_labels_move_with_its_sound(surroundings):
     correlations = []
     for seed in range(30):
-        mel, marks = surroundings.scene(HISSING[0], 400, np.random.default_rng(seed))
+        mel, (_, marks, words, texts) = surroundings.scene(
+            HISSING[0], 400, np.random.default_rng(seed)
+        )
         assert (mel.shape, marks.shape, np.isfinite(mel).all()) == ((80, 400), (400,), True)
+        spoken = [marks[first:end].all() for first, end in words]
+        assert all(spoken) and texts == ("hiss",) * len(words)
         level = mel.mean(axis=0) - mel.mean()
         correlations.append([level @ np.roll(marks, lag) for lag in range(-10, 11)])
     assert abs(np.sum(correlations, axis=0).argmax() - 10) <= 2

@@ -15,7 +15,8 @@ from recognizer.runtime.files import create
 
 _ENTRY_COLUMNS = ("id", "audio", "accepted", "rank", "text", "right")
 _SCORE_COLUMNS = ("score", "acoustic", "grammar", "pause", "prosody", "confidence", "match")
-_DECODED_COLUMNS = ("phones", "slots", *_SCORE_COLUMNS, "skipped", "spans", "rescoring")
+_LATER_COLUMNS = ("skipped", "spans", "rescoring", "second_pass")
+_DECODED_COLUMNS = ("phones", "slots", *_SCORE_COLUMNS, *_LATER_COLUMNS)
 # Where commas are decimal marks, a spreadsheet begins a new cell at a semicolon, quoted or not.
 _CELL_START, _SIGN = r"(^|[;\t\r\n])", r"(?=[\s\"]{0,99}[=+\-@＝＋－＠])"
 _FORMULA = re.compile(_CELL_START + _SIGN)

@@ -1,7 +1,7 @@
 // One recording: its facts, its sound, its N-best list and the chosen entry's words and tree.
 
-const SCORES = ["acoustic", "grammar", "pause", "prosody", "rescoring", "total"];
-const IF_USED = ["prosody", "rescoring"];
+const SCORES = ["acoustic", "grammar", "pause", "prosody", "rescoring", "second_pass", "total"];
+const IF_USED = ["prosody", "rescoring", "second_pass"];
 const PIXELS_PER_SECOND = 220; // at least
 const PIXELS_PER_LETTER = 6.5;
 
@@ -25,6 +25,11 @@ async function showRecording(run, row) {
   await showSound(shown);
 }
 
+function rivalsOf({ alternatives, heard }) {
+  const values = alternatives.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+  return [values.length && `; or ${values.join(", ")}`, heard && `; heard “${heard}”`].filter(Boolean);
+}
+
 function showFacts({ run, row, details }) {
   const text = (...children) => element("span", { lang: run.language ?? "" }, ...children);
   const why = details.failure ?? (row.cause && causeOption(row).dataset.meaning);
@@ -35,7 +40,7 @@ function showFacts({ run, row, details }) {
     Speaker: row.speaker,
     Reference: row.reference && text(row.reference),
     Meant: row.meant !== null && (row.meant ? text(row.meant) : "Nothing: the speaker takes it back."),
-    Doubt: doubt && [text(doubt.word), ` at ${doubt.start.toFixed(2)} s`, doubt.slot && `, for the slot ${doubt.slot}`],
+    Doubt: doubt && [text(doubt.word), ` at ${doubt.start.toFixed(2)} s`, doubt.slot && `, for the slot ${doubt.slot}`, ...rivalsOf(doubt).map((each) => text(each))],
     Answer: row.other ? text(bothAnswers(run, row)) : row.pairs.length && text(answerOf(row)),
     "Free phonemes": details.heard && element("small", {}, details.heard),
   };
@@ -45,7 +50,7 @@ function showFacts({ run, row, details }) {
 
 function showEntries({ run, details: { hypotheses } }) {
   const scores = SCORES.filter((part) => !IF_USED.includes(part) || hypotheses.some((h) => h.scores[part]));
-  const labels = [...scores, "behind", "match", "confidence"].map((l) => l[0].toUpperCase() + l.slice(1));
+  const labels = [...scores, "behind", "match", "confidence"].map((l) => l[0].toUpperCase() + l.slice(1).replace("_", " "));
   const head = [
     ["Rank", "Sentence"].map((label) => element("th", {}, label)),
     labels.map((label) => element("th", { className: "number score" }, label)),

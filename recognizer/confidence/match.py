@@ -1,0 +1,180 @@
+"""The match: the chance that a sentence is all of what was said.
+
+It is the product of a chance for each word and each gap. With the second pass, one small network
+gives those from both passes' evidence. The first pass alone has a regression for words, one for
+gaps and one for the whole.
+"""
+
+import functools
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.model import Calibration, Judge
+from recognizer.confidence.confusions import reverses
+from recognizer.confidence.misfit import (
+    ANY,
+    GAP,
+    KEPT,
+    RIVAL_MARGIN,
+    SKIPPED,
+    FreeLoop,
+    Measures,
+    kinds_of,
+)
+from recognizer.confidence.rivals import Evidence, compress
+from recognizer.predictor.roles import GARBAGE
+from recognizer.results import Misfit, TimedWord
+from recognizer.search.alignment import Alignment
+from recognizer.search.candidates import Candidate
+
+_OUTSIDE_SLOTS = 1.0  # log odds in favour of a word that fills no slot, in a sentence that has some
+# The judge's units level off, and in its trials a gross fault seldom comes alone. So a gap counts
+# for more where the log of its misfit is above this, as that of a whole word is.
+_GROSS, _GROSS_SLOPE = 3.2, 4.0
+_REVERSED = -1.0  # log odds, at most, of a word that the second pass would turn into its opposite
+_AGREED = 2.1  # the log of what the first pass must gain by that, if it is a guess of more words
+_SKIPPED = 1.0  # log odds against a word that the sentence leaves out
+_RIVAL_SLOPE = 2.0  # log odds against a word, for each unit that a rival gains
+# Other talk offers countless chances of a like sound, so a sentence in it must fit more closely.
+# Its misfit may be so much in each frame, less a sum that only a long sentence makes up for.
+_IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 0.5
+_SHORT_SPOTTED, _SHORT_BY_GARBAGE = 0.07, 0.18  # in each frame, however short the sentence
+# A model that hardly tells speech from a pause hardly tells wrong words from right, so there the
+# match is multiplied by this power of itself.
+_DIM_POWER = 6
+_MISALIGNED = 0.03  # the chance of being right, below which `align` names a word or a gap
+
+
+class Fit(NamedTuple):
+    """`steps` has each step's own match. `but_for_doubted` leaves the worst word out.
+
+    `heard` is what the second pass would have in that word's place, which may be nothing: "".
+    """
+
+    match: float
+    steps: Sequence[float]
+    audible: bool
+    doubted: TimedWord | None
+    but_for_doubted: float
+    heard: str | None
+
+
+def sentence_fit(
+    candidate: Candidate,
+    loop: FreeLoop,
+    in_slots: Collection[int] = (),
+    read: Mapping[int, tuple[Evidence, str | None]] | None = None,
+) -> Fit:
+    """Judge a sentence. `in_slots` are the steps whose words fill a slot.
+
+    `read` is the second pass's evidence for each step, and what it heard there.
+    """
+    measures, judge = loop.measure(candidate.alignment, kinds_of(candidate)), loop.model.judge
+    whole, odds = log_odds(measures, loop.model.calibration)
+    gains, kinds = loop.rival_gains(candidate, measures), measures.kinds
+    if read and judge:
+        inputs, is_judged = judge_inputs(measures, gains, {n: e for n, (e, _) in read.items()})
+        whole, odds = np.inf, np.where(is_judged, judged_odds(inputs, judge), odds)
+        odds -= _GROSS_SLOPE * np.maximum(measures.gaps[:, 0] - _GROSS, 0) * (kinds == GAP)
+        odds -= _SKIPPED * (is_judged & (kinds == SKIPPED))
+    # Few trials have an opposite, and to take one is the worst of errors.
+    odds = np.minimum(odds, _RIVAL_SLOPE * (RIVAL_MARGIN - gains))
+    for step in candidate.kept:
+        odds[step + 1] += _OUTSIDE_SLOTS * (bool(in_slots) and step not in in_slots)
+        own, heard = (read or {}).get(step, (Evidence(), None))
+        word, language = candidate.spoken[step].word, loop.model.language
+        least = _AGREED * (" " in (heard or ""))
+        is_agreed = own.odds > 0 and (own.is_unheard or own.gain > least)
+        if heard and is_agreed and reverses(heard, word, language):
+            odds[step + 1] = min(odds[step + 1], _REVERSED)
+    chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
+    if loop.spotted or ANY in kinds:
+        sentence *= _chance_in_talk(candidate, loop, kinds[1:-1] == KEPT)
+    if measures.dim and not read:
+        sentence *= (sentence * float(chances.prod())) ** _DIM_POWER
+    # A rival may take in the slots beside its word: the word that the grammar lacks lies in a gap.
+    rivals = {step + 1: heard for step, (_, heard) in (read or {}).items() if heard is not None}
+    worst = int(odds.argmin())
+    worst = next((slot for slot in (worst, worst + 1, worst - 1) if slot in rivals), worst)
+    others = np.delete(chances, [worst - 1, worst, worst + 1] if worst in rivals else worst)
+    doubted = candidate.spoken[worst - 1] if kinds[worst] == KEPT else None
+    match, but_for_doubted = (sentence * float(each.prod()) for each in (chances, others))
+    steps = (sentence * chances[1:-1]).tolist()
+    return Fit(match, steps, measures.audible, doubted, but_for_doubted, rivals.get(worst))
+
+
+def judge_inputs(
+    measures: Measures, gains: np.ndarray, read: Mapping[int, Evidence]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a row for each slot, and which slots the judge is for: gaps, and words that were read.
+
+    A row begins with the inputs that can only speak against the slot. The rest say how
+    much those count: in noise or with an accent, the other words fit badly too.
+    """
+    is_gap = measures.kinds == GAP
+    second = Evidence(*np.array([read.get(n - 1, Evidence()) for n in range(len(is_gap))], float).T)
+    words, gaps = measures.words.T * ~is_gap, measures.gaps.T * is_gap
+    count = np.sum(second.is_read)
+
+    def of_others(values: np.ndarray | float) -> np.ndarray:
+        return (np.sum(values) - values) / np.maximum(1, count - second.is_read)
+
+    both_prefer = np.maximum(second.gain, 0) * np.sqrt(np.maximum(second.gap, 0))
+    against = [
+        *(*words[:3], *gaps[:2], compress(np.maximum(gains, 0)), *measures.sentence),
+        *(second.surprise, second.gap, second.odds, second.gain, both_prefer),
+    ]
+    context = [
+        *(words[3], gaps[2], is_gap, measures.words[:, -1], measures.clarity, measures.blur),
+        *(np.log1p(count), of_others(second.surprise), of_others(second.unsureness)),
+        *(second.unsureness, second.has_rival, second.rival_surprise, second.is_unheard),
+        *(second.is_respelled, np.maximum(second.growth, 0), np.minimum(second.growth, 0)),
+    ]
+    return np.column_stack(np.broadcast_arrays(*against, *context)), is_gap | (second.is_read > 0)
+
+
+def judged_odds(inputs: np.ndarray, judge: Judge) -> np.ndarray:
+    """Return the log odds that each slot is right."""
+    hidden, output = _arrays(judge)
+    units = np.tanh(hidden[:, 0] + inputs @ hidden[:, 1:].T)
+    return output[0] - np.hstack([inputs[:, : judge.AGAINST], units]) @ output[1:]
+
+
+@functools.lru_cache(8)
+def _arrays(judge: Judge) -> tuple[np.ndarray, np.ndarray]:
+    return np.array(judge.hidden), np.array(judge.output)
+
+
+def transcript_fit(
+    alignment: Alignment, slots: Sequence[TimedWord], loop: FreeLoop
+) -> tuple[tuple[Misfit, ...], float]:
+    """Return where an aligned text is clearly not what was said, and its least chance."""
+    kinds = np.array([{"": GAP, GARBAGE: ANY}.get(slot.word, KEPT) for slot in slots])
+    whole, odds = log_odds(loop.measure(alignment, kinds), loop.model.calibration)
+    failing = np.flatnonzero(_chance(odds) < _MISALIGNED).tolist()
+    if _chance(whole) < _MISALIGNED:
+        failing = failing or [int(odds.argmin())]
+    found = (slots[number] for number in failing)
+    misfits = tuple(Misfit(s.word or None, s.start, s.end, loop.heard_in(s)) for s in found)
+    return misfits, float(_chance(min(whole, odds.min())))
+
+
+def _chance_in_talk(candidate: Candidate, loop: FreeLoop, words: np.ndarray) -> float:
+    misfit, frames = (each[words].sum() for each in loop.step_misfits(candidate))
+    short = _SHORT_SPOTTED if loop.spotted else _SHORT_BY_GARBAGE
+    allowed = max(short * frames, _IN_TALK * frames - _IN_TALK_SUM)
+    return float(_chance(_IN_TALK_SLOPE * (allowed - misfit))) if frames else 1.0
+
+
+def log_odds(measures: Measures, calibration: Calibration) -> tuple[float, np.ndarray]:
+    """Return the log odds that the whole is in the grammar, and that each slot is right."""
+    whole = calibration.bias - float(measures.sentence @ calibration.weights)
+    words = calibration.word[0] - measures.words @ calibration.word[1:]
+    gaps = calibration.gap[0] - measures.gaps @ calibration.gap[1:]
+    return whole, np.where(measures.kinds == GAP, gaps, np.where(measures.kinds == ANY, 50, words))
+
+
+def _chance(odds: np.ndarray | float) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -odds))

@@ -1,0 +1,154 @@
+"""What the second pass's rivals are worth: whether they matter, and how the first pass hears them.
+
+In noise the decoder guesses, and the first pass still prefers the sentence. On a near miss both
+prefer the rival.
+"""
+
+import bisect
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.model import Model
+from recognizer.confidence.misfit import FreeLoop
+from recognizer.confidence.second_pass import Rival, SecondPass
+from recognizer.grammar.orthography import join_words
+from recognizer.predictor.roles import BREAKS
+from recognizer.pronunciation import Phonemes, heard
+from recognizer.pronunciation.phonemes import concatenate
+from recognizer.runtime.text import fold
+from recognizer.search.alignment import Part, align_transcript
+from recognizer.search.candidates import Candidate
+from recognizer.search.pauses import Frames
+
+COMPARED = 5  # the sentences that share the likelihood, however long the list is
+
+_SURE = -3.0  # the gap of a word whose rival is none
+_REACH = 0.5  # seconds beside its neighbours that a rival's alignment may take
+
+
+class Evidence(NamedTuple):
+    """The second pass's inputs to the verdict, for one word. All are 0 where it was not read."""
+
+    is_read: float = 0
+    surprise: float = 0
+    gap: float = 0
+    has_rival: float = 0
+    odds: float = 0  # the decoder's, for the rival
+    rival_surprise: float = 0
+    gain: float = 0  # the first pass's
+    is_unheard: float = 0  # The first pass can't pronounce the rival.
+    is_respelled: float = 0  # The rival is in another script, and so may sound the same.
+    growth: float = 0  # in phonemes
+    unsureness: float = 0  # the surprise at the tokens that the decoder likes best
+
+
+def evidence(
+    candidates: Sequence[Candidate], second_pass: SecondPass, loop: FreeLoop
+) -> dict[int, tuple[Evidence, str | None]]:
+    """Weigh each step of the first candidate, and give the words of a rival that matters.
+
+    One that makes another of the candidates doesn't, since that has its share of the list.
+    """
+    found: dict[int, tuple[Evidence, str | None]] = {}
+    candidate, listed = candidates[0], set(map(_text, candidates[:COMPARED]))
+    # An article may be all that a sentence says, or all that a made-up repair leaves.
+    words = [fold(each.word) for each in candidate.words]
+    is_fluent = all(step.entry.role not in BREAKS for step in candidate.path.steps)
+    is_wordy = any(word[1:] and word not in second_pass.minor for word in words)
+    minor = second_pass.minor if is_fluent and is_wordy else frozenset()
+    for step, (chance, gap, best, rival) in second_pass.opinions(candidate).items():
+        own = Evidence(1, compress(-chance), compress(gap), unsureness=-best)
+        found[step] = own, None
+        if rival is None:
+            continue
+        if _text(candidate, rival) not in listed and (
+            weighed := _weighed(own, rival, candidate, minor, loop)
+        ):
+            found[step] = weighed, _in_place_of(step, rival, candidate) if gap > 0 else None
+        else:
+            surprise = compress(-max(chance, rival.chance))
+            found[step] = own._replace(surprise=surprise, gap=compress(min(gap, _SURE))), None
+    return found
+
+
+def _text(candidate: Candidate, rival: Rival | None = None) -> str:
+    """Return all that a candidate takes to be said, without spaces, and with any rival in place."""
+    words = [each.word for each in candidate.spoken]
+    if rival:
+        words[rival.first : rival.end] = [rival.text]
+    return fold("".join(words)).replace(" ", "")
+
+
+def compress(values: Any) -> Any:
+    return np.copysign(np.log1p(np.abs(values)), values)
+
+
+def _in_place_of(step: int, rival: Rival, candidate: Candidate) -> str:
+    """A rival that only adds words is told with the word beside them."""
+    if rival.first < step and not rival.text.isascii():  # Without spaces it takes in the last word.
+        return rival.text.removeprefix(candidate.spoken[rival.first].word)
+    beside = [candidate.spoken[step].word] * (rival.first == rival.end)
+    return join_words([rival.text, *beside] if rival.first <= step else [*beside, rival.text])
+
+
+def _weighed(
+    own: Evidence, rival: Rival, candidate: Candidate, minor: Collection[str], loop: FreeLoop
+) -> Evidence | None:
+    """Return None for a rival that sounds or means the same."""
+    model, alone = loop.model, own
+    replaced = [each for each in candidate.spoken[rival.first : rival.end] if each.word]
+    old, new = [fold(each.word) for each in replaced], fold(rival.text).split()
+    if "".join(w for w in old if w not in minor) == "".join(w for w in new if w not in minor):
+        return None
+    own = own._replace(
+        has_rival=1, odds=compress(rival.odds), rival_surprise=compress(-rival.chance)
+    )
+    if not rival.text.isascii() or not "".join(old).isascii():
+        return own._replace(is_unheard=1, is_respelled=_scripts(old) != _scripts(new))
+    lexicon = model.lexicon()
+    if own.gap < 0 and not all(map(lexicon.pronounce, new)):
+        return alone  # The runner-up is only a word's first piece.
+    sounds = [model.variants(lexicon.pronounce(word) or lexicon.guess(word)) for word in new]
+    if not all(sounds) or any(set(v) - model.topologies.keys() for s in sounds for v in s):
+        return own._replace(is_unheard=1)
+    said = tuple(phoneme for each in replaced for phoneme in each.phones)
+    if heard(said) in map(heard, concatenate(sounds)):
+        return None
+    growth = sum(len(variants[0]) for variants in sounds) - len(said)
+    gain = _gain(rival, sounds, candidate, model, loop.frames)
+    return own._replace(gain=compress(gain), growth=compress(growth))
+
+
+def _scripts(words: Sequence[str]) -> set[int]:
+    """Tell Latin letters, hiragana, katakana and kanji apart."""
+    return {bisect.bisect("\u3040\u30a0\u3100", letter) for letter in "".join(words)}
+
+
+def _gain(
+    rival: Rival,
+    sounds: Sequence[Sequence[Phonemes]],
+    candidate: Candidate,
+    model: Model,
+    frames: Frames,
+) -> float:
+    """Return by how much the rival aligns better than the words. Their neighbours may give way."""
+    spoken = candidate.spoken
+    steps = [n for n, step in enumerate(candidate.path.steps) if step.entry.is_speech]
+    a, b = bisect.bisect_left(steps, rival.first), bisect.bisect_left(steps, rival.end)
+    first, end = max(0, a - 1), min(len(steps), b + 1)
+    start = max([spoken[steps[first]].start - _REACH, *(spoken[s].end for s in steps[:first][-1:])])
+    stop = min([spoken[steps[end - 1]].end + _REACH, *(spoken[s].start for s in steps[end:][:1])])
+    lowest, highest = np.searchsorted(frames.times, [start - 1e-3, stop - 1e-3])
+    own = [[spoken[step].phones] for step in steps[first:end]]
+
+    def score(words: Sequence[Sequence[Phonemes]]) -> float:
+        parts = [Part("", variants) for variants in words]
+        found = align_transcript(model, frames.emissions[lowest:highest], parts)
+        return found.score if found else -100.0
+
+    # The decoder may have spelled the next word its own way, and so have it twice.
+    after = [*sounds[1:], *own[b - first :]]
+    after = [[*variants, ()] for variants in after] if sounds[1:] else after
+    return score([*own[: a - first], *sounds[:1], *after]) - score(own)

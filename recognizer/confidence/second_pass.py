@@ -1,0 +1,222 @@
+"""The second pass: Whisper's decoder is forced through all that a candidate takes to be said.
+
+It reads each interpausal phrase by itself. A sentence's log probability joins its score. Where the
+decoder prefers another token, it goes on by itself until it rejoins the sentence, and so proposes
+a rival: words that the grammar may lack.
+"""
+
+import bisect
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from recognizer.acoustic.hybrid import Memory
+from recognizer.acoustic.whisper import MOST_TOKENS, Query, Reading, shipped_whisper
+from recognizer.audio import RATE
+from recognizer.predictor.roles import GARBAGE
+from recognizer.pronunciation.spoken import spoken_forms
+from recognizer.runtime.text import fold
+from recognizer.search.candidates import Candidate
+
+MOST_JUDGED, REACH = 10, 10.0  # sentences, and how far below the best they may score
+_LEAST_GAP = 0.2  # by which the decoder prefers another token, for that to be followed up
+_CLOSE = -3.0  # the gap at which a runner-up is still worth aligning
+_MOST_RIVALS = 3  # in one passage
+_MOST_STEPS, _REJOINS_WITHIN = 4, 6  # runs of the decoder for a rival; tokens that it may replace
+# To add, drop or swap these changes no meaning.
+_MINOR = {"en": frozenset(["a", "an", "the", "uh", "um", "ah", "er"])}
+
+
+class Passage(NamedTuple):
+    """The words of one phrase. `steps` has the step of the path in which each token begins."""
+
+    memory: int
+    query: Query
+    steps: list[int]
+
+
+class Rival(NamedTuple):
+    """Other words for the steps `first` up to `end`. `odds` are the decoder's for them, as a log.
+
+    `chance` is their own log probability.
+    """
+
+    text: str
+    first: int
+    end: int
+    odds: float
+    chance: float
+
+
+class Opinion(NamedTuple):
+    """Of one word. `gap` is the most by which another token beat one of its own."""
+
+    chance: float  # as a log
+    gap: float
+    best: float  # the mean log probability of the best token, its own or not
+    rival: Rival | None = None
+
+
+class SecondPass:
+    """Reads the sentences of one turn."""
+
+    def __init__(self, memories: Sequence[Memory], language: str) -> None:
+        self._memories, self._language = memories, language
+        self._whisper, self.minor = shipped_whisper(), _MINOR.get(language, frozenset())
+        self._pieces = self._whisper.wordpieces
+        self._readings = [dict[Query, Reading]() for _ in memories]
+
+    def rescored(self, candidates: Sequence[Candidate], weight: float) -> list[Candidate]:
+        """Add the second pass's score. Those too far behind to be read get the least of any."""
+        floor = sorted(each.score for each in candidates)[-MOST_JUDGED:] or [0.0]
+        judged = [each for each in candidates if each.score >= max(floor[0], floor[-1] - REACH)]
+        passages = {id(each): list(self._passages(each)) for each in judged}
+        self._read([passage for own in passages.values() for passage in own])
+        chances = {
+            key: sum(float(r.own.sum()) for r in self._read(p)) for key, p in passages.items()
+        }
+        least = min(chances.values(), default=0.0)
+        return [
+            replace(c, scores=replace(c.scores, second_pass=weight * chances.get(id(c), least)))
+            for c in candidates
+        ]
+
+    def opinions(self, candidate: Candidate) -> dict[int, Opinion]:
+        """Return one for each step that was read. A phrase's end counts for its last word."""
+        passages, opinions = list(self._passages(candidate)), dict[int, Opinion]()
+        pursuits = []
+        for passage, reading in zip(passages, self._read(passages), strict=True):
+            gaps, steps = reading.rival - reading.own, np.array(passage.steps)
+            # A token that would lengthen the word before it is that word's fault.
+            lengthens = np.array([not self._pieces.begins_word(t) for t in reading.rivals])
+            lengthens &= (gaps > 0) & self._pieces.is_spaced(self._language)
+            owners = np.where(lengthens, np.append(steps[0], steps[:-1]), steps)
+            worst = {s: int(np.where(owners == s, gaps, -np.inf).argmax()) for s in {*owners}}
+            for step in set(passage.steps):
+                gap = gaps[worst[step]] if step in worst else 0.0
+                best = np.maximum(reading.own, reading.rival)[steps == step].mean()
+                opinions[step] = Opinion(reading.own[owners == step].sum(), gap, best)
+            for step, at in sorted(worst.items(), key=lambda p: -gaps[p[1]])[:_MOST_RIVALS]:
+                swap = self._swap(passage, reading, at)
+                own = fold(candidate.spoken[step].word)
+                if gaps[at] > _LEAST_GAP and not (swap and {own, fold(swap.text)} <= self.minor):
+                    pursuits.append((step, _Pursuit(passage, reading, at)))
+                elif gaps[at] > _CLOSE and swap and swap.first == step:
+                    opinions[step] = opinions[step]._replace(rival=swap)
+        going = [pursuit for _, pursuit in pursuits]
+        while going:
+            readings = self._read([pursuit.passage for pursuit in going])
+            going = [p for p, reading in zip(going, readings, strict=True) if p.goes_on(reading)]
+        for step, pursuit in pursuits:
+            opinions[step] = opinions[step]._replace(rival=pursuit.rival())
+        return opinions
+
+    def _swap(self, passage: Passage, reading: Reading, at: int) -> Rival | None:
+        """Take a rival token for a whole word in a word's place, which needs no further run."""
+        token, step = int(reading.rivals[at]), passage.steps[at]
+        text = self._pieces.text([token])
+        if at != passage.steps.index(step) or not text.startswith(" "):
+            return None
+        return Rival(
+            text.strip(), step, step + 1, (reading.rival - reading.own)[at], reading.rival[at]
+        )
+
+    def _read(self, passages: Sequence[Passage]) -> list[Reading]:
+        for number in {passage.memory for passage in passages}:
+            known = self._readings[number]
+            new = [p.query for p in passages if p.memory == number and p.query not in known]
+            known |= self._whisper.read(self._memories[number], new, self._language)
+        return [self._readings[passage.memory][passage.query] for passage in passages]
+
+    def _passages(self, candidate: Candidate) -> Iterator[Passage]:
+        """Divide the speech by phrase, and round what has no text: garbage and cut-off words."""
+        spoken = candidate.spoken
+        steps = [n for n, step in enumerate(candidate.path.steps) if step.entry.is_speech]
+        texts = {step: _as_said(spoken[step].word, self._language) for step in steps}
+        middles = [(spoken[step].start + spoken[step].end) / 2 * RATE for step in steps]
+        ends = [bisect.bisect(middles, memory.end) for memory in self._memories[:-1]]
+        bounds = itertools.pairwise([0, *ends, len(steps)])
+        for number, (memory, (first, end)) in enumerate(zip(self._memories, bounds, strict=True)):
+            runs = itertools.groupby(range(first, end), lambda n: bool(texts[steps[n]]))
+            for own in (list(run) for has_text, run in runs if has_text):
+                # A word may reach across the seam between two windows.
+                start = min(memory.start, spoken[steps[own[0]]].start * RATE)
+                stop = max(memory.end, spoken[steps[own[-1]]].end * RATE)
+                start = max([start, *(spoken[s].end * RATE for s in steps[: own[0]][-1:])])
+                stop = min([stop, *(spoken[s].start * RATE for s in steps[own[-1] + 1 :][:1])])
+                tokens, words = self._pieces.spell([texts[steps[n]] for n in own], self._language)
+                if 0 < len(tokens) <= MOST_TOKENS:
+                    query = Query(memory.row_at(start), memory.row_at(stop), tuple(tokens))
+                    yield Passage(number, query, [steps[own[word]] for word in (*words, -1)])
+
+
+def _as_said(word: str, language: str) -> str:
+    """Return a word in letters, or "" if nothing says how to write it."""
+    if word.isalpha():
+        return word
+    forms = (*spoken_forms(fold(word), language), word) * (word != GARBAGE)
+    return next((form for form in forms if not any(map(str.isdigit, form))), "")
+
+
+class _Pursuit:
+    """Follows the decoder from the token `at`, which it would replace, back into the sentence.
+
+    Each run guesses where it rejoins, so that the last run also scores the whole rival.
+    """
+
+    def __init__(self, passage: Passage, reading: Reading, at: int) -> None:
+        self._passage, self._before, self._at = passage, reading, at
+        self._pieces, self._own = shipped_whisper().wordpieces, passage.query.tokens
+        steps = passage.steps
+        self._new: tuple[int, ...] = ()
+        self._rejoins = next(
+            (n for n in range(at, len(steps)) if steps[n] > steps[at]), len(self._own)
+        )
+        self._runs_left, self._after = _MOST_STEPS, reading
+        self._take(int(reading.rivals[at]))
+
+    @property
+    def passage(self) -> Passage:
+        tokens = (*self._own[: self._at], *self._new, *self._own[self._rejoins :])
+        return self._passage._replace(query=self._passage.query._replace(tokens=tokens))
+
+    def goes_on(self, reading: Reading) -> bool:
+        self._after, joint = reading, self._at + len(self._new)
+        self._runs_left -= 1
+        if not self._runs_left or reading.own[joint] >= reading.rival[joint]:
+            return False
+        self._take(int(reading.rivals[joint]))
+        return True
+
+    def rival(self) -> Rival:
+        """Give whole words in place of whole steps."""
+        steps, own, count = self._passage.steps, self._own, len(self._own)
+        first, end, new = self._at, self._rejoins, self._new
+        if new and first and not self._pieces.begins_word(new[0]):
+            first -= 1
+        while 0 < first < count and steps[first - 1] == steps[first]:
+            first -= 1
+        while first < end < count and steps[end - 1] == steps[end]:
+            end += 1
+        text = self._pieces.text([*own[first : self._at], *new, *own[self._rejoins : end]])
+        first_step = steps[first] + (first == count)
+        end_step = steps[end - 1] + 1 if first < end else first_step
+        # A rival that is still unfinished is judged by its first token.
+        joint, before, after = self._at + len(new), self._before, self._after
+        odds = after.own.sum() - before.own.sum()
+        if after.own[joint] < after.rival[joint]:
+            odds = max(odds, before.rival[self._at] - before.own[self._at])
+        chance = after.own[self._at : joint + 1].sum()
+        return Rival(text.strip(), first_step, end_step, odds, chance)
+
+    def _take(self, token: int) -> None:
+        """Take the decoder's next token: one of the sentence's, its end, or a new one."""
+        ahead = [*self._own[self._at : self._at + _REJOINS_WITHIN]]
+        alike = [n for n, each in enumerate(ahead) if each in self._pieces.alike(token)]
+        if token == self._pieces.end or alike:
+            self._rejoins, self._runs_left = self._at + alike[0] if alike else len(self._own), 1
+        else:
+            self._new += (token,)
