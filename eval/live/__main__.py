@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -16,8 +15,6 @@ from eval.live.revisions import agreement, long_turns, revisions
 from eval.live.scenes import Line, spliced
 from eval.tasks import TASKS
 from recognizer import Options, Recognizer, Result
-from recognizer.acoustic.folder import load_model
-from recognizer.acoustic.model import Scorer
 from recognizer.audio import RATE
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.options import NO_PROSODY
@@ -36,18 +33,6 @@ class Run(NamedTuple):
     results: list[Result]
     deciding: list[float]
     load: float
-
-
-class _Remembering:
-    """A scorer that scores the same samples once, for the runs that are not timed."""
-
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer, self.frame_seconds, self.known = scorer, scorer.frame_seconds, {}
-
-    def score(self, samples: np.ndarray) -> np.ndarray:
-        if (key := hash(samples.tobytes())) not in self.known:
-            self.known[key] = self._scorer.score(samples)
-        return self.known[key]
 
 
 def main(
@@ -73,13 +58,11 @@ def main(
         if name == "noise":
             _noise_table(TASKS["orders"].recognizer(data, model), data, 60 * (count or 60))
             continue
-        loaded = load_model(model)
-        remembering = replace(loaded, scorer=_Remembering(loaded.scorer))
         utterances = read_manifest(TASKS[name].manifest(data, part))
         most = count or (_CALLS if name == "calls" else len(utterances))
         chosen = utterances[:: max(1, len(utterances) // most)][:most]
         print(f"\n{len(chosen)} {name} of the {part} part, `{model}`\n")
-        _turns_table(Recognizer(data / TASKS[name].grammar, remembering), chosen)
+        _turns_table(TASKS[name].recognizer(data, model), chosen)
 
 
 def _turns_table(recognizer: Recognizer, utterances: Sequence[Utterance]) -> None:
