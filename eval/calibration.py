@@ -63,7 +63,8 @@ def calibrated(model: Model, data: Path, jobs: int = 1, every: int = 1) -> Model
     """A network that the second pass can read gets a judge too."""
     scorer = model.scorer
     is_read = isinstance(scorer, HybridScorer) and scorer.hear(np.zeros(RATE, np.float32))[1]
-    unfitted = Judge(SECOND_PASS_WEIGHT, 1, (), ()) if is_read else None
+    idle = ((0.0,) * (1 + Judge.INPUTS),), (0.0,) * (2 + AGAINST)
+    unfitted = Judge(SECOND_PASS_WEIGHT, 1, *idle) if is_read else None
     return fitted_to(trials(replace(model, judge=unfitted), data, jobs, every), model)
 
 
