@@ -32,7 +32,7 @@ from recognizer.confidence.rivals import COMPARED
 from recognizer.decoding.hypotheses import shares
 from recognizer.evaluation.matching import spoken
 
-# Users say what their grammar holds more often than this, but a wrong action costs more than a
+# Users say what their grammar holds far more often than this, but a wrong action costs more than a
 # rejection.
 PRIORS = {"said": 0.5, "near miss": 0.4, "other": 0.1}
 # In noise and rooms a like word can't be told from a right one, and to try would reject too many.

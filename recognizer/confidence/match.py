@@ -30,12 +30,12 @@ from recognizer.search.alignment import Alignment
 from recognizer.search.candidates import Candidate
 
 _OUTSIDE_SLOTS = 1.0  # log odds in favour of a word that fills no slot, in a sentence that has some
+_SKIPPED = 1.0  # log odds against a word that the sentence leaves out
 # The judge's units level off, and in its trials a gross fault seldom comes alone. So a gap counts
 # for more where the log of its misfit is above this, as that of a whole word is.
 _GROSS, _GROSS_SLOPE = 3.2, 4.0
 _REVERSED = -1.0  # log odds, at most, of a word that the second pass would turn into its opposite
 _AGREED = 2.1  # the log of what the first pass must gain by that, if it is a guess of more words
-_SKIPPED = 1.0  # log odds against a word that the sentence leaves out
 _RIVAL_SLOPE = 2.0  # log odds against a word, for each unit that a rival gains
 # Other talk offers countless chances of a like sound, so a sentence in it must fit more closely.
 # Its misfit may be so much in each frame, less a sum that only a long sentence makes up for.
@@ -83,11 +83,8 @@ def sentence_fit(
     odds = np.minimum(odds, _RIVAL_SLOPE * (RIVAL_MARGIN - gains))
     for step in candidate.kept:
         odds[step + 1] += _OUTSIDE_SLOTS * (bool(in_slots) and step not in in_slots)
-        own, heard = (read or {}).get(step, (Evidence(), None))
-        word, language = candidate.spoken[step].word, loop.model.language
-        least = _AGREED * (" " in (heard or ""))
-        is_agreed = own.odds > 0 and (own.is_unheard or own.gain > least)
-        if heard and is_agreed and reverses(heard, word, language):
+        word = candidate.spoken[step].word
+        if read and step in read and _is_reversed(word, *read[step], loop.model.language):
             odds[step + 1] = min(odds[step + 1], _REVERSED)
     chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
     if loop.spotted or ANY in kinds:
@@ -105,13 +102,21 @@ def sentence_fit(
     return Fit(match, steps, measures.audible, doubted, but_for_doubted, rivals.get(worst))
 
 
+def _is_reversed(word: str, own: Evidence, heard: str | None, language: str | None) -> bool:
+    """Tell whether the second pass hears a word's opposite, and the first doesn't disagree."""
+    if not heard or own.odds <= 0:
+        return False
+    is_agreed = bool(own.is_unheard) or own.gain > _AGREED * (" " in heard)
+    return is_agreed and reverses(heard, word, language)
+
+
 def judge_inputs(
     measures: Measures, gains: np.ndarray, read: Mapping[int, Evidence]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a row for each slot, and which slots the judge is for: gaps, and words that were read.
 
-    A row begins with the inputs that can only speak against the slot. The rest say how
-    much those count: in noise or with an accent, the other words fit badly too.
+    A row begins with the inputs that can only speak against the slot. The rest say how much those
+    count: in noise or with an accent, the other words fit badly too.
     """
     is_gap = measures.kinds == GAP
     second = Evidence(*np.array([read.get(n - 1, Evidence()) for n in range(len(is_gap))], float).T)
