@@ -177,7 +177,7 @@ def fit_match(tried: Sequence[Trial]) -> Calibration:
     (bias, *weights), word, gap = (
         own.detach().numpy().round(2).tolist() for own in _signed(values)
     )
-    return Calibration(bias, tuple(weights), unlisted=0.0, word=tuple(word), gap=tuple(gap))
+    return Calibration(bias, tuple(weights), word=tuple(word), gap=tuple(gap))
 
 
 def _signed(values: list[torch.Tensor]) -> list[torch.Tensor]:
@@ -196,8 +196,7 @@ def fit_shares(tried: Sequence[Trial], fitted: Fitted) -> Fitted:
     scores = [trial.scores[:COMPARED] @ (1, weight) for trial in lists]
 
     def loss(temperature: float) -> float:
-        changed = replace(fitted, temperature=temperature)
-        chances = [shares(own, changed)[t.right] for own, t in zip(scores, lists, strict=True)]
+        chances = [shares(own, temperature)[t.right] for own, t in zip(scores, lists, strict=True)]
         return -np.log(np.add(chances, MISLABELLED)).mean()
 
     temperature = float(minimize_scalar(loss, bounds=(0.2, 20)).x)

@@ -43,7 +43,7 @@ def streamed(recognizer, samples):
         ("en-gmm", "orders", 32, 29),
         ("en", "calls", 28, 28),
         ("ja", "japanese", 26, 24),
-        ("ja-gmm", "japanese", 5, 2),
+        ("ja-gmm", "japanese", 5, 4),
     ],
 )
 def test_enough_recordings_are_right(data, model, task, first, accepted):

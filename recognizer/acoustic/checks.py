@@ -36,7 +36,6 @@ _RANGES = {
     "word_cost": (-100, 100),
     "temperature": (0.001, 1e6),
     "weight": (0, 100),
-    "unlisted": (0, 1e6),
     "garbage_cost": (0, 100),
 }
 

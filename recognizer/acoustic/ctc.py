@@ -43,8 +43,7 @@ TUNING = Tuning(scale=1.0, word_cost=-2.0, beam=35.0, garbage_cost=2.0)
 CALIBRATION = Calibration(
     bias=9.06,
     weights=(11.04, 11.03, 2.57),
-    temperature=3.0,
-    unlisted=14.35,
+    temperature=1.0,
     word=(10.82, 6.49, 0.16, 0.31, -2.28, 2.0, 1.82),
     gap=(0.02, 2.36, 1.93, -1.28, 2.72),
 )

@@ -42,14 +42,13 @@ class Tuning:
 class Calibration:
     """What turns scores into confidence; see `recognizer.confidence.verdict`.
 
-    The defaults suit any classic model that `train` makes. The first four are `en-gmm`'s. `word`
+    The defaults suit any classic model that `train` makes. The first three are `en-gmm`'s. `word`
     and `gap` are set to catch only gross faults, as such a model's misfit says little of one word.
     """
 
     bias: float = 5.37
     weights: tuple[float, ...] = (20.51, 16.51, 0.97)
     temperature: float = 0.88
-    unlisted: float = 41.83
     word: tuple[float, ...] = (12.0, 1.0, 4.0, 5.0, 0, 1.0, -0.5)  # a bias, and then weights
     gap: tuple[float, ...] = (12.0, 4.0, 0, 0, 0)
 
@@ -70,7 +69,6 @@ class Judge:
 
     INPUTS: ClassVar[int] = 30
     AGAINST: ClassVar[int] = 14
-    unlisted: ClassVar[float] = 0.0  # The match allows for those.
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.acoustic.model import Calibration, Judge
 from recognizer.confidence.match import Fit, sentence_fit
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.rivals import COMPARED, evidence
@@ -42,9 +41,8 @@ def hypotheses_of(
 ) -> tuple[list[Hypothesis], Fit]:
     """Return the first `count` candidates as hypotheses, and the fit of the first."""
     best, model, compared = candidates[0], loop.model, candidates[:COMPARED]
-    portions = shares(
-        [c.score for c in candidates], (second_pass and model.judge) or model.calibration
-    )
+    fitted = (second_pass and model.judge) or model.calibration
+    portions = shares([each.score for each in candidates], fitted.temperature)
     count_meant = max(count, sum(share > _NEGLIGIBLE for share in portions[:COMPARED]))
     parsed = [_parsed(each, loop, derivations) for each in candidates[:count_meant]]
     in_slots = {
@@ -66,14 +64,10 @@ def hypotheses_of(
     return hypotheses, fit
 
 
-def shares(scores: Sequence[float], fitted: Calibration | Judge) -> list[float]:
-    """Return each sentence's likelihood, as a share of all sentences'.
-
-    Those beyond the rivals count as `unlisted` times the last rival.
-    """
-    odds = np.exp((np.array(scores) - max(scores, default=0)) / fitted.temperature)
-    total = odds[:COMPARED].sum() + fitted.unlisted * odds[COMPARED - 1 : COMPARED].sum()
-    return (odds / total).tolist()
+def shares(scores: Sequence[float], temperature: float) -> list[float]:
+    """Return each sentence's likelihood, as a share of the first few's."""
+    odds = np.exp((np.array(scores) - max(scores, default=0)) / temperature)
+    return (odds / odds[:COMPARED].sum()).tolist()
 
 
 def _parsed(candidate: Candidate, loop: FreeLoop, derivations: Derivations) -> _Parsed:

@@ -252,8 +252,7 @@ def test_one_sentence_outlasts_any_pause_and_is_never_cut(orders):
 
 @pytest.mark.parametrize("weak", range(3))
 def test_a_word_of_one_weak_ctc_frame_is_speech(weak):
-    model, options = StoredScores(["<blank>", "|", *"abc"]), Options(threshold=0.35)
-    recognizer = Recognizer("public <s> = (a | b | c)+;", model, options=options)
+    recognizer = Recognizer("public <s> = (a | b | c)+;", StoredScores(["<blank>", "|", *"abc"]))
     scores = np.tile([12.0, 0, 0, 0, 0], (150, 1))
     for number in range(3):
         scores[25 + 50 * number] = (3.5 if number == weak else 12) * np.eye(5)[2 + number]
