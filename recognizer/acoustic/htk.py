@@ -23,7 +23,7 @@ T = TypeVar("T")
 _TOKEN = re.compile(r'<[^<>\s]*>|"[^"\n]*"|~\w|[^\s<"]+|\S')
 # Both were fitted with Julius's Japanese monophones.
 _TUNING = Tuning(scale=0.2, word_cost=0.0, beam=17.0)
-_CALIBRATION = Calibration(9.02, (37.48, 13.0, 0.0), 1.37, 73.61)
+_CALIBRATION = Calibration(9.02, (37.48, 13.0, 0.0), 1.37)
 _LONGEST_VECTOR = 100  # 23 cepstra, two energies and three derivatives
 _SILENCES = {"sp", "sil", "silb", "sile", "pau"}
 _KINDS = {"MFCC", "PLP", "LPC", "LPREFC", "LPCEPSTRA", "FBANK", "MELSPEC", "USER", "DISCRETE"}
