@@ -61,6 +61,8 @@ class LiveInput:
                 self._queue.put(chunk)
         except AudioError as error:
             self._queue.put(error)
+        except OSError as error:
+            self._queue.put(AudioError(f"the input stopped: {error.strerror}"))
         del self._chunks  # This closes a device.
         self._queue.put(None)
 

@@ -1,5 +1,6 @@
 """`recognizer listen` and the voice application, on pipes, a terminal and a virtual microphone."""
 
+import itertools
 import json
 import os
 import pty
@@ -12,7 +13,7 @@ from subprocess import PIPE
 
 import pytest
 
-from recognizer.audio.live import microphone
+from recognizer.audio.live import microphone, standard_input
 from recognizer.cli import listening
 from recognizer.errors import AudioError
 from tests.live_audio import GRAMMAR, SLOTS, TEXT, raw, said, spliced, with_microphone
@@ -51,6 +52,13 @@ def test_a_missing_microphone_is_explained(tmp_path):
     done = subprocess.run(LISTEN, capture_output=True, text=True, env=with_microphone(tmp_path))
     assert done.returncode == 2
     assert "there is no microphone; connect one" in done.stderr
+
+
+def test_an_input_that_fails_is_not_waited_for(tmp_path, monkeypatch):
+    with (tmp_path / "unreadable").open("w") as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        with standard_input(16000) as audio, pytest.raises(AudioError, match="input stopped"):
+            list(itertools.islice(audio, 50))
 
 
 def test_a_missing_extra_is_named(monkeypatch):
