@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +40,13 @@ _NO_PHONEME: dict[str | None, re.Pattern[str]] = {
     "ja": re.compile(r".*[一-鿿].*|[0-9.]+"),
 }
 _NAME_COLUMNS = "name the columns in a header (word, phones), with tabs or commas between them"
+
+
+class Entry(NamedTuple):
+    """One pronunciation as it was written, and where."""
+
+    fields: tuple[str, ...]
+    origin: str
 
 
 class _Row(NamedTuple):
@@ -101,14 +107,6 @@ def _filled(cells: Sequence[str]) -> list[str]:
     """Drop quotes, empty cells, and the probabilities that HTK and Kaldi put first."""
     unquoted = (re.sub('^"(.*)"$', r"\1", cell.strip()) for cell in cells)
     return [plain for cell in unquoted if (plain := _PROBABILITIES.sub("", cell).strip())]
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """One pronunciation as it was written, and where."""
-
-    fields: tuple[str, ...]
-    origin: str
 
 
 def read_dictionaries(paths: Iterable[Path], language: str | None) -> dict[str, list[Entry]]:

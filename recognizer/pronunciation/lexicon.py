@@ -97,12 +97,14 @@ class Lexicon:
 
     def origin(self, word: str, phoneme: str) -> str:
         """Say which source put a phoneme into a word, or into one of a compound's parts."""
-        folded = fold(word)
-        for key in (folded, *re.split(r"[\W_]+", folded)):
+        plain = fold(word.translate(_TRADE_MARKS))
+        for key in (fold(word), plain, *plain.split(), *re.split(r"[\W_]+", plain)):
             for entry in self._entries.get(key, ()):
                 if any(phoneme in variant for variant in self._interpret(entry)):
                     return entry.origin
-        return _OWN_SOURCES[self.language] if self.pronounce(word) else "a guess"
+        return (
+            _OWN_SOURCES.get(self.language, "a dictionary") if self.pronounce(word) else "a guess"
+        )
 
     def _interpret(self, entry: Entry) -> Variants:
         if sum(map(len, entry.fields)) > MAX_ENTRY_LENGTH:

@@ -165,6 +165,13 @@ def test_every_unusable_word_is_reported_with_its_place(write):
     ]
 
 
+@pytest.mark.parametrize("word", ["Cola™", "co-la & - co-la", "cola"])
+def test_a_phoneme_that_the_model_lacks_is_traced_in_any_language(write, word):
+    lexicon = Lexicon("de", [path := write("cola k o l a\nco-la k o l a\n& k o")])
+    with pytest.raises(PronunciationError, match=rf"{path.name}:., but the model has no 'l'"):
+        pronounce_all([Word(word)], lexicon, {"k", "o", "a"})
+
+
 @pytest.mark.parametrize(
     ("words", "language"),
     [
