@@ -50,10 +50,9 @@ def decode_file(file: BinaryIO, most_seconds: float, start: float = 0) -> Iterat
     try:
         for link in links:
             with _open(link) as container:
-                check_length(time + _stated_seconds(container), most_seconds)
-                for block in _decode(
-                    container, link, time, start * (len(links) == 1), most_seconds
-                ):
+                sound = _SoundTrack(container, link, origin=time)
+                check_length(time + sound.stated_seconds, most_seconds)
+                for block in sound.blocks(start if len(links) == 1 else 0, most_seconds):
                     time = block.end
                     yield block
     except av.FFmpegError as error:
@@ -66,71 +65,82 @@ def _open(link: Link) -> InputContainer:
     # Searching a WAV's samples for a compressed stream takes ten times as long as reading them.
     for_wav = {"max_probe_packets": "1", "ignore_length": str(int(link.understated))}
     options = _OPTIONS | (for_wav if link.is_wav else {})
-    container = av.open(link, "r", container_options=options, **_ANY_TAGS)
-    if not container.streams.audio:
-        raise AudioError("the file has no sound track")
-    if container.streams.audio[0].codec_context is None:
-        raise AudioError("the file is damaged, or its sound is in an unknown encoding")
-    check_rate(container.streams.audio[0].codec_context.sample_rate)
-    if _is_ogg_vorbis(container):
-        container.streams.audio[0].codec_context.options = {"flags2": "+skip_manual"}
-    return container
+    return av.open(link, "r", container_options=options, **_ANY_TAGS)
 
 
-def _format(container: InputContainer) -> str:
-    return container.format.name.partition(",")[0]
+class _SoundTrack:
+    """The first sound track of a link, which begins `origin` seconds into its file."""
 
+    def __init__(self, container: InputContainer, link: Link, origin: float) -> None:
+        if not container.streams.audio:
+            raise AudioError("the file has no sound track")
+        self._container, self._link, self._origin = container, link, origin
+        self._format = container.format.name.partition(",")[0]
+        self._stream = stream = container.streams.audio[0]
+        self._codec = stream.codec_context
+        if self._codec is None:
+            raise AudioError("the file is damaged, or its sound is in an unknown encoding")
+        check_rate(self._codec.sample_rate)
+        # FFmpeg misplaces the end of such a file if it has one page of sound, so it is cut here.
+        self._is_ogg_vorbis = (self._format, stream.name) == ("ogg", "vorbis")
+        if self._is_ogg_vorbis:
+            self._codec.options = {"flags2": "+skip_manual"}
+        own = (stream.duration or 0) * (stream.time_base or 0)
+        seconds = float(own or (container.duration or 0) / av.time_base)
+        self.stated_seconds = seconds if self._format in _INDEXED else 0
 
-def _stated_seconds(container: InputContainer) -> float:
-    stream = container.streams.audio[0]
-    if _format(container) not in _INDEXED:
-        return 0
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
-    return (container.duration or 0) / av.time_base
+    def blocks(self, start: float, most_seconds: float) -> Iterator[Block]:
+        step, stated = _oversampling(self._codec), self.stated_seconds
+        time, zero, frames = self._frames_from(min(start, stated or start) - _RUN_UP_SECONDS)
+        if self._format in _TIMED:
+            frames = _with_gaps(frames, zero, time, most_seconds, self._format in _SPLICED)
+        for frame in _gather(frames):
+            samples = frame.to_ndarray()
+            if not frame.format.is_planar:
+                samples = samples.reshape(frame.samples, -1).T
+            padding = frame.samples - round((stated - time) * frame.rate)
+            if self._is_ogg_vorbis and 0 < padding < _LONGEST_VORBIS_FRAME:
+                samples = samples[:, :-padding]
+            skipped = -round(time * frame.rate) % step
+            begins = self._origin + time + skipped / frame.rate
+            yield Block(samples[:, skipped::step], frame.rate // step, begins)
+            time += frame.samples / frame.rate
+        is_counted_pcm = self._format in _COUNTED and self._codec.name.startswith("pcm")
+        if (is_counted_pcm or self._format == "flac") and time < stated - 1e-3:
+            raise AudioError(CUT_SHORT)
 
+    def _frames_from(self, start: float) -> tuple[float, float, Iterator[av.AudioFrame]]:
+        """Seek to `start` or before. Return that time, the opening's timestamp, and the frames."""
+        frames = self._frames()
+        opening = list(itertools.islice(frames, 1))
+        zero = opening[0].time if opening else None
+        # In ADPCM, FFmpeg takes a place from the header's byte rate, which is often wrong.
+        is_exact = self._format in {*_INDEXED, "mp3"} and not self._codec.name.startswith("adpcm")
+        if zero is None or start < _RUN_UP_SECONDS or not is_exact:
+            return 0, zero or 0, itertools.chain(opening, frames)
+        self._container.seek(round((zero + start) * av.time_base))
+        frames = self._frames()
+        if (first := next(frames, None)) is None or first.time is None:
+            raise AudioError(f"it has no sound at {start + _RUN_UP_SECONDS:g} s")
+        in_gap = self._format in _TIMED and first.time - zero > start + _JITTER_SECONDS
+        return start if in_gap else first.time - zero, zero, itertools.chain([first], frames)
 
-def _decode(
-    container: InputContainer, link: Link, origin: float, start: float, most: float
-) -> Iterator[Block]:
-    step, stated = _oversampling(container.streams.audio[0]), _stated_seconds(container)
-    time, zero, frames = _frames_from(
-        container, link, min(start, stated or start) - _RUN_UP_SECONDS
-    )
-    if _format(container) in _TIMED:
-        frames = _with_gaps(frames, zero, time, most, _format(container) in _SPLICED)
-    for frame in _gather(frames):
-        samples = frame.to_ndarray()
-        if not frame.format.is_planar:
-            samples = samples.reshape(frame.samples, -1).T
-        padding = frame.samples - round((stated - time) * frame.rate)
-        if _is_ogg_vorbis(container) and 0 < padding < _LONGEST_VORBIS_FRAME:
-            samples = samples[:, :-padding]
-        skipped = -round(time * frame.rate) % step
-        begins = origin + time + skipped / frame.rate
-        yield Block(samples[:, skipped::step], frame.rate // step, begins)
-        time += frame.samples / frame.rate
-    is_pcm = container.streams.audio[0].codec_context.name.startswith("pcm")
-    is_counted = _format(container) == "flac" or (_format(container) in _COUNTED and is_pcm)
-    if is_counted and time < stated - 1e-3:
-        raise AudioError(CUT_SHORT)
-
-
-def _frames_from(
-    container: InputContainer, link: Link, start: float
-) -> tuple[float, float, Iterator[av.AudioFrame]]:
-    """Seek to `start` or before. Return that time, the first sample's timestamp, and the frames."""
-    frames = _frames(container, link)
-    opening = list(itertools.islice(frames, 1))
-    zero = opening[0].time if opening else None
-    if zero is None or start < _RUN_UP_SECONDS or not _seeks_exactly(container):
-        return 0, zero or 0, itertools.chain(opening, frames)
-    container.seek(round((zero + start) * av.time_base))
-    frames = _frames(container, link)
-    if (first := next(frames, None)) is None or first.time is None:
-        raise AudioError(f"it has no sound at {start + _RUN_UP_SECONDS:g} s")
-    in_gap = _format(container) in _TIMED and first.time - zero > start + _JITTER_SECONDS
-    return start if in_gap else first.time - zero, zero, itertools.chain([first], frames)
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        packets, end = self._container.demux(self._stream), self._link.size
+        if self._is_ogg_vorbis:
+            self._codec.decode(next(packets))  # The first packet only primes the decoder.
+        for packet in packets:
+            if packet.is_corrupt and self._format in _PLAIN - _COUNTED:
+                raise AudioError(CUT_SHORT)
+            if self._format in _PLAIN and packet.pos:
+                end = packet.pos + packet.size
+            try:
+                yield from self._codec.decode(packet)
+            except av.InvalidDataError:
+                if self._format not in _FRAMED:
+                    raise
+        if not self._link.has_only_tags(end, self._format):
+            raise AudioError("the file holds more than its header says; export it again, as WAV")
 
 
 def _with_gaps(
@@ -159,45 +169,13 @@ def _silence(like: av.AudioFrame, samples: int) -> av.AudioFrame:
     return frame
 
 
-def _seeks_exactly(container: InputContainer) -> bool:
-    """In ADPCM, FFmpeg takes a place from the header's byte rate, which is often wrong."""
-    adaptive = container.streams.audio[0].codec_context.name.startswith("adpcm")
-    return _format(container) in {*_INDEXED, "mp3"} and not adaptive
-
-
-def _is_ogg_vorbis(container: InputContainer) -> bool:
-    """FFmpeg misplaces the end of such a file if it has one page of sound, so it is cut here."""
-    return _format(container) == "ogg" and container.streams.audio[0].name == "vorbis"
-
-
-def _oversampling(stream: av.AudioStream) -> int:
+def _oversampling(codec: av.AudioCodecContext) -> int:
     """FFmpeg interpolates all Opus to 48 kHz. Every n-th sample is the sound at the rate that the
     encoder was given, which the header states (RFC 7845), with none of a second filter's loss."""
-    if stream.codec_context.name != "opus":
+    if codec.name != "opus":
         return 1
-    rate = int.from_bytes((stream.codec_context.extradata or b"")[12:16], "little")
+    rate = int.from_bytes((codec.extradata or b"")[12:16], "little")
     return _OPUS_RATE // rate if rate in (8000, 12000, 16000, 24000) else 1
-
-
-def _frames(container: InputContainer, link: Link) -> Iterator[av.AudioFrame]:
-    stream = container.streams.audio[0]
-    decode, packets = stream.codec_context.decode, container.demux(stream)
-    if _is_ogg_vorbis(container):
-        decode(next(packets))  # The first packet only primes the decoder.
-    form = _format(container)
-    end = link.size
-    for packet in packets:
-        if packet.is_corrupt and form in _PLAIN - _COUNTED:
-            raise AudioError(CUT_SHORT)
-        if form in _PLAIN and packet.pos:
-            end = packet.pos + packet.size
-        try:
-            yield from decode(packet)
-        except av.InvalidDataError:
-            if form not in _FRAMED:
-                raise
-    if not link.has_only_tags(end, form):
-        raise AudioError("the file holds more than its header says; export it again, as WAV")
 
 
 def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:

@@ -130,7 +130,7 @@ def _between(blocks: Iterable[Block], start: float, end: float | None) -> Iterat
 
 
 def _tracks(source: _Blocks, channel: int | None, most: float, name: object) -> list[Track]:
-    read = _Passes(source, most)
+    read = _in_passes(source, most)
     sections = [Section(run) for run in _runs(read())]
     seconds = sum(section.seconds for section in sections)
     if not sections:
@@ -175,27 +175,23 @@ def _runs(blocks: Iterable[Block]) -> Iterator[Iterator[Block]]:
     return (run for _, run in itertools.groupby(blocks, lambda b: (b.rate, len(b.samples))))
 
 
-class _Passes:
-    """Reads a source as floats, and keeps a short one for the passes after the first."""
+def _in_passes(source: _Blocks, most_seconds: float) -> _Blocks:
+    """Read a source as floats, and keep a short one for the passes after the first."""
+    kept: list[Block] = []
 
-    def __init__(self, source: _Blocks, most_seconds: float) -> None:
-        self._source, self._most_seconds = source, most_seconds
-        self._held: list[Block] = []
-
-    def __call__(self) -> Iterator[Block]:
-        if self._held:
-            yield from self._held
-            return
+    def read() -> Iterator[Block]:
         held: list[Block] = []
         size, seconds = 0, 0.0
-        for block in self._source():
+        for block in source():
             if block.samples.size:
                 size, seconds = size + block.samples.size, seconds + block.end - block.start
-                check_length(seconds, self._most_seconds)
+                check_length(seconds, most_seconds)
                 block = block._replace(samples=as_floats(block.samples))
                 held = [*held, block] if size <= _HELD_SAMPLES else []
                 yield block
-        self._held = held
+        kept[:] = held
+
+    return lambda: iter(kept) if kept else read()
 
 
 def _array_source(samples: Any, rate: float, most_seconds: float) -> _Blocks:
@@ -219,24 +215,43 @@ def _array_source(samples: Any, rate: float, most_seconds: float) -> _Blocks:
     return lambda: (Block(array[:, i : i + step], rate, i / rate) for i in range(0, frames, step))
 
 
-def _file_source(name: str | os.PathLike[str], most_seconds: float, start: float = 0) -> _Blocks:
+def _file_source(name: FileName, most_seconds: float, start: float = 0) -> _Blocks:
     """Read a file, a pipe, or standard input if the name is `-`."""
     from recognizer.audio.containers import decode_file  # FFmpeg takes a while to load.
 
-    path = Path(name)
+    path, copy = Path(name), None
+
+    def blocks() -> Iterator[Block]:
+        with contextlib.nullcontext(copy) if copy else path.open("rb") as file:
+            yield from decode_file(file, most_seconds, start)
+
+    if pipe := _pipe_at(path):
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the source)
+        weakref.finalize(blocks, copy.close)
+        with pipe as reader:
+            while copy.write(reader.read(1 << 20)):
+                if copy.tell() > _MOST_PIPED_BYTES:
+                    raise AudioError("more than 4 GB were piped; save the recording to a file")
+    return blocks
+
+
+def _pipe_at(path: Path) -> contextlib.AbstractContextManager[BinaryIO] | None:
+    """Open a pipe, or return None for a plain file. Anything else is refused."""
     if path == Path("-"):
         if sys.stdin is None or sys.stdin.isatty():
             raise AudioError("nothing is piped to standard input")
-        return _piped_source(sys.stdin.buffer, lambda copy: decode_file(copy, most_seconds, start))
-    if stat.S_ISFIFO(_file_mode(path)):
-        with path.open("rb") as pipe:
-            return _piped_source(pipe, lambda copy: decode_file(copy, most_seconds, start))
-
-    def blocks() -> Iterator[Block]:
-        with path.open("rb") as file:
-            yield from decode_file(file, most_seconds, start)
-
-    return blocks
+        return contextlib.nullcontext(sys.stdin.buffer)
+    try:
+        mode = path.stat().st_mode
+    except ValueError:
+        raise AudioError("no file can have this name") from None
+    if stat.S_ISDIR(mode):
+        raise AudioError("this is a folder, not a recording")
+    if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+        raise AudioError("this is a device; save the recording to a file, or pipe it")
+    if path.suffix.lower() in (".raw", ".pcm"):
+        raise AudioError("raw samples don't state their rate or format; convert them to WAV")
+    return path.open("rb") if stat.S_ISFIFO(mode) else None
 
 
 @contextlib.contextmanager
@@ -249,31 +264,3 @@ def naming(audio: object) -> Iterator[None]:
             raise
         cause = getattr(error, "strerror", None) or error
         raise AudioError(f"{audio}: {cause}") from None
-
-
-def _file_mode(path: Path) -> int:
-    try:
-        mode = path.stat().st_mode
-    except ValueError:
-        raise AudioError("no file can have this name") from None
-    if stat.S_ISDIR(mode):
-        raise AudioError("this is a folder, not a recording")
-    if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
-        raise AudioError("this is a device; save the recording to a file, or pipe it")
-    if path.suffix.lower() in (".raw", ".pcm"):
-        raise AudioError("raw samples don't state their rate or format; convert them to WAV")
-    return mode
-
-
-def _piped_source(pipe: BinaryIO, decode: Callable[[Any], Iterator[Block]]) -> _Blocks:
-    """Copy a pipe to a temporary file, which lasts as long as the source."""
-    copy = tempfile.TemporaryFile()  # noqa: SIM115
-
-    def blocks() -> Iterator[Block]:
-        return decode(copy)
-
-    weakref.finalize(blocks, copy.close)
-    while content := pipe.read(1 << 20):
-        if copy.write(content) and copy.tell() > _MOST_PIPED_BYTES:
-            raise AudioError("more than 4 GB were piped; save the recording to a file")
-    return blocks
