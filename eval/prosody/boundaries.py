@@ -77,7 +77,7 @@ def japanese(
         print(f"\n{name}: {np.bincount(test.labels)} boundaries")
         for language, classifier in {"English": english, "Japanese": trained}.items():
             chances = classifier.posteriors(test.columns)
-            shown = chances * classifier.priors**boundaries.PRIOR_POWER
+            shown = chances * np.power(classifier.priors, boundaries.PRIOR_POWER)
             found[f"{language}, equal priors"] = chances.argmax(axis=1)
             found[f"{language}, as shown"] = shown.argmax(axis=1)
             area = metrics.roc_auc_score(test.labels == 0, chances[:, 0])

@@ -48,16 +48,16 @@ def fit_logistic(table: Table, features: Sequence[str]) -> Logistic:
     if len(fitted.classes_) == 2:  # scikit-learn then scores the second class alone
         weights, biases = np.vstack([0 * weights, weights]), np.append(0, biases)
     priors = np.unique_counts(table.labels).counts / len(rows)
-    return Logistic(features, means, deviations, weights.T, biases, priors)
+    rows = np.column_stack([means, deviations, weights.T]).tolist()
+    return Logistic(dict(zip(features, rows, strict=True)), biases.tolist(), priors.tolist())
 
 
 def save_logistic(model: Logistic, path: Path) -> None:
     """Write JSON, with a line for each feature: its mean, its deviation and its weights."""
-    table = np.column_stack([model.means, model.deviations, model.weights]).round(5).tolist()
     stored = {
         "format": FORMAT,
-        "priors": model.priors.round(5).tolist(),
-        "biases": model.biases.round(5).tolist(),
-        "features": dict(zip(model.features, table, strict=True)),
+        "priors": np.round(model.priors, 5).tolist(),
+        "biases": np.round(model.biases, 5).tolist(),
+        "features": {name: np.round(row, 5).tolist() for name, row in model.features.items()},
     }
     path.write_text(json.dumps(stored).replace("], ", "],\n") + "\n")

@@ -1,13 +1,12 @@
 """Phrase boundaries, from the sound alone, in the three classes of Batliner et al."""
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
 
 from recognizer.prosody.contour import Contour
 from recognizer.prosody.features import Columns, Logistic, acoustic_features, batliner_features
-from recognizer.prosody.speech import MODELS, Speech, shipped_durations
+from recognizer.prosody.speech import Speech, shipped_durations
 from recognizer.results import TimedWord
 
 CLASSES = ("B0", "B2", "B3")  # B1 is not heard, and counts as B0
@@ -36,8 +35,8 @@ def boundary_classes(
     contour: Contour, words: Sequence[TimedWord], language: str, model: Logistic | None = None
 ) -> list[str]:
     """Return `B0`, `B2` or `B3` for each word, allowing for how rare boundaries are."""
-    model = model or _shipped(language)
-    weighted = boundary_probabilities(contour, words, language, model) * model.priors**PRIOR_POWER
+    rarity = np.power((model or _shipped(language)).priors, PRIOR_POWER)
+    weighted = boundary_probabilities(contour, words, language, model) * rarity
     return [CLASSES[best] for best in weighted.argmax(axis=1)]
 
 
@@ -47,6 +46,5 @@ def boundary_features(speech: Speech) -> Columns:
     return {name: column[:-1] for name, column in of_words.items()} | batliner_features(speech)
 
 
-@functools.cache
 def _shipped(language: str) -> Logistic:
-    return Logistic.load(MODELS / FILES.get(language, FILES["en"]))
+    return Logistic.shipped(FILES.get(language, FILES["en"]))

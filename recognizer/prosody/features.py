@@ -4,7 +4,7 @@ Wavelets find the peaks and troughs of pitch, energy and word length, at scales 
 a phrase. A prominent word is a peak at several scales, and a boundary is a trough.
 """
 
-from collections.abc import Mapping, Sequence
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from recognizer.errors import ModelError
 from recognizer.prosody.contour import FRAME_SECONDS
-from recognizer.prosody.speech import Speech
+from recognizer.prosody.speech import MODELS, Speech
 from recognizer.runtime.records import read_record
 
 Columns = dict[str, np.ndarray]
@@ -192,45 +192,43 @@ def acoustic_features(speech: Speech) -> Columns:
     return in_context(word_features(speech)) | wavelet_features(speech)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Logistic:
     """A trained logistic regression, applied without scikit-learn.
 
     It gives posteriors under equal priors. `priors` has the classes' shares of its training.
     """
 
-    features: Sequence[str]
-    means: np.ndarray
-    deviations: np.ndarray
-    weights: np.ndarray  # features by classes
-    biases: np.ndarray
-    priors: np.ndarray
-
-    def posteriors(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
-        if unknown := set(self.features) - columns.keys():
-            raise ModelError(f"the model is for another task: it needs '{min(unknown)}'")
-        rows = np.array([columns[name] for name in self.features]).T
-        scores = standardised(rows, self.means, self.deviations) @ self.weights + self.biases
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
-
-    @classmethod
-    def load(cls, path: str | Path) -> "Logistic":
-        complaint = "this is no prosody model, or it is damaged"
-        return read_record(Path(path), _LogisticFile, FORMAT, ModelError, complaint).model
-
-
-@dataclass
-class _LogisticFile:
-    features: dict[str, list[float]]
+    features: dict[str, list[float]]  # each one's mean, its deviation, and a weight for each class
     biases: list[float]
     priors: list[float]
 
     def __post_init__(self) -> None:
-        table = np.array([*self.features.values()])
-        biases, priors = np.array([self.biases, self.priors])
-        means, deviations, weights = table[:, 0], table[:, 1], table[:, 2:]
-        self.model = Logistic([*self.features], means, deviations, weights, biases, priors)
+        if self._table.shape[1:] != (2 + len(self.biases),) or len(self.priors) != len(self.biases):
+            raise ValueError("the weights, biases and priors are not for the same classes")
+
+    @staticmethod
+    def load(path: str | Path) -> "Logistic":
+        complaint = "this is no prosody model, or it is damaged"
+        return read_record(Path(path), Logistic, FORMAT, ModelError, complaint)
+
+    @staticmethod
+    @functools.cache
+    def shipped(name: str) -> "Logistic":
+        return Logistic.load(MODELS / name)
+
+    def posteriors(self, columns: Columns) -> np.ndarray:
+        if unknown := self.features.keys() - columns.keys():
+            raise ModelError(f"the model is for another task: it needs '{min(unknown)}'")
+        means, deviations, weights = self._table[:, 0], self._table[:, 1], self._table[:, 2:]
+        rows = np.array([columns[name] for name in self.features]).T
+        scores = standardised(rows, means, deviations) @ weights + self.biases
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    @functools.cached_property
+    def _table(self) -> np.ndarray:
+        return np.array([*self.features.values()])
 
 
 def standardised(rows: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:

@@ -3,14 +3,13 @@
 `boundaries` also needs the pause and the words after it, which live audio doesn't have yet.
 """
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
 
 from recognizer.prosody.contour import FRAME_SECONDS, Contour
 from recognizer.prosody.features import Columns, Logistic, Stretches
-from recognizer.prosody.speech import MODELS, Speech, shipped_durations
+from recognizer.prosody.speech import Speech, shipped_durations
 from recognizer.results import TimedWord
 
 FILE = "finality.json"
@@ -21,7 +20,8 @@ _TAILS = (0.06, 0.12, 0.25, 0.5, 1.0)  # seconds
 
 def chance_of_final(contour: Contour, words: Sequence[TimedWord], language: str) -> float:
     """Return the chance, under equal priors, that the last word ends what the speaker says."""
-    return float(_shipped().posteriors(finality_features(contour, words, language))[0, 1])
+    columns = finality_features(contour, words, language)
+    return float(Logistic.shipped(FILE).posteriors(columns)[0, 1])
 
 
 def finality_features(contour: Contour, words: Sequence[TimedWord], language: str) -> Columns:
@@ -42,8 +42,3 @@ def finality_features(contour: Contour, words: Sequence[TimedWord], language: st
             for measure in ("mean", "slope", "minimum", "maximum"):
                 columns[f"{name} {measure} over {seconds}"] = getattr(tail, measure)
     return columns
-
-
-@functools.cache
-def _shipped() -> Logistic:
-    return Logistic.load(MODELS / FILE)

@@ -6,9 +6,8 @@ of words compare fairly.
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from recognizer.prosody.speech import Speech, shipped_durations
 from recognizer.results import TimedWord
 
 Words = tuple[TimedWord, ...]
-Module = Callable[[Contour, Words, str], Any]
 
 # How often a mark is spoken as no boundary, as a B2 and as a B3. The figures are set, not trained.
 # They follow Batliner's listeners, who heard nearly every B3 but only two in three of the B2s.
@@ -45,8 +43,9 @@ class Fits:
     """A module runs only when it is asked. Times count from the start of the samples."""
 
     def __init__(self, samples: np.ndarray, language: str, pause_model: PauseModel | None) -> None:
-        self._samples, self._language, self._pause_model = samples, language, pause_model
-        self._answers: dict[tuple[Module, Words], Any] = {}
+        self._language, self._pause_model = language, pause_model
+        self._contour = contour = functools.cache(lambda: Contour.of(samples))
+        self._heard = functools.cache(lambda module, words: module(contour(), words, language))
 
     def boundaries(self, words: Words) -> dict[str, np.ndarray]:
         """Return the fit of each boundary mark after each word. The last gap says nothing."""
@@ -75,7 +74,7 @@ class Fits:
 
     def durations(self, words: Words) -> float:
         """Return the fit of the phonemes' lengths, at the sentence's own rate."""
-        speech = Speech.of(self._contour, words, shipped_durations(self._language))
+        speech = Speech.of(self._contour(), words, shipped_durations(self._language))
         surprise = (_FREEDOM + 1) / 2 * np.log1p(speech.lengthening**2 / _FREEDOM)
         return float(np.sum(_USUAL_DURATION - surprise))
 
@@ -88,15 +87,6 @@ class Fits:
         return float(
             model.log_likelihood(words, marks).sum() - sum(map(_blind_likelihood, lengths))
         )
-
-    def _heard(self, module: Module, words: Words) -> Any:
-        if (module, words) not in self._answers:
-            self._answers[module, words] = module(self._contour, words, self._language)
-        return self._answers[module, words]
-
-    @functools.cached_property
-    def _contour(self) -> Contour:
-        return Contour.of(self._samples)
 
 
 def _blind_likelihood(seconds: float) -> float:

@@ -5,10 +5,11 @@ import itertools
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from recognizer.errors import ModelError
@@ -131,27 +132,39 @@ class Prediction(NamedTuple):
 _AT_MARKS = {"B2": Prediction(0.65, 0.27), "B3": Prediction(0.83, 0.39)}
 
 
+Finite = Annotated[float, msgspec.Meta(gt=-1e300, lt=1e300)]
+Leaf = Annotated[float, msgspec.Meta(gt=-100, lt=100)]
+
+
+class Split(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """A tree's question: is the feature at most the threshold?"""
+
+    feature: str
+    threshold: Finite
+    low: "Split | Leaf"
+    high: "Split | Leaf"
+
+    def __post_init__(self) -> None:
+        if self.feature not in _numeric_features():
+            raise ValueError(f"there is no feature {self.feature!r}")
+
+
 @dataclass(frozen=True)
 class Cart:
-    """A regression tree. A node is a value, or [feature, threshold, low node, high node].
+    """A regression tree.
 
     Words are too many to split on, so the tree also asks about a weighted sum of all features.
     """
 
-    weights: dict[str, float]
-    root: Any
-
-    def __post_init__(self) -> None:
-        _check_finite(*self.weights.values())
-        _check_node(self.root)
+    weights: dict[str, Finite]
+    root: Split | Leaf
 
     def __call__(self, gap: Gap) -> float:
         score = sum(self.weights.get(name, 0) * x for name, x in terms(gap.features).items())
-        features = {**gap.features, LINEAR_SCORE: score}
+        features: dict[str, Any] = {**gap.features, LINEAR_SCORE: score}
         node = self.root
-        while isinstance(node, list):
-            feature, threshold, low, high = node
-            node = low if features[feature] <= threshold else high
+        while isinstance(node, Split):
+            node = node.low if features[node.feature] <= node.threshold else node.high
         return node
 
 
@@ -175,12 +188,9 @@ class PauseModel:
     language: str | None
     marks: Sequence[str]
     occurrence: Cart
-    elsewhere: float
+    elsewhere: Finite
     length: Cart
-    spread: float
-
-    def __post_init__(self) -> None:
-        _check_finite(self.elsewhere, self.spread)
+    spread: Finite
 
     @staticmethod
     @functools.cache
@@ -195,7 +205,7 @@ class PauseModel:
         return read_record(Path(path), PauseModel, FORMAT, ModelError, complaint)
 
     def to_json(self) -> str:
-        return record_text(asdict(self), FORMAT)
+        return record_text(msgspec.to_builtins(self), FORMAT)
 
     def predict(self, gap: Gap) -> Prediction:
         if gap.mark in _AT_MARKS and gap.mark not in self.marks:
@@ -227,25 +237,7 @@ class PauseModel:
         return math.log(chance / spread) - distance - 2 * math.log1p(math.exp(-distance))
 
 
-def _check_node(node: Any) -> None:
-    """Raise for a damaged tree now, and not when some sentence reaches the damage."""
-    if not isinstance(node, list):
-        _check_finite(node, most=100)
-        return
-    feature, threshold, low, high = node
-    if feature not in _numeric_features():
-        raise ValueError(f"there is no feature {feature!r}")
-    _check_finite(threshold)
-    _check_node(low)
-    _check_node(high)
-
-
 @functools.cache
 def _numeric_features() -> set[str]:
     [gap] = gaps([TimedWord("a", 0, 1, ())] * 2, [], None)
     return {LINEAR_SCORE, *(name for name, x in gap.features.items() if not isinstance(x, str))}
-
-
-def _check_finite(*numbers: float, most: float = math.inf) -> None:
-    if not all(abs(number) < most for number in numbers):
-        raise ValueError("a number is out of range")

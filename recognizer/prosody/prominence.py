@@ -1,14 +1,12 @@
 """How much each word stands out, after Nenkova and Jurafsky."""
 
-import functools
-import json
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from recognizer.prosody.contour import Contour
 from recognizer.prosody.features import Columns, Logistic, acoustic_features
-from recognizer.prosody.speech import MODELS, Speech, shipped_durations
+from recognizer.prosody.speech import Speech, shipped_durations, shipped_table
 from recognizer.prosody.word_classes import word_classes
 from recognizer.results import TimedWord
 from recognizer.runtime.text import fold
@@ -34,11 +32,10 @@ def prominences(contour: Contour, words: Sequence[TimedWord], language: str) -> 
     """
     if not words:
         return np.empty(0)
-    model, ratios = _shipped()
-    texts = [word.word for word in words]
+    ratios = shipped_table(RATIOS_FILE)["ratios"] if language == "en" else {}
     columns = acoustic_features(Speech.of(contour, words, shipped_durations(language)))
-    columns |= lexical_features(texts, language, ratios if language == "en" else {})
-    return model.posteriors(columns)[:, -1]
+    columns |= lexical_features([word.word for word in words], language, ratios)
+    return Logistic.shipped(FILE).posteriors(columns)[:, -1]
 
 
 def lexical_features(words: Sequence[str], language: str, ratios: Mapping[str, float]) -> Columns:
@@ -52,8 +49,3 @@ def lexical_features(words: Sequence[str], language: str, ratios: Mapping[str, f
         "function word": ~np.any([*parts.values()], axis=0),
         "accent ratio": np.array([ratios.get(fold(word), UNLISTED_RATIO) for word in words]),
     }
-
-
-@functools.cache
-def _shipped() -> tuple[Logistic, Mapping[str, float]]:
-    return Logistic.load(MODELS / FILE), json.loads((MODELS / RATIOS_FILE).read_bytes())["ratios"]

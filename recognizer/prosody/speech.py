@@ -6,10 +6,10 @@ A file's result depends on that file alone, so the utterance itself stands for t
 import functools
 import itertools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,22 +52,15 @@ def syllables(phones: Sequence[str]) -> list[Syllable]:
     return list(map(Syllable, edges, nuclei, [*edges[1:], len(phones)]))
 
 
-def usual_durations(phones: Iterable[str], durations: Durations) -> np.ndarray:
-    """Return a row of means and a row of deviations."""
-    return np.array([durations.get(phone) or durations[phone_kind(phone)] for phone in phones]).T
+@functools.cache
+def shipped_table(name: str) -> dict[str, Any]:
+    return json.loads((MODELS / name).read_bytes())
 
 
 def shipped_durations(language: str) -> Durations:
     """Return a language's table, or else one that knows only vowels and consonants."""
-    languages = duration_tables()
-    return languages.get(language) or {
-        kind: languages["en"][kind] for kind in map(phone_kind, "at")
-    }
-
-
-@functools.cache
-def duration_tables() -> dict[str, Durations]:
-    return json.loads((MODELS / DURATIONS_FILE).read_bytes())["languages"]
+    tables = shipped_table(DURATIONS_FILE)["languages"]
+    return tables.get(language) or {kind: tables["en"][kind] for kind in ("<vowel>", "<consonant>")}
 
 
 def phone_kind(phone: str) -> str:
@@ -97,7 +90,8 @@ class Speech:
         frames, lengths = _phone_frames(words)
         frames = frames.clip(0, len(contour.energy) - 1)
         pitch, energy = contour.pitch[frames], contour.energy[frames]
-        usual = usual_durations((phone for word in words for phone in word.phones), durations)
+        phones = [phone for word in words for phone in word.phones]
+        usual = np.array([durations.get(p) or durations[phone_kind(p)] for p in phones]).T
         gaps = np.subtract([w.start for w in words[1:]], [w.end for w in words[:-1]])
         return cls(
             _relative_pitch(pitch),

@@ -1,34 +1,23 @@
 """Coarse parts of speech, from lists of closed classes, endings and the word before.
 
+The classes are noun, verb, adjective, adverb, number, pronoun, determiner, auxiliary, interjection,
+and four that need a note. A preposition may be a Japanese case particle. A conjunction coordinates,
+or opens a sentence. A subordinator joins a clause to another: because, which, dass, node. A
+particle is to, not, or a Japanese topic or final particle.
+
 The lists, in `word_lists/`, are model-written. A word listed under two classes has the first.
 """
 
 import functools
 import re
-import tomllib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from recognizer.pronunciation import kana
+from recognizer.runtime.shipped import read_table
 from recognizer.runtime.text import fold
-
-CLASSES = (
-    "noun",
-    "verb",
-    "adjective",
-    "adverb",
-    "number",
-    "pronoun",
-    "determiner",
-    "preposition",  # and Japanese case particles
-    "conjunction",  # coordinating, or opening a sentence
-    "subordinator",  # joins a clause to another: because, which, dass, node
-    "auxiliary",
-    "particle",  # to, not; Japanese topic and final particles
-    "interjection",
-)
 
 _LISTS = Path(__file__).with_name("word_lists")
 _NUMERAL = re.compile(r"[-+$€£¥]?\d.*|[〇一二三四五六七八九十百千万億]+[年月日時分円人名個回番]?")
@@ -55,12 +44,12 @@ class _Lists:
 
 
 def word_classes(words: Sequence[str], language: str | None) -> list[str]:
-    """Return one of `CLASSES` for each word of a sentence.
+    """Return the class of each word of a sentence.
 
     Japanese may be in kana, kanji or romaji, and a word with its particles attached has the class
     of the last. In a language without lists, every word is a noun or a number.
     """
-    code = language_code(language)
+    code, cased = language_code(language), any(word.istitle() for word in words)
     classes: list[str] = []
     for index, word in enumerate(words):
         if _NUMERAL.fullmatch(fold(word)):
@@ -68,7 +57,7 @@ def word_classes(words: Sequence[str], language: str | None) -> list[str]:
         elif code == "en":
             classes.append(_english(words, index, classes[-1] if classes else None))
         elif code == "de":
-            classes.append(_german(word, capitals_count=index > 0, cased=_is_cased(words)))
+            classes.append(_german(word, capitals_count=index > 0, cased=cased))
         else:
             classes.append(_japanese(word) if code == "ja" else "noun")
     return classes
@@ -111,10 +100,6 @@ def _inflected(word: str, lists: _Lists) -> list[str]:
         if any(wanted in lists.words.get(form, ()) for form in (stem, stem + "e", stem[:-1])):
             return [wanted]
     return []
-
-
-def _is_cased(words: Sequence[str]) -> bool:
-    return any(word.istitle() for word in words)
 
 
 def _german(word: str, capitals_count: bool, cased: bool) -> str:
@@ -169,7 +154,7 @@ def _key(word: str, language: str) -> str:
 
 @functools.cache
 def _lists(language: str) -> _Lists:
-    tables = tomllib.loads((_LISTS / f"{language}.toml").read_text("utf-8"))
+    tables = read_table(_LISTS / f"{language}.toml")
     words: dict[str, list[str]] = {}
     for name, entries in tables["words"].items():
         for entry in entries.split():

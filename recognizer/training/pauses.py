@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
@@ -25,6 +25,7 @@ from recognizer.prosody.pauses import (
     Cart,
     Gap,
     PauseModel,
+    Split,
     gaps,
     terms,
 )
@@ -166,12 +167,12 @@ def _grow(examples: Sequence[Gap], targets: np.ndarray, leaf_factor: float) -> C
     leaf = round(leaf_factor * math.sqrt(len(examples)))
     tree = DecisionTreeRegressor(min_samples_leaf=leaf, random_state=0).fit(amounts, targets).tree_
 
-    def node(index: int) -> Any:
+    def node(index: int) -> Split | float:
         low, high = tree.children_left[index], tree.children_right[index]
         if low < 0:
             return round(tree.value[index].item(), 4)
         feature = [*names, LINEAR_SCORE][tree.feature[index]]
-        return [feature, round(float(tree.threshold[index]), 4), node(low), node(high)]
+        return Split(feature, round(float(tree.threshold[index]), 4), node(low), node(high))
 
     return Cart(weights, node(0))
 

@@ -66,8 +66,7 @@ def test_silence_that_is_shorter_than_its_words_still_gives_probabilities(count)
 
 
 def test_a_saved_model_takes_the_place_of_the_shipped_one(tmp_path):
-    weights, thirds = np.array([[0, 9.0, 0]]), np.full(3, 1 / 3)
-    model = Logistic(["pause"], np.array([0.1]), np.array([0.1]), weights, thirds, thirds)
+    model = Logistic({"pause": [0.1, 0.1, 0, 9, 0]}, [1 / 3] * 3, [1 / 3] * 3)
     save_logistic(model, tmp_path / "own.json")
     heard = say(("N", "AA"), long=1, pause=40)
     assert boundary_classes(*heard, "en", Logistic.load(tmp_path / "own.json"))[1] == "B2"

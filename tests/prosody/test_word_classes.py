@@ -1,6 +1,11 @@
 import pytest
 
-from recognizer.prosody.word_classes import CLASSES, last_form, word_classes
+from recognizer.prosody.word_classes import last_form, word_classes
+
+CLASSES = (
+    *("noun", "verb", "adjective", "adverb", "number", "pronoun", "determiner", "preposition"),
+    *("conjunction", "subordinator", "auxiliary", "particle", "interjection"),
+)
 
 
 @pytest.mark.parametrize(
