@@ -20,13 +20,14 @@ from recognizer.audio import RATE
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
 from recognizer.training.corpus import Example
-from recognizer.training.gmm import GmmTraining, Recording, train_gmm
+from recognizer.training.gmm import Recording, train_gmm
 from recognizer.training.run import read_corpus
 
 TUNINGS = {"en": Tuning(), "ja": Tuning(0.14, 0.0, 18.0)}
 # The Japanese data has few speakers, so resampling stands in for other vocal tracts.
 SPEEDS = {"en": (0.95, 1.05), "ja": (0.82, 1.18)}
 NOISY_SHARE = 0.5
+COMPONENTS = 32
 
 
 def main(language: str, out: Path, data: Path = DATA, synthetic: Path = Path("synthetic")) -> None:
@@ -47,7 +48,7 @@ def main(language: str, out: Path, data: Path = DATA, synthetic: Path = Path("sy
 
     jobs = os.cpu_count() or 1
     loaded = track(in_parallel(load, enumerate(examples), jobs), "Reading audio", len(examples))
-    model = train_gmm(list(loaded), language, GmmTraining(jobs=jobs), noises)
+    model = train_gmm(list(loaded), language, COMPONENTS, jobs, noises)
     save_model(replace(model, tuning=TUNINGS[language]), out)
 
 

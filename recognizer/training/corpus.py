@@ -66,13 +66,8 @@ def _phoneme_parts(phones: Sequence[str], language: str | None) -> list[Part]:
     parts: list[Part] = []
     for phone in phones:
         if phone not in PAUSE_MARKS:
-            parts.append(
-                Part(
-                    phone,
-                    [plain_arpabet((phone,)) if language == "en" else (phone,)],
-                    _UNMARKED_PAUSE_COST,
-                )
-            )
+            sound = plain_arpabet((phone,)) if language == "en" else (phone,)
+            parts.append(Part(phone, [sound], _UNMARKED_PAUSE_COST))
         elif parts:
             parts[-1] = parts[-1]._replace(pause_cost=0.0)
     return parts

@@ -5,7 +5,6 @@ Each phoneme's HMM is estimated from its segments by Baum-Welch, with hmmlearn.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -129,27 +128,24 @@ class Recording(NamedTuple):
     parts: Sequence[Part]
 
 
-@dataclass(frozen=True)
-class GmmTraining:
-    """How large a model to make. A state with little data gets fewer components."""
-
-    components: int = 32
-    jobs: int = 1
-
-    def sizes(self) -> list[int]:
-        """Return the mixture size for each round."""
-        doublings = np.arange(1, 2 * np.log2(self.components) + 1) / 2
-        growing = [min(self.components, round(2**step + 0.3)) for step in doublings]
-        return [1] * _SINGLE_GAUSSIAN_ROUNDS + growing + [self.components]
+def mixture_sizes(components: int) -> list[int]:
+    """Return the mixture size for each round."""
+    doublings = np.arange(1, 2 * np.log2(components) + 1) / 2
+    growing = [min(components, round(2**step + 0.3)) for step in doublings]
+    return [1] * _SINGLE_GAUSSIAN_ROUNDS + growing + [components]
 
 
 def train_gmm(
     recordings: Sequence[Recording],
     language: str | None,
-    settings: GmmTraining,
+    components: int,
+    jobs: int,
     noises: Sequence[np.ndarray] = (),
 ) -> Model:
-    """Train a three-state HMM for each phoneme of the recordings, and the pause."""
+    """Train a three-state HMM for each phoneme of the recordings, and the pause.
+
+    A state with little data gets fewer than `components`.
+    """
     sample = np.concatenate([r.features for r in recordings[:: 1 + len(recordings) // 500]])
     floor = _VARIANCE_FLOOR * sample.var(axis=0) + 1e-6
     flat = Mixture(np.ones(1), sample.mean(axis=0)[None], sample.var(axis=0)[None] + floor)
@@ -158,15 +154,15 @@ def train_gmm(
     phones = {name: Phone([flat] * STATES, np.full(STATES, 0.6)) for name in names}
     phones[PAUSE] = Phone([flat], np.full(1, 0.9))
     segments, no_speech = _even_segments(recordings), _noise_alone(recordings, noises)
-    sizes = settings.sizes()
+    sizes = mixture_sizes(components)
     for number, size in enumerate(track(sizes, "Training", len(sizes))):
         if number:
-            segments = _aligned_segments(_model(phones, language), recordings, settings.jobs)
+            segments = _aligned_segments(_model(phones, language), recordings, jobs)
         if segments.keys() <= {PAUSE}:
             raise ModelError("every recording is too short for its transcript")
         segments[PAUSE] += no_speech
         tasks = [(phones[n], segments[n], size * (6 if n == PAUSE else 1), floor) for n in segments]
-        refit = in_parallel(lambda task: _refit(*task), tasks, settings.jobs)
+        refit = in_parallel(lambda task: _refit(*task), tasks, jobs)
         phones.update(zip(segments, refit, strict=True))
     return _model(phones, language)
 

@@ -133,10 +133,10 @@ def _train_classic(
     corpus: Corpus, features: list[tuple[Example, np.ndarray]], components: int, jobs: int
 ) -> Model:
     _need_hmmlearn()
-    from recognizer.training.gmm import GmmTraining, Recording, train_gmm
+    from recognizer.training.gmm import Recording, train_gmm
 
     recordings = [Recording(frames, example.parts) for example, frames in features]
-    return train_gmm(recordings, corpus.language, GmmTraining(components, jobs))
+    return train_gmm(recordings, corpus.language, components, jobs)
 
 
 def _train_hybrid(

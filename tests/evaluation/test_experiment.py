@@ -296,9 +296,9 @@ def cluster():
 
 
 def test_a_cluster_trains_the_model_that_one_job_trains(corpus, cluster, monkeypatch, hmmlearn):
-    from recognizer.training.gmm import GmmTraining
+    from recognizer.training import gmm
 
-    monkeypatch.setattr(GmmTraining, "sizes", lambda _: [1, 2])
+    monkeypatch.setattr(gmm, "mixture_sizes", lambda _: [1, 2])
     train(corpus / "m.tsv", corpus / "here")
     before = cluster.scheduler.n_tasks
     train(corpus / "m.tsv", corpus / "there", scheduler=cluster.scheduler_address)
