@@ -8,17 +8,8 @@ from typing import Annotated
 
 import typer
 
-from recognizer.cli import (
-    decode,
-    experiments,
-    grammars,
-    listen,
-    runs,
-    sentences,
-    serve,
-    timing,
-    training,
-)
+from recognizer.cli import experiments, grammars, recognition, runs, sentences, timing, training
+from recognizer.cli.options import with_groups
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.cli.shell import PlainCommand, PlainGroup, ending_cleanly
 from recognizer.errors import RecognizerError
@@ -41,9 +32,9 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "convert": grammars.convert,
         "learn": grammars.learn,
         "lsp": grammars.lsp,
-        "decode": decode.decode,
-        "listen": listen.listen,
-        "serve": serve.serve,
+        "decode": recognition.decode,
+        "listen": recognition.listen,
+        "serve": recognition.serve,
     },
     "For evaluators": {
         "eval": experiments.evaluate,
@@ -64,7 +55,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
 }
 for _users, _commands in _COMMANDS.items():
     for _name, _function in _commands.items():
-        app.command(_name, cls=PlainCommand, rich_help_panel=_users)(_function)
+        app.command(_name, cls=PlainCommand, rich_help_panel=_users)(with_groups(_function))
 
 
 def _print_version(asked: bool) -> None:

@@ -8,26 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Exit, Option
 
-from recognizer.cli.options import (
-    GRAMMAR_HELP,
-    MODEL_HELP,
-    BySpeaker,
-    Frame,
-    GrammarOption,
-    Jobs,
-    Json,
-    Manifest,
-    ModelName,
-    Overwrite,
-    Report,
-    Scheduler,
-    Settings,
-    Tokens,
-    model_or_scores,
-    with_settings,
-)
+from recognizer.cli import options as shared
 from recognizer.cli.output import (
     UNUSABLE_INPUT,
     Measures,
@@ -40,16 +23,10 @@ from recognizer.cli.output import (
     report_guesses,
 )
 from recognizer.errors import RecognizerError
-from recognizer.options import Weights
 from recognizer.runtime.files import HTML, check_folder_of, check_replaceable
 
 if TYPE_CHECKING:
     from recognizer.evaluation.setups import Setup
-    from recognizer.evaluation.tuning import Trial
-
-RunFolder = Annotated[
-    Path | None, typer.Option("--run", help="Save the results in this folder, or resume there.")
-]
 
 _VARY_HELP = (
     "A setting and its values, as in beam=10,15,20: a beam, cost or prosodic weight, threshold, "
@@ -61,11 +38,13 @@ _VARY_HELP = (
 class Plan:
     """Where an experiment runs, and what is kept of it."""
 
-    jobs: int
-    scheduler: str | None
-    run: Path | None
-    overwrite: bool
-    page: Path | None
+    run: Annotated[
+        Path | None, Option(help="Save the results in this folder, or resume there.")
+    ] = None
+    overwrite: shared.Overwrite = False
+    page: shared.Report = None
+    jobs: shared.Jobs = 1
+    scheduler: shared.Scheduler = None
 
     def __post_init__(self) -> None:
         check_replaceable(self.page, self.overwrite, *HTML)
@@ -93,7 +72,7 @@ class Plan:
             if self.run or self.page:
                 root = self.run or Path(stack.enter_context(tempfile.TemporaryDirectory()))
                 folders = [root / name for name in subfolders]
-                show([dict(run.summary) for run in experiment.store(folders, self.overwrite)])
+                show([run.summary for run in experiment.store(folders, self.overwrite)])
             else:
                 show(experiment.measure())
             for failure in experiment.failures.values():
@@ -102,44 +81,42 @@ class Plan:
                 from recognizer.report.page import write_report
 
                 write_report(folders, self.page, overwrite=self.overwrite)
-        raise typer.Exit(UNUSABLE_INPUT if experiment.failures else 0)
+        raise Exit(UNUSABLE_INPUT if experiment.failures else 0)
 
 
-@with_settings
 def evaluate(
-    settings: Settings,
-    manifest: Manifest,
+    manifest: shared.Manifest,
     grammars: Annotated[
-        list[str], typer.Option("--grammar", "-g", help=f"{GRAMMAR_HELP} May be repeated.")
+        list[str], Option("--grammar", "-g", help=f"{shared.GRAMMAR_HELP} May be repeated.")
     ],
     models: Annotated[
         list[str] | None,
-        typer.Option(
-            "--model", "-m", help=f"{MODEL_HELP} May be repeated.", show_default="by language"
+        Option(
+            "--model",
+            "-m",
+            help=f"{shared.MODEL_HELP} May be repeated.",
+            show_default="by language",
         ),
     ] = None,
-    tokens: Tokens = None,
-    frame: Frame = 0.02,
-    by_speaker: BySpeaker = False,
+    tokens: shared.Tokens = None,
+    frame: shared.Frame = 0.02,
+    *,
+    settings: shared.Decoding,
+    by_speaker: shared.BySpeaker = False,
     speed: Annotated[
-        bool, typer.Option("--speed", help="List speed too, which differs from run to run.")
+        bool, Option("--speed", help="List speed too, which differs from run to run.")
     ] = False,
-    run: RunFolder = None,
-    overwrite: Overwrite = False,
-    page: Report = None,
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
-    json: Json = False,
+    plan: Annotated[Plan, shared.Group(Plan)],
+    json: shared.Json = False,
 ) -> None:
     """Print accuracy at each rank, error rates and the causes of failures, by grammar and model."""
     from recognizer.evaluation.setups import Setup
 
-    plan = Plan(jobs, scheduler, run, overwrite, page)
     axes = [axis for axis in (grammars, models or []) if len(axis) > 1] or [grammars]
     labels = list(itertools.product(*map(_labels, axes)))
     names = [", ".join(name for name, _ in parts) for parts in labels]
     subfolders = [",".join(folder for _, folder in parts) for parts in labels]
-    each_model = [model_or_scores(model, tokens, frame) for model in models or [""]]
+    each_model = [shared.model_or_scores(model, tokens, frame) for model in models or [""]]
     columns = itertools.product(grammars, each_model)
     setups = [
         Setup(name, grammar, model or None, **settings)
@@ -170,27 +147,18 @@ def _labels(sources: list[str]) -> list[tuple[str, str]]:
     return [(source, f"{n}-{Path(source).stem}") for n, source in enumerate(sources, 1)]
 
 
-@with_settings
 def sweep(
-    settings: Settings,
-    manifest: Manifest,
-    grammar: GrammarOption,
-    vary: Annotated[list[str], typer.Option(metavar="NAME=VALUES", help=_VARY_HELP)],
-    model: ModelName = None,
-    tokens: Tokens = None,
-    frame: Frame = 0.02,
-    run: RunFolder = None,
-    overwrite: Overwrite = False,
-    page: Report = None,
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
-    json: Json = False,
+    manifest: shared.Manifest,
+    grammar: shared.GrammarOption,
+    vary: Annotated[list[str], Option(metavar="NAME=VALUES", help=_VARY_HELP)],
+    source: shared.ModelOrScores,
+    settings: shared.Decoding,
+    plan: Annotated[Plan, shared.Group(Plan)],
+    json: shared.Json = False,
 ) -> None:
     """Evaluate under several beams or weights, scoring each recording's audio once."""
     from recognizer.evaluation.setups import Setup, read_grid, varied
 
-    plan = Plan(jobs, scheduler, run, overwrite, page)
-    source = model_or_scores(model, tokens, frame)
     base = Setup("", grammar, source, **settings)
     points = read_grid(vary)
     setups = [varied(base, point) for point in points]
@@ -207,15 +175,14 @@ def sweep(
     plan.carry_out(setups, names, manifest, show)
 
 
-@with_settings
 def tune(
-    settings: Settings,
-    manifest: Manifest,
-    grammar: GrammarOption,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A JSON file, for --weights.")],
-    model: ModelName = None,
-    overwrite: Overwrite = False,
-    jobs: Jobs = 1,
+    manifest: shared.Manifest,
+    grammar: shared.GrammarOption,
+    output: Annotated[Path, shared.output_option("A JSON file, for --weights.")],
+    settings: shared.Decoding,
+    model: shared.ModelName = None,
+    overwrite: shared.Overwrite = False,
+    jobs: shared.Jobs = 1,
 ) -> None:
     """Tune the weights of prosody on your own recordings."""
     from recognizer.evaluation import tuning
@@ -236,14 +203,12 @@ def tune(
     initial = replace(options.weights, pauses=0.0) if options.pause_model else options.weights
     weights, trials = tuning.tune(recordings, initial)
     weights.save(output)
-    header = ["Module", "Weight", "Fixed", "Broken", "Chance", "Verdict"]
-    print_table(header, (_trial_row(trial, weights) for trial in trials))
+    rows = []
+    for trial in trials:
+        verdict = "kept" if trial.kept else f"stays at {getattr(weights, trial.module):g}"
+        counts = f"{trial.weight:g}", str(trial.fixed), str(trial.broken), f"{trial.chance:.3f}"
+        rows.append([trial.module, *counts, verdict])
+    print_table(["Module", "Weight", "Fixed", "Broken", "Chance", "Verdict"], rows)
     before, after = (sum(tuning.is_within(1, r, w) for r in recordings) for w in (initial, weights))
     print(f"Right at rank 1, of {len(recordings)}: {before} before, {after} with {output}")
-    raise typer.Exit(UNUSABLE_INPUT if experiment.failures else 0)
-
-
-def _trial_row(trial: "Trial", weights: Weights) -> list[str]:
-    verdict = "kept" if trial.kept else f"stays at {getattr(weights, trial.module):g}"
-    counts = f"{trial.weight:g}", str(trial.fixed), str(trial.broken), f"{trial.chance:.3f}"
-    return [trial.module, *counts, verdict]
+    raise Exit(UNUSABLE_INPUT if experiment.failures else 0)

@@ -6,17 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Argument, Exit, Option
 
-from recognizer.cli.options import (
-    AsidesFile,
-    GrammarArgument,
-    Json,
-    Lexicons,
-    Overwrite,
-    Repairs,
-    Start,
-)
+from recognizer.cli import options as shared
 from recognizer.cli.output import ANSWER_IS_NO, print_json, report
 from recognizer.errors import RecognizerError
 from recognizer.options import Options
@@ -28,30 +20,29 @@ if TYPE_CHECKING:
     from recognizer.workbench.parsing import Miss
 
 _MOST_NAMED = 5
-
 _POLL_SECONDS = 0.2
 
-_Stamps = dict[Path, tuple[int, int] | None]
+Stamps = dict[Path, tuple[int, int] | None]
 
 
 def check(
-    grammar: GrammarArgument,
+    grammar: shared.GrammarArgument,
     sentences: Annotated[
-        Path | None, typer.Argument(help="A manifest, or a text file with a sentence on each line.")
+        Path | None, Argument(help="A manifest, or a text file with a sentence on each line.")
     ] = None,
-    lexicon: Lexicons = None,
+    lexicon: shared.Lexicons = None,
     model: Annotated[
         str | None,
-        typer.Option("--model", "-m", help="Load this model, and hold phonemes against its own."),
+        Option("--model", "-m", help="Load this model, and hold phonemes against its own."),
     ] = None,
-    start: Start = None,
-    repairs: Repairs = True,
-    asides: AsidesFile = None,
+    start: shared.Start = None,
+    repairs: shared.Repairs = True,
+    asides: shared.AsidesFile = None,
     thorough: Annotated[
-        bool, typer.Option("--thorough", help="Search and sample further, for some seconds.")
+        bool, Option("--thorough", help="Search and sample further, for some seconds.")
     ] = False,
-    watch: Annotated[bool, typer.Option("--watch", help="Check again at each save.")] = False,
-    json: Json = False,
+    watch: Annotated[bool, Option("--watch", help="Check again at each save.")] = False,
+    json: shared.Json = False,
 ) -> None:
     """Report every fault of a grammar, its size and perplexity, and the sentences it misses."""
     from recognizer.workbench import check as checks
@@ -80,16 +71,15 @@ def check(
         return found
 
     if watch:
-        _watch(
-            run, {Path(grammar), *(lexicon or ()), *map(Path, filter(None, [sentences, asides]))}
-        )
-    raise typer.Exit(ANSWER_IS_NO if run().errors else 0)
+        named = filter(None, [grammar, sentences, asides, *(lexicon or ())])
+        _watch(run, set(map(Path, named)))
+    raise Exit(ANSWER_IS_NO if run().errors else 0)
 
 
 def _watch(run: Callable[[], "Report"], files: set[Path]) -> None:
     while True:
         # Stamped before the run, so that a save during it isn't lost.
-        before = _stamps(files)
+        before = stamps(files)
         try:
             found = run()
             files |= set(found.files)
@@ -99,19 +89,16 @@ def _watch(run: Callable[[], "Report"], files: set[Path]) -> None:
             faulty = True
         # The fix may be to create a file that is missing.
         folders = {file.parent for file in files} if faulty else set()
-        watched = _stamps(files | folders) | before
+        watched = stamps(files | folders) | before
         report("Watching for changes; Ctrl-C stops.\n")
         _wait_for_change(watched)
 
 
 def draw(
-    grammar: GrammarArgument,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="An HTML file.", show_default="standard output"),
-    ] = None,
-    overwrite: Overwrite = False,
-    start: Start = None,
+    grammar: shared.GrammarArgument,
+    output: Annotated[Path | None, shared.output_option("An HTML file.", "standard output")] = None,
+    overwrite: shared.Overwrite = False,
+    start: shared.Start = None,
 ) -> None:
     """Draw the rules as railroad diagrams, on one HTML page."""
     from recognizer.grammar import load_grammar
@@ -126,16 +113,15 @@ def draw(
 
 
 def convert(
-    grammar: GrammarArgument,
+    grammar: shared.GrammarArgument,
     to: Annotated[
-        Literal["rules", "jsgf"], typer.Option(case_sensitive=False, help="The notation to write.")
+        Literal["rules", "jsgf"], Option(case_sensitive=False, help="The notation to write.")
     ],
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="The file to write.", show_default="standard output"),
+        Path | None, shared.output_option("The file to write.", "standard output")
     ] = None,
-    overwrite: Overwrite = False,
-    start: Start = None,
+    overwrite: shared.Overwrite = False,
+    start: shared.Start = None,
 ) -> None:
     """Write a grammar, with all that it includes, as one file of .rules or JSGF."""
     from recognizer.grammar import FaultyGrammarError, check_grammar
@@ -157,12 +143,12 @@ def convert(
 
 
 def table(
-    grammar: GrammarArgument,
-    conflicts: Annotated[bool, typer.Option("--conflicts", help="Print only those.")] = False,
+    grammar: shared.GrammarArgument,
+    conflicts: Annotated[bool, Option("--conflicts", help="Print only those.")] = False,
     limit: Annotated[
-        int, typer.Option(min=1, help="Stop at the state that brings this many actions.")
+        int, Option(min=1, help="Stop at the state that brings this many actions.")
     ] = 100_000,
-    start: Start = None,
+    start: shared.Start = None,
 ) -> None:
     """Print the LR table, and its conflicts."""
     from recognizer.grammar import load_grammar
@@ -182,19 +168,16 @@ def table(
 
 
 def learn(
-    grammar: GrammarArgument,
-    texts: Annotated[Path, typer.Argument(help="A sentence on each line, or a manifest.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The file to write: .rules, or .gram for JSGF.")
-    ],
+    grammar: shared.GrammarArgument,
+    texts: Annotated[Path, Argument(help="A sentence on each line, or a manifest.")],
+    output: Annotated[Path, shared.output_option("The file to write: .rules, or .gram for JSGF.")],
     held_out: Annotated[
-        Path | None,
-        typer.Option(help="Texts to measure perplexity on.", show_default="a tenth of TEXTS"),
+        Path | None, Option(help="Texts to measure perplexity on.", show_default="a tenth of TEXTS")
     ] = None,
-    lexicon: Lexicons = None,
-    start: Start = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
+    lexicon: shared.Lexicons = None,
+    start: shared.Start = None,
+    overwrite: shared.Overwrite = False,
+    json: shared.Json = False,
 ) -> None:
     """Estimate a grammar's weights from sentences, and print perplexity before and after.
 
@@ -247,7 +230,7 @@ def _print_summary(learned: "Learned", held_out: Path | None) -> None:
 
 
 def lsp(
-    stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True,  # VS Code's client adds it
+    stdio: Annotated[bool, Option("--stdio", hidden=True)] = True,  # VS Code's client adds it
 ) -> None:
     """Serve an editor by the Language Server Protocol, on standard input and output."""
     import importlib.metadata
@@ -263,17 +246,17 @@ def lsp(
         Server(importlib.metadata.version("interpausal-recognizer")).start_io(stdout=output)
 
 
-def _stamps(files: Iterable[Path]) -> _Stamps:
+def stamps(files: Iterable[Path]) -> Stamps:
     """Return each file's time and size, or None while it is missing."""
     return {file: _stamp(file) for file in files}
 
 
-def _wait_for_change(before: _Stamps) -> None:
+def _wait_for_change(before: Stamps) -> None:
     """Return once a file has changed, and then rested: an editor may save in several steps."""
     latest = before
     while True:
         time.sleep(_POLL_SECONDS)
-        previous, latest = latest, _stamps(before)
+        previous, latest = latest, stamps(before)
         if before != latest == previous:
             return
 

@@ -1,8 +1,6 @@
 """What `recognizer listen` shows, and how it follows changes to the grammar."""
 
-import contextlib
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from rich.text import Text
 from recognizer.api import Recognizer
 from recognizer.audio.resampling import as_floats
 from recognizer.cli.describing import describe, in_romaji, with_hyphens
+from recognizer.cli.grammars import Stamps, stamps
 from recognizer.cli.output import print_json, report, report_guesses
 from recognizer.errors import RecognizerError
 from recognizer.results import Result
@@ -49,14 +48,9 @@ class Reloader:
         report(f"Reloaded {self._grammar}")
         return self.recognizer
 
-    def _stamp(self) -> dict[Path, int | None]:
-        """Return when each file was last written. An editor may have moved it away for a moment."""
+    def _stamp(self) -> Stamps:
         grammar = self.recognizer.grammar
-        stamps = dict.fromkeys((*grammar.files, *grammar.lexicons, *self._settings["lexicon"]))
-        for path in stamps:
-            with contextlib.suppress(OSError):
-                stamps[path] = path.stat().st_mtime_ns
-        return stamps
+        return stamps([*grammar.files, *grammar.lexicons, *self._settings["lexicon"]])
 
 
 class Display:

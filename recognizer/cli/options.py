@@ -1,15 +1,22 @@
-"""Options that several commands take."""
+"""Options that several commands take, singly or in groups that each make one argument."""
 
 import contextlib
-import functools
 import inspect
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    NamedTuple,
+    TypedDict,
+    get_args,
+    get_type_hints,
+)
 
-import typer
 from typer import Argument, Option
 
 from recognizer.errors import RecognizerError
@@ -87,21 +94,45 @@ AsidesFile = Annotated[
 ]
 TextGridFile = Annotated[Path | None, Option(help="Also write this .TextGrid file, for Praat.")]
 
-BySpeaker = Annotated[bool, typer.Option("--by-speaker", help="Give each speaker's measures too.")]
-Report = Annotated[Path | None, typer.Option("--report", help="Also write this .html page.")]
+BySpeaker = Annotated[bool, Option("--by-speaker", help="Give each speaker's measures too.")]
+Report = Annotated[Path | None, Option("--report", help="Also write this .html page.")]
 
 
-class Settings(TypedDict):
-    """The arguments of a recogniser that every command which decodes takes alike."""
+def output_option(about: str, default: str | bool = True) -> Any:
+    return Option("--output", "-o", help=about, show_default=default)
 
-    lexicon: tuple[Path, ...]
-    encoder: Path | None
-    start: tuple[str, ...]
-    options: Options
+
+class Group(NamedTuple):
+    """Annotates an argument that `make` returns. Its parameters are options of the command."""
+
+    make: Callable[..., Any]
+
+
+def with_groups(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a function that takes each group's options in place of its argument, for typer."""
+    groups, parameters = {}, list[inspect.Parameter]()
+    for name, parameter in inspect.signature(function).parameters.items():
+        match get_args(parameter.annotation):
+            case (_, Group(make)):
+                groups[name] = with_groups(make)
+                parameters += inspect.signature(groups[name]).parameters.values()
+            case _:
+                parameters.append(parameter.replace(kind=_KEYWORD))
+
+    def gather(**given: Any) -> Any:
+        for name, make in groups.items():
+            given[name] = make(
+                **{key: given.pop(key) for key in inspect.signature(make).parameters}
+            )
+        return function(**given)
+
+    gather.__doc__ = function.__doc__
+    vars(gather)["__signature__"] = inspect.Signature(parameters)
+    return gather
 
 
 def model_or_scores(
-    model: str | None, tokens: Path | None, frame: float
+    model: ModelName = None, tokens: Tokens = None, frame: Frame = 0.02
 ) -> "str | StoredScores | None":
     """Return what the options --model, --tokens and --frame ask for."""
     if tokens is None:
@@ -111,6 +142,9 @@ def model_or_scores(
     from recognizer.acoustic.ctc import StoredScores
 
     return StoredScores(tokens, frame)
+
+
+ModelOrScores = Annotated["str | StoredScores | None", Group(model_or_scores)]
 
 
 def _setting_options() -> Iterator[inspect.Parameter]:
@@ -133,12 +167,19 @@ def _setting_options() -> Iterator[inspect.Parameter]:
         yield inspect.Parameter(setting.name, _KEYWORD, default=None, annotation=annotation)
 
 
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+vars(_given)["__signature__"] = inspect.Signature(list(_setting_options()))
+
+
 def _prosody(text: str, *names: str, **more: Any) -> Any:
     return Option(*names, help=text, rich_help_panel="Prosody", **more)
 
 
 def _options(
-    *,
+    given: Annotated[dict[str, Any], Group(_given)],
     preset: Annotated[
         Literal["paper"] | None,
         Option(
@@ -159,9 +200,7 @@ def _options(
     no_prosody: Annotated[
         bool, _prosody("Go by no mark, pause length or prosodic score.", "--no-prosody")
     ] = False,
-    **settings: Any,
 ) -> Options:
-    given = {name: value for name, value in settings.items() if value is not None}
     base = PAPER if preset else Options()
     if no_prosody:
         if weights or weight or "pause_model" in given:
@@ -183,23 +222,23 @@ def _weight(written: str) -> tuple[str, float]:
     raise RecognizerError(f"{written}: write NAME=NUMBER with one of {', '.join(vars(Weights()))}")
 
 
+class Settings(TypedDict):
+    """The arguments of a recogniser that every command which decodes takes alike."""
+
+    lexicon: tuple[Path, ...]
+    encoder: Path | None
+    start: tuple[str, ...]
+    options: Options
+
+
 def _settings(
-    *, lexicon: Lexicons = None, encoder: EncoderFolder = None, start: Start = None, **rest: Any
+    options: Annotated[Options, Group(_options)],
+    lexicon: Lexicons = None,
+    encoder: EncoderFolder = None,
+    start: Start = None,
 ) -> Settings:
     files, starts = tuple(lexicon or ()), tuple(start or ())
-    return Settings(lexicon=files, encoder=encoder, start=starts, options=_options(**rest))
+    return Settings(lexicon=files, encoder=encoder, start=starts, options=options)
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command an option for each setting, gathered into its `settings` argument."""
-    further = inspect.signature(_settings).parameters | inspect.signature(_options).parameters
-    shared = [*_setting_options(), *(p for p in further.values() if p.kind is _KEYWORD)]
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
-
-    @functools.wraps(command)
-    def gather(**arguments: Any) -> None:
-        settings = _settings(**{each.name: arguments.pop(each.name) for each in shared})
-        command(settings=settings, **arguments)
-
-    gather.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    return gather
+Decoding = Annotated[Settings, Group(_settings)]

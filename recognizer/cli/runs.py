@@ -4,31 +4,23 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
-from recognizer.cli.options import (
-    BySpeaker,
-    Jobs,
-    Json,
-    Lexicons,
-    Manifest,
-    Overwrite,
-    Report,
-    Start,
-)
+from recognizer.cli import options as shared
 from recognizer.cli.output import chosen, print_columns, print_json, print_table
 from recognizer.runtime.files import HTML, check_replaceable
 
 if TYPE_CHECKING:
-    from recognizer.evaluation.comparison import Paired, Side
+    from recognizer.evaluation.comparison import Paired
+    from recognizer.evaluation.measures import Answer
 
 
 def compare(
-    a: Annotated[Path, typer.Argument(help="A folder from `eval --run`.")],
-    b: Annotated[Path, typer.Argument(help="Another, of the same recordings.")],
-    rank: Annotated[int, typer.Option(min=1, help="Count a recording as right down to here.")] = 1,
-    most: Annotated[int, typer.Option(min=0, help="How many changes of a kind to list.")] = 20,
-    json: Json = False,
+    a: Annotated[Path, Argument(help="A folder from `eval --run`.")],
+    b: Annotated[Path, Argument(help="Another, of the same recordings.")],
+    rank: Annotated[int, Option(min=1, help="Count a recording as right down to here.")] = 1,
+    most: Annotated[int, Option(min=0, help="How many changes of a kind to list.")] = 20,
+    json: shared.Json = False,
 ) -> None:
     """Test whether two runs really differ, and list the recordings that changed."""
     from recognizer.evaluation import comparison
@@ -52,36 +44,36 @@ def compare(
 def _print_changes(heading: str, pairs: list["Paired"], most: int) -> None:
     print(f"\n{heading}: {len(pairs)}")
     for pair in pairs[:most]:
-        print(f"  {pair.name}: {pair.reference}" if pair.reference else f"  {pair.name}")
+        said = pair.utterance
+        print(f"  {said.name}: {said.text}" if said.text else f"  {said.name}")
         print(f"    A: {_answer(pair.a)}\n    B: {_answer(pair.b)}")
     if len(pairs) > most > 0:
         print(f"  and {len(pairs) - most} more; --most {len(pairs)} lists all")
 
 
-def _answer(side: "Side") -> str:
+def _answer(side: "Answer") -> str:
     cause = side.model_cause or side.cause
-    return (side.answer or "no answer") + (f"  [{cause}]" if cause else "")
+    return (side.text or "no answer") + (f"  [{cause}]" if cause else "")
 
 
 def score(
-    manifest: Manifest,
+    manifest: shared.Manifest,
     lists: Annotated[
-        Path,
-        typer.Option("--lists", "-l", help="A table, JSON Lines, a .trn file or Kaldi's text."),
+        Path, Option("--lists", "-l", help="A table, JSON Lines, a .trn file or Kaldi's text.")
     ],
     grammar: Annotated[
-        str | None, typer.Option("--grammar", "-g", help="Fill the texts' slots by this grammar.")
+        str | None, Option("--grammar", "-g", help="Fill the texts' slots by this grammar.")
     ] = None,
-    lexicon: Lexicons = None,
-    start: Start = None,
+    lexicon: shared.Lexicons = None,
+    start: shared.Start = None,
     allow_missing: Annotated[
-        bool, typer.Option("--allow-missing", help="Count a recording with no list as rejected.")
+        bool, Option("--allow-missing", help="Count a recording with no list as rejected.")
     ] = False,
-    by_speaker: BySpeaker = False,
-    run: Annotated[Path | None, typer.Option(help="Save the results in this folder.")] = None,
-    overwrite: Overwrite = False,
-    page: Report = None,
-    json: Json = False,
+    by_speaker: shared.BySpeaker = False,
+    run: Annotated[Path | None, Option(help="Save the results in this folder.")] = None,
+    overwrite: shared.Overwrite = False,
+    page: shared.Report = None,
+    json: shared.Json = False,
 ) -> None:
     """Score another recogniser's N-best lists, as eval scores its own."""
     from recognizer.evaluation.external import score_lists
@@ -98,7 +90,7 @@ def score(
             allow_missing=allow_missing,
             overwrite=overwrite,
         )
-        measures = chosen(dict(scored.summary), by_speaker, speed=False)
+        measures = chosen(scored.summary, by_speaker, speed=False)
         if json:
             print_json({"lists": str(lists), **measures})
         else:
@@ -110,10 +102,10 @@ def score(
 
 
 def export(
-    run: Annotated[Path, typer.Argument(help="A folder that --run has filled.")],
+    run: Annotated[Path, Argument(help="A folder that --run has filled.")],
     formats: Annotated[
         list[Literal["trn", "ctm", "csv", "jsonl", "textgrid", "lattice"]] | None,
-        typer.Option(
+        Option(
             "--format",
             "-f",
             case_sensitive=False,
@@ -122,19 +114,18 @@ def export(
         ),
     ] = None,
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="The folder to write in.", show_default="RUN/export"),
+        Path | None, shared.output_option("The folder to write in.", "RUN/export")
     ] = None,
-    overwrite: Overwrite = False,
+    overwrite: shared.Overwrite = False,
     lattice_beam: Annotated[
         float | None,
-        typer.Option(
+        Option(
             min=0,
             help="Keep paths this far below the best, besides the N best.",
             show_default="half the search's beam",
         ),
     ] = None,
-    jobs: Jobs = 1,
+    jobs: shared.Jobs = 1,
 ) -> None:
     """Write a run for sclite, spreadsheets, scripts, Praat or HTK's lattice tools."""
     from recognizer.evaluation.exports.formats import export
@@ -149,20 +140,18 @@ def export(
 
 
 def write_page(
-    runs: Annotated[list[Path], typer.Argument(help="Folders that --run has filled.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .html file to write.")],
-    audio: Annotated[
-        bool, typer.Option("--audio/--no-audio", help="Put recordings in the page.")
-    ] = True,
+    runs: Annotated[list[Path], Argument(help="Folders that --run has filled.")],
+    output: Annotated[Path, shared.output_option("The .html file to write.")],
+    audio: Annotated[bool, Option("--audio/--no-audio", help="Put recordings in the page.")] = True,
     audio_mb: Annotated[
         float | None,
-        typer.Option(
+        Option(
             min=0,
             help="After the failures, add right recordings until there is this much audio.",
             show_default="12",
         ),
     ] = None,
-    overwrite: Overwrite = False,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Write the HTML page for stored runs."""
     from recognizer.report.page import AUDIO_MEGABYTES, write_report

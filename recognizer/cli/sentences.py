@@ -6,41 +6,39 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
-import typer
+from typer import Argument, BadParameter, Exit, Option
 
-from recognizer.cli.options import AsidesFile, GrammarArgument, Json, Lexicons, Repairs, Start
-from recognizer.cli.output import ANSWER_IS_NO, print_json, to_json
+from recognizer.cli import options as shared
+from recognizer.cli.output import ANSWER_IS_NO, print_json, report, to_json
 from recognizer.errors import GrammarError
+from recognizer.options import Options
 
 if TYPE_CHECKING:
     from recognizer.grammar import Grammar
     from recognizer.text.parser import Parse
 
 _MOST_LISTED = 12
-
 _DEFAULT_NUMBER = 10
 
 
 def parse(
-    grammar: GrammarArgument,
-    text: Annotated[list[str], typer.Argument(help="A sentence. Pauses may be left out.")],
-    lexicon: Lexicons = None,
-    start: Start = None,
-    repairs: Repairs = True,
-    asides: AsidesFile = None,
-    json: Json = False,
+    grammar: shared.GrammarArgument,
+    text: Annotated[list[str], Argument(help="A sentence. Pauses may be left out.")],
+    lexicon: shared.Lexicons = None,
+    start: shared.Start = None,
+    repairs: shared.Repairs = True,
+    asides: shared.AsidesFile = None,
+    json: shared.Json = False,
 ) -> None:
     """Print a sentence's tree, slots and interpausal phrases, or how far a text gets."""
     from recognizer.disfluency.typed import SpontaneousParser
     from recognizer.grammar import load_grammar
-    from recognizer.options import Options
     from recognizer.text.parser import TextParser
     from recognizer.workbench.parsing import interpausal_phrases, outline
 
     parser = TextParser(load_grammar(grammar, start), lexicon or ())
-    result = SpontaneousParser(parser, Options(repairs=repairs, asides=asides)).parse(
-        " ".join(text)
-    )
+    options = Options(repairs=repairs, asides=asides)
+    result = SpontaneousParser(parser, options).parse(" ".join(text))
     if result.tree is None:
         _reject(result, json)
     phrases = [" ".join(words) for words in interpausal_phrases(parser, result.tree)]
@@ -60,13 +58,13 @@ def parse(
 
 
 def predict(
-    grammar: GrammarArgument,
+    grammar: shared.GrammarArgument,
     prefix: Annotated[
-        list[str] | None, typer.Argument(help="The first words of a sentence, if any.")
+        list[str] | None, Argument(help="The first words of a sentence, if any.")
     ] = None,
-    lexicon: Lexicons = None,
-    start: Start = None,
-    json: Json = False,
+    lexicon: shared.Lexicons = None,
+    start: shared.Start = None,
+    json: shared.Json = False,
 ) -> None:
     """List the words and phonemes that may follow the beginning of a sentence."""
     from recognizer.grammar import load_grammar
@@ -107,32 +105,31 @@ def _reject(result: "Parse", json: bool) -> NoReturn:
         print(f"reason: {result.reason}")
         if not result.cancelled:
             print(f"expected: {expectation(result, _MOST_LISTED)}")
-    raise typer.Exit(ANSWER_IS_NO)
+    raise Exit(ANSWER_IS_NO)
 
 
 def generate(
-    grammar: GrammarArgument,
+    grammar: shared.GrammarArgument,
     number: Annotated[
-        int | None,
-        typer.Option("--number", "-n", min=0, help="How many sentences.", show_default="10"),
+        int | None, Option("--number", "-n", min=0, help="How many sentences.", show_default="10")
     ] = None,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same sentences.")] = 0,
-    every: Annotated[bool, typer.Option("--all", help="Print every sentence, once.")] = False,
-    count: Annotated[bool, typer.Option("--count", help="Print how many there are.")] = False,
-    pauses: Annotated[bool, typer.Option("--pauses", help="Write <pause> where it is.")] = False,
+    seed: Annotated[int, Option(help="The same seed gives the same sentences.")] = 0,
+    every: Annotated[bool, Option("--all", help="Print every sentence, once.")] = False,
+    count: Annotated[bool, Option("--count", help="Print how many there are.")] = False,
+    pauses: Annotated[bool, Option("--pauses", help="Write <pause> where it is.")] = False,
     boundaries: Annotated[
-        bool, typer.Option("--boundaries", help="Different sentences, with [B1], [B2] and [B3].")
+        bool, Option("--boundaries", help="Different sentences, with [B1], [B2] and [B3].")
     ] = False,
-    romaji: Annotated[bool, typer.Option("--romaji", help="Spell as the paper does.")] = False,
-    lexicon: Lexicons = None,
-    start: Start = None,
+    romaji: Annotated[bool, Option("--romaji", help="Spell as the paper does.")] = False,
+    lexicon: shared.Lexicons = None,
+    start: shared.Start = None,
 ) -> None:
     """Print random sentences that follow the weights, or all sentences, or their number."""
     from recognizer.grammar import load_grammar
     from recognizer.predictor.language import Language
 
     if every + count + pauses + boundaries > 1:
-        raise typer.BadParameter("give only one of --all, --count, --pauses and --boundaries")
+        raise BadParameter("give only one of --all, --count, --pauses and --boundaries")
     loaded = load_grammar(grammar, start)
     if count:
         total = Language(loaded).count()
@@ -167,7 +164,7 @@ def _labelled(grammar: "Grammar", seed: int) -> Iterable[Sequence[str]]:
         for word, boundary in sentence[:-1]:
             tokens += [word] if boundary == NO_BOUNDARY else [word, f"[{boundary}]"]
         yield [*tokens, sentence[-1].word]
-    typer.echo("The grammar has no more sentences.", err=True)
+    report("The grammar has no more sentences.")
 
 
 def _romaji(grammar: "Grammar", lexicons: Sequence[Path]) -> dict[str, str]:

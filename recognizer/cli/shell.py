@@ -46,26 +46,21 @@ class PlainCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        _rename_types(self.get_params(ctx))
-        _state_defaults(self.get_params(ctx))
+        _make_plain(self.get_params(ctx))
         super().format_help(ctx, formatter)
 
 
 class PlainGroup(TyperGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        _rename_types(self.get_params(ctx))
+        _make_plain(self.get_params(ctx))
         super().format_help(ctx, formatter)
 
 
-def _rename_types(parameters: list[Any]) -> None:
-    # A metavar won't do: an argument's replaces its name, and leaves its type.
+def _make_plain(parameters: list[Any]) -> None:
+    """Rename Python's types, and state a default of None, of which typer says nothing."""
     for parameter in parameters:
+        # A metavar won't do: an argument's replaces its name, and leaves its type.
         parameter.display_type = functools.partial(_plain_type, parameter.display_type)
-
-
-def _state_defaults(parameters: list[Any]) -> None:
-    """typer says nothing of a value that is None unless given."""
-    for parameter in parameters:
         if parameter.default is None and parameter.show_default is True and not parameter.required:
             parameter.show_default = "none"
 

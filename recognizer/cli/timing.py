@@ -1,27 +1,12 @@
 """Commands on when and how words are spoken: `align` and `prosody`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
-from recognizer.cli.options import (
-    AUDIO_HELP,
-    Channel,
-    EncoderFolder,
-    Frame,
-    Jobs,
-    Json,
-    Lexicons,
-    ModelName,
-    Overwrite,
-    Settings,
-    TextGridFile,
-    Tokens,
-    model_or_scores,
-    with_settings,
-)
+from recognizer.cli import options as shared
 from recognizer.cli.output import ANSWER_IS_NO, UNUSABLE_INPUT, print_json, report, report_guesses
 from recognizer.errors import ManifestError, RecognizerError
 from recognizer.runtime.files import check_replaceable
@@ -37,31 +22,28 @@ _MOST_LISTED = 8
 def align(
     audio: Annotated[
         str,
-        typer.Argument(
+        Argument(
             help="A manifest of audio and text. With --text: a recording, or - for standard input."
         ),
     ],
-    text: Annotated[str | None, typer.Option(help="What is said in one recording.")] = None,
+    text: Annotated[str | None, Option(help="What is said in one recording.")] = None,
     grammar: Annotated[
         str | None,
-        typer.Option("--grammar", "-g", help="A rule set: its words, pronunciations and marks."),
+        Option("--grammar", "-g", help="A rule set: its words, pronunciations and marks."),
     ] = None,
-    model: ModelName = None,
-    tokens: Tokens = None,
-    frame: Frame = 0.02,
-    lexicon: Lexicons = None,
-    encoder: EncoderFolder = None,
-    channel: Channel = None,
-    json: Json = False,
-    textgrid: TextGridFile = None,
+    *,
+    source: shared.ModelOrScores,
+    lexicon: shared.Lexicons = None,
+    encoder: shared.EncoderFolder = None,
+    channel: shared.Channel = None,
+    json: shared.Json = False,
+    textgrid: shared.TextGridFile = None,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output", "-o", help="A folder for a manifest's TextGrids, CTM files and fit.csv."
-        ),
+        shared.output_option("A folder for a manifest's TextGrids, CTM files and fit.csv."),
     ] = None,
-    overwrite: Overwrite = False,
-    jobs: Jobs = 1,
+    overwrite: shared.Overwrite = False,
+    jobs: shared.Jobs = 1,
 ) -> None:
     """Print when each word of a known text is spoken, and the pauses; or align a manifest.
 
@@ -69,7 +51,6 @@ def align(
     """
     from recognizer.evaluation.aligning import align_rows, aligner_for, read_rows
 
-    source = model_or_scores(model, tokens, frame)
     if text is None:
         if textgrid:
             raise RecognizerError("--textgrid needs --text; a manifest's go into the folder of -o")
@@ -78,7 +59,7 @@ def align(
         except ManifestError as error:
             raise ManifestError(f"{error}\nIf this is one recording, add --text.") from None
         rows = align_rows(pending, grammar, source, lexicon or (), encoder, jobs)
-        raise typer.Exit(_Summary(audio, json).of(rows, len(pending), output, overwrite))
+        raise Exit(_tell_of_rows(audio, rows, len(pending), json, output, overwrite))
     if output:
         raise RecognizerError("-o is for a manifest; with --text, use --textgrid FILE")
 
@@ -99,7 +80,7 @@ def align(
         _print_times(timing)
     for misfit in timing.misfits:
         report(f"{audio}: {misfit}")
-    raise typer.Exit(ANSWER_IS_NO if timing.misfits else 0)
+    raise Exit(ANSWER_IS_NO if timing.misfits else 0)
 
 
 def _print_times(timing: "Aligned") -> None:
@@ -109,75 +90,58 @@ def _print_times(timing: "Aligned") -> None:
         print(f"{start:7.3f} {end:7.3f}  {label}")
 
 
-class _Summary:
-    """Tells of a manifest's rows as they come, and sums them up."""
+def _tell_of_rows(
+    name: str,
+    rows: Iterable["AlignedRow"],
+    total: int,
+    json: bool,
+    folder: Path | None,
+    force: bool,
+) -> int:
+    """Tell of the rows as they come, write any files, sum up, and return the exit status."""
+    from recognizer.evaluation.aligning import exporting_alignments
+    from recognizer.runtime.progress import messages, track
+    from recognizer.workbench.parsing import counted, some_of
 
-    def __init__(self, manifest: str, json: bool) -> None:
-        self._manifest, self._json = manifest, json
-        self._fits: list[str] = []
-        self._guessed: dict[str, None] = {}
-        self._misfitting = self._failed = 0
-
-    def of(
-        self, rows: Iterable["AlignedRow"], total: int, folder: Path | None, overwrite: bool
-    ) -> int:
-        """Draw all the rows, write any files, and return the exit status."""
-        from recognizer.evaluation.aligning import export_alignments
-        from recognizer.runtime.progress import track
-        from recognizer.workbench.parsing import counted, some_of
-
-        noted = self._noted(track(rows, "Aligning", total))
-        if folder:
-            export_alignments(noted, folder, overwrite)
-        else:
-            for _ in noted:
-                pass
-            if not self._json:
-                print("  Fit  Recording", *self._fits, sep="\n")
-        if self._guessed:
-            report(f"In no dictionary, so guessed: {some_of([*self._guessed], _MOST_LISTED)}")
-        report(
-            f"Aligned {len(self._fits):,} of {counted(total, 'recording')}; "
-            f"{self._misfitting:,} with a text that doesn't fit"
-        )
-        if not self._json:
-            report(f"Wrote {folder}" if folder else "For the times, add -o FOLDER or --json")
-        return UNUSABLE_INPUT if self._failed else ANSWER_IS_NO if self._misfitting else 0
-
-    def _noted(self, rows: Iterable["AlignedRow"]) -> Iterator["AlignedRow"]:
-        from recognizer.runtime.progress import messages
-
-        for row in rows:
-            place = f"{self._manifest}:{row.line}"
+    fits, guessed, misfitting = [], dict[str, None](), 0
+    with exporting_alignments(folder, force) as export:
+        for row in track(rows, "Aligning", total):
             if row.utterance and row.timing:
-                self._fits.append(f"{row.timing.fit:5.3f}  {row.utterance.name}")
-                self._guessed |= dict.fromkeys(row.guessed)
-                self._misfitting += bool(row.timing.misfits)
+                fits.append(f"{row.timing.fit:5.3f}  {row.utterance.name}")
+                guessed |= dict.fromkeys(row.guessed)
+                misfitting += bool(row.timing.misfits)
                 for misfit in row.timing.misfits:
-                    messages.print(f"{place}: {row.utterance.name}: {misfit}")
+                    messages.print(f"{name}:{row.line}: {row.utterance.name}: {misfit}")
             else:
-                self._failed += 1
-                messages.print(f"{place}: {row.failure}")
-            if self._json and row.utterance:  # so that the lines are a manifest too
+                messages.print(f"{name}:{row.line}: {row.failure}")
+            if json and row.utterance:  # so that the lines are a manifest too
                 print_json(row.to_json())
-            yield row
+            export(row)
+    if not (folder or json):
+        print("  Fit  Recording", *fits, sep="\n")
+    if guessed:
+        report(f"In no dictionary, so guessed: {some_of([*guessed], _MOST_LISTED)}")
+    aligned = f"{len(fits):,} of {counted(total, 'recording')}"
+    report(f"Aligned {aligned}; {misfitting:,} with a text that doesn't fit")
+    if not json:
+        report(f"Wrote {folder}" if folder else "For the times, add -o FOLDER or --json")
+    return UNUSABLE_INPUT if len(fits) < total else ANSWER_IS_NO if misfitting else 0
 
 
-@with_settings
 def prosody(
-    settings: Settings,
-    audio: Annotated[str, typer.Argument(help=AUDIO_HELP)],
-    text: Annotated[str | None, typer.Option(help="What is said.")] = None,
+    audio: Annotated[str, Argument(help=shared.AUDIO_HELP)],
+    settings: shared.Decoding,
+    text: Annotated[str | None, Option(help="What is said.")] = None,
     grammar: Annotated[
         str | None,
-        typer.Option("--grammar", "-g", help="A rule set, to decode with if there is no --text."),
+        Option("--grammar", "-g", help="A rule set, to decode with if there is no --text."),
     ] = None,
-    model: ModelName = None,
-    channel: Channel = None,
-    json: Json = False,
-    textgrid: TextGridFile = None,
-    plot: Annotated[Path | None, typer.Option(help="Also draw it all, in this .svg file.")] = None,
-    overwrite: Overwrite = False,
+    model: shared.ModelName = None,
+    channel: shared.Channel = None,
+    json: shared.Json = False,
+    textgrid: shared.TextGridFile = None,
+    plot: Annotated[Path | None, Option(help="Also draw it all, in this .svg file.")] = None,
+    overwrite: shared.Overwrite = False,
 ) -> None:
     """Print each word's boundary and prominence, and the breaths, fillers and clicks."""
     from recognizer.api import Recognizer

@@ -3,57 +3,47 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, BadParameter, Exit, Option
 
-from recognizer.cli.options import (
-    CORES,
-    EncoderFolder,
-    Jobs,
-    Lexicons,
-    ModelName,
-    Overwrite,
-    Scheduler,
-)
+from recognizer.cli import options as shared
 from recognizer.cli.output import UNUSABLE_INPUT, report
 from recognizer.errors import ModelError
 from recognizer.runtime.files import check_folder_of, check_replaceable, save_text
 
 
 def train(
-    manifest: Annotated[Path, typer.Argument(help="A table of audio, and text or phones.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for the model.")],
-    lexicon: Lexicons = None,
+    manifest: Annotated[Path, Argument(help="A table of audio, and text or phones.")],
+    output: Annotated[Path, shared.output_option("A folder for the model.")],
+    lexicon: shared.Lexicons = None,
     language: Annotated[
-        str | None, typer.Option(help="en, ja or another code.", show_default="by the text")
+        str | None, Option(help="en, ja or another code.", show_default="by the text")
     ] = None,
-    components: Annotated[
-        int, typer.Option(min=1, max=256, help="The most Gaussians in a state.")
-    ] = 32,
+    components: Annotated[int, Option(min=1, max=256, help="The most Gaussians in a state.")] = 32,
     hybrid: Annotated[
-        bool, typer.Option("--hybrid", help="Train or adapt a hybrid model's head. Needs torch.")
+        bool, Option("--hybrid", help="Train or adapt a hybrid model's head. Needs torch.")
     ] = False,
     model: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--model",
             "-m",
             help="The hybrid model to start from.",
             show_default="en or ja, by language",
         ),
     ] = None,
-    encoder: EncoderFolder = None,
+    encoder: shared.EncoderFolder = None,
     passes: Annotated[
-        int, typer.Option(min=1, max=1000, help="How often --hybrid goes through the recordings.")
+        int, Option(min=1, max=1000, help="How often --hybrid goes through the recordings.")
     ] = 3,
-    overwrite: Overwrite = False,
-    jobs: Jobs = CORES,
-    scheduler: Scheduler = None,
+    overwrite: shared.Overwrite = False,
+    jobs: shared.Jobs = shared.CORES,
+    scheduler: shared.Scheduler = None,
 ) -> None:
     """Train GMM-HMMs, or a hybrid model's head, on a manifest's recordings."""
     from recognizer.training import run
 
     if model and not hybrid:
-        raise typer.BadParameter("only --hybrid starts from a model", param_hint="--model")
+        raise BadParameter("only --hybrid starts from a model", param_hint="--model")
     trained = run.train(
         manifest,
         output,
@@ -77,23 +67,22 @@ def train(
     used = len(corpus.examples) - len(trained.failures)
     phonemes = sum(not name.startswith("[") for name in trained.model.topologies)
     print(f"{output}: {phonemes} phonemes, trained on {used} utterances")
-    raise typer.Exit(UNUSABLE_INPUT if trained.failures else 0)
+    raise Exit(UNUSABLE_INPUT if trained.failures else 0)
 
 
 def train_pauses(
     alignments: Annotated[
-        Path, typer.Argument(help="The lines of `align --json`, or a manifest to align.")
+        Path, Argument(help="The lines of `align --json`, or a manifest to align.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A JSON file for the model.")],
+    output: Annotated[Path, shared.output_option("A JSON file for the model.")],
     language: Annotated[
-        str | None,
-        typer.Option(help="en, ja or de, for word classes.", show_default="by the phones"),
+        str | None, Option(help="en, ja or de, for word classes.", show_default="by the phones")
     ] = None,
-    model: ModelName = None,
-    lexicon: Lexicons = None,
-    encoder: EncoderFolder = None,
-    overwrite: Overwrite = False,
-    jobs: Jobs = CORES,
+    model: shared.ModelName = None,
+    lexicon: shared.Lexicons = None,
+    encoder: shared.EncoderFolder = None,
+    overwrite: shared.Overwrite = False,
+    jobs: shared.Jobs = shared.CORES,
 ) -> None:
     """Learn where your speakers pause and for how long, for --pause-model."""
     from recognizer.prosody.word_classes import language_code
@@ -114,4 +103,4 @@ def train_pauses(
         f"{output}: trained on {len(sentences)} sentences; language {language or 'unknown'}; "
         f"marks {', '.join(trained.marks) or 'none'}"
     )
-    raise typer.Exit(UNUSABLE_INPUT if failures else 0)
+    raise Exit(UNUSABLE_INPUT if failures else 0)

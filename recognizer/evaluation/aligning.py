@@ -3,10 +3,10 @@
 It is exported as TextGrids, CTM files and a table of each recording's fit.
 """
 
+import contextlib
 import functools
-import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -31,8 +31,7 @@ from recognizer.runtime.files import create
 from recognizer.runtime.recipes import Recipe
 from recognizer.runtime.workers import in_parallel, in_processes
 
-_TABLE, _TEXTGRIDS = "fit.csv", "textgrids"
-_CTM_TIERS = ("words", "phones")
+_FILES = ("fit.csv", "textgrids", "words.ctm", "phones.ctm")
 _COLUMNS = ("id", "line", "audio", "speaker", "text", "fit", "misfits", "guessed", "failure")
 
 _TEXTS_SAMPLED = 200  # to choose a model by
@@ -67,34 +66,37 @@ class AlignedRow:
         }
 
 
-def export_alignments(rows: Iterable[AlignedRow], folder: Path, overwrite: bool) -> None:
-    """Write all of the files or none. A folder that is taken is refused before a row is drawn."""
-    names = [_TABLE, _TEXTGRIDS, *(f"{tier}.ctm" for tier in _CTM_TIERS)]
-    with exporting(folder, [folder / name for name in names], None, overwrite) as scratch:
-        write_table(scratch / _TABLE, _COLUMNS, map(_cells, _with_times_written(rows, scratch)))
+@contextlib.contextmanager
+def exporting_alignments(
+    folder: Path | None, overwrite: bool
+) -> Iterator[Callable[[AlignedRow], None]]:
+    """Yield what takes each row. Any folder gets all of the files or none, and is checked first."""
+    if folder is None:
+        yield lambda _: None
+        return
+    table = []
 
+    def export(row: AlignedRow) -> None:
+        misfits = row.timing.misfits if row.timing else ()
+        cells = {"misfits": ", ".join(map(str, misfits)), "guessed": " ".join(row.guessed)}
+        table.append({k: v for k, v in row.to_json().items() if k in _COLUMNS} | cells)
+        if row.utterance and row.timing:
+            marked = [(m.start, m.end, m.word or f"heard {m.heard}") for m in misfits]
+            path, more = textgrids / f"{row.id}.TextGrid", {"misfits": marked} if marked else {}
+            write_timing(path, row.utterance, row.seconds, row.timing, more)
+            tiers = row.timing.tiers()
+            for tier, file in ("words", words), ("phones", phones):
+                for start, end, label in tiers[tier]:
+                    times = f"{start:.3f} {end - start:.3f}"
+                    print(row.id, 1, times, "_".join(label.split()), file=file)
 
-def _with_times_written(rows: Iterable[AlignedRow], folder: Path) -> Iterator[AlignedRow]:
-    (folder / _TEXTGRIDS).mkdir()
-    with create(folder / "words.ctm") as words, create(folder / "phones.ctm") as phones:
-        for row in rows:
-            if row.utterance and (timing := row.timing):
-                misfits = [(m.start, m.end, m.word or f"heard {m.heard}") for m in timing.misfits]
-                path, more = folder / _TEXTGRIDS / f"{row.id}.TextGrid", {"misfits": misfits}
-                write_timing(path, row.utterance, row.seconds, timing, more if misfits else {})
-                tiers = timing.tiers()
-                for tier, file in zip(_CTM_TIERS, (words, phones), strict=True):
-                    for start, end, label in tiers[tier]:
-                        times = f"{start:.3f} {end - start:.3f}"
-                        print(row.id, 1, times, "_".join(label.split()), file=file)
-            yield row
-    if not any((folder / _TEXTGRIDS).iterdir()):
-        raise ManifestError("no row could be aligned, so nothing is written")
-
-
-def _cells(row: AlignedRow) -> dict[str, Any]:
-    misfits = ", ".join(map(str, row.timing.misfits if row.timing else ()))
-    return row.to_json() | {"misfits": misfits, "guessed": " ".join(row.guessed)}
+    with exporting(folder, [folder / name for name in _FILES], None, overwrite) as scratch:
+        (textgrids := scratch / "textgrids").mkdir()
+        with create(scratch / "words.ctm") as words, create(scratch / "phones.ctm") as phones:
+            yield export
+        if not any(textgrids.iterdir()):
+            raise ManifestError("no row could be aligned, so nothing is written")
+        write_table(scratch / "fit.csv", _COLUMNS, table)
 
 
 @checked
@@ -115,10 +117,12 @@ def align_manifest(
     `channel` is for the rows that name none.
     """
     rows = align_rows(read_rows(Path(manifest), channel), grammar, model, lexicon, encoder, jobs)
-    if output is not None:
-        exported, rows = itertools.tee(rows)
-        export_alignments(exported, Path(output), overwrite)
-    return list(rows)
+    aligned = []
+    with exporting_alignments(None if output is None else Path(output), overwrite) as export:
+        for row in rows:
+            export(row)
+            aligned.append(row)
+    return aligned
 
 
 def read_rows(manifest: Path, channel: int | None) -> list[AlignedRow]:

@@ -1,16 +1,16 @@
 """Is run B better than run A? Paired tests, and the recordings that changed."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from recognizer.evaluation.edits import Errors, character_errors
-from recognizer.evaluation.matching import has_transcript
+from recognizer.evaluation.measures import Answer, error_rate
 from recognizer.evaluation.normalising import spoken
-from recognizer.evaluation.outcome import Cause, ModelCause, Outcome
 from recognizer.evaluation.rates import Rate, percent
 from recognizer.evaluation.stored import Run, RunError
 
@@ -20,45 +20,36 @@ CHANGES = {"fixed": "Right in B only", "broken": "Right in A only", "changed": "
 SIGNIFICANCE = 0.05
 
 
-class MismatchError(RunError):
-    """Two runs are not of the same recordings and references."""
+class Paired:
+    """What runs A and B made of one recording, and its `numbers` in them, from 0."""
 
+    def __init__(self, a: Answer, b: Answer, numbers: tuple[int, int], rank: int) -> None:
+        self.a, self.b, self.numbers, self.utterance = a, b, numbers, b.utterance
+        self.right = (a.rank or math.inf) <= rank, (b.rank or math.inf) <= rank
+        self.gain = self.right[1] - self.right[0]
+        self.change: str | None = None
+        if self.gain:
+            self.change = "fixed" if self.gain > 0 else "broken"
+        elif spoken(a.text) != spoken(b.text):
+            self.change = "changed"
 
-class Side(NamedTuple):
-    """What one run made of a recording."""
-
-    number: int  # its place in the run, from 0
-    answer: str
-    right: bool
-    words: Errors
-    division: int  # as `Outcome.division` gives it
-    cause: Cause | None
-    model_cause: ModelCause | None
-    checksum: str | None
-    transcribed: bool
-    reworded: bool  # judged by a stored `meant`
-
-    def to_json(self) -> dict[str, Any]:
-        causes = {"cause": self.cause, "model_cause": self.model_cause}
-        return {"text": self.answer, "right": self.right, "errors": self.words.total, **causes}
-
-
-class Paired(NamedTuple):
-    name: str
-    speaker: str | None
-    reference: str | None
-    a: Side
-    b: Side
-
-    @property
-    def change(self) -> str | None:
-        if self.a.right != self.b.right:
-            return "fixed" if self.b.right else "broken"
-        return "changed" if spoken(self.a.answer) != spoken(self.b.answer) else None
+    def has_one_reference(self) -> bool:
+        a, b = self.a.utterance, self.b.utterance
+        return (spoken(a.text or ""), a.phones, a.slots) == (
+            spoken(b.text or ""),
+            b.phones,
+            b.slots,
+        )
 
     def to_json(self) -> dict[str, Any]:
-        sides = {"a": self.a.to_json(), "b": self.b.to_json()}
-        return {"change": self.change, **self._asdict(), **sides}
+        said = self.utterance
+        sides = {
+            name: {"text": side.text, "right": right, "errors": side.words.total}
+            | {"cause": side.cause, "model_cause": side.model_cause}
+            for name, side, right in zip("ab", (self.a, self.b), self.right, strict=True)
+        }
+        about = {"name": said.name, "speaker": said.speaker, "reference": said.text}
+        return {"change": self.change, **about, **sides}
 
 
 @dataclass(frozen=True)
@@ -85,31 +76,33 @@ class Difference:
         return [percent(self.a), percent(self.b), f"{b - a:+.1f}", *chances, better]
 
 
-@dataclass(frozen=True)
 class Comparison:
-    """The recordings that two runs share, judged right or wrong at one rank."""
+    """The recordings that two runs share by name, judged right or wrong at one rank."""
 
-    rank: int
-    pairs: Sequence[Paired]
-    unpaired: int
+    def __init__(self, a: Sequence[Answer], b: Sequence[Answer], rank: int = 1) -> None:
+        numbers = {key: number for number, key in enumerate(_keys(a))}
+        shared = [(numbers[key], number) for number, key in enumerate(_keys(b)) if key in numbers]
+        self.rank, self.unpaired = rank, len(a) + len(b) - 2 * len(shared)
+        self.pairs = [Paired(a[i], b[j], (i, j), rank) for i, j in shared]
 
     @property
     def accuracy(self) -> Difference:
-        counts = ([(side.right, 1) for side in run] for run in self._runs())
-        return _difference(self.pairs, *counts)
+        rights = zip(*(pair.right for pair in self.pairs), strict=True)
+        a, b = (Rate(100 * sum(right) / len(right)) for right in rights)
+        return _difference(a, b, {pair: pair.gain for pair in self.pairs})
 
     @property
     def wer(self) -> Difference | None:
         divided = sum(pair.a.division + pair.b.division for pair in self.pairs) >= 0
-        errors = ([side.words for side in run] for run in self._runs())
-        return _error_rate(self.pairs, *errors) if divided else None
+        a, b = [pair.a.words for pair in self.pairs], [pair.b.words for pair in self.pairs]
+        return _error_difference(self.pairs, a, b) if divided else None
 
     @property
     def cer(self) -> Difference | None:
-        pairs = [pair for pair in self.pairs if pair.a.transcribed]
-        a = character_errors([(pair.reference or "", pair.a.answer) for pair in pairs])
-        b = character_errors([(pair.reference or "", pair.b.answer) for pair in pairs])
-        return _error_rate(pairs, a, b)
+        pairs = [pair for pair in self.pairs if pair.b.said is not None]
+        a = character_errors((pair.b.said, pair.a.text) for pair in pairs)
+        b = character_errors((pair.b.said, pair.b.text) for pair in pairs)
+        return _error_difference(pairs, a, b)
 
     @property
     def other_audio(self) -> int:
@@ -155,25 +148,28 @@ class Comparison:
             "changes": [pair.to_json() for pair in self.pairs if pair.change],
         }
 
-    def _runs(self) -> tuple[list[Side], list[Side]]:
-        return [pair.a for pair in self.pairs], [pair.b for pair in self.pairs]
+
+def _keys(run: Iterable[Answer]) -> Iterable[tuple[str, int]]:
+    """A manifest may name a recording more than once, so count its turns."""
+    seen: Counter[str] = Counter()
+    for name in (each.utterance.name for each in run):
+        seen[name] += 1
+        yield name, seen[name]
 
 
-def _error_rate(pairs: Sequence[Paired], *runs: Iterable[Errors]) -> Difference | None:
-    a, b = ([(errors.total, errors.length) for errors in run] for run in runs)
-    return _difference(pairs, a, b) if all(any(size for _, size in run) for run in (a, b)) else None
+def _error_difference(pairs: list[Paired], a: list[Errors], b: list[Errors]) -> Difference | None:
+    first, second = error_rate(a), error_rate(b)
+    gains = {pair: x.total - y.total for pair, x, y in zip(pairs, a, b, strict=True)}
+    return None if first is None or second is None else _difference(first, second, gains)
 
 
-def _difference(pairs: Sequence[Paired], *runs: Sequence[tuple[int, int]]) -> Difference:
-    """Each run has a count for each pair, and what that is out of."""
-    a, b = (Rate(100 * sum(n for n, _ in run) / sum(size for _, size in run)) for run in runs)
-    gains = [second - first for (first, _), (second, _) in zip(*runs, strict=True)]
+def _difference(a: Rate, b: Rate, gains: dict[Paired, int]) -> Difference:
     by_speaker: Counter[str | None] = Counter()
-    for pair, gain in zip(pairs, gains, strict=True):
-        by_speaker[pair.speaker] += gain
+    for pair, gain in gains.items():
+        by_speaker[pair.utterance.speaker] += gain
     named = len(by_speaker) > 1 and None not in by_speaker
     of_speakers = sign_flip_test(by_speaker.values()) if named else None
-    return Difference(a, b, sign_flip_test(gains), of_speakers)
+    return Difference(a, b, sign_flip_test(gains.values()), of_speakers)
 
 
 def compare(a: Run, b: Run, rank: int = 1) -> Comparison:
@@ -181,44 +177,14 @@ def compare(a: Run, b: Run, rank: int = 1) -> Comparison:
     for run in (a, b):
         if rank > run.settings.n_best:
             raise RunError(f"{run.folder}: its lists end at rank {run.settings.n_best}")
-    firsts = {key: (_reference(o), _side(n, o, rank)) for n, (key, o) in enumerate(_keyed(a))}
-    pairs = []
-    for number, (key, outcome) in enumerate(_keyed(b)):
-        if key in firsts:
-            (reference, side), row = firsts[key], outcome.utterance
-            if reference != _reference(outcome):
-                raise MismatchError(
-                    f"{row.name} has one reference in {a.folder}, another in {b.folder}"
-                )
-            second = _side(number, outcome, rank)
-            pairs.append(Paired(row.name, row.speaker, row.text, side, second))
-    if not pairs:
-        raise MismatchError(f"{a.folder} and {b.folder} have no recording of the same name")
-    return Comparison(rank, pairs, len(a) + len(b) - 2 * len(pairs))
-
-
-def _keyed(run: Run) -> Iterable[tuple[tuple[str, int], Outcome]]:
-    """A manifest may name a recording more than once, so count its turns."""
-    seen: Counter[str] = Counter()
-    for outcome in run.outcomes():
-        name = outcome.utterance.name
-        seen[name] += 1
-        yield (name, seen[name]), outcome
-
-
-def _reference(outcome: Outcome) -> tuple[Any, ...]:
-    utterance = outcome.utterance
-    return spoken(utterance.text or ""), utterance.phones, utterance.slots
-
-
-def _side(number: int, outcome: Outcome, rank: int) -> Side:
-    right = (outcome.right_from() or rank + 1) <= rank
-    errors, causes = (
-        (outcome.word_errors(), outcome.division()),
-        (outcome.cause, outcome.model_cause),
-    )
-    kind = has_transcript(outcome.utterance), outcome.meant is not None
-    return Side(number, outcome.answer, right, *errors, *causes, outcome.checksum, *kind)
+    compared = Comparison(list(map(Answer, a.outcomes())), list(map(Answer, b.outcomes())), rank)
+    if not compared.pairs:
+        raise RunError(f"{a.folder} and {b.folder} have no recording of the same name")
+    for pair in compared.pairs:
+        if not pair.has_one_reference():
+            name = pair.utterance.name
+            raise RunError(f"{name} has one reference in {a.folder}, another in {b.folder}")
+    return compared
 
 
 def chance_of_gain(gains: Iterable[int]) -> float:

@@ -6,7 +6,7 @@ A reference may have NIST's alternations, such as `we { can / may / @ } go`. `@`
 import itertools
 import re
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from recognizer.evaluation.normalising import characters, needs_no_spaces, spoken
@@ -120,10 +120,14 @@ def alignment(reference: str, hypothesis: str, split: Split) -> list[Pair]:
     return [pair for _, pair in _Network(parts, split).path(hypothesis)]
 
 
-def character_errors(texts: Collection[tuple[str, str]]) -> Iterator[Errors]:
-    """Count them in each reference and answer of a set, if it has a script without spaces."""
-    if any(needs_no_spaces(reference) for reference, _ in texts):
-        yield from (Errors.of(alignment(*pair, characters)) for pair in texts)
+def character_errors(texts: Iterable[tuple[str | None, str]]) -> list[Errors]:
+    """Count them for each reference and answer of a set, if it has a script without spaces."""
+    pairs = list(texts)
+    counted = any(needs_no_spaces(said or "") for said, _ in pairs)
+    return [
+        Errors.of(alignment(said, heard, characters)) if counted and said is not None else Errors()
+        for said, heard in pairs
+    ]
 
 
 def closest_reading(reference: str, hypothesis: str) -> str:

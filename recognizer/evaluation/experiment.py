@@ -5,14 +5,13 @@ import functools
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from recognizer.api import Recognizer
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.assessment import Reader, assess, recording
-from recognizer.evaluation.measures import RANKS, Summary
+from recognizer.evaluation.measures import RANKS, Measures, Tally, summarise
 from recognizer.evaluation.outcome import Outcome, utterance_to_json
 from recognizer.evaluation.setups import Setup, build, rebuild, warm_up
 from recognizer.evaluation.stored import (
@@ -42,29 +41,28 @@ class Evaluation:
 
     def ranks(self, rejection: bool = True) -> list[float]:
         """Return the accuracy at ranks 1 to 5, with or without counting rejections as wrong."""
-        return self._tally.ranks(rejection)
+        rates = self._measures["ranks" if rejection else "ranks_without_rejection"]
+        return [rate.exact for rate in rates]
 
     @property
     def wer(self) -> float | None:
         """The word error rate over the recordings that have a text, if that has words."""
-        return None if (rate := self._tally.wer) is None else rate.exact
+        return None if (rate := self._measures["wer"]) is None else rate.exact
 
     @property
     def rejected(self) -> int:
-        return self._tally.rejected
+        return self._measures["rejected"]
 
     @property
     def failures(self) -> list[RecognizerError]:
         return [outcome.failure for outcome in self.outcomes if outcome.failure]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Measures:
         """Return every measure, as a run's `summary.json` has them."""
         depth = max([RANKS, *(len(outcome.hypotheses) for outcome in self.outcomes)])
-        return self._tally.to_json(depth)
+        return summarise(map(Tally, self.outcomes), depth)
 
-    @cached_property
-    def _tally(self) -> Summary:
-        return Summary(self.outcomes)
+    _measures = functools.cached_property(to_json)
 
 
 @checked
@@ -112,15 +110,15 @@ class Experiment:
         self.guesses = list(dict.fromkeys(str(g) for r in recognizers for g in r.guesses))
         self.failures: dict[int, str] = {}
 
-    def measure(self) -> list[dict[str, Any]]:
+    def measure(self) -> list[Measures]:
         """Return each set-up's measures, and store nothing."""
         settings = self._settings
-        summaries = [Summary() for _ in settings]
+        tallies: list[list[Tally]] = [[] for _ in settings]
         wanted = dict.fromkeys(range(len(self._utterances)), range(len(settings)))
         with on_cluster(self._scheduler):
             for index, _, outcome in self._decode(wanted):
-                summaries[index].add(outcome)
-        return [each.to_json(s.n_best) for each, s in zip(summaries, settings, strict=True)]
+                tallies[index].append(Tally(outcome))
+        return [summarise(each, s.n_best) for each, s in zip(tallies, settings, strict=True)]
 
     def store(
         self, folders: Sequence[str | os.PathLike[str]], overwrite: bool = False

@@ -23,7 +23,7 @@ from recognizer.evaluation.outcome import Entry, judge_texts
 from recognizer.evaluation.stored import Run, Settings, write_run
 from recognizer.grammar import Grammar
 from recognizer.manifest import Utterance, read_references
-from recognizer.manifest.rows import convert_all, has_header, parse_json, read_lines, read_rows
+from recognizer.manifest.rows import convert_all, has_header, json_or_text, read_lines, read_rows
 from recognizer.options import MOST_HYPOTHESES
 from recognizer.pronunciation import Lexicon, language_of
 from recognizer.pronunciation.vocabulary import lexicon_of
@@ -219,7 +219,7 @@ def _rank(cell: str) -> int:
 
 
 def _entries(cell: str) -> list[Entry]:
-    if isinstance(listed := _json(cell), list):
+    if isinstance(listed := json_or_text(cell), list):
         entries = [each if isinstance(each, dict) else {"text": each} for each in listed]
         if all(isinstance(each.get("text"), str) for each in entries):
             return list(map(_entry, entries))
@@ -230,20 +230,12 @@ def _entry(fields: dict[str, Any]) -> Entry:
     """Only an export has `also`. Elsewhere, `phones` and `slots` may be the reference's."""
     if "also" not in fields:
         return Entry(fields["text"])
-    also, slots = (_json(fields.get(name)) for name in ("also", "slots"))
+    also, slots = (json_or_text(fields.get(name)) for name in ("also", "slots"))
     also, phones = also or [], fields.get("phones")
     if not isinstance(also, list) or not all(isinstance(text, str) for text in also):
         raise ManifestError("""'also' must be a list of texts, such as ["eye", "aye"]""")
     sound = tuple(phones.split()) if isinstance(phones, str) else ()
     return Entry(fields["text"], tuple(also), sound, slots if isinstance(slots, dict) else None)
-
-
-def _json(cell: Any) -> Any:
-    """A table holds lists and objects as JSON."""
-    try:
-        return parse_json(cell) if isinstance(cell, str) else cell
-    except ValueError:
-        return cell
 
 
 def score_lists(

@@ -1,151 +1,121 @@
-"""Counts over outcomes, taken one at a time, and the rates that follow. Rates are percentages."""
+"""What is counted of each recording, and the rates of a set of them. Rates are percentages."""
 
-import bisect
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist
 from typing import Any
 
 from recognizer.evaluation.edits import Errors, character_errors
-from recognizer.evaluation.matching import has_transcript, is_empty
+from recognizer.evaluation.matching import has_transcript
 from recognizer.evaluation.outcome import Cause, ModelCause, Outcome
 from recognizer.evaluation.rates import Rate
-from recognizer.results import Reason
 
 RANKS = 5
 Z_95 = NormalDist().inv_cdf(0.975)
 
 _VERDICTS = ("accepted", "failed", "false_accept", "false_reject")
-_COUNTED = (*_VERDICTS, "cause", "model_cause", "spelled_right", "slots_right", "in_grammar")
+_FACTS = (*_VERDICTS, "cause", "model_cause", "spelled_right", "slots_right", "in_grammar")
+
+Measures = dict[str, Any]
 
 
-class Tally:
-    """The measures of a set of recordings. Of each, it keeps only the reference and answer."""
+class Answer:
+    """What a comparison needs of an outcome, which is itself too large to keep."""
 
-    def __init__(self) -> None:
-        self.recordings = self._oracle_errors = self._division = 0
-        self._words = self._verbatim_words = self._phones = Errors()
-        self._seen: Counter[tuple[str, object]] = Counter()  # each of `_COUNTED`, with its value
-        self._ranks: Counter[tuple[int | None, bool]] = Counter()  # with rejection or not
-        # Only the whole set shows whether characters are counted, which is slow.
-        self._answers: list[tuple[str, str]] = []
-        self._verbatim: list[tuple[str, str]] = []
-        self._cpu_seconds = self._audio_seconds = 0.0
+    def __init__(self, outcome: Outcome) -> None:
+        self.utterance, self.checksum = outcome.utterance, outcome.checksum
+        self.reworded = outcome.meant is not None
+        self.said = (outcome.utterance.text or "") if has_transcript(outcome.utterance) else None
+        self.text, self.rank = outcome.answer, outcome.right_from()
+        self.cause, self.model_cause = outcome.cause, outcome.model_cause
+        self.words, self.division = outcome.word_errors(), outcome.division()
 
-    def add(self, outcome: Outcome) -> None:
-        self.recordings += 1
-        self._seen.update((name, getattr(outcome, name)) for name in _COUNTED)
-        self._ranks.update((outcome.right_from(on), on) for on in (True, False))
-        self._division += outcome.division()
-        self._phones = Errors.sum([self._phones, outcome.phone_errors or Errors()])
+
+class Tally(Answer):
+    """All that the measures need of an outcome, which takes longer to count."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome)
+        self.facts = {name: getattr(outcome, name) for name in _FACTS}
+        self.rank_without_rejection = outcome.right_from(rejection=False)
+        self.verbatim, self.verbatim_words = outcome.verbatim, self.words
+        if self.verbatim != self.text:
+            self.verbatim_words = outcome.word_errors(self.verbatim)
+        self.oracle_errors = outcome.oracle_errors(self.words.total)
+        self.phones = outcome.phone_errors or Errors()
+        self.cpu_seconds = self.seconds = 0.0
         if outcome.result and outcome.cpu_seconds is not None:
-            self._cpu_seconds += outcome.cpu_seconds
-            self._audio_seconds += outcome.result.end - outcome.result.start
-        if has_transcript(outcome.utterance):
-            self._add_errors(outcome)
-
-    def _add_errors(self, outcome: Outcome) -> None:
-        said, answer, heard = outcome.utterance.text or "", outcome.answer, outcome.verbatim
-        words = outcome.word_errors()
-        verbatim = words if heard == answer else outcome.word_errors(heard)
-        self._words = Errors.sum([self._words, words])
-        self._verbatim_words = Errors.sum([self._verbatim_words, verbatim])
-        self._oracle_errors += outcome.oracle_errors(words.total)
-        self._answers.append((said, answer))
-        self._verbatim.append((said, heard))
-
-    @property
-    def rejected(self) -> int:
-        return self._seen["accepted", False] - self._seen["failed", True]
-
-    @property
-    def wer(self) -> Rate | None:
-        return self._word_rate(self._words.total, self._words)
-
-    def right_within(self, depth: int, rejection: bool = True) -> list[int]:
-        """Count the recordings with a right hypothesis among the first 1, 2, ... `depth`."""
-        at_rank = (self._ranks[rank, rejection] for rank in range(1, depth + 1))
-        return list(itertools.accumulate(at_rank))
-
-    def ranks(self, rejection: bool = True) -> list[float]:
-        return [100 * count / self.recordings for count in self.right_within(RANKS, rejection)]
-
-    def to_json(self, depth: int = RANKS) -> dict[str, Any]:
-        """Return every measure. One that the references don't allow is None."""
-        curve = [
-            {
-                "rank": rank,
-                "right": right,
-                "rate": _percent(right, self.recordings),
-                "interval": list(map(Rate, wilson_interval(right, self.recordings))),
-            }
-            for rank, right in enumerate(self.right_within(depth), 1)
-        ]
-        seen, seconds = self._seen, self._audio_seconds
-        characters = Errors.sum(character_errors(self._answers))
-        return {
-            "utterances": self.recordings,
-            "ranks": list(map(Rate, self.ranks())),
-            "wer": self.wer,
-            "rejected": self.rejected,
-            "false_accepts": seen["false_accept", True],
-            "false_rejects": seen["false_reject", True],
-            "failed": seen["failed", True],
-            "ranks_without_rejection": list(map(Rate, self.ranks(rejection=False))),
-            "curve": curve,
-            "word_errors": self._words._asdict(),
-            "oracle_wer": self._word_rate(self._oracle_errors, self._words),
-            "cer": _percent(characters.total, characters.length),
-            "character_errors": characters._asdict(),
-            "per": _percent(self._phones.total, self._phones.length),
-            "phone_errors": self._phones._asdict(),
-            "rank_1_by_spelling": self._share("spelled_right"),
-            **self._verbatim_measures(),
-            "slot_accuracy": self._share("slots_right"),
-            "coverage": self._share("in_grammar"),
-            "causes": {cause.value: seen["cause", cause] for cause in Cause},
-            "model_causes": {cause.value: seen["model_cause", cause] for cause in ModelCause},
-            "speed": round(self._cpu_seconds / seconds, 4) if seconds else None,
-        }
-
-    def _verbatim_measures(self) -> dict[str, Rate | None]:
-        names = "verbatim_rank_1", "verbatim_wer", "verbatim_cer"
-        heard, words = self._seen["cause", Cause.VERBATIM], self._verbatim_words
-        if not self._words.length or (not heard and self._verbatim == self._answers):
-            return dict.fromkeys(names)
-        characters = Errors.sum(character_errors(self._verbatim))
-        right = _percent(self.right_within(1)[0] + heard, self.recordings)
-        rates = self._word_rate(words.total, words), _percent(characters.total, characters.length)
-        return dict(zip(names, (right, *rates), strict=True))
-
-    def _word_rate(self, errors: int, words: Errors) -> Rate | None:
-        """Japanese references that are not divided into words give none."""
-        return _percent(errors, words.length) if self._division >= 0 else None
-
-    def _share(self, name: str) -> Rate | None:
-        yes, no = self._seen[name, True], self._seen[name, False]
-        return _percent(yes, yes + no)
+            self.cpu_seconds = outcome.cpu_seconds
+            self.seconds = outcome.result.end - outcome.result.start
 
 
-class Summary(Tally):
-    """A tally of all recordings, with one for each named speaker."""
+def summarise(tallies: Iterable[Tally], depth: int = RANKS) -> Measures:
+    """Return the measures of all the recordings, and under `speakers` each named speaker's."""
+    tallies, speakers = list(tallies), defaultdict(list)
+    for tally in tallies:
+        if tally.utterance.speaker:
+            speakers[tally.utterance.speaker].append(tally)
+    by_speaker = {name: _measures(speakers[name], depth) for name in sorted(speakers)}
+    return _measures(tallies, depth) | {"speakers": by_speaker}
 
-    def __init__(self, outcomes: Iterable[Outcome] = ()) -> None:
-        super().__init__()
-        self._speakers: defaultdict[str, Tally] = defaultdict(Tally)
-        for outcome in outcomes:
-            self.add(outcome)
 
-    def add(self, outcome: Outcome) -> None:
-        super().add(outcome)
-        if outcome.utterance.speaker:
-            self._speakers[outcome.utterance.speaker].add(outcome)
+def _measures(tallies: Sequence[Tally], depth: int) -> Measures:
+    """Return every measure. One that the references don't allow is None."""
+    size, seconds = len(tallies), sum(each.seconds for each in tallies)
+    seen = Counter(fact for each in tallies for fact in each.facts.items())
+    words, phones = Errors.sum(t.words for t in tallies), Errors.sum(t.phones for t in tallies)
+    # Japanese references that are not divided into words give no word error rate.
+    length = words.length if sum(each.division for each in tallies) >= 0 else 0
+    characters = Errors.sum(character_errors((each.said, each.text) for each in tallies))
+    heard = seen["cause", Cause.VERBATIM]
+    skips = any(each.said is not None and each.verbatim != each.text for each in tallies)
+    verbatim = tallies if words.length and (heard or skips) else []
 
-    def to_json(self, depth: int = RANKS) -> dict[str, Any]:
-        speakers = {name: self._speakers[name].to_json(depth) for name in sorted(self._speakers)}
-        return super().to_json(depth) | {"speakers": speakers}
+    def right_within(depth: int, rejection: bool = True) -> list[int]:
+        at_rank = Counter(t.rank if rejection else t.rank_without_rejection for t in tallies)
+        return list(itertools.accumulate(at_rank[rank] for rank in range(1, depth + 1)))
+
+    def share(fact: str) -> Rate | None:
+        return _percent(seen[fact, True], seen[fact, True] + seen[fact, False])
+
+    return {
+        "utterances": size,
+        "ranks": [_percent(right, size) for right in right_within(RANKS)],
+        "wer": _percent(words.total, length),
+        "rejected": seen["accepted", False] - seen["failed", True],
+        "false_accepts": seen["false_accept", True],
+        "false_rejects": seen["false_reject", True],
+        "failed": seen["failed", True],
+        "ranks_without_rejection": [_percent(right, size) for right in right_within(RANKS, False)],
+        "curve": [_point(rank, right, size) for rank, right in enumerate(right_within(depth), 1)],
+        "word_errors": words._asdict(),
+        "oracle_wer": _percent(sum(each.oracle_errors for each in tallies), length),
+        "cer": error_rate([characters]),
+        "character_errors": characters._asdict(),
+        "per": error_rate([phones]),
+        "phone_errors": phones._asdict(),
+        "rank_1_by_spelling": share("spelled_right"),
+        "verbatim_rank_1": _percent(right_within(1)[0] + heard, len(verbatim)),
+        "verbatim_wer": error_rate(each.verbatim_words for each in verbatim) if length else None,
+        "verbatim_cer": error_rate(character_errors((t.said, t.verbatim) for t in verbatim)),
+        "slot_accuracy": share("slots_right"),
+        "coverage": share("in_grammar"),
+        "causes": {cause.value: seen["cause", cause] for cause in Cause},
+        "model_causes": {cause.value: seen["model_cause", cause] for cause in ModelCause},
+        "speed": round(sum(each.cpu_seconds for each in tallies) / seconds, 4) if seconds else None,
+    }
+
+
+def _point(rank: int, right: int, size: int) -> dict[str, Any]:
+    interval = list(map(Rate, wilson_interval(right, size)))
+    return {"rank": rank, "right": right, "rate": _percent(right, size), "interval": interval}
+
+
+def error_rate(errors: Iterable[Errors]) -> Rate | None:
+    summed = Errors.sum(errors)
+    return _percent(summed.total, summed.length)
 
 
 def finest_causes(measures: Mapping[str, Any]) -> dict[str, int]:
@@ -167,55 +137,3 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
 
 def _percent(count: int, total: int) -> Rate | None:
     return Rate(100 * count / total) if total else None
-
-
-class Tradeoff:
-    """The first hypotheses' confidences, for recordings that ought to be accepted and for others.
-
-    A rejection that the run's `threshold` didn't cause is taken to stand at every threshold.
-    `tested` is the field that the threshold was for.
-    """
-
-    def __init__(self, threshold: float, tested: str = "confidence") -> None:
-        self.threshold, self._tested = threshold, tested
-        self._right: list[float] = []
-        self._wrong: list[float] = []
-        self._empty: list[float] = []
-
-    def add(self, outcome: Outcome) -> None:
-        if outcome.result is None:
-            return
-        match = getattr(outcome.hypotheses[0], self._tested) if outcome.hypotheses else -math.inf
-        overruled = not outcome.accepted and match > self.threshold
-        if overruled or outcome.result.reason is Reason.CANCELLED:
-            match = -math.inf
-        if not is_empty(outcome.reference):
-            bisect.insort(self._right if outcome.rank == 1 else self._wrong, match)
-        else:  # A sentence of no words is no false accept.
-            bisect.insort(self._empty, -math.inf if outcome.rank == 1 else match)
-
-    @property
-    def of_empty_references(self) -> bool:
-        """Without these there are no false accepts, so wrong answers stand against right ones."""
-        return bool(self._empty)
-
-    @property
-    def sizes(self) -> tuple[int, int]:
-        """How many recordings ought to be accepted, and how many rejected."""
-        if self.of_empty_references:
-            return len(self._right) + len(self._wrong), len(self._empty)
-        return len(self._right), len(self._wrong)
-
-    def errors(self, threshold: float) -> tuple[int, int]:
-        """Count those that would be rejected and ought not, and accepted and ought not."""
-        right, wrong, empty = (
-            bisect.bisect_right(matches, threshold)
-            for matches in (self._right, self._wrong, self._empty)
-        )
-        if self.of_empty_references:
-            return right + wrong, len(self._empty) - empty
-        return right, len(self._wrong) - wrong
-
-    def thresholds(self) -> list[float]:
-        """Return those from 0 to 1 at which a count may change."""
-        return sorted({0, 1, *(max(0, m) for m in (*self._right, *self._wrong, *self._empty))})

@@ -11,13 +11,13 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from recognizer.errors import RecognizerError
-from recognizer.evaluation.measures import Summary
+from recognizer.evaluation.measures import Measures, Tally, summarise
 from recognizer.evaluation.outcome import Outcome
 from recognizer.options import RETIRED_WEIGHTS, report_retired
 from recognizer.runtime.files import is_draft, save_durably, writing
@@ -74,11 +74,11 @@ class Settings:
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. `summary` has the measures, as `measures.Summary` gives them."""
+    """A finished run. `summary` has the measures, as `measures.summarise` gives them."""
 
     folder: Path
     settings: Settings
-    summary: Mapping[str, Any]
+    summary: Measures
 
     def __len__(self) -> int:
         return self.summary["utterances"]
@@ -163,20 +163,20 @@ def _read_checksum(path: Path, state: tuple[int, int, int]) -> str:
 
 
 class Journal:
-    """A locked run folder. Results are appended in any order, and sorted when all are there."""
+    """A locked run folder. Results are added in order. A resumed run's are sorted at its end."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.folder, self.settings = folder, settings
         self._results = folder / RESULTS
-        self._offsets: dict[int, int] = {}
-        self._lines = 0
-        self._summary = Summary()
+        self._saved: dict[int, tuple[int, Tally]] = {}  # each number's offset and tally
+        self._is_resumed = False
 
     def has_results(self) -> bool:
         return self._results.exists() and self._results.stat().st_size > 0
 
     def recover(self) -> Iterator[tuple[int, Outcome]]:
         """Yield the saved outcomes with their numbers, but for damaged ones and failures."""
+        self._is_resumed = True
         with self._writing(), self._results.open("a+b") as file:
             offset = file.seek(0)
             for line in file:
@@ -185,10 +185,9 @@ class Journal:
                     break
                 with contextlib.suppress(*DAMAGE):
                     number, outcome = parse_record(line, self.settings.root)
-                    if outcome.result and number not in self._offsets:
-                        self._count(number, outcome, offset)
+                    if outcome.result and number not in self:
+                        self._saved[number] = offset, Tally(outcome)
                         yield number, outcome
-                self._lines += 1
                 offset += len(line)
 
     def begin(self, afresh: bool) -> None:
@@ -205,32 +204,27 @@ class Journal:
     def add(self, number: int, outcome: Outcome) -> None:
         line = _encode(json_text({"number": number, **outcome.to_json(self.settings.root)}))
         with self._writing(), self._results.open("ab") as file:
-            self._count(number, outcome, file.tell())
-            self._lines += 1
+            self._saved[number] = file.tell(), Tally(outcome)
             file.write(line)
 
     def finish(self) -> Run:
+        offsets, tallies = zip(*(self._saved[n] for n in sorted(self._saved)), strict=True)
+        summary = summarise(tallies, self.settings.n_best)
         with self._writing():
-            offsets = [self._offsets[number] for number in sorted(self._offsets)]
-            if self._lines != len(offsets) or offsets != sorted(offsets):
+            if self._is_resumed:
                 save_durably(self._results, self._lines_at(offsets))
             with self._results.open("ab") as file:
                 os.fsync(file.fileno())
-            summary = self._summary.to_json(self.settings.n_best)
             save_durably(self.folder / SUMMARY, [_encode(json_text(summary, indent=2))])
         return Run(self.folder, self.settings, summary)
 
     def __contains__(self, number: int) -> bool:
-        return number in self._offsets
+        return number in self._saved
 
     def _writing(self) -> contextlib.AbstractContextManager[None]:
         return writing(self.folder, "the run", RunError)
 
-    def _count(self, number: int, outcome: Outcome, offset: int) -> None:
-        self._summary.add(outcome)
-        self._offsets[number] = offset
-
-    def _lines_at(self, offsets: list[int]) -> Iterator[bytes]:
+    def _lines_at(self, offsets: Iterable[int]) -> Iterator[bytes]:
         with self._results.open("rb") as file:
             for offset in offsets:
                 file.seek(offset)

@@ -16,7 +16,7 @@ from recognizer.manifest.rows import (
     OnFault,
     convert_all,
     is_json,
-    parse_json,
+    json_or_text,
     read_lines,
     read_rows,
 )
@@ -105,20 +105,13 @@ def _stretch(columns: dict[str, str]) -> Stretch | None:
 
 def items(cell: str) -> list[str]:
     """Return the words or phonemes of a cell, which has spaces between them or is a JSON list."""
-    try:
-        listed = parse_json(cell) if cell.startswith("[") else None
-    except ValueError:
-        listed = None
-    return (cell if listed is None else " ".join(map(str, listed))).split()
+    listed = json_or_text(cell) if cell.startswith("[") else cell
+    return (" ".join(map(str, listed)) if isinstance(listed, list) else cell).split()
 
 
 def read_slots(cell: str) -> dict[str, Any]:
     # A spreadsheet curls the quotes that are typed into it.
-    straight = cell if '"' in cell else cell.translate(_STRAIGHT_QUOTES)
-    try:
-        slots = parse_json(straight)
-    except ValueError:
-        slots = None
+    slots = json_or_text(cell if '"' in cell else cell.translate(_STRAIGHT_QUOTES))
     if not isinstance(slots, dict):
         raise ManifestError(
             f"""'slots' must be a JSON object such as {{"size": "large"}}, not {cell[:60]}"""

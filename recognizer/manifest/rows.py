@@ -213,6 +213,14 @@ def parse_json(text: str) -> Any:
     return value
 
 
+def json_or_text(cell: Any) -> Any:
+    """Return the list or object that a table's cell holds as JSON, or else the cell as it is."""
+    try:
+        return parse_json(cell) if isinstance(cell, str) else cell
+    except ValueError:
+        return cell
+
+
 def is_json(path: Path, lines: Sequence[str]) -> bool:
     opening = "".join("".join(lines[:HEADER_LINES]).split())
     return opening.startswith(('{"', '[{"')) or path.suffix.lower() in _JSON

@@ -1,16 +1,14 @@
 """Line charts as plain values, which one template draws. Positions run from 0 to 1.
 
-They show accuracy by rank or against a swept setting, and false accepts against false rejects.
+Those here show accuracy by rank, or against a swept setting.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
-from recognizer.evaluation.measures import Tradeoff
 from recognizer.evaluation.rates import percent
 from recognizer.evaluation.stored import Run
 
@@ -18,12 +16,6 @@ _MOST_TICKS = 10
 
 Point = tuple[float, float]
 Rated = Mapping[str, Any]  # a point of a summary's `curve`, with its `rate` and `interval`
-
-_THRESHOLDS = (0.05, 0.2, 0.5, 0.8, 0.95)
-_AXES = {
-    True: ("False rejects", "False accepts"),
-    False: ("Right answers rejected", "Wrong answers accepted"),
-}
 
 
 class Axis(NamedTuple):
@@ -98,15 +90,6 @@ def steps_axis(title: str, values: Iterable[float]) -> Axis:
     return Axis(title, [(places[value], f"{value:g}") for value in ticked], places.__getitem__)
 
 
-def root_axis(title: str) -> Axis:
-    """Place percentages by their square root, which spreads the small ones and still has a 0."""
-
-    def place(rate: float) -> float:
-        return math.sqrt(rate / 100)
-
-    return Axis(title, [(place(rate), f"{rate}%") for rate in (0, 2, 10, 25, 50, 100)], place)
-
-
 def _rate_axis(rates: Sequence[Rated]) -> Axis:
     """Span every interval in five round steps at most."""
     lows, highs = zip(*(rated["interval"] for rated in rates), strict=True)
@@ -122,49 +105,6 @@ def _rate_axis(rates: Sequence[Rated]) -> Axis:
     return Axis("", [(place(rate), f"{rate}%") for rate in ticks], place)
 
 
-class Rejection:
-    """One run's trade-off. Unless it `rejects`, its own threshold was not applied."""
-
-    def __init__(self, run: int, tradeoff: Tradeoff, rejects: bool) -> None:
-        self.tradeoff, self._run = tradeoff, run
-        self.own = tradeoff.threshold if rejects else None
-        self.x, self.y = map(root_axis, _AXES[tradeoff.of_empty_references])
-
-    @cached_property
-    def line(self) -> Line:
-        points = map(self._point, self.tradeoff.thresholds())
-        # No screen shows a finer step.
-        return Line(self._run, list(dict.fromkeys((round(x, 2), round(y, 2)) for x, y in points)))
-
-    def table(self) -> dict[float, tuple[int, int]]:
-        """Count both errors at the run's threshold and at some others."""
-        thresholds = sorted({*_THRESHOLDS, self.tradeoff.threshold})
-        return {threshold: self.tradeoff.errors(threshold) for threshold in thresholds}
-
-    def chart(self, runs: Iterable["Rejection"]) -> Chart:
-        """Draw this run over those of `runs` that count the same errors."""
-        others = [each.line for each in runs if each is not self and each.x.title == self.x.title]
-        marks = [
-            Mark(self._point(at), f"{at:g}" if at == self.own else "", at == self.own)
-            for at in self.table()
-        ]
-        description = f"{self.y.title} against {self.x.title.lower()}, as the threshold varies"
-        return Chart(self.x, self.y, self.line, others, marks, description)
-
-    def _point(self, threshold: float) -> Point:
-        (rejected, accepted), (wanted, unwanted) = (
-            self.tradeoff.errors(threshold),
-            self.tradeoff.sizes,
-        )
-        return self.x.place(100 * rejected / wanted), self.y.place(100 * accepted / unwanted)
-
-
-class SweepChart(NamedTuple):
-    setting: str
-    held: str  # the chosen run's values of the other settings that vary
-    chart: Chart
-
-
 def swept_settings(runs: Sequence[Run]) -> list[str]:
     """Return the settings that vary, if the runs share their files and all their other options."""
     first, *others = (run.settings for run in runs)
@@ -177,22 +117,21 @@ def swept_settings(runs: Sequence[Run]) -> list[str]:
     return varied if numeric else []
 
 
-def sweep_charts(runs: Sequence[Run], chosen: int) -> list[SweepChart]:
-    """Draw rank 1 against each swept setting, with a line for each combination of the others."""
+def sweep_charts(runs: Sequence[Run], chosen: int) -> Iterator[tuple[str, str, Chart]]:
+    """Draw rank 1 against each swept setting, with a line for each combination of the others.
+
+    Yield the setting, the chosen run's values of the others, and the chart.
+    """
     swept, own = swept_settings(runs), runs[chosen].settings.options
-    charts = []
     for setting in swept:
         held = [name for name in swept if name != setting]
         groups: defaultdict[tuple[Any, ...], dict[float, Rated]] = defaultdict(dict)
         for run in sorted(runs, key=lambda run: run.settings.options[setting]):
-            options = run.settings.options
-            groups[tuple(options[name] for name in held)][options[setting]] = run.summary["curve"][
-                0
-            ]
+            options, first = run.settings.options, run.summary["curve"][0]
+            groups[tuple(options[name] for name in held)][options[setting]] = first
         through = groups.pop(tuple(own[name] for name in held))
         if len(through) > 1:
             x = steps_axis(setting, {run.settings.options[setting] for run in runs})
             lines = [(chosen, through), *((None, rates) for rates in groups.values())]
             fixed = ", ".join(f"{name}={own[name]:g}" for name in held)
-            charts.append(SweepChart(setting, fixed, accuracy_chart(x, lines, 0, own[setting])))
-    return charts
+            yield setting, fixed, accuracy_chart(x, lines, 0, own[setting])

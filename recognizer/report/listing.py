@@ -24,11 +24,12 @@ from recognizer.audio import RATE
 from recognizer.errors import AudioError
 from recognizer.evaluation.edits import Pair
 from recognizer.evaluation.matching import slot_errors
-from recognizer.evaluation.measures import Summary, Tradeoff, finest_causes
+from recognizer.evaluation.measures import Tally, finest_causes, summarise
 from recognizer.evaluation.normalising import characters, spoken
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run, file_checksum
 from recognizer.manifest import Utterance
+from recognizer.report.tradeoff import Tradeoff
 from recognizer.results import Hypothesis
 from recognizer.runtime.progress import track
 
@@ -82,11 +83,8 @@ def _clip(number: int, utterance: Utterance, checksum: str | None) -> Clip:
     try:
         samples = utterance.samples(_LONGEST_MINUTES * 60)
     except AudioError:
-        return Clip(
-            number,
-            "",
-            f"The file couldn't be read as sound, or lasts over {_LONGEST_MINUTES} minutes.",
-        )
+        why = f"The file couldn't be read as sound, or lasts over {_LONGEST_MINUTES} minutes."
+        return Clip(number, "", why)
     if checksum and checksum != file_checksum(utterance.audio):
         return Clip(number, "", "The file was changed after the run.")
     # A faint recording should be audible too.
@@ -99,34 +97,33 @@ def _clip(number: int, utterance: Utterance, checksum: str | None) -> Clip:
 
 
 class Listing:
-    """A run's packed rows and batches, its causes, its confusions and its trade-off.
+    """A run's packed rows and batches, its tallies, its causes, its confusions and its trade-off.
 
     Its measures are counted afresh, since a stored summary's are rounded already.
     """
 
     def __init__(self, run: Run, clips: Clips) -> None:
-        summary = Summary()
-        # Lists that came as texts have no threshold, and no matches to set against one.
-        threshold = run.settings.options.get("threshold")
-        # In runs of releases up to 0.3.0, which had no second pass, it was for the match.
-        tested = "confidence" if "second_pass" in run.settings.options else "match"
-        self.tradeoff = None if threshold is None else Tradeoff(threshold, tested)
+        options, self.tradeoff = run.settings.options, None
+        if "threshold" in options:  # Lists that came as texts have none.
+            # In runs of releases up to 0.3.0, which had no second pass, it was for the match.
+            tested = "confidence" if "second_pass" in options else "match"
+            self.tradeoff = Tradeoff(options["threshold"], tested, options.get("reject", True))
+        self.tallies: list[Tally] = []
         self.batches: list[str] = []
-        counts: Counter[Pair] = Counter()
         rows: list[dict[str, Any]] = []
         outcomes = run.outcomes()
         while batch := list(itertools.islice(outcomes, BATCH)):
             self.batches.append(packed([_details(outcome) for outcome in batch]))
             for outcome in batch:
                 rows.append(_row(outcome) | {"clip": clips.number(outcome)})
-                summary.add(outcome)
+                self.tallies.append(Tally(outcome))
                 if self.tradeoff:
                     self.tradeoff.add(outcome)
-                counts.update(pair for pair in rows[-1]["pairs"] if pair[0] != pair[1])
-        self.run = replace(run, summary=summary.to_json(run.settings.n_best))
+        self.run = replace(run, summary=summarise(self.tallies, run.settings.n_best))
         self.causes = finest_causes(self.run.summary)
         _drop_shared_folder(rows)
-        self.confusions = counts.most_common(CONFUSIONS)
+        confused = Counter((a, b) for row in rows for a, b in row["pairs"] if a != b)
+        self.confusions = confused.most_common(CONFUSIONS)
         timed = bool(run.settings.decoding)
         language = run.settings.language
         self.rows = packed({"rows": rows, "batch": BATCH, "timed": timed, "language": language})

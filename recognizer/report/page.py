@@ -1,17 +1,16 @@
 """Evaluation runs as one page, which needs no network and no other file."""
 
-import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recognizer.evaluation.comparison import CHANGES, HEADINGS, Comparison, MismatchError, compare
+from recognizer.evaluation.comparison import CHANGES, HEADINGS, Comparison
 from recognizer.evaluation.rates import Rate, percent
 from recognizer.evaluation.stored import Run, open_run
 from recognizer.report import template
-from recognizer.report.charts import Rejection, rank_chart, sweep_charts, swept_settings
+from recognizer.report.charts import rank_chart, sweep_charts, swept_settings
 from recognizer.report.listing import AUDIO_MEGABYTES, Clips, Listing, packed
 from recognizer.runtime.files import HTML, check_replaceable, create, draft_of, writing
 
@@ -39,7 +38,7 @@ def write_report(
         listings=listings,
         changes=CHANGES,
         runs=[listing.run for listing in listings],
-        pairings=pairings(runs),
+        pairings=_pairings(listings),
         panels=_panels(listings),
         clips=() if audio_megabytes is None else clips.encoded(audio_megabytes),
     )
@@ -66,17 +65,17 @@ def _panels(listings: list[Listing]) -> list[dict[str, Any]]:
     """Return each run's charts, in which the other runs are drawn too."""
     runs = [listing.run for listing in listings]
     curves = [run.summary["curve"] for run in runs]
-    rejections = {
-        number: Rejection(number, listing.tradeoff, listing.run.settings.options["reject"])
+    tradeoffs = {
+        number: listing.tradeoff
         for number, listing in enumerate(listings)
         if listing.tradeoff and all(listing.tradeoff.sizes)
     }
-    drawn = list(rejections.values()) if len(runs) <= _COLOURS else []
+    drawn = tradeoffs.items() if len(runs) <= _COLOURS else ()
     return [
         {
             "ranks": rank_chart(curves, number),
-            "sweeps": sweep_charts(runs, number),
-            "rejection": (own := rejections.get(number)) and (own, own.chart(drawn)),
+            "sweeps": list(sweep_charts(runs, number)),
+            "rejection": (own := tradeoffs.get(number)) and (own, own.chart(number, drawn)),
         }
         for number in range(len(runs))
     ]
@@ -93,26 +92,23 @@ class Pairing:
 
     def beside(self, run: int) -> dict[str, Any]:
         """Return the other run, and for each row of this one that changed, its row and how."""
-        rows = {}
-        for pair in self._pairs:
-            own, other = (pair.a, pair.b) if run == self.a else (pair.b, pair.a)
-            if change := pair.change:
-                rows[own.number] = other.number, change
-        return {"run": self.b if run == self.a else self.a, "isA": run == self.a, "rows": rows}
+        own, other = (0, 1) if run == self.a else (1, 0)
+        rows = {p.numbers[own]: (p.numbers[other], p.change) for p in self._pairs if p.change}
+        return {"run": (self.a, self.b)[other], "isA": run == self.a, "rows": rows}
 
 
-def pairings(runs: Sequence[Run]) -> dict[int, Pairing]:
+def _pairings(listings: Sequence[Listing]) -> dict[int, Pairing]:
     """Pair each run with the first, or in a sweep with the best, if they share recordings.
 
     The baseline itself is shown beside the first run that is paired with it.
     """
-    baseline = 0
+    runs, baseline = [listing.run for listing in listings], 0
     if swept_settings(runs):
         baseline = max(range(len(runs)), key=lambda run: runs[run].summary["curve"][0]["right"])
     paired: dict[int, Pairing] = {}
-    for number, run in enumerate(runs):
-        if number != baseline:
-            with contextlib.suppress(MismatchError):
-                paired[number] = Pairing(baseline, number, compare(runs[baseline], run))
-                paired.setdefault(baseline, paired[number])
+    for number in (number for number in range(len(runs)) if number != baseline):
+        compared = Comparison(listings[baseline].tallies, listings[number].tallies)
+        if compared.pairs and all(pair.has_one_reference() for pair in compared.pairs):
+            paired[number] = Pairing(baseline, number, compared)
+            paired.setdefault(baseline, paired[number])
     return paired

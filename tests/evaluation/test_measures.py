@@ -12,7 +12,7 @@ from scipy import stats
 from recognizer.cli.runs import compare as compare_command
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.evaluation.comparison import chance_of_gain, compare, sign_flip_test
-from recognizer.evaluation.measures import Summary, wilson_interval
+from recognizer.evaluation.measures import Tally, summarise, wilson_interval
 from recognizer.evaluation.outcome import Entry, judge, judge_texts
 from recognizer.evaluation.stored import Settings, open_run, write_run
 from recognizer.manifest import Utterance
@@ -47,7 +47,7 @@ def test_the_manuals_worked_example():
         judge(row("a.wav", "eight", "b"), AudioError("gone"), ENGLISH),
         listed("five", "b", "five five", "five"),
     ]
-    summary = Summary(outcomes).to_json()
+    summary = summarise(map(Tally, outcomes))
     assert summary["ranks"] == [25, 50, 50, 62.5, 62.5]
     assert summary["ranks_without_rejection"] == [37.5, 62.5, 62.5, 75, 75]
     assert (summary["rejected"], summary["failed"]) == (1, 1)

@@ -9,7 +9,7 @@ import pytest
 from recognizer.cli import app
 from recognizer.evaluation.comparison import compare
 from recognizer.evaluation.edits import Errors, aligned, closest_reading
-from recognizer.evaluation.measures import Summary
+from recognizer.evaluation.measures import Tally, summarise
 from recognizer.report.page import write_report
 from recognizer.results import Skipped
 from tests.runs import outcome, store, with_first
@@ -18,7 +18,7 @@ from tests.runs import outcome, store, with_first
 def measures(*rows):
     """Each row is a reference, a first hypothesis, and whether that was accepted."""
     listed = (outcome(Path("a.wav"), said, [heard], accepted=ok) for said, heard, ok in rows)
-    return Summary(listed).to_json()
+    return summarise(map(Tally, listed))
 
 
 @pytest.mark.parametrize("empty", ["", "[noise]", "..."])
@@ -110,7 +110,7 @@ def test_the_oracle_counts_a_rejection_as_the_word_error_rate_does():
 
 def test_a_homophone_is_right_by_sound_and_counts_for_the_oracle():
     heard = with_first(outcome(Path("a.wav"), "i work", ["eye work"]), also=("aye work", "i work"))
-    found = Summary([heard, outcome(Path("b.wav"), "Go on!", ["go on"])]).to_json()
+    found = summarise(map(Tally, [heard, outcome(Path("b.wav"), "Go on!", ["go on"])]))
     assert (found["ranks"][0], found["rank_1_by_spelling"]) == (100, 50)
     assert (found["wer"], found["oracle_wer"]) == (25, 0)
 
@@ -127,7 +127,9 @@ def test_a_homophone_is_right_by_sound_and_counts_for_the_oracle():
 )
 def test_a_clean_and_a_verbatim_reference_each_have_their_figures(said, answer, skipped, figures):
     repair = Skipped("repair", skipped, 0.6, 0.7), Skipped("garbage", "M IH L K", 1.0, 1.5)
-    found = Summary([with_first(outcome(Path("a.wav"), said, [answer]), skipped=repair)]).to_json()
+    found = summarise(
+        map(Tally, [with_first(outcome(Path("a.wav"), said, [answer]), skipped=repair)])
+    )
     assert (
         found["ranks"][0],
         found["wer"],
@@ -138,7 +140,9 @@ def test_a_clean_and_a_verbatim_reference_each_have_their_figures(said, answer, 
 
 def test_a_repair_that_was_never_made_is_an_error():
     heard = outcome(Path("a.wav"), "year twenty twenty three", ["year twenty three"])
-    found = Summary([with_first(heard, skipped=(Skipped("repair", "twenty", 0.6, 0.7),))]).to_json()
+    found = summarise(
+        map(Tally, [with_first(heard, skipped=(Skipped("repair", "twenty", 0.6, 0.7),))])
+    )
     assert (found["ranks"][0], found["wer"]) == (0, 25)
 
 

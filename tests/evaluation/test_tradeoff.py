@@ -5,9 +5,9 @@ from pathlib import Path
 
 from recognizer import Options, Recognizer
 from recognizer.audio import RATE, read_audio
-from recognizer.evaluation.measures import Tradeoff
 from recognizer.evaluation.outcome import judge
 from recognizer.manifest import Utterance
+from recognizer.report.tradeoff import Tradeoff
 from recognizer.results import Reason
 from tests.runs import outcome, with_match
 

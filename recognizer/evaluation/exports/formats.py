@@ -5,7 +5,7 @@ An inventory of what was exported into a folder tells those files from the user'
 
 import contextlib
 import os
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +29,14 @@ _WITH_TIMES = ("ctm", "textgrid", "lattice")
 
 FORMAT = 1
 _INVENTORY = ".export.json"
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """The checksum of the run's results, and that of each file, by its path within the folder."""
+
+    run: str | None
+    files: dict[str, str]
 
 
 def export(
@@ -69,7 +77,11 @@ def exporting(folder: Path, paths: list[Path], run: str | None, overwrite: bool)
 
     They join an earlier export of the run with this checksum, and replace any other.
     """
-    earlier = read_inventory(folder)
+    earlier = Inventory(None, {})
+    if file_checksum(folder / _INVENTORY):
+        earlier = read_record(
+            folder / _INVENTORY, Inventory, FORMAT, RunError, "damaged; delete it"
+        )
     same_run = run is not None and earlier.run == run
     others = [] if same_run else [folder / name for name in earlier.files]
     if not overwrite and (taken := next(filter(os.path.lexists, paths + others), None)):
@@ -77,11 +89,22 @@ def exporting(folder: Path, paths: list[Path], run: str | None, overwrite: bool)
     with writing(folder, "the export"):
         with drafts_in(folder) as scratch:
             yield scratch
-            files = (earlier.files if same_run else {}) | checksums_in(scratch)
+            files = dict(earlier.files) if same_run else {}
+            for path in sorted(scratch.rglob("*")):
+                if checksum := file_checksum(path):
+                    files[path.relative_to(scratch).as_posix()] = checksum
             with create(scratch / _INVENTORY) as file:
                 file.write(record_text(vars(Inventory(run, files)), FORMAT))
-        earlier.remove_all_but(files, folder)
+        for name in earlier.files.keys() - files.keys():
+            _remove_unless_edited(folder / name, earlier.files[name], folder)
     _name_strangers(folder, files)
+
+
+def _remove_unless_edited(path: Path, checksum: str, folder: Path) -> None:
+    if path.resolve().is_relative_to(folder.resolve()) and file_checksum(path) == checksum:
+        path.unlink()
+        with contextlib.suppress(OSError):
+            path.parent.rmdir()
 
 
 def _name_strangers(folder: Path, exported: Collection[str]) -> None:
@@ -91,34 +114,3 @@ def _name_strangers(folder: Path, exported: Collection[str]) -> None:
         messages.print(
             f"{kept[0]}: kept, but edited or not of this run; there are {len(kept)} such files"
         )
-
-
-@dataclass(frozen=True)
-class Inventory:
-    """The checksum of the run's results, and that of each file, by its path within the folder."""
-
-    run: str | None
-    files: dict[str, str]
-
-    def remove_all_but(self, wanted: Container[str], folder: Path) -> None:
-        """Delete the other files, unless they have been edited, and folders that this empties."""
-        for name, checksum in self.files.items():
-            path = folder / name
-            inside = path.resolve().is_relative_to(folder.resolve())
-            if name not in wanted and inside and file_checksum(path) == checksum:
-                path.unlink()
-                with contextlib.suppress(OSError):
-                    path.parent.rmdir()
-
-
-def read_inventory(folder: Path) -> Inventory:
-    if file_checksum(folder / _INVENTORY) is None:
-        return Inventory(None, {})
-    return read_record(folder / _INVENTORY, Inventory, FORMAT, RunError, "damaged; delete it")
-
-
-def checksums_in(folder: Path) -> dict[str, str]:
-    checksums = {
-        path.relative_to(folder).as_posix(): file_checksum(path) for path in folder.rglob("*")
-    }
-    return {name: checksum for name, checksum in sorted(checksums.items()) if checksum}

@@ -1,0 +1,104 @@
+"""False accepts against false rejects at every threshold, estimated from a run's confidences."""
+
+import bisect
+import math
+from collections.abc import Iterable
+from functools import cached_property
+
+from recognizer.evaluation.matching import is_empty
+from recognizer.evaluation.outcome import Outcome
+from recognizer.report.charts import Axis, Chart, Line, Mark, Point
+from recognizer.results import Reason
+
+_TABULATED = (0.05, 0.2, 0.5, 0.8, 0.95)
+
+
+class Tradeoff:
+    """The first hypotheses' confidences, for recordings that ought to be accepted and for others.
+
+    A rejection that the run's `threshold` didn't cause is taken to stand at every threshold.
+    `tested` is the field that the threshold was for. Unless the run `rejects`, it was not applied.
+    """
+
+    def __init__(self, threshold: float, tested: str = "confidence", rejects: bool = True) -> None:
+        self._threshold, self._tested = threshold, tested
+        self.own = threshold if rejects else None
+        self._right: list[float] = []
+        self._wrong: list[float] = []
+        self._empty: list[float] = []
+
+    def add(self, outcome: Outcome) -> None:
+        if outcome.result is None:
+            return
+        match = getattr(outcome.hypotheses[0], self._tested) if outcome.hypotheses else -math.inf
+        overruled = not outcome.accepted and match > self._threshold
+        if overruled or outcome.result.reason is Reason.CANCELLED:
+            match = -math.inf
+        if not is_empty(outcome.reference):
+            bisect.insort(self._right if outcome.rank == 1 else self._wrong, match)
+        else:  # A sentence of no words is no false accept.
+            bisect.insort(self._empty, -math.inf if outcome.rank == 1 else match)
+
+    @property
+    def of_empty_references(self) -> bool:
+        """Without these there are no false accepts, so wrong answers stand against right ones."""
+        return bool(self._empty)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """How many recordings ought to be accepted, and how many rejected."""
+        if self.of_empty_references:
+            return len(self._right) + len(self._wrong), len(self._empty)
+        return len(self._right), len(self._wrong)
+
+    def errors(self, threshold: float) -> tuple[int, int]:
+        """Count those that would be rejected and ought not, and accepted and ought not."""
+        right, wrong, empty = (
+            bisect.bisect_right(matches, threshold)
+            for matches in (self._right, self._wrong, self._empty)
+        )
+        if self.of_empty_references:
+            return right + wrong, len(self._empty) - empty
+        return right, len(self._wrong) - wrong
+
+    def thresholds(self) -> list[float]:
+        """Return those from 0 to 1 at which a count may change."""
+        return sorted({0, 1, *(max(0, m) for m in (*self._right, *self._wrong, *self._empty))})
+
+    def table(self) -> dict[float, tuple[int, int]]:
+        """Count both errors at the run's threshold and at some others."""
+        return {at: self.errors(at) for at in sorted({*_TABULATED, self._threshold})}
+
+    def chart(self, run: int, runs: Iterable[tuple[int, "Tradeoff"]]) -> Chart:
+        """Draw this as the numbered `run`, over those of `runs` that count the same errors."""
+        x, y = "Right answers rejected", "Wrong answers accepted"
+        if self.of_empty_references:
+            x, y = "False rejects", "False accepts"
+        others = [
+            Line(number, each._curve)
+            for number, each in runs
+            if each is not self and each.of_empty_references == self.of_empty_references
+        ]
+        marks = [
+            Mark(self._point(at), f"{at:g}" if at == self.own else "", at == self.own)
+            for at in self.table()
+        ]
+        ticks = [(_place(rate), f"{rate}%") for rate in (0, 2, 10, 25, 50, 100)]
+        axes = Axis(x, ticks, _place), Axis(y, ticks, _place)
+        description = f"{y} against {x.lower()}, as the threshold varies"
+        return Chart(*axes, Line(run, self._curve), others, marks, description)
+
+    @cached_property
+    def _curve(self) -> list[Point]:
+        points = map(self._point, self.thresholds())
+        # No screen shows a finer step.
+        return list(dict.fromkeys((round(x, 2), round(y, 2)) for x, y in points))
+
+    def _point(self, threshold: float) -> Point:
+        (rejected, accepted), (wanted, unwanted) = self.errors(threshold), self.sizes
+        return _place(100 * rejected / wanted), _place(100 * accepted / unwanted)
+
+
+def _place(rate: float) -> float:
+    """Place a percentage by its square root, which spreads the small ones and still has a 0."""
+    return math.sqrt(rate / 100)
