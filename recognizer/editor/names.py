@@ -93,7 +93,7 @@ class Names:
     def _in(self, document: Document) -> Iterator[Mention]:
         definitions = document.definitions.values()
         heads = list(document.heads())
-        uses = [name for each in definitions for name in names_in(each.body)]
+        uses = [name for each in definitions for name in names_in(each.options)]
         uses += [*document.idle_uses, *{*document.starts, *document.absolute}.difference(heads)]
         for link in document.links:
             if isinstance(link, Import) and link.rule:

@@ -1,14 +1,13 @@
 """The syntax tree of one rule file, in a form that all notations share."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from recognizer.grammar.faults import Faults
 from recognizer.grammar.model import Tag
 from recognizer.grammar.symbols import Position
 from recognizer.grammar.word_list import ListValues, Run
@@ -16,7 +15,6 @@ from recognizer.runtime.text import fold
 
 SILENCE = "<pause>"  # as a Name, a pause in a notation that has no name for one
 
-_LOCALE = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*", re.IGNORECASE)
 _COUNTS = re.compile(r"\s*(?P<least>\d{1,9})\s*(?P<range>-\s*(?P<most>\d{1,9})?)?\s*")
 
 
@@ -107,9 +105,17 @@ def read_counts(text: str) -> tuple[int, int | None] | None:
     return int(found["least"]), int(most) if most else None
 
 
-def names_in(expression: Expression) -> Iterator[Name]:
-    """Yield the references in an expression."""
-    pending: list[Expression | Run] = [expression]
+def options_of(expression: Expression) -> Sequence[Expression | Run]:
+    """Return the alternatives that an expression consists of, which may be just itself."""
+    match expression:
+        case Choice(options) | Series([Choice(options)]):
+            return options
+    return (expression,)
+
+
+def names_in(options: Sequence[Expression | Run]) -> Iterator[Name]:
+    """Yield the references in some alternatives."""
+    pending = list(reversed(options))
     while pending:
         match pending.pop():
             case Name() as name:
@@ -120,13 +126,17 @@ def names_in(expression: Expression) -> Iterator[Name]:
                 pending.append(item)
 
 
-class Definition(_Node, frozen=True):
-    """One file's definition of a rule. Other files see it only if it is public."""
+class Definition(msgspec.Struct, array_like=True):
+    """One file's alternatives for a rule, and the `heads` of the statements that give them."""
 
     name: str
-    body: Expression
-    position: Position
-    public: bool = True
+    heads: list[Position]
+    options: list[Expression | Run]
+    public: bool  # Other files see it.
+
+    @property
+    def position(self) -> Position:
+        return self.heads[0]
 
 
 class Include(_Node, frozen=True):
@@ -178,7 +188,6 @@ class Document:
     is_open: bool = False
     language: str | None = None
     definitions: dict[str, Definition] = field(default_factory=dict)
-    further_heads: list[Name] = field(default_factory=list)  # of rules defined in several places
     idle_uses: list[Name] = field(default_factory=list)  # references that no body keeps
     starts: list[Name] = field(default_factory=list)
     root: str | None = None
@@ -193,31 +202,11 @@ class Document:
     pronunciations: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
     lexicons: list[Phrase] = field(default_factory=list)
 
-    def define(self, new: Definition, written: str, faults: Faults) -> None:
-        """Add a rule in a notation that allows it one definition. `written` is its name there."""
-        if old := self.definitions.get(new.name):
-            message = f"{written} is already defined on line {old.position.line}"
-            faults.error(new.position, message, "make them alternatives, or rename one")
-            self.further_heads.append(Name(new.name, new.position))
-            both = Choice((old.body, new.body), old.position)
-            new = Definition(new.name, both, old.position, old.public or new.public)
-        self.definitions[new.name] = new
-
-    def define_as_list(self, options: Iterable[Phrase | Run]) -> None:
-        """Make the whole file one rule, which has the file's name."""
-        name, top = "_".join(self.name.split()), Position(self.path, 1, 1)
-        self.definitions[name] = Definition(name, Choice(tuple(options), top), top)
-        self.root, self.starts = name, [Name(name, top)]
-
-    def start_from_public(self) -> None:
-        self.starts = [Name(d.name, d.position) for d in self.definitions.values() if d.public]
-
     def heads(self) -> Iterator[Name]:
         """Yield each place where a rule is defined."""
-        yield from (Name(each.name, each.position) for each in self.definitions.values())
-        yield from self.further_heads
         for each in self.definitions.values():
-            for run in each.body.options if isinstance(each.body, Choice) else ():
+            yield from (Name(each.name, head) for head in each.heads)
+            for run in each.options:
                 if isinstance(run, Run) and run.notation == "rules":
                     heads = re.finditer(r"\(\s*+(?=<)", run.text)
                     places = map(run.places(), (head.end() for head in heads))
@@ -227,10 +216,3 @@ class Document:
     def pronounced(self) -> set[str]:
         """The folded words that the file, once it is read, gives a pronunciation."""
         return {fold(word) for word, _ in self.pronunciations}
-
-    def set_language(self, locale: str, position: Position, faults: Faults) -> None:
-        if found := _LOCALE.fullmatch(locale):
-            self.language = found[1].lower()
-        else:
-            message = f"'{locale}' is not a language code"
-            faults.error(position, message, "write a code such as en, en-US or ja")

@@ -71,12 +71,8 @@ class Linker:
             message = f"<{name}> is private to {owner.path.name}"
             self._faults.error(position, message, "declare it public there")
         elif close := self._suggest(document, name):
-            self._faults.error(
-                position,
-                f"<{name}> is not defined",
-                f"did you mean <{close}>?",
-                Edit(position, name, close),
-            )
+            fix, edit = f"did you mean <{close}>?", Edit(position, name, close)
+            self._faults.error(position, f"<{name}> is not defined", fix, edit)
         elif not self._may_be_in_missing_file(document, name):
             fix = "define it, or write it as a word if it is one"
             self._faults.error(position, f"<{name}> is not defined", fix)
@@ -88,14 +84,12 @@ class Linker:
         own = {}
         for name, definition in document.definitions.items():
             key = shared.get(name) if definition.public else None
-            own[name] = key = key or self._free_key(document, name)
+            free = (each for each in _spellings(document, name) if each not in self.definitions)
+            own[name] = key = key or next(free)
             self.definitions.setdefault(key, []).append((document, definition))
             if definition.public:
                 shared[name] = key
         return own
-
-    def _free_key(self, document: Document, name: str) -> str:
-        return next(key for key in _spellings(document, name) if key not in self.definitions)
 
     def _exports(self, document: Document) -> dict[str, str]:
         if document.is_open:
@@ -120,14 +114,7 @@ class Linker:
     def _imported(self, link: Import, target: Document) -> Iterator[tuple[str, str]]:
         exports = self._exports(target)
         if link.rule and link.rule != "*" and link.rule not in exports:
-            close = nearest(link.rule, exports)
-            fix = f"did you mean <{link.grammar}.{close}>?" if close else "define it there"
-            if link.rule in target.definitions:
-                fix = "declare it public there"
-            message = f"{target.path.name} has no public rule <{link.rule}>"
-            is_slip = close and link.rule not in target.definitions
-            edit = Edit(link.position, link.rule, close) if close and is_slip else None
-            self._faults.error(link.position, message, fix, edit)
+            self._report_missing(link.rule, link, target)
         for name, key in exports.items():
             yield from ((spelling, key) for spelling in _qualified(link.grammar, name))
             if link.rule in ("*", name):
@@ -135,21 +122,29 @@ class Linker:
 
     def _external(self, link: External, document: Document, target: Document) -> list[str]:
         """Return the key of the rule that an SRGS reference means, or report why it has none."""
-        file, exports = target.path.name, self._exports(target)
+        file, at = target.path.name, link.position
         if target.is_dtmf != document.is_dtmf:
-            message, fix = f"{file} has another mode", "keep DTMF and voice grammars apart"
+            self._faults.error(at, f"{file} has another mode", "keep DTMF and voice grammars apart")
         elif link.rule is None and target.root in self._own[target]:
             return [self._own[target][target.root]]
         elif link.rule is None:
-            message, fix = f"{file} has no root rule", f"name a rule, as in {link.source}#rule"
-        elif link.rule in exports:
-            return [exports[link.rule]]
+            fix = f"name a rule, as in {link.source}#rule"
+            self._faults.error(at, f"{file} has no root rule", fix)
+        elif key := self._exports(target).get(link.rule):
+            return [key]
         else:
-            close = nearest(link.rule, exports)
-            message = f"{file} has no public rule <{link.rule}>"
-            fix = f"did you mean #{close}?" if close else "define it there, and make it public"
-        self._faults.error(link.position, message, fix)
+            self._report_missing(link.rule, link, target)
         return []
+
+    def _report_missing(self, rule: str, link: Import | External, target: Document) -> None:
+        fix, edit = "define it there, and make it public", None
+        if rule in target.definitions:
+            fix = "declare it public there"
+        elif close := nearest(rule, self._exports(target)):
+            written = f"<{link.grammar}.{close}>" if isinstance(link, Import) else f"#{close}"
+            fix, edit = f"did you mean {written}?", Edit(link.position, rule, close)
+        message = f"{target.path.name} has no public rule <{rule}>"
+        self._faults.error(link.position, message, fix, edit)
 
     def _private_owner(self, document: Document, name: str) -> Document | None:
         for link, target in document.targets.items():

@@ -20,34 +20,15 @@ from recognizer.grammar.document import (
     Series,
     Tagged,
     Weighted,
+    options_of,
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.linker import Linker
 from recognizer.grammar.meaning.tags import NUMBER, OUT
 from recognizer.grammar.model import Code, Grammar, Rule, Tag
-from recognizer.grammar.orthography import (
-    JAPANESE,
-    is_sentence_mark,
-    may_hold_signs,
-    with_signs_attached,
-)
-from recognizer.grammar.ranges import (
-    LARGEST,
-    MOST_STEPS,
-    English,
-    Japanese,
-    as_range,
-    is_meant_as_range,
-    read_range,
-)
-from recognizer.grammar.symbols import (
-    Alternative,
-    Position,
-    Reference,
-    Symbol,
-    Symbols,
-    Word,
-)
+from recognizer.grammar.orthography import JAPANESE, is_sentence_mark, with_signs_attached
+from recognizer.grammar.ranges import NUMERALS, as_range, is_meant_as_range, numbers_of
+from recognizer.grammar.symbols import Alternative, Position, Reference, Symbol, Symbols, Word
 from recognizer.grammar.word_list import Run
 
 DEEPEST_NESTING = 100
@@ -89,7 +70,7 @@ class _Lowering:
         alternatives: list[Alternative | Run] = []
         for document, definition in definitions:
             self._owner, self._document = key, document
-            alternatives += self._alternatives(definition.body)
+            alternatives += self._alternatives(definition.options)
         values: list[Any] = [each.values for each, _ in reversed(definitions) if each.values]
         return Rule(
             key,
@@ -108,39 +89,33 @@ class _Lowering:
             language = "ja" if re.search(JAPANESE, words) else "en"
         self._owner, self.helpers = "number", {}
         for numbers, (name, at) in self._ranges.items():
-            if language not in ("en", "ja"):
+            if not (numerals := NUMERALS.get(language or "")):
                 fix = "list the words"
                 self._faults.error(at, "a range is said in English or Japanese only", fix)
-            said = (Japanese if language == "ja" else English)(partial(self._helper, at=at), at)
+            said = (numerals or NUMERALS["en"])(partial(self._helper, at=at), at)
             self._helper(said.alternatives(numbers), at, replace(OUT, converter=NUMBER), name)
         return self.helpers
 
-    def _alternatives(self, expression: Expression, depth: int = 0) -> _Parts:
-        match expression:
-            case Series([Choice() as choice]):
-                expression = choice
-        options = expression.options if isinstance(expression, Choice) else (expression,)
+    def _alternatives(self, options: Sequence[Expression | Run], depth: int = 0) -> _Parts:
         parts = [self._alternative(option, depth) for option in options]
         weighted = [isinstance(option, Weighted) for option in options]
         if any(weighted) and not all(weighted):
             bare = parts[weighted.index(False)]
-            position = (next(iter(bare)) if isinstance(bare, Run) else bare).position
-            message = "only some alternatives have a weight, so this one counts as 1"
-            fix = "give a weight to all of them, or none"
-            self._faults.warn(position or expression.position, message, fix)
+            if position := (next(iter(bare)) if isinstance(bare, Run) else bare).position:
+                message = "only some alternatives have a weight, so this one counts as 1"
+                self._faults.warn(position, message, "give a weight to all of them, or none")
         kept = [part for part in parts if part.weight > 0]
-        if parts and not kept:
+        if parts and not kept and (position := parts[0].position):
             message, fix = "every alternative has the weight 0", "give one a positive weight"
-            self._faults.error(parts[0].position or expression.position, message, fix)
-            return parts
-        return kept
+            self._faults.error(position, message, fix)
+        return kept or parts
 
     def _alternative(self, option: Expression | Run, depth: int) -> Alternative | Run:
-        if isinstance(option, Run):
-            return option
-        if isinstance(option, Weighted):
-            symbols = self._symbols(option.item, depth)
-            return Alternative(symbols, self._weight(option), option.position)
+        match option:
+            case Run():
+                return option
+            case Weighted(item, _, position):
+                return Alternative(self._symbols(item, depth), self._weight(option), position)
         return Alternative(self._symbols(option, depth), 1.0, option.position)
 
     def _weight(self, option: Weighted) -> float:
@@ -172,10 +147,10 @@ class _Lowering:
                 return (symbol,) if symbol else ()
             case Series(items):
                 return self._series([s for item in items for s in self._symbols(item, depth)])
-            case Choice(_, position):
-                return (self._helper(self._alternatives(expression, depth), position),)
+            case Choice(options, position):
+                return (self._helper(self._alternatives(options, depth), position),)
             case Tagged(item, tag, position):
-                return (self._helper(self._alternatives(item, depth), position, tag),)
+                return (self._helper(self._alternatives(options_of(item), depth), position, tag),)
             case Repeat(item):
                 return self._repeat(expression, self._symbols(item, depth))
             case Mark(name, position):
@@ -189,8 +164,6 @@ class _Lowering:
 
     def _series(self, symbols: list[Symbol]) -> Symbols:
         """Attach silent signs to words. Punctuation that has no word beside it is optional."""
-        if not may_hold_signs(symbols):
-            return tuple(symbols)
         spoken = self._document.pronounced
         series = list(with_signs_attached(symbols, spoken))
         for index, mark in enumerate(series):
@@ -209,19 +182,7 @@ class _Lowering:
             self._faults.warn(position, f"'{text}' is one word, and no range", fix)
         if notation == "arpa" or not is_meant_as_range(text):
             return Word(text, position, is_listed)
-        if (numbers := read_range(text)) is None:
-            fix = "write whole numbers and no spaces, as in (1..9) or (0..100,5); for halves, put "
-            fix += (
-                "an optional 'point five' after the range, and a slot such as t:number round both"
-            )
-            self._faults.error(position, f"'{text}' is no range of whole numbers", fix)
-            numbers = range(1)
-        if max(-numbers[0], numbers[-1]) > LARGEST or (
-            numbers.step > 1 and len(numbers) > MOST_STEPS
-        ):
-            fix = f"keep it within {LARGEST:,}, and to {MOST_STEPS:,} numbers if it has a step"
-            self._faults.error(position, "this range is too large", fix)
-            numbers = range(1)
+        numbers = numbers_of(text, position, self._faults)
         if numbers not in self._ranges:
             self._ranges[numbers] = self._new_name("number"), position
         return Reference(self._ranges[numbers][0], position)

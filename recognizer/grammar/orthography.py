@@ -24,11 +24,6 @@ def join_words(words: list[str]) -> str:
     return text if text.isascii() else re.sub(_SPACE_IN_JAPANESE, "", text)
 
 
-def may_hold_signs(symbols: Sequence[Symbol]) -> bool:
-    """Tell quickly whether any of several words begins with a sign."""
-    return len(symbols) > 1 and any(type(s) is Word and not s.text[0].isalnum() for s in symbols)
-
-
 def with_signs_attached(
     symbols: Sequence[Symbol], spoken: Container[str] = ()
 ) -> tuple[Symbol, ...]:
@@ -36,7 +31,7 @@ def with_signs_attached(
 
     The `spoken` signs are those that the file gives a pronunciation.
     """
-    if not may_hold_signs(symbols):
+    if not any(isinstance(each, Word) and not each.text[0].isalnum() for each in symbols):
         return tuple(symbols)
     joined: list[Symbol] = []
     for symbol in symbols:
@@ -54,7 +49,7 @@ def with_signs_attached(
 
 def is_sentence_mark(symbol: Symbol, spoken: Container[str]) -> TypeGuard[Word]:
     """Tell whether a symbol is punctuation such as the ? after a rule, and no word."""
-    return is_word(symbol) and _is_sign(symbol, spoken) and _SENTENCE_MARKS.issuperset(symbol.text)
+    return is_word(symbol) and _SENTENCE_MARKS.issuperset(symbol.text) and _is_sign(symbol, spoken)
 
 
 def is_word(symbol: Symbol) -> TypeGuard[Word]:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from recognizer.grammar.faults import Faults
 from recognizer.grammar.meaning.numbers import ENGLISH_CARDINALS
 from recognizer.grammar.orthography import KANJI_DIGITS
 from recognizer.grammar.symbols import Alternative, Position, Reference, Symbols, Word
@@ -38,6 +39,20 @@ def read_range(word: str) -> range | None:
         last, step = top, rest
     low, high = sorted(int(each.replace(",", "")) for each in (first, last))
     return range(low, high + 1, int(step or 1))
+
+
+def numbers_of(word: str, position: Position, faults: Faults) -> range:
+    """Return the numbers of a word that is meant as a range, or just 0 after reporting it."""
+    if (numbers := read_range(word)) is None:
+        fix = "write whole numbers and no spaces, as in (1..9) or (0..100,5); for halves, put "
+        fix += "an optional 'point five' after the range, and a slot such as t:number round both"
+        faults.error(position, f"'{word}' is no range of whole numbers", fix)
+    elif max(-numbers[0], numbers[-1]) > LARGEST or (numbers.step > 1 and numbers[MOST_STEPS:]):
+        fix = f"keep it within {LARGEST:,}, and to {MOST_STEPS:,} numbers if it has a step"
+        faults.error(position, "this range is too large", fix)
+    else:
+        return numbers
+    return range(1)
 
 
 def as_range(word: str) -> str | None:
@@ -191,6 +206,9 @@ class Japanese(_Numerals):
             yield self._words(word if n == 1 and word else KANJI_DIGITS[n] + word), 1
         if (low, scale) == (1, 1000):
             yield self._words("一千"), _RARER
+
+
+NUMERALS = {"en": English, "ja": Japanese}
 
 
 def _blocks(low: int, high: int, scale: int) -> Iterator[tuple[int, int, int, int]]:

@@ -95,6 +95,12 @@ def test_a_windows_uri_names_its_drive(write, language, start):
     assert language(load_grammar(main), 3) == {"a b"}
 
 
+def test_a_private_rule_of_another_file_is_not_taken_for_a_slip(write, faults):
+    write(f"{ABNF}public $drinks = $drink; $drink = tea;", "menu.gram")
+    (fault,) = faults(f"{ABNF}public $s = $<menu.gram#drink>;")
+    assert fault.fix == "declare it public there"
+
+
 def test_a_local_lexicon_is_loaded(write, load):
     path = write("zorb Z AO R B", "words.dict")
     assert load(f"{ABNF}lexicon <words.dict>; public $s = zorb;").lexicons == (path,)

@@ -16,7 +16,6 @@ from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.errors import PronunciationError
 from recognizer.evaluation.exports.lattices import slf_lines
 from recognizer.grammar import check_grammar, load_grammar, model, replace_words
-from recognizer.grammar.document import Choice
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.files import read_documents
 from recognizer.grammar.generation import random_sentences
@@ -195,8 +194,7 @@ def test_a_run_is_read_as_its_alternatives_are_one_by_one(
         entries = (entry.format(each).ljust(len(commented.format(each))) for each in NAMES * 2)
         path.write_text(head + "".join(entries) + " ;")
         (document,), (grammar, faults) = read_documents(path, Faults()), check_grammar(path)
-        body, warnings = document.definitions["s"].body, [(f.position, f.message) for f in faults]
-        assert isinstance(body, Choice)
+        body, warnings = document.definitions["s"], [(f.position, f.message) for f in faults]
         rules = {n: replace(r, alternatives=(*r.spelled_out(),)) for n, r in grammar.rules.items()}
         grammar = replace(grammar, rules=rules)
         return len(body.options), repr(grammar), warnings, set(document.heads())

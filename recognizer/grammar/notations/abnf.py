@@ -1,89 +1,59 @@
 """The ABNF form of SRGS 1.0."""
 
 import re
-from typing import Any
 
 from lark import Token
 
-from recognizer.grammar.document import (
-    Expression,
-    Name,
-    Phrase,
-    Script,
-    Weighted,
-)
+from recognizer.grammar.document import Expression, Phrase, Script, Weighted
 from recognizer.grammar.notations.infix import InfixReader
-from recognizer.grammar.notations.srgs import SPECIAL_RULES, SrgsBuilder
-from recognizer.grammar.symbols import Position
+from recognizer.grammar.notations.srgs import SrgsReader
 
 _HEADER = re.compile(r"\s*#ABNF[ \u3000]+1\.0([ \u3000]+[\w.-]+)? *;[ \t\u3000]*(\n|\Z)")
 
 
-class AbnfReader(InfixReader):
-    naming = "${}"
-
-    def read(self, text: str) -> None:
-        self._srgs = SrgsBuilder(self.document, self.faults, text)
-        if not _HEADER.match(text):
+class AbnfReader(SrgsReader, InfixReader):
+    def read(self) -> None:
+        if not _HEADER.match(self.text):
             fix = "begin the file with #ABNF 1.0 UTF-8; on a line of its own"
-            self.faults.error(
-                Position(self.document.path, 1, 1), "the header is missing or malformed", fix
-            )
-        super().read(text)
+            self.faults.error(self._line(1), "the header is missing or malformed", fix)
+        super().read()
+        self._finish(self._line(1))
 
-    def declaration(self, children: list[Token]) -> None:
-        keyword, value = children
+    def declaration(self, keyword: Token, value: Token) -> None:
         text = _uri(value) if value.type == "ANGLED" else value.removeprefix("$")
-        self._srgs.declare(str(keyword), text, self._at(value))
+        self._declare(str(keyword), text, self._at(value))
 
-    def meta(self, children: list[Token]) -> None:
-        if base := re.fullmatch(r"meta\s+.base.\s+is\s+.(.*).", children[0]):
-            self._srgs.declare("meta base", base[1], self._at(children[0]))
+    def meta(self, whole: Token) -> None:
+        if base := re.fullmatch(r"meta\s+.base.\s+is\s+.(.*).", whole):
+            self._declare("meta base", base[1], self._at(whole))
 
-    def unused(self, children: list[Token]) -> None:
-        """The header is checked apart."""
+    def header_tag(self, braces: Token) -> None:
+        self.tags.header(self.tag(braces).text, self._at(braces))
 
-    def header_tag(self, children: list[Token]) -> None:
-        self._srgs.tags.header(self.tag(children).text, self._at(children[0]))
-
-    def rule(self, children: list[Any]) -> None:
-        scope, head, body = children
-        self._srgs.define(head[1:], body, scope == "public", self._at(head))
-
-    def weighted(self, children: list[Any]) -> Expression:
-        weight, item = children
+    def weighted(self, weight: Token, item: Expression) -> Expression:
         return Weighted(item, weight.strip("/ "), self._at(weight))
 
-    def series(self, items: list[Any]) -> Expression:
-        return self._srgs.series(items, items[0].position)
+    def series(self, *items: Expression) -> Expression:
+        return self._series(items, items[0].position)
 
-    def word(self, children: list[Token]) -> Phrase:
-        return self._srgs.tokens(str(children[0]), self._at(children[0]))
+    def word(self, text: Token) -> Phrase:
+        return self._phrase(str(text), self._at(text))
 
-    def quoted(self, children: list[Token]) -> Phrase:
-        return self._srgs.tokens(children[0][1:-1], self._at(children[0]))
+    def quoted(self, text: Token) -> Phrase:
+        return self._phrase(text[1:-1], self._at(text))
 
-    def reference(self, children: list[Token]) -> Expression:
-        name, position = children[0][1:], self._at(children[0])
-        return self._srgs.special(name, position) if name in SPECIAL_RULES else Name(name, position)
+    def external(self, angled: Token) -> Expression:
+        return self._rule_at(_uri(angled), self._at(angled))
 
-    def external(self, children: list[Token]) -> Expression:
-        return self._srgs.reference(_uri(children[0]), self._at(children[0]))
+    def tag(self, braces: Token) -> Script:
+        return Script(braces[3:-3] if braces.type == "LONG_TAG" else braces[1:-1], self._at(braces))
 
-    def tag(self, children: list[Token]) -> Script:
-        (tag,) = children
-        return Script(tag[3:-3] if tag.type == "LONG_TAG" else tag[1:-1], self._at(tag))
-
-    def repeat(self, children: list[Any]) -> Expression:
-        item, angled = children
+    def repeat(self, item: Expression, angled: Token) -> Expression:
         if isinstance(item, Script):
-            item = self.series([item])
+            item = self.series(item)
         count, slash, probability = angled[1:-1].partition("/")
         chance = probability.strip("/ ") if slash else None
-        return self._srgs.repeat(item, count, chance, self._at(angled))
-
-    def _finish(self) -> None:
-        self._srgs.finish(Position(self.document.path, 1, 1))
+        return self._repeat(item, count, chance, self._at(angled))
 
 
 def _uri(token: Token) -> str:

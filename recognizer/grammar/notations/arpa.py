@@ -8,18 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.errors import GrammarError
-from recognizer.grammar.document import (
-    Choice,
-    Definition,
-    Document,
-    Expression,
-    Name,
-    Phrase,
-    Series,
-    Weighted,
-)
-from recognizer.grammar.faults import Faults
-from recognizer.grammar.symbols import Position
+from recognizer.grammar.document import Expression, Name, Phrase, Series, Weighted
+from recognizer.grammar.notations.reader import Reader
 from recognizer.runtime.text import fold
 
 OPENING, CLOSING, UNKNOWN = "<s>", "</s>", "<unk>"
@@ -182,7 +172,7 @@ def _log(written: float) -> float:
     return written if written > NEVER else -math.inf
 
 
-class ArpaReader:
+class ArpaReader(Reader):
     """Makes a rule of each history: its words, or else the rule of the next shorter history.
 
     A sentence scores as its best derivation, which must be the model's own. So a history with
@@ -190,24 +180,21 @@ class ArpaReader:
     Such rules share the words that they have in common, by backing off to one another in a tree.
     """
 
-    def __init__(self, document: Document, faults: Faults) -> None:
-        self._document, self._top = document, Position(document.path, 1, 1)
+    def read(self) -> None:
         self._names: dict[History, str] = {}
         self._options: dict[str, list[_Option]] = {}
         self._barred: dict[History, Words] = {}
         self._wanted: dict[History, dict[Words, None]] = defaultdict(dict)
         self._lacking: dict[tuple[History, Words], list[_Option]] = {}
-
-    def read(self, text: str) -> None:
-        document, top = self._document, self._top
-        model = self._model = _BackOff(read_ngrams(text, document.path))
+        document, top = self.document, self._line(1)
+        model = self._model = _BackOff(read_ngrams(self.text, document.path))
         if CLOSING not in model.following[()]:
             raise GrammarError(f"{document.path}: no sentence can end, as {CLOSING} is no 1-gram")
         for history, vetoes in model.vetoes():
             self._barred[history] = frozenset(vetoes.union(*self._wanted[history]))
             self._wanted[model.known(history[1:])[0]][self._barred[history]] = None
         for history in sorted(model.following, key=len):
-            self._define(history)
+            self._make_rules(history)
         start, weight = model.known((OPENING,))
         first = self._name(start)
         if weight:
@@ -217,11 +204,10 @@ class ArpaReader:
             options = self._options.pop(name)
             pending += dict.fromkeys(o.rule for o in options if o.rule and o.rule not in used)
             used.update(option.rule for option in options)
-            body = Choice(tuple(map(self._written, options)), top)
-            document.definitions[name] = Definition(name, body, top)
+            self._add(name, map(self._written, options), top)
             document.absolute.append(Name(name, top))
 
-    def _define(self, history: History) -> None:
+    def _make_rules(self, history: History) -> None:
         """Make a history's rule, and those that lack the words which longer histories bar."""
         model, rest = self._model, []
         if history:
@@ -276,7 +262,7 @@ class ArpaReader:
         return self._names.setdefault(history, f"after-{len(self._names)}")
 
     def _written(self, option: _Option) -> Weighted:
-        place = Position(self._document.path, option.line, 1)
+        place = self._line(option.line)
         items: list[Expression] = [Phrase(option.word, place)] if option.word else []
         items += [Name(option.rule, place)] if option.rule else []
         weight = 10 ** min(max(option.weight, -_FARTHEST), _FARTHEST)

@@ -131,9 +131,9 @@ def _read(path: Path, text: str, linked: bool, faults: Faults) -> Document:
     notation = "values" if has_values else _notation(path, text, linked)
     if notation in ("rules", "jsgf", "abnf"):
         text = _narrowed(text)
-    module, reader = _READERS[notation]
-    document = Document(path, name=path.stem, notation=notation)
-    getattr(importlib.import_module(f"{__package__}.{module}"), reader)(document, faults).read(text)
+    module, name = _READERS[notation]
+    reader = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    reader(document := Document(path, path.stem, notation), faults, text).read()
     return document
 
 

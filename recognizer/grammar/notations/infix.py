@@ -3,13 +3,12 @@
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Any, ClassVar
 
 from lark import Lark, Token
 
-from recognizer.grammar.document import Choice, Definition, Expression, Repeat, Series, Weighted
+from recognizer.grammar.document import Choice, Expression, Repeat, Series, Weighted
 from recognizer.grammar.faults import Edit
-from recognizer.grammar.notations.reader import UNFINISHED, USAGE, Reader
+from recognizer.grammar.notations.statements import UNFINISHED, USAGE, StatementReader, bare_name
 
 _CLOSERS = {"(": ")", "[": "]"}
 _OPENERS = ("NAME", "META", "HEADER", "TAG", "LONG_TAG")  # of statements, beside the keywords
@@ -17,32 +16,31 @@ _IN_A_WORD = re.compile(r"([\[(]) *([A-Za-z'’]+(?: *\| *[A-Za-z'’]*)*) *[\])
 _AFFIX = re.compile("(?:e|['’]|ie)?s|e?d|ing|n|er|ly|un|re|de|dis")
 
 
-class InfixReader(Reader):
+class InfixReader(StatementReader):
     """A notation with `;` after each statement, `|` between alternatives and `[ ]` for options."""
 
-    naming: ClassVar[str]  # how it writes a rule's name
+    def rule(self, scope: Token | None, head: Token, body: Expression) -> None:
+        self._define(bare_name(head), body, self._at(head), scope not in (None, "private"))
 
-    def choice(self, options: list[Any]) -> Expression:
-        return Choice(tuple(options), options[0].position)
+    def choice(self, *options: Expression) -> Expression:
+        return Choice(options, options[0].position)
 
-    def group(self, children: list[Any]) -> Expression:
-        opening, item = children
+    def group(self, opening: Token, item: Expression | None) -> Expression:
         if isinstance(item, Weighted):
-            return Choice((item,), item.position)
+            return self.choice(item)
         return item or Series((), self._at(opening))
 
-    def optional(self, children: list[Any]) -> Expression:
-        return Repeat(self.group(children), 0, 1, self._at(children[0]))
+    def optional(self, opening: Token, item: Expression | None) -> Expression:
+        return Repeat(self.group(opening, item), 0, 1, self._at(opening))
 
     def _keyword(self, word: str) -> tuple[str, str]:
         return USAGE[self.document.notation]["keywords"].get(word, ("WORD", ""))
 
-    def _tokens(self, parser: Lark, text: str) -> list[Token]:
-        tokens = super()._tokens(parser, text)
+    def _tokens(self, parser: Lark) -> list[Token]:
+        tokens = super()._tokens(parser)
         for last, token in itertools.pairwise(tokens):
-            if token.type in ("SQUARE", "ROUND") and (
-                found := _IN_A_WORD.match(text, token.start_pos or 0)
-            ):
+            opens = token.type in ("SQUARE", "ROUND")
+            if opens and (found := _IN_A_WORD.match(self.text, token.start_pos or 0)):
                 is_joined = last.type == "WORD" and last.end_pos == token.start_pos
                 self._check_brackets(last if is_joined and last.isascii() else token, found)
         return tokens
@@ -115,9 +113,8 @@ class InfixReader(Reader):
         elif token.type in ("REPEAT", "TAG", "ANGLED"):
             self._error(token, f"'{token}' follows no item", "put it after a word, rule or group")
         elif token not in (";", "|", ")", "]"):
-            self._error(
-                token, f"'{token}' can't stand here", "remove it, or quote it if it is a word"
-            )
+            fix = "remove it, or quote it if it is a word"
+            self._error(token, f"'{token}' can't stand here", fix)
         elif before[-1].type == "WEIGHT" or before[-1] in ("=", "|", "(", "["):
             fix = f"add the words, or write {self.naming.format('NULL')} for none"
             self._error(token, f"an alternative is missing before '{token}'", fix)
@@ -130,11 +127,11 @@ class InfixReader(Reader):
 
     def _salvage(self, statement: list[Token]) -> None:
         index = statement[0].type != "NAME"
-        if (head := statement[index]).type == "NAME" and not self._keyword(statement[0])[1]:
-            name = head.removeprefix(self.naming[0]).removesuffix(">")
-            body, public = self._stand_in(head, statement[index + 1 :]), statement[0] != "private"
-            stand_in = Definition(name, body, self._at(head), index and public)
-            self.document.definitions.setdefault(name, stand_in)
+        head, rest = statement[index], statement[index + 1 :]
+        is_new = (name := bare_name(head)) not in self.document.definitions
+        is_rule = head.type == "NAME" and not self._keyword(statement[0])[1]
+        if is_rule and is_new and name not in self.special_rules:
+            self.rule(statement[0] if index else None, head, self._stand_in(head, rest))
 
 
 def _defines(tokens: list[Token]) -> bool:

@@ -3,14 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from lark import Token
 
 from recognizer.grammar.document import (
-    Choice,
-    Definition,
-    Document,
     Expression,
     Import,
     Mark,
@@ -20,12 +16,12 @@ from recognizer.grammar.document import (
     Series,
     Tagged,
     Weighted,
+    names_in,
 )
-from recognizer.grammar.faults import Faults
-from recognizer.grammar.meaning.tags import SISR, TagReader
+from recognizer.grammar.meaning.tags import SISR
 from recognizer.grammar.model import Tag
 from recognizer.grammar.notations.infix import InfixReader
-from recognizer.grammar.notations.reader import run_terminal
+from recognizer.grammar.notations.statements import run_terminal
 from recognizer.grammar.tree import read_mark
 from recognizer.grammar.word_list import PLAIN_PHRASE, Run
 from recognizer.runtime.text import fold
@@ -37,29 +33,24 @@ _PLAIN_LOCALE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2})?")
 
 
 class JsgfReader(InfixReader):
-    naming = "<{}>"
+    special_rules = ("NULL", "VOID")
     runs = run_terminal(_PLAIN_OPTION, _PLAIN_OPTION)
 
-    def __init__(self, document: Document, faults: Faults) -> None:
-        super().__init__(document, faults)
-        self._qualified: list[Token] = []
+    def read(self) -> None:
+        super().read()
+        self._start_from_public()
+        self._import_qualified()
 
-    def read(self, text: str) -> None:
-        self._tags = TagReader(self.document, self.faults, text)
-        super().read(text)
-
-    def header(self, children: list[Token]) -> None:
-        _, version, *rest = children
+    def header(self, keyword: Token, version: Token, *rest: Token) -> None:
         if version.upper().removeprefix("V") != "1.0":
             self._error(version, f"'{version}' is not a version of JSGF", "write V1.0", "V1.0")
         if len(rest) == 2 or (rest and _PLAIN_LOCALE.fullmatch(rest[0])):
-            self.document.set_language(rest[-1], self._at(rest[-1]), self.faults)
+            self._set_language(rest[-1], self._at(rest[-1]))
 
-    def grammar_name(self, children: list[Token]) -> None:
-        self.document.name = str(children[1])
+    def grammar_name(self, keyword: Token, name: Token) -> None:
+        self.document.name = str(name)
 
-    def import_rules(self, children: list[Token]) -> None:
-        name = children[1]
+    def import_rules(self, keyword: Token, name: Token) -> None:
         grammar, _, rule = name[1:-1].rpartition(".")
         if grammar and rule:
             self.document.links.append(Import(grammar, rule, self._at(name)))
@@ -67,53 +58,30 @@ class JsgfReader(InfixReader):
             _, usage = self._keyword("import")
             self._error(name, "an import names a grammar and a rule", f"write {usage}")
 
-    def rule(self, children: list[Any]) -> None:
-        public, head, body = children
-        if head in ("<NULL>", "<VOID>"):
-            self._error(head, f"{head} is built in", "give this rule another name")
-        else:
-            new = Definition(head[1:-1], body, self._at(head), bool(public))
-            self.document.define(new, head, self.faults)
+    def run(self, text: Token) -> Run:
+        return Run(str(text), self._at(text), "jsgf")
 
-    def run(self, children: list[Token]) -> Run:
-        return Run(str(children[0]), self._at(children[0]), "jsgf")
+    def weighted(self, weight: Token, item: Expression) -> Expression:
+        number = re.sub(r"(?<=[\d.])[fFdD]$", "", weight.strip("/ "))  # Java's 8f is allowed.
+        return Weighted(item, number, self._at(weight))
 
-    def weighted(self, children: list[Any]) -> Expression:
-        weight, item = children
-        # The note allows Java's spelling of a float, such as 8f.
-        return Weighted(
-            item, re.sub(r"(?<=[\d.])[fFdD]$", "", weight.strip("/ ")), self._at(weight)
-        )
-
-    def series(self, items: list[Any]) -> Expression:
+    def series(self, *items: Expression) -> Expression:
         if not any(isinstance(item, Tagged) for item in items[:-1]):
             self._check_last_tag(items[:-1], items[-1])
-        return Series(tuple(items), items[0].position)
+        return Series(items, items[0].position)
 
-    def repeat(self, children: list[Any]) -> Expression:
-        item, sign = children
+    def repeat(self, item: Expression, sign: Token) -> Expression:
         return Repeat(item, 1 if sign == "+" else 0, None, item.position)
 
-    def tagged(self, children: list[Any]) -> Expression:
-        item, braces = children
+    def tagged(self, item: Expression, braces: Token) -> Expression:
         if (found := _MARK.fullmatch(braces)) and (mark := read_mark(found[1])):
             return Series((item, Mark(mark, self._at(braces))), item.position)
-        tag = self._tags.read(re.sub(r"\\([\\{}])", r"\1", braces[1:-1]), self._at(braces))
+        tag = self.tags.read(re.sub(r"\\([\\{}])", r"\1", braces[1:-1]), self._at(braces))
         if isinstance(tag, Tag):
             return Tagged(item, tag, item.position)
         return Series((item, tag), item.position)
 
-    def reference(self, children: list[Token]) -> Expression:
-        (name,) = children
-        if name == "<NULL>":
-            return Series((), self._at(name))
-        if name == "<VOID>":
-            return Choice((), self._at(name))
-        if "." in name:
-            self._qualified.append(name)
-        return super().reference(children)
-
-    def _check_last_tag(self, before: list[Expression], last: Expression) -> None:
+    def _check_last_tag(self, before: Iterable[Expression], last: Expression) -> None:
         """Warn of `slow [down] {slow}`, where the tag seems meant for the whole sequence."""
         match last:
             case Tagged(Repeat(item, 0), Tag(slot, None, None)):
@@ -136,8 +104,8 @@ class JsgfReader(InfixReader):
                 places = (replace(at, column=at.column + name.start()) for name in names)
                 self.document.absolute += map(Name, (name[1] for name in names), places)
             case ["@header", *lines]:
-                self._tags.set_format(SISR)
-                self._tags.header("\n".join(lines), self._at(comment))
+                self.tags.set_format(SISR)
+                self.tags.header("\n".join(lines), self._at(comment))
             case _:
                 fix = "write // @pronounce WORD PHONEME ... or // @lexicon FILE"
                 self._error(comment, "this declaration is malformed", fix)
@@ -151,16 +119,15 @@ class JsgfReader(InfixReader):
     def _keyword(self, word: str) -> tuple[str, str]:
         return super()._keyword(word.lower())
 
-    def _finish(self) -> None:
+    def _import_qualified(self) -> None:
+        """Import the grammars of fully-qualified names, which need no import statement."""
         document = self.document
-        document.start_from_public()
-        # A fully-qualified name needs no import statement.
         known = {document.name, *(i.grammar for i in document.links if isinstance(i, Import))}
         known |= {name.rpartition(".")[2] for name in known}
-        for name in self._qualified:
-            grammar = name[1:-1].rpartition(".")[0]
-            if grammar and grammar not in known and name[1:-1] not in document.definitions:
-                document.links.append(Import(grammar, None, self._at(name)))
+        for name in (n for each in document.definitions.values() for n in names_in(each.options)):
+            grammar = name.text.rpartition(".")[0]
+            if grammar and grammar not in known and name.text not in document.definitions:
+                document.links.append(Import(grammar, None, name.position))
                 known.add(grammar)
 
 

@@ -7,18 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from recognizer.errors import GrammarError
-from recognizer.grammar.document import (
-    SILENCE,
-    Choice,
-    Definition,
-    Document,
-    Expression,
-    Name,
-    Phrase,
-    Series,
-)
-from recognizer.grammar.faults import Faults
+from recognizer.grammar.document import SILENCE, Expression, Name, Phrase, Series
 from recognizer.grammar.notations.detection import PRONOUNCED_WORD, read_rule_text
+from recognizer.grammar.notations.reader import Reader
 from recognizer.grammar.symbols import Position
 from recognizer.runtime.text import is_readable
 
@@ -60,129 +51,110 @@ class _Entry:
         return [Name(SILENCE, position), *[Series((), position)] * skippable]
 
 
-class JuliusReader:
+_Category = tuple[list[Position], list[_Entry]]  # its headings, and the lines under them
+
+
+class JuliusReader(Reader):
     """Reads both files, given either. The document's path becomes that of the `.grammar`."""
 
-    def __init__(self, document: Document, faults: Faults) -> None:
-        self._document = document
-        self._faults = faults
-        self._categories: dict[str, tuple[Position, list[_Entry]]] = {}
-
-    def read(self, text: str) -> None:
-        given = self._document.path
-        is_voca = given.suffix.lower() == ".voca" or (
-            given.suffix.lower() != ".grammar" and _CATEGORY.search(text)
-        )
+    def read(self) -> None:
+        given, suffix = self.document.path, self.document.path.suffix.lower()
+        is_voca = suffix == ".voca" or (suffix != ".grammar" and _CATEGORY.search(self.text))
         other = _companion(given, ".grammar" if is_voca else ".voca")
-        texts = {given: text, other: read_rule_text(other, self._faults)}
+        texts = {given: self.text, other: read_rule_text(other, self.faults)}
         grammar, voca = (other, given) if is_voca else (given, other)
-        self._document.path, self._document.companions = grammar, [voca]
+        self.document.path, self.document.companions = grammar, [voca]
+        self._categories: dict[str, _Category] = {}
         self._read_categories(voca, texts[voca])
         self._read_rules(grammar, texts[grammar])
-        for name, (position, entries) in self._categories.items():
-            self._define_category(name, position, entries)
-        phonemes = {
-            p for _, entries in self._categories.values() for e in entries for p in e.phonemes
-        }
+        for name, category in self._categories.items():
+            self._define_category(name, category)
+        phonemes = {p for _, each in self._categories.values() for e in each for p in e.phonemes}
         if "silB" in phonemes and phonemes & set("aiueo"):
-            self._document.language = "ja"
+            self.document.language = "ja"
 
     def _read_categories(self, path: Path, text: str) -> None:
-        entries: list[_Entry] | None = None
+        entries = None
         for line, position in _lines(path, text):
             word, *phonemes = line.split()
             if heading := re.fullmatch(r"[%％]\s*(\w+)", line):
-                if heading[1] in self._categories:
-                    self._document.further_heads.append(Name(heading[1], position))
-                entries = self._categories.setdefault(heading[1], (position, []))[1]
+                heads, entries = self._categories.setdefault(heading[1], ([], []))
+                heads.append(position)
             elif entries is None or word[0] in "%％":
                 fix = "begin a category with a line such as % FRUIT, and a comment with '#'"
-                self._faults.error(position, "this line is in no category", fix)
-            elif not phonemes:
-                fix = "write them after the word, with spaces between"
-                self._faults.error(position, f"'{word}' has no phonemes", fix)
-                entries.append(_Entry(Phrase(word, position), (word,)))
+                self.faults.error(position, "this line is in no category", fix)
             else:
-                entries.append(_Entry(Phrase(word, position), tuple(phonemes)))
+                if not phonemes:
+                    fix = "write them after the word, with spaces between"
+                    self.faults.error(position, f"'{word}' has no phonemes", fix)
+                entries.append(_Entry(Phrase(word, position), tuple(phonemes or [word])))
 
     def _read_rules(self, path: Path, text: str) -> None:
-        rules: dict[str, list[Expression]] = {}
         for line, position in _lines(path, text.translate(_WIDE_SIGNS)):
             line = line.partition("#")[0]
             if not re.fullmatch(r"\w+\s*:\s*\w[\w\s]*", line):
                 fix = "write one alternative a line, as in S : NS_B FRUIT NS_E; comments take '#'"
-                self._faults.error(position, "this line is no rule", fix)
+                self.faults.error(position, "this line is no rule", fix)
                 continue
             head, *body = (
                 Name(found[0], Position(path, position.line, position.column + found.start()))
                 for found in re.finditer(r"\w+", line)
             )
-            if head.text in rules:
-                self._document.further_heads.append(head)
             body = self._without_edges(body, head.text == _START)
-            rules.setdefault(head.text, []).append(Series(tuple(body), position))
-        for name, options in rules.items():
-            self._define(name, options, options[0].position)
-        if _START in rules:
-            self._document.root = _START
-            self._document.starts = [Name(_START, rules[_START][0].position)]
+            self._add(head.text, [Series(tuple(body), position)], position)
+        if start := self.document.definitions.get(_START):
+            self.document.root, self.document.starts = _START, [Name(_START, start.position)]
         else:
             fix = f"name the rule for a whole sentence {_START}"
-            self._faults.error(Position(path, 1, 1), f"there is no start rule {_START}", fix)
+            self.faults.error(self._line(1), f"there is no start rule {_START}", fix)
 
     def _without_edges(self, body: list[Name], is_sentence: bool) -> list[Name]:
         """Drop the categories that only stand for the silence round a sentence."""
 
         def is_edge(index: int, name: Name) -> bool:
-            _, entries = self._categories.get(name.text, (None, []))
+            _, entries = self._categories.get(name.text, ([], []))
             outermost = is_sentence and index in (0, len(body) - 1)
             return bool(entries) and all(e.is_edge or (outermost and not e.sounds) for e in entries)
 
         edges = [name for index, name in enumerate(body) if is_edge(index, name)]
-        self._document.idle_uses += edges
+        self.document.idle_uses += edges
         return [name for name in body if name not in edges]
 
-    def _define_category(self, name: str, position: Position, entries: list[_Entry]) -> None:
-        if name in self._document.definitions:
-            self._faults.error(position, f"{name} is both a category and a rule", "rename one")
+    def _define_category(self, name: str, category: _Category) -> None:
+        (head, *later_heads), entries = category
+        if name in self.document.definitions:
+            self.faults.error(head, f"{name} is both a category and a rule", "rename one")
             return
         if not entries:
-            self._faults.error(position, f"the category {name} has no words", "add one below it")
+            self.faults.error(head, f"the category {name} has no words", "add one below it")
         # A word that is listed again has another pronunciation, and is no likelier for it.
         options = {
             option.text if isinstance(option, Phrase) else type(option): option
             for entry in entries
             for option in entry.options()
         }
-        self._define(name, list(options.values()) or [Series((), position)], position)
-        self._document.pronunciations += [(e.word.text, e.sounds) for e in entries if e.sounds]
-
-    def _define(self, name: str, options: list[Expression], position: Position) -> None:
-        body = Choice(tuple(options), position)
-        self._document.definitions[name] = Definition(name, body, position)
+        self._add(name, options.values() or [Series((), head)], head)
+        self.document.definitions[name].heads += later_heads
+        self.document.pronunciations += [(e.word.text, e.sounds) for e in entries if e.sounds]
 
 
-class IsolatedWordsReader:
+class IsolatedWordsReader(Reader):
     """Reads Julius's list for isolated words, or its dictionary, as one rule."""
 
-    def __init__(self, document: Document, faults: Faults) -> None:
-        self._document = document
-        self._faults = faults
-
-    def read(self, text: str) -> None:
-        document = self._document
+    def read(self) -> None:
+        document = self.document
         words: dict[str, Phrase] = {}
-        for line, position in _lines(document.path, text):
+        for line, position in _lines(document.path, self.text):
             if not (found := PRONOUNCED_WORD.fullmatch(line)):
                 fix = "write a word, its [output] if that differs, and then its phonemes"
-                self._faults.error(position, "this line is no word with phonemes", fix)
+                self.faults.error(position, "this line is no word with phonemes", fix)
                 continue
             spelling = "_".join((found["output"] or found["word"]).split())
             entry = _Entry(Phrase(spelling, position), tuple(found["phonemes"].split()))
             if entry.sounds:
                 words.setdefault(spelling, entry.word)
                 document.pronunciations.append((spelling, entry.sounds))
-        document.define_as_list(words.values())
+        self._define_as_list(words.values())
         if any(not set(sounds).isdisjoint("aiueo") for _, sounds in document.pronunciations):
             document.language = "ja"
 

@@ -1,142 +1,83 @@
-"""The base of the lark readers, which parse statement by statement to recover from errors."""
+"""The base of every notation's reader."""
 
-import functools
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, ClassVar
+from collections.abc import Iterable
+from typing import ClassVar
 
-from lark import Lark, Token, UnexpectedToken
-
-from recognizer.errors import GrammarError
-from recognizer.grammar.document import Document, Expression, Name, Phrase, Repeat, Series
-from recognizer.grammar.faults import Edit, Faults
+from recognizer.grammar.document import (
+    Choice,
+    Definition,
+    Document,
+    Expression,
+    Name,
+    Series,
+    options_of,
+)
+from recognizer.grammar.faults import Faults
+from recognizer.grammar.meaning.tags import TagReader
 from recognizer.grammar.symbols import Position
-from recognizer.grammar.word_list import LONGEST_RUN
-from recognizer.runtime.shipped import read_table
+from recognizer.grammar.word_list import Run
 
-MOST_UNCLOSED = 100
-SHORTEST_RUN = 8
-UNFINISHED = ("STRAY", "OPEN_COMMENT")
-USAGE = read_table(Path(__file__).with_name("usage.toml"))
-
-_reading: ContextVar["Reader"] = ContextVar("reading")
+_LOCALE = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*", re.IGNORECASE)
 
 
-class Reader(ABC):
-    """Fills a Document from its text. lark calls the method of each rule that it reduces.
+class Reader:
+    """Fills a Document from its file's text, and reports what is wrong with it to `faults`."""
 
-    The syntax is in the `.lark` file of the notation's name, but for the terminal of `runs`.
-    """
+    naming: ClassVar[str] = "<{}>"  # how the notation writes a rule's name
+    special_rules: ClassVar[tuple[str, ...]] = ()  # which no file may define
 
-    runs: ClassVar[str] = ""
+    def __init__(self, document: Document, faults: Faults, text: str) -> None:
+        self.document, self.faults, self.text = document, faults, text
+        self.tags = TagReader(document, faults, text)
 
-    def __init__(self, document: Document, faults: Faults) -> None:
-        self.document = document
-        self.faults = faults
+    def read(self) -> None:
+        raise NotImplementedError
 
-    def read(self, text: str) -> None:
-        parser = _parser(type(self), self.document.notation)
-        previous = _reading.set(self)
-        try:
-            for statement in self._statements(self._tokens(parser, text)):
-                self._parse(parser, statement)
-        finally:
-            _reading.reset(previous)
-        self._finish()
+    def _add(
+        self, name: str, options: Iterable[Expression | Run], head: Position, public: bool = True
+    ) -> None:
+        """Add alternatives to a rule, which may be new."""
+        if name in self.special_rules:
+            message = f"{self.naming.format(name)} is built in"
+            self.faults.error(head, message, "give this rule another name")
+            return
+        definition = self.document.definitions.setdefault(name, Definition(name, [], [], public))
+        definition.heads.append(head)
+        definition.options += options
+        definition.public |= public
 
-    @abstractmethod
-    def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
-        """Divide the tokens into statements, even where one lacks its end."""
+    def _define(self, name: str, body: Expression, head: Position, public: bool) -> None:
+        """Add a rule in a notation that allows it one definition."""
+        options = options_of(body)
+        if old := self.document.definitions.get(name):
+            message = f"{self.naming.format(name)} is already defined on line {old.position.line}"
+            self.faults.error(head, message, "make them alternatives, or rename one")
+            # Each stays a group, so that their weights are checked apart.
+            old.options, options = [Choice(tuple(old.options), old.position)], [body]
+        self._add(name, options, head, public)
 
-    @abstractmethod
-    def _explain(self, token: Token, expected: set[str], before: list[Token]) -> None:
-        """Report a token that can't follow those before it in its statement."""
+    def _define_as_list(self, options: Iterable[Expression | Run]) -> None:
+        """Make the whole file one rule, which has the file's name."""
+        self.document.root = name = "_".join(self.document.name.split())
+        self._add(name, options, self._line(1))
+        self._start_from_public()
 
-    @abstractmethod
-    def _salvage(self, statement: list[Token]) -> None:
-        """Define a broken statement's rule anyway, so that its uses are not errors too."""
+    def _start_from_public(self) -> None:
+        rules = self.document.definitions.values()
+        self.document.starts = [Name(each.name, each.position) for each in rules if each.public]
 
-    @abstractmethod
-    def _finish(self) -> None:
-        """Complete the document, once every statement is read."""
+    def _rule_named(self, name: str, position: Position) -> Expression:
+        if name in ("NULL", "VOID") and name in self.special_rules:
+            return Series((), position) if name == "NULL" else Choice((), position)
+        return Name(name, position)
 
-    def _tokens(self, parser: Lark, text: str) -> list[Token]:
-        tokens, unclosed = [], 0
-        for token in parser.lex(text):
-            tokens.append(token)
-            # Each of these has cost a search for its end, perhaps through the rest of the file.
-            if token.type == "STRAY" and (unclosed := unclosed + (token in '"“{')) > MOST_UNCLOSED:
-                problem = f"over {MOST_UNCLOSED} quotations or tags up to here are never closed"
-                raise GrammarError(f"{self._at(token)}: {problem}")
-        return tokens
+    def _set_language(self, locale: str, position: Position) -> None:
+        if found := _LOCALE.fullmatch(locale):
+            self.document.language = found[1].lower()
+        else:
+            message = f"'{locale}' is not a language code"
+            self.faults.error(position, message, "write a code such as en, en-US or ja")
 
-    def _parse(self, parser: Lark, statement: list[Token]) -> None:
-        state = parser.parse_interactive(start="statement")
-        feed = state.parser_state.feed_token
-        accepted = 0
-        try:
-            for token in statement:
-                feed(token)
-                accepted += 1
-            state.feed_eof(statement[-1])
-        except UnexpectedToken as error:
-            stray = error.token.type in UNFINISHED and USAGE["misplaced"].get(error.token[:2])
-            if stray:
-                self._error(error.token, *stray)
-            else:
-                self._explain(error.token, error.expected, statement[:accepted])
-            self._salvage(statement)
-
-    def _stand_in(self, head: Token, rest: list[Token]) -> Expression:
-        """Return a placeholder body for a broken rule, with the same references."""
-        uses = tuple(self.reference([token]) for token in rest if token.type == "NAME")
-        return Repeat(Series(uses, self._at(head)), 0, 1, self._at(head))
-
-    def _at(self, token: Any) -> Position:
-        return Position(self.document.path, token.line, token.column)
-
-    def _error(self, token: Token, message: str, fix: str, new: str | None = None) -> None:
-        """Report a token. `new` is what should stand in its place, if that is clear."""
-        at = self._at(token)
-        self.faults.error(at, message, fix, None if new is None else Edit(at, str(token), new))
-
-    def _missing(self, last: Any, message: str, signs: str) -> None:
-        """Report the signs that must follow a token."""
-        after = Position(self.document.path, last.end_line, last.end_column)
-        self.faults.error(after, message, f"add '{signs}'", Edit(after, "", signs))
-
-    def word(self, children: list[Token]) -> Phrase:
-        return Phrase(str(children[0]), self._at(children[0]))
-
-    def quoted(self, children: list[Token]) -> Phrase:
-        return Phrase(re.sub(r'\\(["\\])', r"\1", children[0][1:-1]), self._at(children[0]))
-
-    def reference(self, children: list[Token]) -> Expression:
-        return Name(children[0][1:-1], self._at(children[0]))
-
-
-def run_terminal(first: str, later: str) -> str:
-    """Define RUN, which takes many plain alternatives as one token, by their patterns."""
-    return rf"RUN.4: /{first}(?:\s*+{later}){{{SHORTEST_RUN - 1},{LONGEST_RUN - 1}}}+/"
-
-
-@functools.cache
-def _parser(reader: type[Reader], notation: str) -> Lark:
-    """Build a notation's parser once. It calls the methods of the reader that is running."""
-
-    def forward(method: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda children: method(_reading.get(), children)
-
-    methods = {name: forward(getattr(reader, name)) for name in dir(reader) if name[0] != "_"}
-    files = (Path(__file__).with_name(f"{name}.lark") for name in ("common", notation))
-    return Lark(
-        "".join(file.read_text("utf-8") for file in files) + reader.runs,
-        parser="lalr",
-        lexer="basic",
-        start=["statement", "stray"],
-        transformer=SimpleNamespace(**methods),
-    )
+    def _line(self, number: int) -> Position:
+        return Position(self.document.path, number, 1)

@@ -7,8 +7,6 @@ from lark import Token
 
 from recognizer.grammar.document import (
     Choice,
-    Definition,
-    Document,
     Expression,
     Include,
     Mark,
@@ -20,10 +18,9 @@ from recognizer.grammar.document import (
     Weighted,
     read_counts,
 )
-from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.meaning.tags import SISR, TagReader, read_tag
-from recognizer.grammar.notations.reader import USAGE, Reader, run_terminal
-from recognizer.grammar.symbols import Position
+from recognizer.grammar.faults import nearest
+from recognizer.grammar.meaning.tags import SISR, read_tag
+from recognizer.grammar.notations.statements import USAGE, StatementReader, bare_name, run_terminal
 from recognizer.grammar.tree import read_mark
 from recognizer.grammar.word_list import PLAIN_PHRASE, Run
 
@@ -34,73 +31,63 @@ _PLAIN_BODY = rf"\s*+<-->\s*+\(\s*+{PLAIN_PHRASE}\s*+\)\s*+\)"
 _DEPTH_CHANGE = {"OPEN": 1, "KEYWORD": 1, "_CLOSE": -1}
 
 
-class RulesReader(Reader):
+class RulesReader(StatementReader):
+    special_rules = ("pause",)
     runs = run_terminal(
         rf"\(\s*+(?!<pause>)(?P<head>{_NAME}){_PLAIN_BODY}", rf"\(\s*+(?P=head){_PLAIN_BODY}"
     )
 
-    def __init__(self, document: Document, faults: Faults) -> None:
-        super().__init__(document, faults)
-        self._lines: dict[str, tuple[Position, list[Expression | Run]]] = {}
-        self._scripts = TagReader(document, faults, "")
+    def read(self) -> None:
+        self.document.is_open = True
+        super().read()
 
-    def rule(self, children: list[Any]) -> None:
-        _, head, body = children
-        if head == "<pause>":
-            self._error(head, "<pause> is built in", "give this rule another name")
-            return
-        if head[1:-1] in self._lines:
-            self.document.further_heads.append(Name(head[1:-1], self._at(head)))
-        _, options = self._lines.setdefault(head[1:-1], (self._at(head), []))
-        options.extend(body.options if isinstance(body, Choice) else [body])
+    def rule(self, opening: Token, head: Token, body: Expression) -> None:
+        options = body.options if isinstance(body, Choice) else [body]
+        self._add(bare_name(head), options, self._at(head))
 
-    def run(self, children: list[Token]) -> None:
-        run = Run(str(children[0]), self._at(children[0]), "rules")
-        first, last = run.text.index("<"), run.text.index(">")
-        position = run.places()(first) or self._at(children[0])
-        self._lines.setdefault(run.text[first + 1 : last], (position, []))[1].append(run)
+    def run(self, text: Token) -> None:
+        run, first = Run(str(text), self._at(text), "rules"), text.index("<")
+        self._add(text[first + 1 : text.index(">")], [run], run.places()(first) or self._at(text))
 
-    def series(self, children: list[Any]) -> Expression:
-        return Series(tuple(children[1:]), self._at(children[0]))
+    def series(self, opening: Token, *items: Expression) -> Expression:
+        return Series(items, self._at(opening))
 
-    def form(self, children: list[Any]) -> Expression:
-        opening, *items = children
+    def form(self, opening: Token, *items: Any) -> Expression:
         position = self._at(opening)
         match _keyword(opening), items:
             case "or", [_, *_]:
-                return Choice(tuple(items), position)
+                return Choice(items, position)
             case "optional", [_, *_]:
-                return Repeat(Series(tuple(items), position), 0, 1, position)
+                return Repeat(Series(items, position), 0, 1, position)
             case "repeat", [Phrase(text), _, *_] if counts := read_counts(text):
-                return Repeat(Series(tuple(items[1:]), position), *counts, position)
+                return Repeat(Series(items[1:], position), *counts, position)
             case "weight", [Phrase(text, at), *rest]:
                 return Weighted(Series(tuple(rest), position), text, at)
             case "slot", [Phrase(text, at), *rest] if tag := read_tag(text, at, self.faults):
                 return Tagged(Series(tuple(rest), position), tag, position)
             case "script", [_, *_] if all(isinstance(item, Phrase) for item in items):
-                self._scripts.set_format(SISR)
-                return self._scripts.script("\n".join(item.text for item in items), position)
+                self.tags.set_format(SISR)
+                return self.tags.script("\n".join(item.text for item in items), position)
             case "mark", [Phrase(text)] if mark := read_mark(text):
                 return Mark(mark, position)
         self._misused(opening, _FORMS, "inside a rule")
-        return Series(tuple(items), position)
+        return Series(items, position)
 
-    def declaration(self, children: list[Any]) -> None:
-        opening, *items = children
+    def declaration(self, opening: Token, *items: Any) -> None:
         texts = [item.text for item in items if isinstance(item, Phrase)]
         only_text = 0 < len(texts) == len(items)
         match _keyword(opening):
             case "absolute" if items and all(isinstance(item, Name) for item in items):
                 self.document.absolute += items
             case "header" if only_text:
-                self._scripts.set_format(SISR)
-                self._scripts.header("\n".join(texts), self._at(opening))
+                self.tags.set_format(SISR)
+                self.tags.header("\n".join(texts), self._at(opening))
             case "include" if only_text:
                 self.document.links += [Include(item.text, item.position) for item in items]
             case "lexicon" if only_text:
                 self.document.lexicons += items
             case "language" if only_text and len(texts) == 1:
-                self.document.set_language(texts[0], items[0].position, self.faults)
+                self._set_language(texts[0], items[0].position)
             case "pronounce" if only_text and (sounds := " ".join(texts[1:]).split()):
                 self.document.pronunciations.append((texts[0], tuple(sounds)))
             case "start" if items and all(isinstance(item, Name) for item in items):
@@ -110,32 +97,21 @@ class RulesReader(Reader):
 
     def _misused(self, opening: Token, usages: dict[str, str], place: str) -> None:
         keyword = _keyword(opening)
+        unknown = f"there is no :{keyword} {place}"
         if keyword in usages:
             self._error(opening, f"this :{keyword} is malformed", f"write {usages[keyword]}")
         elif close := nearest(keyword, usages):
-            self._error(
-                opening, f"there is no :{keyword} {place}", f"write {usages[close]}", f"(:{close}"
-            )
+            self._error(opening, unknown, f"write {usages[close]}", f"(:{close}")
         else:
-            known = ", ".join(f":{each}" for each in usages)
-            self._error(opening, f"there is no :{keyword} {place}", f"use one of {known}")
+            self._error(opening, unknown, "use one of " + ", ".join(f":{each}" for each in usages))
 
     def _statements(self, tokens: list[Token]) -> Iterator[list[Token]]:
         first = depth = 0
         for index, token in enumerate(tokens):
-            if index > first and "RUN" in (token.type, tokens[first].type):
+            if index > first and _begins_statement(tokens, index, tokens[first], depth):
                 yield tokens[first:index]
                 first, depth = index, 0
-            if token.type in _DEPTH_CHANGE:
-                change = _DEPTH_CHANGE[token.type]
-                closed = depth <= 0 and tokens[first].type in _DEPTH_CHANGE
-                if index > first and change > 0 and (closed or _begins_statement(tokens, index)):
-                    yield tokens[first:index]
-                    first, depth = index, 0
-                depth += change
-            elif depth <= 0 and first < index and tokens[index - 1].type == "_CLOSE":
-                yield tokens[first:index]
-                first, depth = index, 0
+            depth += _DEPTH_CHANGE.get(token.type, 0)
         if tokens:
             yield tokens[first:]
 
@@ -165,22 +141,23 @@ class RulesReader(Reader):
         for index, head in enumerate(statement[:2]):
             if head.type == "NAME":
                 rest = [token for token in statement[index + 1 :] if token.strip("<->")]
-                self.rule([None, head, self._stand_in(head, rest)])
+                self.rule(statement[0], head, self._stand_in(head, rest))
                 return
-
-    def _finish(self) -> None:
-        self.document.is_open = True
-        for name, (position, options) in self._lines.items():
-            body = Choice(tuple(options), position)
-            self.document.definitions[name] = Definition(name, body, position)
 
 
 def _keyword(opening: Token) -> str:
     return opening.partition(":")[2].lower()
 
 
-def _begins_statement(tokens: list[Token], index: int) -> bool:
-    """Tell whether an opening parenthesis can only be that of a rule or a declaration."""
-    if tokens[index].type == "KEYWORD":
-        return _keyword(tokens[index]) in _DECLARATIONS
-    return index + 2 < len(tokens) and tokens[index + 2].type == "_ARROW"
+def _begins_statement(tokens: list[Token], index: int, first: Token, depth: int) -> bool:
+    """Tell whether a token ends the statement that began with `first`, closed or not."""
+    token = tokens[index]
+    if "RUN" in (token.type, first.type):
+        return True
+    if token.type not in _DEPTH_CHANGE:
+        return depth <= 0 and tokens[index - 1].type == "_CLOSE"
+    if depth <= 0 and first.type in _DEPTH_CHANGE:
+        return token.type != "_CLOSE"
+    if token.type == "KEYWORD":
+        return _keyword(token) in _DECLARATIONS
+    return token.type == "OPEN" and index + 2 < len(tokens) and tokens[index + 2].type == "_ARROW"

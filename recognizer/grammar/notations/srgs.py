@@ -1,12 +1,12 @@
 """What the two forms of W3C's Speech Recognition Grammar Specification 1.0 have in common."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
 from recognizer.grammar.document import (
     Choice,
-    Definition,
     Document,
     Expression,
     External,
@@ -19,11 +19,10 @@ from recognizer.grammar.document import (
     read_counts,
 )
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.meaning.tags import DIGITS, OUT, TagReader
+from recognizer.grammar.meaning.tags import DIGITS, OUT
 from recognizer.grammar.model import Tag
+from recognizer.grammar.notations.reader import Reader
 from recognizer.grammar.symbols import Position
-
-SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
 
 # A scheme has two letters or more, or it would be a Windows drive.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
@@ -45,48 +44,37 @@ _BUILTIN_URI = re.compile(
 )
 
 
-class SrgsBuilder:
-    """Fills a Document with the declarations and rules that a reader of either form finds."""
+class SrgsReader(Reader):
+    """Takes the declarations and expansions that the reader of either form finds."""
+
+    naming = "${}"
+    special_rules = ("NULL", "VOID", "GARBAGE")
 
     def __init__(self, document: Document, faults: Faults, text: str) -> None:
-        self.tags = TagReader(document, faults, text)
-        self._document = document
-        self._faults = faults
+        super().__init__(document, faults, text)
         self._declared: dict[str, Phrase] = {}
         self._externals: dict[str, Position] = {}
         self._lexicons: list[Phrase] = []
 
-    def declare(self, keyword: str, value: str, position: Position) -> None:
+    def _declare(self, keyword: str, value: str, position: Position) -> None:
         """Take a `language`, `mode`, `root`, `base`, `meta base`, `tag-format` or `lexicon`."""
         if keyword == "lexicon":
             self._lexicons.append(Phrase(value, position))
         elif keyword in self._declared:
-            self._faults.error(position, f"the {keyword} is declared twice", "remove one")
+            self.faults.error(position, f"the {keyword} is declared twice", "remove one")
         elif keyword == "mode" and value.lower() not in ("voice", "dtmf"):
-            self._faults.error(position, f"there is no mode '{value}'", "write voice or dtmf")
+            self.faults.error(position, f"there is no mode '{value}'", "write voice or dtmf")
         else:
             self._declared[keyword] = Phrase(value, position)
-            self._document.is_dtmf = self._value("mode").lower() == "dtmf"
+            self.document.is_dtmf = self._value("mode").lower() == "dtmf"
             self.tags.set_format(self._value("tag-format"))
 
-    def define(self, name: str, body: Expression, public: bool, position: Position) -> None:
-        if name in SPECIAL_RULES:
-            self._faults.error(position, f"${name} is built in", "give this rule another name")
-        else:
-            new = Definition(name, body, position, public)
-            self._document.define(new, f"${name}", self._faults)
-
-    def tokens(self, text: str, position: Position) -> Phrase:
-        if self._document.is_dtmf:
+    def _phrase(self, text: str, position: Position) -> Phrase:
+        if self.document.is_dtmf:
             text = " ".join(_DTMF_KEYS.get(key, key) for key in text.split())
         return Phrase(text, position)
 
-    def special(self, name: str, position: Position) -> Expression:
-        if name == "GARBAGE":
-            return Name(name, position)
-        return Choice((), position) if name == "VOID" else Series((), position)
-
-    def reference(self, uri: str, position: Position) -> Expression:
+    def _rule_at(self, uri: str, position: Position) -> Expression:
         """Return the rule that `#rule`, `file#rule` or `file` means."""
         if uri.startswith("#"):
             return Name(unquote(uri[1:]), position)
@@ -98,7 +86,7 @@ class SrgsBuilder:
         self._externals.setdefault(uri, position)
         return Name(f"<{uri}>", position)
 
-    def series(self, items: list[Expression], position: Position) -> Series:
+    def _series(self, items: Iterable[Expression], position: Position) -> Series:
         """Return a sequence with its tags read. A slot goes on the item before it, as in JSGF."""
         sequence: list[Expression] = []
         for item in items:
@@ -107,11 +95,11 @@ class SrgsBuilder:
             sequence.append(item)
         return Series(tuple(sequence), position)
 
-    def repeat(
+    def _repeat(
         self, item: Expression, count: str, probability: str | None, position: Position
     ) -> Expression:
         if not (counts := read_counts(count)):
-            self._faults.error(position, f"'{count}' is not a count", "write 3, 1-16 or 1-")
+            self.faults.error(position, f"'{count}' is not a count", "write 3, 1-16 or 1-")
             return item
         least, most = counts
         match item:
@@ -121,19 +109,19 @@ class SrgsBuilder:
         chance = 0.5 if probability is None else self._probability(probability, position)
         return Repeat(item, least, most, position, chance)
 
-    def finish(self, top: Position) -> None:
+    def _finish(self, top: Position) -> None:
         """Complete the document. What is missing from it is reported at `top`."""
-        document = self._document
+        document = self.document
         if language := self._declared.get("language"):
-            document.set_language(language.text, language.position, self._faults)
+            self._set_language(language.text, language.position)
         elif not document.is_dtmf:
             fix = 'declare it: language en-US; in ABNF, or xml:lang="en-US" in XML'
-            self._faults.error(top, "a voice grammar needs a language", fix)
+            self.faults.error(top, "a voice grammar needs a language", fix)
         if root := self._declared.get("root"):
             document.root = root.text
             document.starts = [Name(root.text, root.position)]
         else:
-            document.start_from_public()
+            self._start_from_public()
         for uri, position in self._externals.items():
             self._link(uri, position)
         for lexicon in self._lexicons:
@@ -145,45 +133,42 @@ class SrgsBuilder:
         if kind not in _BUILTIN_TYPES:
             close = nearest(kind, _BUILTIN_TYPES)
             fix = f"did you mean {close}?" if close else f"use one of {', '.join(_BUILTIN_TYPES)}"
-            self._faults.error(position, f"there is no built-in grammar '{kind}'", fix)
+            self.faults.error(position, f"there is no built-in grammar '{kind}'", fix)
             return Series((), position)
-        rules = _BUILTIN + (mode or ("dtmf" if self._document.is_dtmf else "voice"))
-        lengths, keys = {}, dict(_KEYS)
-        for name, value in parse_qsl(query.replace(";", "&")):
-            if kind == "boolean" and name in keys:
-                keys[name] = " ".join(value.strip())
-            elif kind != "digits" or name not in _LENGTHS:
-                self._faults.warn(
-                    position, f"the parameter '{name}' is ignored", "write a rule for it"
-                )
-            elif re.fullmatch("[0-9]{1,9}", value):
-                lengths[name] = int(value)
+        rules = _BUILTIN + (mode or ("dtmf" if self.document.is_dtmf else "voice"))
+        known = {"boolean": tuple(_KEYS), "digits": _LENGTHS}.get(kind, ())
+        parameters = dict(parse_qsl(query.replace(";", "&")))
+        for name in [each for each in parameters if each not in known]:
+            self.faults.warn(position, f"the parameter '{name}' is ignored", "write a rule for it")
+            del parameters[name]
+        if parameters and kind == "digits":
+            return self._digits(rules, parameters, position)
+        if parameters and rules.endswith("dtmf"):
+            return self._boolean(rules, _KEYS | parameters, position)
+        return self._external(f"{rules}#vxml-{kind}", position)
+
+    def _digits(self, rules: str, parameters: dict[str, str], at: Position) -> Expression:
+        counts = {}
+        for name, value in parameters.items():
+            if re.fullmatch("[0-9]{1,9}", value):
+                counts[name] = int(value)
             else:
-                self._faults.error(
-                    position, f"'{value}' is no count", f"write {name}=4, for example"
-                )
-        if keys != _KEYS and rules.endswith("dtmf"):
-            if keys["y"] == keys["n"] or not re.fullmatch("[0-9A-D*# ]+", keys["y"] + keys["n"]):
-                self._faults.error(
-                    position, "yes and no each need a key of their own", "write y=7;n=9"
-                )
-            answers = (
-                Series(
-                    (Phrase(key, position), self._external(f"{rules}#vxml-{name}", position)),
-                    position,
-                )
-                for name, key in keys.items()
-            )
-            return Tagged(Choice(tuple(answers), position), OUT, position)
-        if not lengths:
-            return self._external(f"{rules}#vxml-{kind}", position)
+                self.faults.error(at, f"'{value}' is no count", f"write {name}=4, for example")
         # Lengths that conflict make no repeat, which is an error.
-        least = max(1, lengths.get("length", 0), lengths.get("minlength", 0))
-        most = min(
-            (lengths[name] for name in ("length", "maxlength") if name in lengths), default=None
+        least = max(1, counts.get("length", 0), counts.get("minlength", 0))
+        most = min((counts[name] for name in counts if name != "minlength"), default=None)
+        digits = Repeat(self._external(f"{rules}#vxml-digit", at), least, most, at)
+        return Tagged(digits, replace(OUT, converter=DIGITS), at)
+
+    def _boolean(self, rules: str, parameters: dict[str, str], at: Position) -> Expression:
+        keys = {name: " ".join(value.strip()) for name, value in parameters.items()}
+        if keys["y"] == keys["n"] or not re.fullmatch("[0-9A-D*# ]+", keys["y"] + keys["n"]):
+            self.faults.error(at, "yes and no each need a key of their own", "write y=7;n=9")
+        answers = (
+            Series((Phrase(key, at), self._external(f"{rules}#vxml-{name}", at)), at)
+            for name, key in keys.items()
         )
-        digits = Repeat(self._external(f"{rules}#vxml-digit", position), least, most, position)
-        return Tagged(digits, replace(OUT, converter=DIGITS), position)
+        return Tagged(Choice(tuple(answers), at), OUT, at)
 
     def _read_tag(self, script: Script, before: list[Expression]) -> Script:
         tag = self.tags.read(script.text, script.position)
@@ -198,7 +183,7 @@ class SrgsBuilder:
 
     def _probability(self, text: str, position: Position) -> float:
         if not re.fullmatch(r"0?\.[0-9]+|0\.?|1(\.0*)?", text.strip()):
-            self._faults.error(position, f"'{text}' is not a probability", "write 0 to 1")
+            self.faults.error(position, f"'{text}' is not a probability", "write 0 to 1")
             return 0.5
         return min(max(float(text), _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY)
 
@@ -208,22 +193,22 @@ class SrgsBuilder:
             source, message = self._local_path(file), f"'{uri}' is not a local file"
             fix = "save the grammar beside this one and give its path, or name a shipped one"
         else:
-            key = "dtmf" if file.endswith("dtmf") else self._document.language
+            key = "dtmf" if file.endswith("dtmf") else self.document.language
             source, fix = _BUILTIN_FILES.get(key, ""), "write a rule in its place"
             message = "the built-in grammars are in English and Japanese only"
-        self._document.links.append(External(f"<{uri}>", source, unquote(rule) or None, position))
+        self.document.links.append(External(f"<{uri}>", source, unquote(rule) or None, position))
         if not source:
-            self._faults.error(position, message, fix)
+            self.faults.error(position, message, fix)
 
     def _add_lexicon(self, uri: str, position: Position) -> None:
         path = self._local_path(uri)
         fix = "give the path of a dictionary with a word and its phonemes on each line"
         if not path:
-            self._faults.warn(position, f"'{uri}' is not a local file, so it is not read", fix)
+            self.faults.warn(position, f"'{uri}' is not a local file, so it is not read", fix)
         elif path.lower().endswith((".pls", ".xml")):
-            self._faults.error(position, "a lexicon in XML can't be read", fix)
+            self.faults.error(position, "a lexicon in XML can't be read", fix)
         else:
-            self._document.lexicons.append(Phrase(path, position))
+            self.document.lexicons.append(Phrase(path, position))
 
     def _local_path(self, uri: str) -> str:
         """Return the path that a URI means, or "" if it is not on this machine."""

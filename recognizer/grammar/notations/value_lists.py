@@ -25,9 +25,10 @@ _STATED_SEPARATOR = re.compile(r'\A"?sep=([\t,;|])"?$', re.MULTILINE)
 _COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=[\d-])")
 # latte;3,50 after a spreadsheet has split it at the comma, and saved it again.
 _TORN = re.compile(r'^ *"?([^;"\n]+;\d+)(?!,\d)(?:" *[,;\t]| *[,\t]) *"?(\d+)"?', re.MULTILINE)
+_CUT_DECIMAL = re.compile(r";\d+,\d+$")
 _LAST_COMMAS = re.compile("(?<!,),++$", re.MULTILINE)
 _FAILED = re.compile("#(DIV/0!|N/A|NAME[?]|(NULL|NUM|REF|VALUE|SPILL|CALC)!)")  # formula
-_COLOUR_OR_ERROR = re.compile(r"#([0-9A-Fa-f]{6}|[A-Z/0]+[!?]|N/A)")  # which is no comment
+_NO_COMMENT = re.compile(r"#([0-9A-Fa-f]{6}|[A-Z/0]+[!?]|N/A)")  # a colour, or a failed formula
 _EXPONENT = re.compile(r"-?\d([.,]\d+)?E[+-]\d\d")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合計|計):?")
@@ -58,26 +59,14 @@ class ValueListReader(WordListReader):
                 or (column + 1 < width and cells[column].isdigit() and cells[column + 1].isdigit())
             ):
                 fix = f"quote a cell that holds the separator, or {_ADD_HEADER}"
-                self._faults.error(self._at(line), f"this row has over {width} columns", fix)
+                self._error(line, f"this row has over {width} columns", fix)
                 continue
             cells = cells + [""] * width
-            phrases, value = [cells[at] for at in said if cells[at]], cells[column]
-            if value and not phrases:
-                self._faults.warn(self._at(line), "nothing is said for this value", "add the words")
-            if value and any(map(_has_range, phrases)):
-                fix = "list each number with its own value, or leave the value out"
-                self._faults.error(self._at(line), "a range takes its number as its value", fix)
-            if (
-                ";" in cells[0]
-                and separator == ","
-                and re.search(r";\d+,\d+$", ",".join(cells[:2]))
-            ):
+            if separator == "," and ";" in cells[0] and _CUT_DECIMAL.search(",".join(cells[:2])):
                 message = "this row has ';' and a decimal comma, but others are divided by ','"
-                self._faults.error(self._at(line), message, "use one separator in all rows")
-            if "#" in value and _FAILED.fullmatch(value):
-                self._faults.error(self._at(line), f"{value} is a failed formula", "mend the cell")
-            elif doubtful or "E" in value:
-                value = self._number(value, doubtful, line)
+                self._error(line, message, "use one separator in all rows")
+            phrases = [cells[at] for at in said if cells[at]]
+            value = cells[column] and self._value(cells[column], phrases, doubtful, line)
             for each in phrases:
                 yield (entry := Entry(each, value or phrases[0], line))
         if entry and _TOTAL.fullmatch(fold(entry.said)):
@@ -86,7 +75,7 @@ class ValueListReader(WordListReader):
 
     def _separator(self, text: str, stated: str) -> str:
         """Return the stated separator or the suffix's, or another that divides more rows."""
-        usual = stated or ("\t" if self._document.path.suffix.lower() == ".tsv" else ",")
+        usual = stated or ("\t" if self.document.path.suffix.lower() == ".tsv" else ",")
         first = re.search(f"[{_SEPARATORS}]", text)
         start = text.rfind("\n", 0, max(0, first.start() - _SAMPLE // 2)) + 1 if first else 0
         # Beside another separator, the comma of 3,50 divides nothing.
@@ -99,7 +88,7 @@ class ValueListReader(WordListReader):
         best = max([usual, *_SEPARATORS], key=lambda s: (divided[s], s == "\t", widths[s].count(2)))
         if best == "," and not stated and widths[","] == widths[";"] and divided[","]:
             message = "both ',' and ';' divide the rows"
-            self._faults.error(self._at(1), message, "put the line sep=; or sep=, at the top")
+            self._error(1, message, "put the line sep=; or sep=, at the top")
         # A sign in a few entries of a single column is no separator.
         is_stray = 2 * divided[best] < len(widths[best])
         return usual if is_stray and (usual not in text or divided[usual]) else best
@@ -117,7 +106,7 @@ class ValueListReader(WordListReader):
         for line, cells in self._split(text, separator):
             if any("\n" in cell and separator in cell for cell in cells):
                 message = "a quotation here takes in other rows"
-                self._faults.error(self._at(line), message, "close it")
+                self._error(line, message, "close it")
             yield line, list(map(tidy, cells[margin:]))
 
     def _split(self, text: str, separator: str) -> Iterator[_Row]:
@@ -126,18 +115,16 @@ class ValueListReader(WordListReader):
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row]
-                if any(cells) and (
-                    not is_comment(cells[0]) or _COLOUR_OR_ERROR.fullmatch(cells[0])
-                ):
+                if any(cells) and (not is_comment(cells[0]) or _NO_COMMENT.fullmatch(cells[0])):
                     yield line, cells
                 line = reader.line_num + 1
         except csv.Error as cause:
-            raise GrammarError(f"{self._document.path}:{line}: {cause}") from None
+            raise GrammarError(f"{self.document.path}:{line}: {cause}") from None
 
     def _header(self, rows: list[_Row]) -> tuple[_Row, list[int]]:
         """Return the header if there is one, and the columns of what is said and of the value."""
         full = [row for row in rows if sum(map(bool, row[1])) > 1]
-        table, own = [cells for _, cells in full], fold(self._document.name)
+        table, own = [cells for _, cells in full], fold(self.document.name)
         is_wide = [sum(map(bool, cells)) > 2 for cells in table]
         tops = list(enumerate(table[:_MOST_TITLES]))
         found = [
@@ -150,12 +137,12 @@ class ValueListReader(WordListReader):
                 if at and not is_wide[at]:
                     message = "this row looks like a header, but others stand above it"
                     fix = f"begin titles with '#', or {_ADD_HEADER} above all entries"
-                    self._faults.error(self._at(full[at][0]), message, fix)
+                    self._error(full[at][0], message, fix)
                 return full[at], columns
         if is_wide and is_wide[0] and 2 * sum(is_wide) > len(is_wide):
             message = "this list has over 2 columns, and no header says which two to read"
             fix = "head them 'said' and 'value', or quote the cells that hold the separator"
-            self._faults.error(self._at(full[0][0]), message, fix)
+            self._error(full[0][0], message, fix)
             return (0, [""] * max(map(len, table))), [0, 1]
         if rows and not any(is_wide[:1]):
             first = rows.index(full[0]) + 1 if full else 1
@@ -172,39 +159,46 @@ class ValueListReader(WordListReader):
         replace = f"write the header {names} in place of this row, or above it if it is an entry"
         turn = "write the header value,said, or said,value if the first column is spoken"
         if header.is_likely:
-            self._faults.error(self._at(line), may_be_header, replace)
+            self._error(line, may_be_header, replace)
         elif list_headers.is_unsayable([cells, *below]):
-            self._faults.error(self._at(line), "the columns seem to be the wrong way round", turn)
+            self._error(line, "the columns seem to be the wrong way round", turn)
         elif 0 < len(titles) <= 2 and (
             titles[-1][0] + 1 < line
             or list_headers.header_evidence([*filter(None, titles[0][1])], below, "").is_likely
         ):
             fix = f"begin a title with '#', or {_ADD_HEADER} above all entries"
-            self._faults.error(self._at(titles[0][0]), "this may be a title, or an entry", fix)
+            self._error(titles[0][0], "this may be a title, or an entry", fix)
         elif header.is_possible:
-            self._faults.doubt(
-                self._at(line), f"this row is read as an entry, but {may_be_header}", replace
+            self.faults.doubt(
+                self._line(line), f"this row is read as an entry, but {may_be_header}", replace
             )
         elif list_headers.seems_reversed([cells, *below]):
             message = "the first column is read as what is said, though it has numbers or codes"
-            self._faults.doubt(self._at(line), message, turn)
+            self.faults.doubt(self._line(line), message, turn)
         else:
             for at, _ in titles:
                 fix = f"{_ADD_HEADER}, above the entries"
-                self._faults.warn(self._at(at), "this row is read as an entry", fix)
+                self.faults.warn(self._line(at), "this row is read as an entry", fix)
 
-    def _number(self, value: str, doubtful: str, line: int) -> str:
-        """Undo a spreadsheet's exponent. Refuse 1,250 where its sign is one of the `doubtful`."""
+    def _value(self, value: str, phrases: list[str], doubtful: str, line: int) -> str:
+        """Check a value, and undo a spreadsheet's exponent. 1,250 may have a `doubtful` sign."""
+        if not phrases:
+            self.faults.warn(self._line(line), "nothing is said for this value", "add the words")
+        if any(map(_has_range, phrases)):
+            fix = "list each number with its own value, or leave the value out"
+            self._error(line, "a range takes its number as its value", fix)
+        if _FAILED.fullmatch(value):
+            self._error(line, f"{value} is a failed formula", "mend the cell")
         if _THOUSANDS_OR_DECIMALS.fullmatch(value) and value[-4] in doubtful:
             message = f"{value} may be thousands or a decimal"
             fix = "write thousands without a sign, or add a 0 to a decimal"
-            self._faults.error(self._at(line), message, fix)
+            self._error(line, message, fix)
         if not _EXPONENT.fullmatch(value):
             return value
         number = Decimal(value.replace(",", "."))
         if number.adjusted() >= len(number.as_tuple().digits):
             message = f"a spreadsheet has rounded this value to {value}"
-            self._faults.error(self._at(line), message, "format the column as text, and save again")
+            self._error(line, message, "format the column as text, and save again")
         return f"{number:f}".replace(".", "," if "," in value else ".")
 
     def _check_total(self, last: Entry, values: Iterable[str]) -> None:
@@ -212,7 +206,7 @@ class ValueListReader(WordListReader):
         numbers = map(to_number, map(with_decimal_point, values))
         if total and math.isclose(total, sum(filter(None, numbers))):
             fix = "remove it, or move it up if it is an entry"
-            self._faults.error(self._at(last.line), "this row is the total of the others", fix)
+            self._error(last.line, "this row is the total of the others", fix)
 
 
 def _doubtful_signs(sample: str, separator: str) -> str:

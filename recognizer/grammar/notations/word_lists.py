@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from recognizer.grammar.document import Document, Phrase
-from recognizer.grammar.faults import Faults
+from recognizer.grammar.document import Phrase
 from recognizer.grammar.meaning.tags import list_key
 from recognizer.grammar.notations.detection import THRESHOLD
+from recognizer.grammar.notations.reader import Reader
 from recognizer.grammar.symbols import Position
 from recognizer.grammar.word_list import LONGEST_RUN, PLAIN_PHRASE, ListValues, Run
 
@@ -25,21 +25,17 @@ class Entry(NamedTuple):
     line: int
 
 
-class WordListReader:
+class WordListReader(Reader):
     """Reads a file with an entry on each line as one rule, which has the file's name."""
 
-    def __init__(self, document: Document, faults: Faults) -> None:
-        self._document = document
-        self._faults = faults
-
-    def read(self, text: str) -> None:
-        self._document.define_as_list(
-            part if isinstance(part, Run) else Phrase(part.said, self._at(part.line))
-            for part in in_runs(self._distinct(self._entries(text)), self._document.path)
+    def read(self) -> None:
+        self._define_as_list(
+            part if isinstance(part, Run) else Phrase(part.said, self._line(part.line))
+            for part in in_runs(self._distinct(self._entries(self.text)), self.document.path)
         )
 
-    def _at(self, line: int) -> Position:
-        return Position(self._document.path, line, 1)
+    def _error(self, line: int, message: str, fix: str) -> None:
+        self.faults.error(self._line(line), message, fix)
 
     def _distinct(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Yield each entry once, and give the document its value."""
@@ -55,8 +51,8 @@ class WordListReader:
                 message = f"'{entry.said}' has the value '{values[key]}' on line {lines[key]}"
                 fix = "give each value words of its own, or write the header value,said "
                 fix += "if the columns are the wrong way round"
-                self._faults.error(self._at(entry.line), message, fix)
-        self._document.values = ListValues.of(values)
+                self._error(entry.line, message, fix)
+        self.document.values = ListValues.of(values)
 
     def _entries(self, text: str) -> Iterator[Entry]:
         # A form feed or a word processor's break ends an entry, though no editor counts a line.
@@ -67,9 +63,7 @@ class WordListReader:
             if not (found := _ENTRY.fullmatch(line)):
                 fix = "write one entry a line, in quotes if it holds a comma or a semicolon; "
                 fix += "save a list with values as .csv"
-                self._faults.error(
-                    self._at(number), "this line has several entries or columns", fix
-                )
+                self._error(number, "this line has several entries or columns", fix)
             elif said := tidy(found["bare"] or (found["quoted"] or "").replace('""', '"')):
                 yield Entry(said, None, number)
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from recognizer.grammar.document import Choice, Document, Expression, Script, Series, Weighted
-from recognizer.grammar.faults import Edit, Faults, nearest
-from recognizer.grammar.notations.srgs import SPECIAL_RULES, SrgsBuilder
+from recognizer.grammar.document import Choice, Expression, Script, Series, Weighted
+from recognizer.grammar.faults import Edit, nearest
+from recognizer.grammar.notations.srgs import SrgsReader
 from recognizer.grammar.symbols import Position
 
 _SRGS = "http://www.w3.org/2001/06/grammar"
@@ -53,40 +53,35 @@ class _OwnEntities(Exception):
     """Stops the parser before it reads a document's own DTD."""
 
 
-class XmlReader:
-    def __init__(self, document: Document, faults: Faults) -> None:
-        self._document, self._path = document, document.path
-        self._faults = faults
-        self._parser = expat.ParserCreate(namespace_separator=" ")
-        self._open = [_Element("", {}, Position(document.path, 1, 1))]
+class XmlReader(SrgsReader):
+    def read(self) -> None:
+        self._open = [_Element("", {}, self._line(1))]
         self._unread_depth = 0
-
-    def read(self, text: str) -> None:
-        self._srgs = SrgsBuilder(self._document, self._faults, text)
-        parser = self._parser
+        parser = self._parser = expat.ParserCreate(namespace_separator=" ")
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._text
         parser.StartDoctypeDeclHandler = self._doctype
         parser.SkippedEntityHandler = self._unknown_entity
         # The text is decoded already, and without its declaration it may begin with blank lines.
-        text = re.sub(r"\A\s*<\?xml\s[^>]*>", lambda found: re.sub(".", " ", found[0]), text)
+        text = re.sub(r"\A\s*<\?xml\s[^>]*>", lambda found: re.sub(".", " ", found[0]), self.text)
         try:
             parser.Parse(re.sub("[\v\f\x1c-\x1e]", " ", text), True)  # spaces that XML forbids
         except _OwnEntities:
             fix = "remove the part of the DOCTYPE in [ ], and write rules in place of entities"
-            self._faults.error(self._here(), "a grammar may not declare entities", fix)
+            self.faults.error(self._here(), "a grammar may not declare entities", fix)
         except expat.ExpatError as error:
             message = f"this is not well-formed XML: {expat.ErrorString(error.code)}"
             fix = "close each element, quote each attribute, and write &amp; and &lt; for & and <"
-            self._faults.error(Position(self._path, error.lineno, error.offset + 1), message, fix)
+            position = Position(self.document.path, error.lineno, error.offset + 1)
+            self.faults.error(position, message, fix)
 
     def _doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
         if subset:
             raise _OwnEntities
 
     def _unknown_entity(self, name: str, is_parameter: bool) -> None:
-        self._faults.error(self._here(), f"&{name}; is not defined", "write the character itself")
+        self.faults.error(self._here(), f"&{name}; is not defined", "write the character itself")
 
     def _start(self, qualified: str, attributes: dict[str, str]) -> None:
         namespace, _, name = qualified.rpartition(" ")
@@ -98,19 +93,19 @@ class XmlReader:
         self._open.append(element)
         self._check_attributes(element)
         if name == "grammar":
-            self._declare(element)
+            self._grammar(element)
 
     def _is_read(self, namespace: str, name: str) -> bool:
         parent = self._open[-1].name
         allowed = _CHILDREN.get(parent, ())
         if namespace not in ("", _SRGS) and parent:
             message = f"<{name}> is not of SRGS, so it is left out with all that it holds"
-            self._faults.warn(self._here(), message, "write it with the elements of SRGS")
+            self.faults.warn(self._here(), message, "write it with the elements of SRGS")
             return False
         if name not in allowed:
             place = f"in <{parent}>" if parent else "at the top"
             fix = f"use <{'>, <'.join(allowed)}>" if allowed else "move it outside"
-            self._faults.error(self._here(), f"<{name}> can't stand {place}", fix)
+            self.faults.error(self._here(), f"<{name}> can't stand {place}", fix)
         return name in allowed and name not in _UNREAD
 
     def _check_attributes(self, element: _Element) -> None:
@@ -120,14 +115,14 @@ class XmlReader:
             if name not in known and " " not in name and (close := nearest(name, known)):
                 message = f"<{element.name}> has no attribute '{name}'"
                 edit = Edit(element.position, name, close)
-                self._faults.error(element.position, message, f"did you mean {close}?", edit)
+                self.faults.error(element.position, message, f"did you mean {close}?", edit)
 
-    def _declare(self, grammar: _Element) -> None:
+    def _grammar(self, grammar: _Element) -> None:
         if grammar.attributes.get("version") != "1.0":
-            self._faults.error(grammar.position, "the version is not 1.0", 'write version="1.0"')
+            self.faults.error(grammar.position, "the version is not 1.0", 'write version="1.0"')
         for attribute, keyword in _DECLARATIONS.items():
             if attribute in grammar.attributes:
-                self._srgs.declare(keyword, grammar.attributes[attribute], grammar.position)
+                self._declare(keyword, grammar.attributes[attribute], grammar.position)
 
     def _text(self, text: str) -> None:
         element = self._open[-1]
@@ -144,10 +139,10 @@ class XmlReader:
             return
         if element.name not in ("rule", "item"):
             fix = "put them in an <item> of a rule"
-            self._faults.error(position, f"words can't stand in <{element.name}>", fix)
+            self.faults.error(position, f"words can't stand in <{element.name}>", fix)
         elif text.count('"') % 2:
-            self._faults.error(position, "a quotation here is never closed", "close it")
-        element.items.append(self._srgs.tokens(text.replace('"', " "), position))
+            self.faults.error(position, "a quotation here is never closed", "close it")
+        element.items.append(self._phrase(text.replace('"', " "), position))
 
     def _end(self, qualified: str) -> None:
         if self._unread_depth:
@@ -159,39 +154,35 @@ class XmlReader:
         attributes, position = element.attributes, element.position
         match element.name:
             case "grammar":
-                self._srgs.finish(position)
+                self._finish(position)
             case "rule":
                 self._rule(element)
             case "lexicon":
-                self._srgs.declare("lexicon", attributes.get("uri", ""), position)
+                self._declare("lexicon", attributes.get("uri", ""), position)
             case "meta" if attributes.get("name") == "base":
-                self._srgs.declare("meta base", attributes.get("content", ""), position)
+                self._declare("meta base", attributes.get("content", ""), position)
             case "tag" if self._open[-1].name == "grammar":
-                self._srgs.tags.header("".join(element.text), position)
+                self.tags.header("".join(element.text), position)
             case name if name in _EXPANSIONS:
+                self._open[-1].items.append(self._expansion(element))
                 if name != "item" and "tag" in attributes:
-                    self._open[-1].items += [self._expansion(element), self._old_tag(element)]
-                else:
-                    self._open[-1].items.append(self._expansion(element))
+                    self._open[-1].items.append(self._old_tag(attributes["tag"], position))
 
-    def _old_tag(self, element: _Element) -> Script:
+    def _old_tag(self, text: str, position: Position) -> Script:
         """Read the attribute that SRGS's drafts had for a tag: an assignment, or a literal."""
-        text, tags = element.attributes["tag"], self._srgs.tags
-        return (
-            Script(text, element.position) if "=" in text else tags.literal(text, element.position)
-        )
+        return Script(text, position) if "=" in text else self.tags.literal(text, position)
 
     def _rule(self, rule: _Element) -> None:
         name, scope = rule.attributes.get("id"), rule.attributes.get("scope", "private").lower()
         if scope not in ("public", "private"):
-            self._faults.error(rule.position, f"'{scope}' is no scope", "write public or private")
+            self.faults.error(rule.position, f"'{scope}' is no scope", "write public or private")
         if not rule.items:
-            self._faults.error(rule.position, "this rule is empty", "add words, or <item/>")
+            self.faults.error(rule.position, "this rule is empty", "add words, or <item/>")
         if name:
-            body = self._srgs.series(rule.items, rule.position)
-            self._srgs.define(name, body, scope == "public", rule.position)
+            body = self._series(rule.items, rule.position)
+            self._define(name, body, rule.position, scope == "public")
         else:
-            self._faults.error(rule.position, "this rule has no name", 'add id="name"')
+            self.faults.error(rule.position, "this rule has no name", 'add id="name"')
 
     def _expansion(self, element: _Element) -> Expression:
         attributes, position = element.attributes, element.position
@@ -200,20 +191,20 @@ class XmlReader:
                 return Script("".join(element.text), position)
             case "token":
                 self._pronounce(element)
-                return self._srgs.tokens("".join(element.text), position)
+                return self._phrase("".join(element.text), position)
             case "one-of" if element.items:
                 return Choice(tuple(element.items), position)
             case "one-of":
-                self._faults.error(position, "this <one-of> is empty", "add an <item>")
+                self.faults.error(position, "this <one-of> is empty", "add an <item>")
             case "item":
                 return self._item(element)
             case _ if "special" not in attributes and attributes.get("uri"):
-                return self._srgs.reference(attributes["uri"].strip(), position)
-            case _ if "uri" not in attributes and attributes.get("special") in SPECIAL_RULES:
-                return self._srgs.special(attributes["special"], position)
+                return self._rule_at(attributes["uri"].strip(), position)
+            case _ if "uri" not in attributes and attributes.get("special") in self.special_rules:
+                return self._rule_named(attributes["special"], position)
             case _:
                 fix = 'give it uri="#rule", or special="NULL", "VOID" or "GARBAGE"'
-                self._faults.error(position, "this <ruleref> names no one rule", fix)
+                self.faults.error(position, "this <ruleref> names no one rule", fix)
         return Series((), position)
 
     def _pronounce(self, token: _Element) -> None:
@@ -224,23 +215,23 @@ class XmlReader:
         words, sounds = "".join(token.text).split(), tuple(filter(str.isalpha, written.split()))
         is_readable = "sapi" in alphabet and _SAPI_PRONUNCIATION.fullmatch(written)
         if is_readable and sounds and len(words) == 1:
-            self._document.pronunciations.append((words[0], sounds))
+            self.document.pronunciations.append((words[0], sounds))
         else:
             message = "sapi:pron is read only for one word in the sapi alphabet, so it is ignored"
-            self._faults.warn(token.position, message, "give the word in a dictionary")
+            self.faults.warn(token.position, message, "give the word in a dictionary")
 
     def _item(self, element: _Element) -> Expression:
         attributes, position = element.attributes, element.position
         if "tag" in attributes:
-            element.items.append(self._old_tag(element))
-        item: Expression = self._srgs.series(element.items, position)
+            element.items.append(self._old_tag(attributes["tag"], position))
+        item: Expression = self._series(element.items, position)
         if "repeat" in attributes:
             count, probability = attributes["repeat"], attributes.get("repeat-prob")
-            item = self._srgs.repeat(item, count, probability, position)
+            item = self._repeat(item, count, probability, position)
         if "weight" in attributes and self._open[-1].name == "one-of":
             item = Weighted(item, attributes["weight"], position)
         return item
 
     def _here(self, further: int = 0) -> Position:
         column = self._parser.CurrentColumnNumber + 1 + further
-        return Position(self._path, self._parser.CurrentLineNumber, column)
+        return Position(self.document.path, self._parser.CurrentLineNumber, column)
