@@ -17,11 +17,13 @@ def size_column(grammar: Grammar) -> dict[str, str]:
     meter = PerplexityMeter(grammar, pronunciations)
     words = [variants for word, variants in pronunciations.items() if word != GARBAGE]
     test, spontaneous = read_sentences("test"), read_sentences("spontaneous")
+    parses = map(TextParser(grammar).parse, (sentence.text for sentence in test))
+    tested = meter.of_sentences([parse.sentence for parse in parses if parse.accepted])
     return {
         "Rules": str(sum(1 for rule in rules for _ in rule.spelled_out())),
         "Words": str(len(words)),
         "Different sounds": str(len({variants[0] for variants in words})),
-        "Perplexity, test sentences": f"{meter.of_texts(s.text for s in test).value:.2f}",
+        "Perplexity, test sentences": f"{tested.value:.2f}",
         "Perplexity, random sentences": f"{meter.of_grammar().value:.2f}",
         f"Covered, of {len(test)} test sentences": str(len(covered(grammar, test))),
         f"Covered, of {len(spontaneous)} spontaneous": str(len(covered(grammar, spontaneous))),

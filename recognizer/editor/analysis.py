@@ -13,7 +13,8 @@ from recognizer.grammar.document import Document
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.linker import built_in
 from recognizer.grammar.orthography import join_words
-from recognizer.workbench.check import QUICK, Draft
+from recognizer.workbench.check import QUICK
+from recognizer.workbench.draft import Draft
 
 _WORD = re.compile(r"""[^\s;=|*+<>()\[\]{}"（）［］｜；]+""")
 _PARTIAL_NAME = re.compile(r"""[<$#]?[^\s;=|*+<>()\[\]{}"'$#]*$""")
@@ -25,7 +26,7 @@ class Analysis:
 
     def __init__(self, path: Path) -> None:
         self.draft = Draft(path)
-        self.faults = self.draft.report.faults
+        self.faults = self.draft.found
         self.documents = {
             file.resolve(): each
             for each in self.draft.documents
@@ -42,8 +43,8 @@ class Analysis:
 
     def add_same_sounds(self) -> None:
         """Add the warnings that take too long to find at every keystroke."""
-        if not self.draft.report.errors:
-            self.faults = [*self.draft.report.faults, *self.draft.same_sounds(QUICK)[0]]
+        if not self.draft.faults.has_errors():
+            self.faults = [*self.draft.found, *self.draft.same_sounds(QUICK.homophone_steps)[0]]
 
     def linked_file(self, file: Path, line: int, character: int) -> Path | None:
         """Return the file that an include or import names."""
@@ -58,7 +59,7 @@ class Analysis:
             return mention.token, self._samples(mention.key)
         for found in _WORD.finditer(self.lines(file)[line]):
             if (span := TextRange(line, *found.span())).holds(line, character):
-                variants = self.draft.vocabulary.pronunciations.get(found[0])
+                variants = self.draft.pronunciations.get(found[0])
                 return (span, list(map(" ".join, variants))) if variants else None
         return None
 

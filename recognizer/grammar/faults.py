@@ -99,11 +99,14 @@ class Faults:
             self._lines[path] = self._texts[path].split("\n")
         return self._lines[path]
 
-    def error(self, position: Position, message: str, fix: str, edit: Edit | None = None) -> None:
-        self._found.append(self.at(Severity.ERROR, position, message, fix, edit))
+    def line(self, at: Position) -> str:
+        return self.lines(at.file)[at.line - 1]
 
-    def warn(self, position: Position, message: str, fix: str, edit: Edit | None = None) -> None:
-        self._found.append(self.at(Severity.WARNING, position, message, fix, edit))
+    def error(self, at: Position, message: str, fix: str, edit: Edit | None = None) -> None:
+        self._found.append(Fault(Severity.ERROR, at, message, fix, self.line(at), edit))
+
+    def warn(self, at: Position, message: str, fix: str, edit: Edit | None = None) -> None:
+        self._found.append(Fault(Severity.WARNING, at, message, fix, self.line(at), edit))
 
     def doubt(self, position: Position, message: str, fix: str) -> None:
         """Warn that a file may mean something else. That is logged if nobody reads warnings."""
@@ -121,18 +124,6 @@ class Faults:
             dict.fromkeys(self._found),
             key=lambda f: (rank[f.position.file], f.position.line, f.position.column),
         )
-
-    def at(
-        self,
-        severity: Severity,
-        position: Position,
-        message: str,
-        fix: str,
-        edit: Edit | None = None,
-    ) -> Fault:
-        """Return a fault with its line of text."""
-        line = self.lines(position.file)[position.line - 1]
-        return Fault(severity, position, message, fix, line, edit)
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Random sentences of a grammar."""
+"""Random derivations and sentences of a grammar."""
 
 import bisect
 import itertools
@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import heights, references, trim
 from recognizer.grammar.model import Grammar, Rule
-from recognizer.grammar.symbols import Alternative, Pause, Reference, Symbol, Word
+from recognizer.grammar.symbols import Alternative, Pause, Reference, Symbols, Word
+from recognizer.grammar.tree import Tree
 from recognizer.grammar.word_list import Run
 
 Sentence = tuple[Word | Pause, ...]
@@ -24,7 +25,7 @@ class _Sampler:
         self._alternatives = rule.alternatives
         self._totals = [0.0, *itertools.accumulate(each.weight for each in rule.alternatives)]
 
-    def draw(self, rng: random.Random) -> tuple[Symbol, ...]:
+    def draw(self, rng: random.Random) -> Symbols:
         point = rng.random() * self._totals[-1]
         at = bisect.bisect(self._totals, point, hi=len(self._alternatives)) - 1
         if isinstance(drawn := self._alternatives[at], Run):
@@ -33,40 +34,38 @@ class _Sampler:
 
 
 def random_sentences(grammar: Grammar, seed: int | None = None) -> Iterator[Sentence]:
-    """Yield sentences without end, each alternative as often as its weight says.
+    for tree in random_trees(grammar, seed):
+        yield tuple(node for node in tree.walk() if not isinstance(node, Tree))
+
+
+def random_trees(grammar: Grammar, seed: int | None = None) -> Iterator[Tree]:
+    """Yield derivations without end, each alternative as often as its weight says.
 
     Weights can make a derivation grow for ever, as in `S -> S S S | a`. So once a sentence has
     expanded `FREE_EXPANSIONS` rules, it draws only from the alternatives that end soonest.
     """
     rules = trim(grammar).rules
     starts = [name for name in grammar.starts if rules[name].alternatives]
-    if not starts:
-        return
+    height, rng = heights(rules), random.Random(seed)
     free = {name: _Sampler(rule) for name, rule in rules.items()}
-    height = heights(rules)
     closing = {name: _Sampler(_lowest(rules[name], height)) for name in height}
-    rng = random.Random(seed)
-    while True:
-        yield _derive(rng.choice(starts), free, closing, rng)
-
-
-def _derive(
-    start: str, free: Mapping[str, _Sampler], closing: Mapping[str, _Sampler], rng: random.Random
-) -> Sentence:
-    sentence: list[Word | Pause] = []
-    pending: list[Symbol] = [Reference(start)]
-    expansions = 0
-    while pending:
-        symbol = pending.pop()
-        if not isinstance(symbol, Reference):
-            sentence.append(symbol)
-            continue
-        expansions += 1
-        if expansions > MOST_EXPANSIONS:
-            raise GrammarError(f"<{start}> needs over {MOST_EXPANSIONS:,} rules for one sentence")
-        samplers = free if expansions <= FREE_EXPANSIONS else closing
-        pending += reversed(samplers[symbol.name].draw(rng))
-    return tuple(sentence)
+    while starts:
+        start = rng.choice(starts)
+        pending = [start]
+        steps: list[tuple[Rule, Symbols]] = []  # of a leftmost derivation
+        while pending:
+            if len(steps) == MOST_EXPANSIONS:
+                problem = f"needs over {MOST_EXPANSIONS:,} rules for one sentence"
+                raise GrammarError(f"<{start}> {problem}")
+            name, samplers = pending.pop(), free if len(steps) < FREE_EXPANSIONS else closing
+            symbols = samplers[name].draw(rng)
+            steps.append((rules[name], symbols))
+            pending += (each.name for each in reversed(symbols) if isinstance(each, Reference))
+        trees: list[Tree] = []
+        for rule, symbols in reversed(steps):
+            children = tuple(trees.pop() if isinstance(s, Reference) else s for s in symbols)
+            trees.append(Tree(rule, children))
+        yield trees[0]
 
 
 def _lowest(rule: Rule, height: Mapping[str, int]) -> Rule:

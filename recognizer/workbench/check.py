@@ -1,33 +1,24 @@
 """Everything that can be said about a grammar without audio, as lines for people and as JSON."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recognizer.disfluency.typed import SpontaneousParser
-from recognizer.grammar import Fault, Grammar, Severity, trim
-from recognizer.grammar.faults import Edit, Faults
-from recognizer.grammar.files import is_shipped, read_documents
-from recognizer.grammar.loading import Starts, draft_grammar
+from recognizer.grammar import Fault, Grammar, Severity
+from recognizer.grammar.faults import Edit
+from recognizer.grammar.generation import Sentence
+from recognizer.grammar.loading import Starts
 from recognizer.manifest.reading import read_sentences
 from recognizer.options import Options
 from recognizer.predictor.productions import Productions
-from recognizer.pronunciation.vocabulary import lexicon_of
 from recognizer.runtime.text import fold
 from recognizer.text.parser import TextParser
 from recognizer.workbench.conflicts import FullTable
-from recognizer.workbench.homophones import HomophoneSearch, Uses
-from recognizer.workbench.parsing import (
-    Coverage,
-    counted,
-    expectation,
-    measure_coverage,
-    stop,
-    stop_to_json,
-)
+from recognizer.workbench.draft import Draft
+from recognizer.workbench.parsing import Miss, counted, expectation, stop, stop_to_json
 from recognizer.workbench.perplexity import SAMPLE_STEPS, Perplexity, PerplexityMeter
-from recognizer.workbench.vocabulary import PHONEMES, Vocabulary
 
 if TYPE_CHECKING:
     from recognizer.acoustic.model import Model
@@ -64,7 +55,13 @@ class TableSize:
     complete: bool
 
 
-@dataclass(frozen=True)
+class Coverage(NamedTuple):
+    file: Path
+    covered: list[Sentence]
+    misses: list[Miss]
+
+
+@dataclass
 class Report:
     """The faults, and what the errors among them leave possible to find out.
 
@@ -74,8 +71,8 @@ class Report:
 
     files: tuple[Path, ...]
     faults: list[Fault]
+    readings: list[Fault]
     same_sound: Sequence[Fault] = ()
-    readings: Sequence[Fault] = ()
     size: Size | None = None
     table: TableSize | None = None
     coverage: Coverage | None = None
@@ -90,54 +87,6 @@ class Report:
     @property
     def warnings(self) -> int:
         return len(self.faults) - self.errors + len(self.same_sound)
-
-
-class Draft:
-    """A grammar as far as it can be read, with the faults of its files and of its words.
-
-    `grammar` is the part that the starts lead to, or `whole` if errors leave that in doubt.
-    """
-
-    def __init__(
-        self,
-        source: str | Path,
-        start: Starts = None,
-        lexicons: Sequence[Path] = (),
-        model: "Model | None" = None,
-    ) -> None:
-        self.faults = Faults()
-        self.documents = read_documents(source, self.faults)
-        self.whole = draft_grammar(self.documents, start, self.faults)
-        self.is_loaded = not self.faults.has_errors()
-        self.grammar = grammar = trim(self.whole) if self.is_loaded else self.whole
-        if model:
-            files = [*grammar.lexicons, *lexicons]
-            lexicon = model.lexicon(files, grammar.pronunciations)
-        else:
-            lexicon = lexicon_of(grammar, lexicons)
-        phonemes = model.topologies if model else PHONEMES.get(lexicon.language)
-        self.vocabulary = Vocabulary(grammar, self.documents, lexicon, phonemes, self.faults)
-        self.report = Report(
-            (*grammar.files, *grammar.lexicons),
-            self._actionable(self.faults.in_order()),
-            readings=self._actionable(self.vocabulary.readings),
-        )
-
-    def same_sounds(self, effort: Effort) -> tuple[list[Fault], bool]:
-        """Return the warnings about homophones, and whether the search was exhaustive."""
-        pronunciations = self.vocabulary.pronunciations
-        search = HomophoneSearch(self.grammar, pronunciations, effort.homophone_steps)
-        if not (found := search.run()):
-            return [], search.complete
-        uses = Uses(self.grammar, {run[0] for each in found for run in (each.first, each.second)})
-        warnings = (self.vocabulary.same_sound(each, uses) for each in found)
-        return self._actionable(warnings), search.complete
-
-    def _actionable(self, faults: Iterable[Fault]) -> list[Fault]:
-        """Drop the warnings about the shipped grammars that an author's own file uses."""
-        shipped = set(filter(is_shipped, self.whole.files))
-        others = set() if self.whole.files[0] in shipped else shipped
-        return [f for f in faults if f.severity is Severity.ERROR or f.position.file not in others]
 
 
 def check(
@@ -156,14 +105,26 @@ def check(
     """
     texts = read_sentences(sentences) if sentences else {}
     draft = Draft(source, start, lexicons, model)
-    grammar, report = draft.grammar, draft.report
-    if draft.is_loaded:
-        report = replace(report, size=_size(grammar), table=_table_size(grammar, effort))
-    if draft.is_loaded and sentences:
+    grammar = draft.grammar
+    report = Report((*grammar.files, *grammar.lexicons), draft.found, draft.readings)
+    if not draft.is_loaded:
+        return report
+    report.size, report.table = _size(grammar), _table_size(grammar, effort)
+    if sentences:
         parser = SpontaneousParser(TextParser(grammar, lexicons), options)
-        coverage = measure_coverage(parser, sentences, texts)
-        report = replace(report, coverage=coverage)
-    return report if report.errors else _with_sounds(report, draft, effort)
+        report.coverage = Coverage(sentences, [], [])
+        for line, text in texts.items():
+            if (parse := parser.parse(text)).accepted:
+                report.coverage.covered.append(parse.sentence)
+            else:
+                report.coverage.misses.append(Miss(line, text, parse))
+    if not report.errors:
+        report.same_sound, report.same_sound_complete = draft.same_sounds(effort.homophone_steps)
+        meter = PerplexityMeter(grammar, draft.pronunciations)
+        report.perplexity = meter.of_grammar(effort.perplexity_steps)
+        if report.coverage and report.coverage.covered:
+            report.test_perplexity = meter.of_sentences(report.coverage.covered)
+    return report
 
 
 def _size(grammar: Grammar) -> Size:
@@ -176,19 +137,6 @@ def _size(grammar: Grammar) -> Size:
 def _table_size(grammar: Grammar, effort: Effort) -> TableSize:
     full = FullTable(Productions(grammar), effort.table_actions)
     return TableSize(full.size, sum(1 for _ in full.conflicts()), full.complete)
-
-
-def _with_sounds(report: Report, draft: Draft, effort: Effort) -> Report:
-    warnings, complete = draft.same_sounds(effort)
-    meter = PerplexityMeter(draft.grammar, draft.vocabulary.pronunciations)
-    covered = report.coverage.covered if report.coverage else []
-    return replace(
-        report,
-        same_sound=warnings,
-        same_sound_complete=complete,
-        perplexity=meter.of_grammar(effort.perplexity_steps),
-        test_perplexity=meter.of_sentences(covered) if covered else None,
-    )
 
 
 def report_lines(report: Report, in_full: bool) -> Iterator[str]:
@@ -212,12 +160,7 @@ def report_lines(report: Report, in_full: bool) -> Iterator[str]:
 
 
 def report_to_json(report: Report) -> dict[str, Any]:
-    figures = {
-        "size": report.size,
-        "table": report.table,
-        "perplexity": report.perplexity,
-        "test_perplexity": report.test_perplexity,
-    }
+    figures = ("size", "table", "perplexity", "test_perplexity")
     return {
         "errors": report.errors,
         "warnings": report.warnings,
@@ -225,7 +168,7 @@ def report_to_json(report: Report) -> dict[str, Any]:
         "readings": list(map(_fault_to_json, report.readings)),
         "same_sound_complete": report.same_sound_complete,
         "coverage": report.coverage and _coverage_to_json(report.coverage),
-        **{name: figure and asdict(figure) for name, figure in figures.items()},
+        **{name: (figure := getattr(report, name)) and asdict(figure) for name in figures},
     }
 
 

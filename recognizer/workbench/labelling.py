@@ -3,12 +3,11 @@
 import itertools
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from recognizer.errors import GrammarError
-from recognizer.grammar import Alternative, Grammar, Rule, Tree, Word, trim
-from recognizer.grammar.generation import random_sentences
+from recognizer.grammar import Grammar, Tree, trim
+from recognizer.grammar.generation import random_trees
 from recognizer.grammar.tree import NO_BOUNDARY, Marking, markings
 from recognizer.predictor.language import Language
 from recognizer.runtime.text import fold
@@ -23,15 +22,11 @@ class LabelledWord(NamedTuple):
     boundary: str  # after it
 
 
-class _Mark(Word):
-    """A mark in the guise of a word, so that it shows in a random sentence."""
-
-
 def labelled_sentences(grammar: Grammar, seed: int = 0) -> Iterator[list[LabelledWord]]:
     """Yield different sentences for as long as the grammar has any.
 
-    They follow the weights until `MOST_REPEATS` draws in a row bring nothing new, and then equal
-    weights. The rest come shortest first, with the marks of their best parse.
+    They follow the weights until `MOST_REPEATS` draws in a row bring nothing new. The rest come
+    shortest first, with the marks of their best parse.
     """
     check_marked(grammar)
     seen: set[tuple[str, ...]] = set()
@@ -41,22 +36,17 @@ def labelled_sentences(grammar: Grammar, seed: int = 0) -> Iterator[list[Labelle
         seen.add(tuple(map(fold, words)))
         return bool(words) and len(seen) > before
 
-    for weighted in (grammar, _with_equal_weights(grammar)):
-        repeats = 0
-        for words, boundaries in _drawn(weighted, seed):
-            repeats = 0 if is_new(words) else repeats + 1
-            if not repeats:
-                yield _labelled(words, boundaries)
-            elif repeats == MOST_REPEATS:
-                break
+    repeats = 0
+    for drawn in random_trees(grammar, seed):
+        repeats = 0 if is_new(drawn.words()) else repeats + 1
+        if not repeats:
+            yield labelled_parse(drawn)
+        elif repeats == MOST_REPEATS:
+            break
     parser = TextParser(grammar)
     for words in filter(is_new, _shortest_first(Language(grammar))):
         if tree := parser.parse(" ".join(words)).tree:
             yield labelled_parse(tree)
-
-
-def labelled_parse(tree: Tree) -> list[LabelledWord]:
-    return _labelled(tree.words(), [marking.boundary for marking in markings(tree)])
 
 
 def check_marked(grammar: Grammar) -> None:
@@ -69,41 +59,15 @@ def check_marked(grammar: Grammar) -> None:
         )
 
 
-def _labelled(words: Sequence[str], boundaries: Sequence[str]) -> list[LabelledWord]:
+def labelled_parse(tree: Tree) -> list[LabelledWord]:
     """End the sentence with B3, and weaken each B2 that is near a B3 or the start to B1."""
-    boundaries = [*boundaries[:-1], "B3"]
+    boundaries = [*(marking.boundary for marking in markings(tree)[:-1]), "B3"]
     strong = {-1, *(at for at, boundary in enumerate(boundaries) if boundary == "B3")}
     weak = {at + step for at in strong for step in range(-CLITIC_WORDS, CLITIC_WORDS + 1)}
     return [
         LabelledWord(word, "B1" if boundary == "B2" and at in weak else boundary)
-        for at, (word, boundary) in enumerate(zip(words, boundaries, strict=True))
+        for at, (word, boundary) in enumerate(zip(tree.words(), boundaries, strict=True))
     ]
-
-
-def _with_equal_weights(grammar: Grammar) -> Grammar:
-    rules = {
-        name: replace(rule, alternatives=tuple(Alternative(a.symbols) for a in rule.spelled_out()))
-        for name, rule in trim(grammar).rules.items()
-    }
-    return replace(grammar, rules=rules)
-
-
-def _drawn(grammar: Grammar, seed: int) -> Iterator[tuple[Sequence[str], list[str]]]:
-    def shown(rule: Rule) -> Rule:
-        return (
-            replace(rule, alternatives=(Alternative((_Mark(rule.mark),)),)) if rule.mark else rule
-        )
-
-    rules = {name: shown(rule) for name, rule in grammar.rules.items()}
-    for sentence in random_sentences(replace(grammar, rules=rules), seed):
-        words, found = [], [Marking()]  # the first takes any marks before the first word
-        for symbol in sentence:
-            if isinstance(symbol, _Mark):
-                found[-1] = found[-1].plus(symbol.text)
-            elif isinstance(symbol, Word):
-                words.append(symbol.text)
-                found.append(Marking())
-        yield words, [marking.boundary for marking in found[1:]]
 
 
 def _shortest_first(automaton: Language) -> Iterator[Sequence[str]]:

@@ -3,13 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.grammar import Grammar, Pause, Tag, Tree, Word
 from recognizer.grammar.faults import nearest
-from recognizer.grammar.generation import Sentence
 from recognizer.grammar.meaning.tags import tag_head
 from recognizer.pronunciation import Lexicon, pronounce_all
 from recognizer.pronunciation.neighbours import contexts_in
@@ -59,24 +56,6 @@ class Miss:
     line: int
     text: str
     parse: Parse
-
-
-@dataclass(frozen=True)
-class Coverage:
-    file: Path
-    covered: list[Sentence]
-    misses: list[Miss]
-
-
-def measure_coverage(parser: SpontaneousParser, file: Path, texts: dict[int, str]) -> Coverage:
-    coverage = Coverage(file, [], [])
-    for line, text in texts.items():
-        parse = parser.parse(text)
-        if parse.accepted:
-            coverage.covered.append(parse.sentence)
-        else:
-            coverage.misses.append(Miss(line, text, parse))
-    return coverage
 
 
 def outline(tree: Tree) -> Iterator[str]:

@@ -7,7 +7,7 @@ grammar that says where pauses belong. Weights, fillers and stray pauses play no
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from recognizer.grammar import Grammar, Pause, Word
@@ -21,7 +21,6 @@ from recognizer.predictor.states import ParserStates
 from recognizer.predictor.trees import Trees
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import Packed
-from recognizer.text.parser import TextParser
 
 SAMPLE_STEPS = 20_000
 _FREE = Costs(0.0, {})
@@ -73,11 +72,6 @@ class PerplexityMeter:
             if steps <= 0:
                 break
         return _mean(sample)
-
-    def of_texts(self, texts: Iterable[str]) -> Perplexity:
-        """Measure it on a test set. Texts outside the grammar are left out."""
-        parses = map(TextParser(self._grammar).parse, texts)
-        return self.of_sentences([parse.sentence for parse in parses if parse.accepted])
 
     def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
         """Measure it on sentences of the grammar."""

@@ -10,7 +10,8 @@ from recognizer.grammar import replace_words
 from recognizer.predictor.language import Language
 from recognizer.pronunciation import kanji
 from recognizer.pronunciation.vocabulary import pronunciations_of
-from recognizer.workbench.check import Draft, check
+from recognizer.workbench.check import check
+from recognizer.workbench.draft import Draft
 
 SAPI = """<grammar xmlns:sapi="http://schemas.microsoft.com/Speech/2002/06/SRGSExtensions"
   version="1.0" xml:lang="en" root="r" {}><rule id="r"><token sapi:pron="{}">cat</token></rule>
@@ -118,7 +119,7 @@ def test_another_programs_format_is_named(write, text, name):
 
 def test_sapis_pronunciation_is_used_or_warned_of(write):
     draft = Draft(write("g", SAPI.format("", "h ax - l ow 1")))
-    assert draft.vocabulary.pronunciations["cat"] == (("HH", "AH", "L", "OW"),)
+    assert draft.pronunciations["cat"] == (("HH", "AH", "L", "OW"),)
     (fault,) = check(write("g", SAPI.format('sapi:alphabet="ipa"', "kæt"))).faults
     assert "ignored" in fault.message
 

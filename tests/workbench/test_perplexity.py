@@ -4,6 +4,7 @@ import statistics
 import pytest
 
 from recognizer.grammar import Pause, Word
+from recognizer.text.parser import TextParser
 from recognizer.workbench.perplexity import PerplexityMeter
 from tests.references import PAUSE, grammar_of, prefixes, random_grammar, sentences
 
@@ -17,6 +18,11 @@ def spoken(words):
     for word in words:
         strings = [string + sound for string in strings for sound in SOUNDS[word]]
     return strings
+
+
+def of_texts(grammar, texts):
+    parses = map(TextParser(grammar).parse, texts)
+    return PerplexityMeter(grammar, SOUNDS).of_sentences([p.sentence for p in parses if p.accepted])
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -37,16 +43,17 @@ def test_branching_is_that_of_enumeration(seed):
 
 
 def test_a_test_set_gets_its_pauses_back_and_loses_what_is_outside_the_grammar():
-    meter = PerplexityMeter(grammar_of(S="a <pause> c | b"), SOUNDS)
-    measured = meter.of_texts(["a c", "c c"])
+    grammar = grammar_of(S="a <pause> c | b")
+    measured = of_texts(grammar, ["a c", "c c"])
     # x or z; y or a pause; y, y, z and the end.
     assert (measured.sentences, measured.steps) == (1, 6)
     assert measured.value == pytest.approx(statistics.geometric_mean([2, 2, 1, 1, 1, 1]))
-    assert math.isnan(meter.of_texts([]).value)
+    assert math.isnan(of_texts(grammar, []).value)
 
 
 def test_the_estimate_nears_the_figure_of_all_sentences():
-    meter = PerplexityMeter(grammar_of(S="W W", W="a | b | c"), SOUNDS)
-    exact = meter.of_texts(f"{first} {second}" for first in "abc" for second in "abc")
+    grammar = grammar_of(S="W W", W="a | b | c")
+    meter = PerplexityMeter(grammar, SOUNDS)
+    exact = of_texts(grammar, [f"{first} {second}" for first in "abc" for second in "abc"])
     assert meter.of_grammar().value == pytest.approx(exact.value, rel=0.01)
     assert meter.of_grammar(100, seed=1) == meter.of_grammar(100, seed=1)

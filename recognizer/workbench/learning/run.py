@@ -48,7 +48,6 @@ JSGF_SUFFIXES = (".gram", ".jsgf")
 class Sample(NamedTuple):
     """The sentences of some texts, in order, and the texts that are outside the grammar."""
 
-    name: str
     sentences: list[Words]
     misses: list[Miss]
 
@@ -75,7 +74,7 @@ class TextReader:
             name, lines = os.fspath(texts), read_sentences(Path(texts), MOST_MEGABYTES)
         else:
             name, lines = "the list", {n: text for n, text in enumerate(texts, 1) if text.strip()}
-        sample = Sample(name, [], [])
+        sample = Sample([], [])
         for line, text in lines.items():
             try:
                 read = self._sentence(re.sub(f"(?i){PAUSE_TEXT}", " ", text))
@@ -85,6 +84,9 @@ class TextReader:
                 sample.misses.append(Miss(line, text, read))
             else:
                 sample.sentences.append(read)
+        if not sample.sentences:
+            why = "".join(f"; at line {m.line}, {stop(m.parse)}" for m in sample.misses[:1])
+            raise ManifestError(f"{name}: no text is a sentence of the grammar{why}")
         return sample
 
     def _read(self, text: str) -> Words | Parse:
@@ -171,8 +173,8 @@ def learn(
     else:
         grammar = load_grammar(os.fspath(grammar), start)
     reader = TextReader(grammar, as_paths(lexicon))
-    sample = _usable(reader.sample(texts))
-    tested = None if held_out is None else _usable(reader.sample(held_out))
+    sample = reader.sample(texts)
+    tested = None if held_out is None else reader.sample(held_out)
     learner = _Learner(grammar, reader)
     weights, kept = learner.fit(sample.sentences)
     measured = None
@@ -186,13 +188,6 @@ def learn(
     weighted = learner.estimator.grammar_with(weights)
     named = sorted({name.partition("#")[0] for name in kept})  # A helper has its owner's name.
     return Learned(weighted, len(sample.sentences), tuple(sample.misses), tuple(named), measured)
-
-
-def _usable(sample: Sample) -> Sample:
-    if not sample.sentences:
-        why = "".join(f"; at line {miss.line}, {stop(miss.parse)}" for miss in sample.misses[:1])
-        raise ManifestError(f"{sample.name}: no text is a sentence of the grammar{why}")
-    return sample
 
 
 class _Learner:
