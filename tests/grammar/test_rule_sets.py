@@ -83,6 +83,11 @@ def test_english_numbers():
         assert value("en/numbers", english(number, "ordinal")) == number
 
 
+def test_only_a_whole_answer_is_said_in_groups():
+    assert value("en/numbers", "five twenty") == 520
+    assert not parser("en/numbers", "number").parse("five twenty").accepted
+
+
 def test_japanese_numbers_and_their_sounds():
     for number in NUMBERS[1:]:
         assert value("ja/numbers", kanji(number), "number") == number
@@ -208,7 +213,7 @@ def test_values(name, text, expected):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("en/numbers", "five twenty"),
+        ("en/numbers", "twenty thirty"),
         ("en/numbers", "one thousand two million"),
         ("en/dates", "april thirty first"),
         ("en/dates", "february twenty ninth nineteen hundred"),

@@ -14,13 +14,13 @@ from recognizer.grammar.orthography import join_words
 
 Slots = dict[str, Value]
 
-_DATE_PARTS = ("year", "month", "day")
+_DATE_PARTS = ("era", "year", "month", "day")
 _LEAP_YEAR = 2000
 _NOON = 12 * 60
 _DUSK = 5 * 60
 
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
-_UNITS = {"units": Fraction(1), "cents": Fraction(1, 100)}
+_UNITS = {"thousands": Fraction(1000), "units": Fraction(1), "cents": Fraction(1, 100)}
 
 
 class Filling(NamedTuple):
@@ -88,9 +88,10 @@ def gather(fillings: Iterable[Filling]) -> Slots:
 
 def to_date(parts: Mapping[str, object]) -> str | None:
     """Return `2027-03-05`, `2027-03`, `--03-05`, `--03` or `---05`, or None for no such date."""
-    year, month, day = (str(parts.get(name, "")) for name in _DATE_PARTS)
+    era, year, month, day = (str(parts.get(name, "")) for name in _DATE_PARTS)
     try:
-        date = datetime.date(int(year or _LEAP_YEAR), int(month or 1), int(day or 1))
+        full_year = int(era or 0) + int(year) if year else _LEAP_YEAR
+        date = datetime.date(full_year, int(month or 1), int(day or 1))
     except (ValueError, OverflowError):
         return None
     if not (month or (day and not year)):

@@ -38,7 +38,7 @@ _JAPANESE_TERMS = dict(enumerate(_JAPANESE.values(), 1))  # under their groups' 
 _JAPANESE_TERM = "|".join(f"({pattern})" for pattern in [*_JAPANESE, _DIGITS])
 _JAPANESE_AFFIX = (
     r"^(?:第|だい|dai)|(?:番目?|ばんめ?|ba[nm]me|ban|つ目|(?<=[つu])(?:め|me)|(?<=[^ぁ-ん]|な)つ)$"
-    r"|(?:[時日週]間|ぱーせんと|[個本枚人回円年月日時分秒])$"
+    r"|(?:[時日週]間|ぱーせんと|[個本枚台人名歳回円年月日時分秒])$"
 )
 
 
@@ -50,7 +50,7 @@ def english_terms(text: str) -> list[Term] | None:
         (r"\ba (?=hundred|thousand|\w+illion)", "one "),
         (r"^[-−]", "minus "),
         (r"\.(?=[0-9])", " point "),
-        (r" and a half$", " point five"),
+        (r"(?<!illion) and a half\b", " point five"),
         (r"(hundred|thousand|illion),? and ", r"\1 "),
         (r"\bdouble (\w+)", r"\1 \1"),
         (r"\btriple (\w+)", r"\1 \1 \1"),
@@ -92,9 +92,7 @@ def to_number(text: str) -> int | float | None:
         return None
     negative = terms[0] == _MINUS
     value = _unsigned(terms[1:] if negative else terms)
-    if value is None:
-        return None
-    return plain_number(-value if negative else value)
+    return None if value is None else plain_number(-value if negative else value)
 
 
 def with_decimal_point(value: str) -> str:
@@ -147,9 +145,7 @@ def _unsigned(terms: list[Term]) -> Fraction | int | None:
 
 def _whole(terms: list[Term]) -> int | None:
     """Read a series of groups, as in years and codes, or else a number with scales."""
-    if groups := _groups(terms):
-        return int("".join(groups))
-    return _scaled(terms)
+    return int("".join(groups)) if (groups := _groups(terms)) else _scaled(terms)
 
 
 def _scaled(terms: list[Term]) -> int | None:
