@@ -25,11 +25,12 @@ _HELD_OUT = {
 }
 # One speaker in so many is kept out of the hybrid models' training, to fit the verdict on.
 _ONE_IN = {"librispeech": 14, "accents": 4, "an4": 7, "commands": 2, "ja-words": 25}
+_ONE_IN["untranscribed"] = 7  # a part of `en-crowd`, whose held-out recordings are talk to reject
 
 
 def is_held_out(row: Utterance, manifest: Path) -> bool:
     """A corpus that names no speakers is divided by recording."""
-    one_in = _ONE_IN.get(manifest.parent.name)
+    one_in = _ONE_IN.get(manifest.parent.name) or _ONE_IN.get(manifest.stem)
     return bool(one_in and zlib.crc32((row.speaker or row.audio.name).encode()) % one_in == 0)
 
 

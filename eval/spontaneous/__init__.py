@@ -7,6 +7,9 @@
 - `synthetic-en`, `synthetic-ja`: the commands of `domains.toml`, with editing terms and asides, by
   Piper and Open JTalk. Each part has its own voice.
 - `numbers`: synthetic repairs that `en/numbers` and `en/times` could read as one value.
+- `home`, `burger`, `digits`, `yesno`: the scripts of `requests.toml`, by Piper. They are
+  model-written, without sight of the asides, the rules for repairs or `en/yesno`. Those of the kind
+  `nothing` ask for nothing that the grammar has.
 - `near-misses`: real orders, with one spoken word changed in the grammar, or taken out of it.
 - `opposites-real`: real sentences, under their transcript with one word changed to its opposite.
 - `opposites-en`, `opposites-ja`: synthetic commands under a grammar that has only the opposite
@@ -15,12 +18,12 @@
   when the calibration's priors were chosen.
 - `rhymes`: a sentence's last word among its five rhymes, and the five alone.
 - `commands`: ten single words by many speakers, and other words against those ten.
-- `talk`: an order between two stretches of talk that no model was trained on, and that talk alone.
+- `talk`: an order between two stretches of talk that is kept out of training, and that talk alone.
 - `keywords`: `--spot` for the five words of `calls`: alone, in sentences, and in talk without them.
   `en` was trained on the `librispeech` talk, and on other callers' keywords.
-- `ordinary-words`: `--spot` for a random word of six letters or more in a sentence of `en-crowd`.
-  Other sentences' words fill the list. It always takes the dev part, whose speakers `en` was not
-  trained on.
+- `ordinary-words`: `--spot` for a random word of three syllables or more in a sentence of
+  `en-crowd`. Other sentences' words fill the list. It always takes the dev part, on which `en` was
+  not trained, though the untranscribed part may have the same speakers.
 - `fluent-orders`, `fluent-calls`, `fluent-ja`: real fluent speech. The orders are also put into
   kitchen noise, and into rooms.
 """

@@ -10,6 +10,7 @@ from typing import Any
 from eval.corpora import DATA
 from eval.spontaneous import real, spliced, synthetic, tables, talk
 from eval.spontaneous.bench import Bench, Trial
+from eval.spontaneous.requests import requests
 from recognizer.options import NO_PROSODY
 
 SETS: dict[str, Callable[[Bench], Iterable[Trial]]] = {
@@ -19,6 +20,7 @@ SETS: dict[str, Callable[[Bench], Iterable[Trial]]] = {
     "synthetic-en": partial(synthetic.repairs, language="en"),
     "synthetic-ja": partial(synthetic.repairs, language="ja"),
     "numbers": synthetic.numbers,
+    **{name: partial(requests, domain=name) for name in ("home", "burger", "digits", "yesno")},
     "near-misses": real.near_misses,
     "opposites-real": real.opposites,
     "opposites-en": partial(synthetic.opposites, language="en"),

@@ -22,7 +22,8 @@ from recognizer.manifest import Utterance, read_manifest
 from recognizer.results import Hypothesis
 
 T = TypeVar("T")
-Meaning = dict[str, Any] | str | tuple[str, ...]  # slots, text or phonemes
+# Slots, text, phonemes, or an intent and its slots.
+Meaning = dict[str, Any] | str | tuple[str, ...] | list[Any]
 
 
 class Trial(NamedTuple):

@@ -62,7 +62,7 @@ def repairs(bench: Bench, language: str) -> Iterator[Trial]:
         }
         for kind, script in scripts.items():
             row = f"{_NAMES[language]}, synthetic: {kind}"
-            yield _trial(bench, row, recognizer, script, said.text)
+            yield spoken_trial(bench, row, recognizer, script, said.text)
 
 
 def opposites(bench: Bench, language: str) -> Iterator[Trial]:
@@ -72,11 +72,11 @@ def opposites(bench: Bench, language: str) -> Iterator[Trial]:
     for number in range(bench.count // (1 if language == "en" else 2)):
         said = Command(language, bench.random(f"opposite {language} {number}"), domain["opposed"])
         lacking = bench.recognizer(_grammar(language, said.value), language)
-        yield _trial(bench, f"{name}: plain", recognizer, said.text, said.text)
-        yield _trial(bench, f"{name}: opposite", lacking, said.text, None)
+        yield spoken_trial(bench, f"{name}: plain", recognizer, said.text, said.text)
+        yield spoken_trial(bench, f"{name}: opposite", lacking, said.text, None)
         for kind in ("negated", "cancelled"):
             script = domain[kind][number % len(domain[kind])].format(said.text)
-            yield _trial(bench, f"{name}: {kind}", recognizer, script, None)
+            yield spoken_trial(bench, f"{name}: {kind}", recognizer, script, None)
 
 
 def numbers(bench: Bench) -> Iterator[Trial]:
@@ -89,7 +89,7 @@ def numbers(bench: Bench) -> Iterator[Trial]:
             ("seven, no, eight", "en/times", f"{hour} | no | {later}", later),
             ("seven oh eight", "en/times", f"{hour} oh {later}", f"{hour} oh {later}"),
         ]:
-            yield _trial(
+            yield spoken_trial(
                 bench, f'Synthetic, like "{row}"', bench.recognizer(grammar), script, meant
             )
 
@@ -104,7 +104,7 @@ def _grammar(language: str, without: str = "") -> str:
     return f"#JSGF V1.0 UTF-8 {language};\ngrammar home;\npublic <command> = {sentences};"
 
 
-def _trial(
+def spoken_trial(
     bench: Bench, row: str, recognizer: Recognizer, script: str, meant: Meaning | None
 ) -> Trial:
     language, random = recognizer.model.language or "", bench.random(script)
@@ -119,5 +119,5 @@ def _trial(
 
 def _speak(language: str, part: str, phrase: str) -> np.ndarray:
     if language == "en":
-        return _ENGLISH[part].speak_english(f"{phrase}.")
+        return _ENGLISH[part].speak_english(phrase + "." * phrase[-1].isalpha())
     return _JAPANESE[part].speak(read(phrase.replace(" ", "")))

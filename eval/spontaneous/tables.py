@@ -21,7 +21,8 @@ class Outcome(NamedTuple):
         meant = self.trial.meant
         if isinstance(meant, tuple):
             return heard(hypothesis.phones) == heard(meant)
-        return meant in (hypothesis.slots, hypothesis.text, *hypothesis.also)
+        slots = hypothesis.slots
+        return meant in (slots, [hypothesis.intent, slots], hypothesis.text, *hypothesis.also)
 
     @property
     def first(self) -> bool:

@@ -1,11 +1,13 @@
-"""Sentences inside other talk, which is read English that no model was trained on."""
+"""Sentences inside other talk, which is read English. No model was trained on its recordings."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from eval.corpora import is_held_out
 from eval.spontaneous.bench import Bench, Trial
 from eval.spontaneous.spliced import Tape
 from eval.tasks import TASKS
@@ -13,11 +15,13 @@ from recognizer import Recognizer
 from recognizer.audio import RATE
 from recognizer.decoding.phrases import phrases_of
 from recognizer.evaluation.normalising import spoken
+from recognizer.pronunciation import Lexicon
 from recognizer.training.noise import loudest_power
 
 _UNSEEN = "en-crowd/untranscribed.tsv"
 _TRANSCRIBED = "en-crowd/dev.tsv"  # for either part, since the corpus has no test part
-_LONG_WORD = re.compile(r"(?<!\S)[a-z]{6,}(?![\w'-])")  # in lower case, and so no name
+_SYLLABLES = 3
+_WORD = re.compile(r"(?<!\S)[a-z]+(?![\w'-])")  # in lower case, and so no name
 _STRETCH = 2 * RATE  # samples of talk on each side
 _GARBAGE = "public <talk> = <GARBAGE> <order> <GARBAGE>;\n<order>"
 
@@ -57,11 +61,16 @@ def keywords(bench: Bench) -> Iterator[Trial]:
 
 
 def ordinary_words(bench: Bench) -> Iterator[Trial]:
-    """A long word of each sentence as a keyword, in speech that `en` was not trained on."""
-    chosen = []
+    """A word of three syllables or more in each sentence as a keyword, and talk without them."""
+    chosen, lexicon = [], Lexicon("en")
+
+    def is_long(word: str) -> bool:
+        sounds = lexicon.pronounce(word) or lexicon.guess(word)
+        return sum(phoneme[0] in "AEIOU" for phoneme in sounds[0]) >= _SYLLABLES
+
     for row in bench.rows(_TRANSCRIBED):
         said = spoken(text := row.text or "")
-        if words := [word for word in _LONG_WORD.findall(text) if said.count(word) == 1]:
+        if words := [w for w in _WORD.findall(text) if said.count(w) == 1 and is_long(w)]:
             chosen.append((str(bench.random(text).choice(words)), said, row))
     chosen = chosen[: bench.count]
     for number, (word, said, row) in enumerate(chosen):
@@ -70,6 +79,17 @@ def ordinary_words(bench: Bench) -> Iterator[Trial]:
         for name, size in {"alone": 1, "one of five": 5, "one of thirty": 30}.items():
             recognizer = _spotting(bench.recognizer(f"public <k> = {' | '.join(listed[:size])};"))
             yield Trial(f"An ordinary word, {name}", recognizer, hearing, word, row.text or "")
+    yield from _without_keywords(bench, list(dict.fromkeys(word for word, _, _ in chosen)))
+
+
+def _without_keywords(bench: Bench, words: list[str]) -> Iterator[Trial]:
+    """The talk has no transcripts, so a keyword that is really in it counts as a false find."""
+    for number, talk in enumerate(_talk(bench, _UNSEEN)):
+        hearing, first = bench.hear(talk), 5 * (number % (len(words) // 5))
+        for name, size in {"five": 5, "thirty": 30}.items():
+            listed = " | ".join((2 * words)[first : first + size])
+            recognizer = _spotting(bench.recognizer(f"public <k> = {listed};"))
+            yield Trial(f"Other talk, {name} keywords", recognizer, hearing, None)
 
 
 def _spotting(recognizer: Recognizer) -> Recognizer:
@@ -79,6 +99,7 @@ def _spotting(recognizer: Recognizer) -> Recognizer:
 def _talk(bench: Bench, manifest: str) -> Iterator[np.ndarray]:
     """Yield the recordings of every other line, so that the two parts share none."""
     rows = bench.rows(manifest)
+    rows = [row for row in rows if manifest != _UNSEEN or is_held_out(row, Path(manifest))]
     return (row.samples() for row in rows if row.line % 2 == (bench.part == "test"))
 
 

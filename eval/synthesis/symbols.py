@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from eval.synthesis.reading import PAUSE, VOWELS
-from recognizer.errors import PronunciationError
+from recognizer.pronunciation import Lexicon
 from recognizer.runtime.shipped import LEXICON
 
 _CONSONANTS = {
@@ -79,10 +79,12 @@ def _english_phone(phone: str) -> str:
 
 
 def _look_up(word: str) -> str:
-    try:
-        return _cmu_dictionary()[word.lower()]
-    except KeyError:
-        raise PronunciationError(f"the CMU dictionary lacks the word {word!r}") from None
+    """A word that the dictionary lacks is guessed, and stressed on its first vowel."""
+    if listed := _cmu_dictionary().get(word.lower()):
+        return listed
+    lexicon = Lexicon("en")
+    guessed = " ".join((lexicon.pronounce(word) or lexicon.guess(word))[0])
+    return re.sub(r"\b[AEIOU]\w", r"\g<0>1", guessed, count=1)
 
 
 @cache
