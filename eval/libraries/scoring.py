@@ -39,10 +39,10 @@ def phrasings(part: str) -> dict[str, list[Phrasing]]:
     return dict(found)
 
 
-def read(library: str, texts: list[Phrasing], repairs: bool = True) -> list[Reading]:
-    """Parse as `recognizer parse` does. Without `repairs`, only the rules decide."""
+def read(library: str, texts: list[Phrasing]) -> list[Reading]:
+    """Parse as `recognizer parse` does."""
     fluent = TextParser(load_grammar(library))
-    parser = SpontaneousParser(fluent) if repairs else fluent
+    parser = SpontaneousParser(fluent)
     return [Reading(each, _written(parser.parse(each.text).slots)) for each in texts]
 
 

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from recognizer.acoustic.model import Model
+from recognizer.grammar.orthography import NEGATION
 from recognizer.predictor.roles import PAUSE
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.lexicon import SPELLED
@@ -25,7 +26,6 @@ _PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non
 _BEFORE = {"en": variants("D OW N T", "D OW N", "N AA T", "N OW")}
 _AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
 _SPELLED_BEFORE, _SPELLED_AFTER = {"en": ("don't ", "not ", "no ")}, {"ja": ("ない", "ません")}
-_NEGATION = re.compile(r"\b(no|not|never)\b|n't\b|ない(で|$)|ません")
 _AFFIX_COST = 4.0  # since any noise beside a word could pass for one
 _SHORTEST_STEM = 3  # phonemes
 
@@ -52,22 +52,27 @@ class ConfusionSets:
         sounds = [{word.phones for word in each} for each in (words, others)]
         only, differing = sounds[0] ^ sounds[1], (*words, *others)
         return any(
-            _NEGATION.search(fold(word.word))
+            NEGATION.search(fold(word.word))
             or not only.isdisjoint(_rivals(self._model, fold(word.word), word.phones)[0])
             for word in differing
             if word.phones in only
         )
 
 
+def opposites_of(word: str, language: str | None) -> set[str]:
+    """Return a word's listed opposites, and it with and without a negating prefix."""
+    word = fold(word)
+    opposites = {each for group in _groups(language) if word in group for each in group}
+    opposites |= {word.removeprefix(prefix) for prefix in _PREFIXES}
+    return (opposites | {prefix + word for prefix in _PREFIXES}) - {word, ""}
+
+
 def reverses(heard: str, word: str, language: str | None) -> bool:
     """Tell whether a text adds a negation to a word, or has one of its opposites in any form."""
     heard, word = fold(heard), fold(word)
-    opposites = {each for group in _groups(language) if word in group for each in group}
-    opposites |= {word.removeprefix(prefix) for prefix in _PREFIXES}
-    opposites |= {prefix + word for prefix in _PREFIXES}
     form = r"\b({})(s|e?d|ing)?\b" if heard.isascii() else "{}"
-    opposed = form.format("|".join(map(re.escape, sorted(opposites - {word, ""}))))
-    return any(re.search(p, heard) and not re.search(p, word) for p in (_NEGATION, opposed))
+    opposed = form.format("|".join(map(re.escape, sorted(opposites_of(word, language)))))
+    return any(re.search(p, heard) and not re.search(p, word) for p in (NEGATION, opposed))
 
 
 def _rivals(model: Model, word: str, phonemes: Phonemes) -> tuple[set[Phonemes], set[Phonemes]]:

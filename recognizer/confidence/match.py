@@ -6,7 +6,7 @@ gaps and one for the whole.
 """
 
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,29 +18,32 @@ from recognizer.confidence.misfit import (
     GAP,
     KEPT,
     RIVAL_MARGIN,
-    SKIPPED,
     FreeLoop,
     Measures,
     kinds_of,
 )
 from recognizer.confidence.rivals import Evidence, compress
-from recognizer.predictor.roles import GARBAGE
+from recognizer.predictor.roles import ASIDES, GARBAGE
 from recognizer.results import Misfit, TimedWord
 from recognizer.search.alignment import Alignment
 from recognizer.search.candidates import Candidate
 
 _OUTSIDE_SLOTS = 1.0  # log odds in favour of a word that fills no slot, in a sentence that has some
-_SKIPPED = 1.0  # log odds against a word that the sentence leaves out
+_ASIDE = 1.0  # log odds against an aside, which is tried wherever speech is unexplained
 # The judge's units level off, and in its trials a gross fault seldom comes alone. So a gap counts
 # for more where the log of its misfit is above this, as that of a whole word is.
 _GROSS, _GROSS_SLOPE = 3.2, 4.0
 _REVERSED = -1.0  # log odds, at most, of a word that the second pass would turn into its opposite
 _AGREED = 2.1  # the log of what the first pass must gain by that, if it is a guess of more words
+_OUTDONE = 1.2  # the same for any rival of a pivotal word
+_UPHELD = -0.5  # the log of a gap, below which the first pass alone can't overturn a word
 _RIVAL_SLOPE = 2.0  # log odds against a word, for each unit that a rival gains
 # Other talk offers countless chances of a like sound, so a sentence in it must fit more closely.
 # Its misfit may be so much in each frame, less a sum that only a long sentence makes up for.
-_IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 0.5
-_SHORT_SPOTTED, _SHORT_BY_GARBAGE = 0.07, 0.18  # in each frame, however short the sentence
+_IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 1.0
+# A short one may have the first of these in each frame, less the second for each unit of the second
+# pass's surprise at a word, but the third in any case. Without that pass it may have the fourth.
+_EXPECTED, _PER_SURPRISE, _UNEXPECTED, _UNREAD = 0.43, 0.1, 0.06, 0.12
 # A model that hardly tells speech from a pause hardly tells wrong words from right, so there the
 # match is multiplied by this power of itself.
 _DIM_POWER = 6
@@ -66,10 +69,12 @@ def sentence_fit(
     loop: FreeLoop,
     in_slots: Collection[int] = (),
     read: Mapping[int, tuple[Evidence, str | None]] | None = None,
+    is_pivotal: Callable[[int], bool] = lambda step: False,
 ) -> Fit:
     """Judge a sentence. `in_slots` are the steps whose words fill a slot.
 
-    `read` is the second pass's evidence for each step, and what it heard there.
+    `read` is the second pass's evidence for each step, and what it heard there. A step that
+    `is_pivotal` is doubted as soon as both passes prefer any other word.
     """
     measures, judge = loop.measure(candidate.alignment, kinds_of(candidate)), loop.model.judge
     whole, odds = log_odds(measures, loop.model.calibration)
@@ -78,17 +83,19 @@ def sentence_fit(
         inputs, is_judged = judge_inputs(measures, gains, {n: e for n, (e, _) in read.items()})
         whole, odds = np.inf, np.where(is_judged, judged_odds(inputs, judge), odds)
         odds -= _GROSS_SLOPE * np.maximum(measures.gaps[:, 0] - _GROSS, 0) * (kinds == GAP)
-        odds -= _SKIPPED * (is_judged & (kinds == SKIPPED))
+        odds[1:-1] -= _ASIDE * np.array([s.entry.role in ASIDES for s in candidate.path.steps])
+        gains[[step + 1 for step, (own, _) in read.items() if own.gap < _UPHELD]] = -np.inf
     # Few trials have an opposite, and to take one is the worst of errors.
     odds = np.minimum(odds, _RIVAL_SLOPE * (RIVAL_MARGIN - gains))
     for step in candidate.kept:
         odds[step + 1] += _OUTSIDE_SLOTS * (bool(in_slots) and step not in in_slots)
-        word = candidate.spoken[step].word
-        if read and step in read and _is_reversed(word, *read[step], loop.model.language):
+    for step, (own, heard) in (read or {}).items():
+        is_outdone = heard is not None and own.odds > 0 and own.gain > _OUTDONE and is_pivotal(step)
+        if is_outdone or _is_reversed(candidate.spoken[step].word, own, heard, loop.model.language):
             odds[step + 1] = min(odds[step + 1], _REVERSED)
     chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
     if loop.spotted or ANY in kinds:
-        sentence *= _chance_in_talk(candidate, loop, kinds[1:-1] == KEPT)
+        sentence *= _chance_in_talk(candidate, loop, kinds[1:-1] == KEPT, read or {})
     if measures.dim and not read:
         sentence *= (sentence * float(chances.prod())) ** _DIM_POWER
     # A rival may take in the slots beside its word: the word that the grammar lacks lies in a gap.
@@ -166,9 +173,17 @@ def transcript_fit(
     return misfits, float(_chance(min(whole, odds.min())))
 
 
-def _chance_in_talk(candidate: Candidate, loop: FreeLoop, words: np.ndarray) -> float:
+def _chance_in_talk(
+    candidate: Candidate,
+    loop: FreeLoop,
+    words: np.ndarray,
+    read: Mapping[int, tuple[Evidence, str | None]],
+) -> float:
+    """Judge words that were spotted, or that stand beside garbage."""
     misfit, frames = (each[words].sum() for each in loop.step_misfits(candidate))
-    short = _SHORT_SPOTTED if loop.spotted else _SHORT_BY_GARBAGE
+    surprises = [np.expm1(own.surprise) for step, (own, _) in read.items() if words[step]]
+    expected = _EXPECTED - _PER_SURPRISE * np.mean(surprises) if surprises else _UNREAD
+    short = max(_UNEXPECTED, expected)
     allowed = max(short * frames, _IN_TALK * frames - _IN_TALK_SUM)
     return float(_chance(_IN_TALK_SLOPE * (allowed - misfit))) if frames else 1.0
 

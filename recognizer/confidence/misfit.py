@@ -23,6 +23,7 @@ from recognizer.search.pauses import Frames
 _LOOP_COST = 1.0  # of each phoneme
 _ALLOWANCE = 0.3  # of misfit in each frame, that adds nothing to a stretch
 _ROOM = 7.0  # the misfit of a stretch, above which a repair or an aside could pay for itself
+_LEAST_MISFIT = 2.0  # of a word, for another to be worth trying
 _LEAST_GAIN = 8.0  # over nothing but pause, for a sentence to have been spoken
 _LONG_SENTENCE = 45  # HMM states. Noise seldom passes for so many, so they need gain only half.
 _SQUEEZE = 1.35  # times a word's shortest duration
@@ -122,6 +123,13 @@ class FreeLoop:
         slot, slots = candidate.alignment.slot, len(candidate.spoken) + 2
         misfit = np.bincount(slot, self._misfit(candidate.alignment), slots)
         return misfit[1:-1], np.bincount(slot, minlength=slots)[1:-1]
+
+    def misfitting(self, candidate: Candidate) -> set[int]:
+        """Return the steps on which, with the gaps beside them, other words could gain much."""
+        own = np.bincount(candidate.alignment.slot, self._misfit(candidate.alignment))
+        own = np.pad(own, (0, len(candidate.spoken) + 2 - len(own))).clip(0)
+        gaps = own * (kinds_of(candidate) == GAP)
+        return set(np.flatnonzero(own[1:-1] + gaps[:-2] + gaps[2:] > _LEAST_MISFIT).tolist())
 
     def measure(self, alignment: Alignment, kinds: np.ndarray) -> Measures:
         """Describe the misfit of a whole alignment, and of each of its slots."""

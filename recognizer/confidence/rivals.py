@@ -5,6 +5,7 @@ prefer the rival.
 """
 
 import bisect
+import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -26,6 +27,9 @@ COMPARED = 5  # the sentences that share the likelihood, however long the list i
 
 _SURE = -3.0  # the gap of a word whose rival is none
 _REACH = 0.5  # seconds beside its neighbours that a rival's alignment may take
+_IN_FULL = {"'d": "would", "'ll": "will", "'m": "am", "'re": "are", "'s": "is", "'ve": "have"}
+_IN_FULL |= {"n't": "not", "gonna": "goingto", "wanna": "wantto", "gimme": "giveme"}
+_CONTRACTED = re.compile(f"({'|'.join(_IN_FULL)})$")
 
 
 class Evidence(NamedTuple):
@@ -58,7 +62,11 @@ def evidence(
     is_fluent = all(step.entry.role not in BREAKS for step in candidate.path.steps)
     is_wordy = any(word[1:] and word not in second_pass.minor for word in words)
     minor = second_pass.minor if is_fluent and is_wordy else frozenset()
-    for step, (chance, gap, best, rival) in second_pass.opinions(candidate).items():
+    misfitting = loop.misfitting(candidate)
+    for step, (chance, gap, best, rival) in second_pass.opinions(candidate, misfitting).items():
+        if not candidate.spoken[step].word:  # A cut-off word only mustn't be a negation.
+            found[step] = Evidence(odds=gap, is_unheard=1), rival and rival.text
+            continue
         own = Evidence(1, compress(-chance), compress(gap), unsureness=-best)
         found[step] = own, None
         if rival is None:
@@ -100,7 +108,7 @@ def _weighed(
     model, alone = loop.model, own
     replaced = [each for each in candidate.spoken[rival.first : rival.end] if each.word]
     old, new = [fold(each.word) for each in replaced], fold(rival.text).split()
-    if "".join(w for w in old if w not in minor) == "".join(w for w in new if w not in minor):
+    if _gist(old, minor) == _gist(new, minor):
         return None
     own = own._replace(
         has_rival=1, odds=compress(rival.odds), rival_surprise=compress(-rival.chance)
@@ -119,6 +127,11 @@ def _weighed(
     growth = sum(len(variants[0]) for variants in sounds) - len(said)
     gain = _gain(rival, sounds, candidate, model, loop.frames)
     return own._replace(gain=compress(gain), growth=compress(growth))
+
+
+def _gist(words: Sequence[str], minor: Collection[str]) -> str:
+    """Return the letters that bear on the meaning, with contractions written out."""
+    return "".join(_CONTRACTED.sub(lambda m: _IN_FULL[m[0]], w) for w in words if w not in minor)
 
 
 def _scripts(words: Sequence[str]) -> set[int]:

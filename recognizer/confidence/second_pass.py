@@ -7,7 +7,7 @@ a rival: words that the grammar may lack.
 
 import bisect
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,12 +16,15 @@ import numpy as np
 from recognizer.acoustic.hybrid import Memory
 from recognizer.acoustic.whisper import MOST_TOKENS, Query, Reading, shipped_whisper
 from recognizer.audio import RATE
-from recognizer.predictor.roles import GARBAGE
+from recognizer.predictor.roles import BREAKS, GARBAGE, Role
 from recognizer.pronunciation.spoken import spoken_forms
 from recognizer.runtime.text import fold
 from recognizer.search.candidates import Candidate
 
-MOST_JUDGED, REACH = 10, 10.0  # sentences, and how far below the best they may score
+MOST_JUDGED, REACH = 10, 6.0  # sentences, and how far below the best they may score
+_REACH_IN_REPAIRS = 16.0  # The first pass's costs for these are rough.
+_DEAREST_FRAGMENT = -8.0  # the log chance that a cut-off word gets at least
+_NEVER = -6.0  # the log chance of a rival that doesn't count
 _LEAST_GAP = 0.2  # by which the decoder prefers another token, for that to be followed up
 _CLOSE = -3.0  # the gap at which a runner-up is still worth aligning
 _MOST_RIVALS = 3  # in one passage
@@ -36,6 +39,7 @@ class Passage(NamedTuple):
     memory: int
     query: Query
     steps: list[int]
+    in_talk: bool = False  # Other words may follow at once.
 
 
 class Rival(NamedTuple):
@@ -61,10 +65,10 @@ class Opinion(NamedTuple):
 
 
 class SecondPass:
-    """Reads the sentences of one turn."""
+    """Reads the sentences of one turn, which may have been `spotted` in other talk."""
 
-    def __init__(self, memories: Sequence[Memory], language: str) -> None:
-        self._memories, self._language = memories, language
+    def __init__(self, memories: Sequence[Memory], language: str, spotted: bool = False) -> None:
+        self._memories, self._language, self._spotted = memories, language, spotted
         self._whisper, self.minor = shipped_whisper(), _MINOR.get(language, frozenset())
         self._pieces = self._whisper.wordpieces
         self._readings = [dict[Query, Reading]() for _ in memories]
@@ -72,20 +76,22 @@ class SecondPass:
     def rescored(self, candidates: Sequence[Candidate], weight: float) -> list[Candidate]:
         """Add the second pass's score. Those too far behind to be read get the least of any."""
         floor = sorted(each.score for each in candidates)[-MOST_JUDGED:] or [0.0]
-        judged = [each for each in candidates if each.score >= max(floor[0], floor[-1] - REACH)]
+        reach = _REACH_IN_REPAIRS if any(map(_is_repaired, candidates)) else REACH
+        judged = [each for each in candidates if each.score >= max(floor[0], floor[-1] - reach)]
         passages = {id(each): list(self._passages(each)) for each in judged}
         self._read([passage for own in passages.values() for passage in own])
-        chances = {
-            key: sum(float(r.own.sum()) for r in self._read(p)) for key, p in passages.items()
-        }
+        chances = {key: sum(map(_chance, own, self._read(own))) for key, own in passages.items()}
         least = min(chances.values(), default=0.0)
         return [
             replace(c, scores=replace(c.scores, second_pass=weight * chances.get(id(c), least)))
             for c in candidates
         ]
 
-    def opinions(self, candidate: Candidate) -> dict[int, Opinion]:
-        """Return one for each step that was read. A phrase's end counts for its last word."""
+    def opinions(self, candidate: Candidate, misfitting: Container[int]) -> dict[int, Opinion]:
+        """Return one for each step that was read. A phrase's end counts for its last word.
+
+        Only where the first pass fits badly can it prefer a rival, so only there is one pursued.
+        """
         passages, opinions = list(self._passages(candidate)), dict[int, Opinion]()
         pursuits = []
         for passage, reading in zip(passages, self._read(passages), strict=True):
@@ -102,7 +108,9 @@ class SecondPass:
             for step, at in sorted(worst.items(), key=lambda p: -gaps[p[1]])[:_MOST_RIVALS]:
                 swap = self._swap(passage, reading, at)
                 own = fold(candidate.spoken[step].word)
-                if gaps[at] > _LEAST_GAP and not (swap and {own, fold(swap.text)} <= self.minor):
+                is_minor = swap and {own, fold(swap.text)} <= self.minor
+                is_open = step in misfitting or not passage.query.tokens
+                if gaps[at] > _LEAST_GAP and is_open and not is_minor:
                     pursuits.append((step, _Pursuit(passage, reading, at)))
                 elif gaps[at] > _CLOSE and swap and swap.first == step:
                     opinions[step] = opinions[step]._replace(rival=swap)
@@ -129,10 +137,18 @@ class SecondPass:
             known = self._readings[number]
             new = [p.query for p in passages if p.memory == number and p.query not in known]
             known |= self._whisper.read(self._memories[number], new, self._language)
-        return [self._readings[passage.memory][passage.query] for passage in passages]
+        readings = ((p, self._readings[p.memory][p.query]) for p in passages)
+        return [self._open_ended(own) if passage.in_talk else own for passage, own in readings]
+
+    def _open_ended(self, reading: Reading) -> Reading:
+        """Take any further word as an end."""
+        if not self._pieces.begins_word(reading.rivals[-1]):
+            return reading
+        own, rival = np.append(reading.own[:-1], 0), np.append(reading.rival[:-1], _NEVER)
+        return Reading(own, reading.rivals, rival)
 
     def _passages(self, candidate: Candidate) -> Iterator[Passage]:
-        """Divide the speech by phrase, and round what has no text: garbage and cut-off words."""
+        """Divide the speech by phrase, and round garbage. A cut-off word is read as no word."""
         spoken = candidate.spoken
         steps = [n for n, step in enumerate(candidate.path.steps) if step.entry.is_speech]
         texts = {step: _as_said(spoken[step].word, self._language) for step in steps}
@@ -141,16 +157,33 @@ class SecondPass:
         bounds = itertools.pairwise([0, *ends, len(steps)])
         for number, (memory, (first, end)) in enumerate(zip(self._memories, bounds, strict=True)):
             runs = itertools.groupby(range(first, end), lambda n: bool(texts[steps[n]]))
-            for own in (list(run) for has_text, run in runs if has_text):
+            for has_text, own in ((key, list(run)) for key, run in runs):
                 # A word may reach across the seam between two windows.
                 start = min(memory.start, spoken[steps[own[0]]].start * RATE)
                 stop = max(memory.end, spoken[steps[own[-1]]].end * RATE)
                 start = max([start, *(spoken[s].end * RATE for s in steps[: own[0]][-1:])])
                 stop = min([stop, *(spoken[s].start * RATE for s in steps[own[-1] + 1 :][:1])])
-                tokens, words = self._pieces.spell([texts[steps[n]] for n in own], self._language)
-                if 0 < len(tokens) <= MOST_TOKENS:
-                    query = Query(memory.row_at(start), memory.row_at(stop), tuple(tokens))
-                    yield Passage(number, query, [steps[own[word]] for word in (*words, -1)])
+                rows, last = (memory.row_at(start), memory.row_at(stop)), steps[own[-1]]
+                if has_text:
+                    said = [texts[steps[n]] for n in own]
+                    tokens, words = self._pieces.spell(said, self._language)
+                    if 0 < len(tokens) <= MOST_TOKENS:
+                        owners = [*(steps[own[word]] for word in words), last]
+                        after = [spoken[step].word for step in steps[own[-1] + 1 :][:1]]
+                        in_talk = after == [GARBAGE] or (self._spotted and not after)
+                        yield Passage(number, Query(*rows, tuple(tokens)), owners, in_talk)
+                elif candidate.path.steps[last].entry.role is Role.CUT_OFF:
+                    yield Passage(number, Query(*rows, ()), [last])
+
+
+def _is_repaired(candidate: Candidate) -> bool:
+    return any(step.entry.role in BREAKS for step in candidate.path.steps)
+
+
+def _chance(passage: Passage, reading: Reading) -> float:
+    """The surer the decoder is of some word, the less likely is a cut-off one."""
+    total = float(reading.own.sum())
+    return total if passage.query.tokens else max(total, _DEAREST_FRAGMENT)
 
 
 def _as_said(word: str, language: str) -> str:

@@ -81,8 +81,8 @@ class Decoder:
             return (silent := Result(start, end, False, (), (), Reason.NO_SPEECH)), silent
         (candidates, failure), loop, listed = self.candidates(turn), turn.loop, list[Hypothesis]()
         if candidates:
-            derivations, second_pass = self.compiled.derivations, turn.second_pass
-            listed, fit = hypotheses_of(candidates, loop, second_pass, derivations, self._listed)
+            compiled, second_pass = self.compiled, turn.second_pass
+            listed, fit = hypotheses_of(candidates, loop, second_pass, compiled, self._listed)
         overruled = overruling(failure, next(iter(listed), None), loop)
 
         def at(threshold: float) -> Result:
@@ -91,7 +91,8 @@ class Decoder:
             shown = tuple(listed[: self.options.n_best])
             return Result(start, end, reason is None, shown, loop.heard, reason, doubt)
 
-        return at(THRESHOLD), at(self.options.threshold)
+        usual = at(THRESHOLD)
+        return usual, usual if self.options.threshold == THRESHOLD else at(self.options.threshold)
 
     def candidates(self, turn: "Turn") -> Readings:
         """Return a turn's sentences, ranked by both passes."""
@@ -120,7 +121,7 @@ class Decoder:
             return Readings([])
         floor = max((each.score for each in fluent), default=-math.inf)
         lattice = turn.lattice(Scope.REPAIRS)
-        return spontaneous_readings(lattice, self.searcher, turn.frames, turn.loop, floor)
+        return spontaneous_readings(lattice, self.searcher, turn.hearing, turn.loop, floor)
 
     def score_parts(self, turn: "Turn", words: Sequence[str]) -> Scores | None:
         """Return the score of these words of the grammar, or None if they have no path."""
@@ -197,7 +198,7 @@ class Turn:
         memories = self.hearing.memories() if self.decoder.has_second_pass else []
         language = self.decoder.model.language or ""
         is_readable = memories and shipped_whisper().wordpieces.knows(language)
-        return SecondPass(memories, language) if is_readable else None
+        return SecondPass(memories, language, self.decoder.options.spot) if is_readable else None
 
     @property
     def result(self) -> Result:

@@ -3,6 +3,7 @@
 A sentence's confidence is the list's match, times its meaning's share of the list's likelihood.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,15 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.confidence.confusions import opposites_of
 from recognizer.confidence.match import Fit, sentence_fit
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.rivals import COMPARED, evidence
 from recognizer.confidence.second_pass import SecondPass
+from recognizer.decoding.compiled import CompiledGrammar
+from recognizer.disfluency.repairs import FEW_WORDS, is_sentence
 from recognizer.grammar import Tree
 from recognizer.grammar.meaning.slots import Meaning, meaning
 from recognizer.grammar.orthography import join_words
 from recognizer.predictor.derivations import Derivations
-from recognizer.predictor.roles import GARBAGE, SKIPPED_AS
+from recognizer.predictor.roles import ASIDES, GARBAGE, SKIPPED_AS
 from recognizer.results import Hypothesis, Skipped, Span, TimedWord, pauses_between
 from recognizer.runtime.text import fold
 from recognizer.search.candidates import Candidate
@@ -36,7 +40,7 @@ def hypotheses_of(
     candidates: Sequence[Candidate],
     loop: FreeLoop,
     second_pass: SecondPass | None,
-    derivations: Derivations,
+    compiled: CompiledGrammar,
     count: int,
 ) -> tuple[list[Hypothesis], Fit]:
     """Return the first `count` candidates as hypotheses, and the fit of the first."""
@@ -44,12 +48,12 @@ def hypotheses_of(
     fitted = (second_pass and model.judge) or model.calibration
     portions = shares([each.score for each in candidates], fitted.temperature)
     count_meant = max(count, sum(share > _NEGLIGIBLE for share in portions[:COMPARED]))
-    parsed = [_parsed(each, loop, derivations) for each in candidates[:count_meant]]
+    parsed = [_parsed(each, loop, compiled.derivations) for each in candidates[:count_meant]]
     in_slots = {
         best.kept[n] for each in parsed[0].meant.filled for n in range(each.first, each.end)
     }
     read = evidence(candidates, second_pass, loop) if second_pass else None
-    fit = sentence_fit(best, loop, in_slots, read)
+    fit = sentence_fit(best, loop, in_slots, read, functools.partial(_is_pivotal, best, compiled))
     rivals = [(each.words, share) for each, share in zip(compared, portions, strict=False)]
     hypotheses = []
     for own, share in zip(parsed[:count], portions, strict=False):
@@ -74,6 +78,15 @@ def _parsed(candidate: Candidate, loop: FreeLoop, derivations: Derivations) -> _
     tree = candidate.tree or derivations.best(candidate.leaves).tree
     texts = [loop.heard_in(w) if w.word == GARBAGE else w.word for w in candidate.words]
     return _Parsed(candidate, tree, meaning(tree, texts))
+
+
+def _is_pivotal(candidate: Candidate, compiled: CompiledGrammar, step: int) -> bool:
+    """Tell whether a step is an aside to very few words, or a word whose opposite fits too."""
+    if step not in candidate.kept:
+        return candidate.path.steps[step].entry.role in ASIDES and len(candidate.kept) <= FEW_WORDS
+    words, at = [each.word for each in candidate.words], candidate.kept.index(step)
+    others = opposites_of(words[at], compiled.model.language)
+    return any(is_sentence(compiled.parser, [*words[:at], o, *words[at + 1 :]]) for o in others)
 
 
 def _agree(own: _Parsed, other: _Parsed, loop: FreeLoop) -> bool:

@@ -2,35 +2,45 @@
 
 The search offers many that aren't true, since a cut-off word and an editing term can imitate any
 misheard or unknown word. So an aside must fit the speech about as well as the sentence's own words
-do, and a break in the sentence costs more where no pause marks it.
+do, and a break in the sentence costs more where neither a pause nor a prosodic boundary marks it.
 """
 
+import functools
 import itertools
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
+from recognizer.audio import RATE
 from recognizer.confidence.misfit import FreeLoop
+from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.searching import Searcher
-from recognizer.disfluency.repairs import Resolution, Said, read_turn
-from recognizer.predictor.roles import ASIDES, MEANINGLESS, Role
+from recognizer.disfluency.repairs import Said, is_plain, read_turn, skips_too_much
+from recognizer.disfluency.reparanda import LEAST_PAUSE, Resolution
+from recognizer.predictor.roles import ASIDES, Role
 from recognizer.results import Reason
 from recognizer.search.backward import best_paths
 from recognizer.search.candidates import Candidate, aligned
 from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames
 
+if TYPE_CHECKING:
+    from recognizer.prosody.fits import Fits
+
 _MOST_READINGS = 30  # paths with repairs that are tried
 _MARGIN = 10.0  # below the best sentence with a repair, for others to be listed beside it
 _UNMARKED_COST = 3.0  # more, for a correction with neither an editing term nor a repeated word
 _LOST_COST = 2.0  # for each word that is given up and not said again
-_UNPAUSED_COSTS = {Role.EDITING: 18.0, Role.HESITATION: 18.0, Role.INTERRUPTION: 12.0}
+_UNPAUSED_COSTS = {Role.EDITING: 14.0, Role.HESITATION: 14.0, Role.INTERRUPTION: 12.0}
 _FAILURE_COSTS = {Reason.UNKNOWN_SPEECH: 4.0}  # for an editing term that edits nothing
-_LEAST_PAUSE = 0.04  # seconds
+_BLANK_PAUSE = 0.1  # seconds of a CTC model's blanks, that are more than a word's own
+_AT_BOUNDARY = 0.2  # of those costs, where a boundary is heard
 # An aside's misfit may be this in all, this in each frame, and so many times the sentence's own.
-_SLACK, _SLACK_PER_FRAME, _SLACK_PER_MISFIT = 4.0, 0.2, 2.0
+_SLACK, _SLACK_PER_FRAME, _SLACK_PER_MISFIT = 6.0, 0.3, 2.0
 _GAPS = (Role.PAUSE, Role.GAP, Role.FILLER)
 _RETURNS = (Role.INTERRUPTION, Role.ABANDONING)
 
@@ -46,22 +56,27 @@ class Readings(NamedTuple):
 
 
 def spontaneous_readings(
-    lattice: Lattice, searcher: Searcher, frames: Frames, loop: FreeLoop, fluent_score: float
+    lattice: Lattice, searcher: Searcher, hearing: Hearing, loop: FreeLoop, fluent_score: float
 ) -> Readings:
     """Read a lattice with repairs and asides, for what scores better than the fluent sentences."""
     found: list[Candidate] = []
-    failure, best = None, fluent_score
+    failure, best, boundaries = None, fluent_score, _boundary_finder(hearing, loop.frames, searcher)
     paths = best_paths(lattice, searcher.model.phonemes, _MOST_READINGS, math.inf, best - _MARGIN)
     for path in paths:
         if path.score <= max((each.score - _MARGIN for each in found), default=fluent_score):
             break
         if all(step.entry.role in (Role.WORD, *_GAPS) for step in path.steps):
             continue
-        said = aligned(path, frames, searcher.model, searcher.hmms)
+        said = aligned(path, loop.frames, searcher.model, searcher.hmms)
         if not _asides_fit(said, loop):
             continue
-        said = _charged(said, _unpaused_cost(said) * searcher.options.pause_evidence)
-        meant = _meant(said, searcher)
+        steps = _steps(said)
+        if cost := searcher.options.pause_evidence and _unmarked_cost(steps):
+            if said.score - _AT_BOUNDARY * cost <= fluent_score:
+                continue
+            steps = _steps(said, boundaries(said))
+            said = _charged(said, _unmarked_cost(steps))
+        meant = _meant(said, steps, searcher)
         if isinstance(meant, Candidate):
             found.append(meant)
             if (score := max(said.score, meant.score)) > best:
@@ -80,10 +95,35 @@ def _asides_fit(said: Candidate, loop: FreeLoop) -> bool:
     return bool((misfit <= allowed)[asides].all())
 
 
-def _meant(said: Candidate, searcher: Searcher) -> Candidate | Reason | None:
+def _boundary_finder(
+    hearing: Hearing, frames: Frames, searcher: Searcher
+) -> Callable[[Candidate], set[int]]:
+    """Return what gives the steps of a reading that follow a prosodic boundary."""
+    if not searcher.model.has_lengths:  # A CTC word takes in the pause after it.
+        paused = np.append(0, frames.paused) >= _BLANK_PAUSE
+        return lambda said: {n for n, step in enumerate(said.path.steps) if paused[step.start]}
+    if not searcher.options.weights.boundaries:
+        return lambda said: set()
+
+    @functools.cache
+    def fits() -> "Fits":
+        from recognizer.prosody.fits import Fits  # Prosody is slow to load.
+
+        return Fits(hearing.samples, searcher.model.language or "", None)
+
+    def find(said: Candidate) -> set[int]:
+        steps = [n for n, step in enumerate(said.path.steps) if step.entry.is_speech]
+        words = tuple(said.spoken[step].shifted(-hearing.first / RATE) for step in steps)
+        return set(itertools.compress(steps[1:], fits().breaks(words)))
+
+    return find
+
+
+def _meant(said: Candidate, steps: list[Said], searcher: Searcher) -> Candidate | Reason | None:
     """Return the sentence that a path's repairs leave, or else any reason to reject the turn."""
-    steps = _steps(said)
-    if all(step.role is Role.WORD or step.role in MEANINGLESS for step in steps):
+    if skips_too_much(searcher.compiled.parser, steps):
+        return None
+    if is_plain(steps):
         return said
     meant = read_turn(searcher.compiled.parser, steps, searcher.options.pause_evidence)
     if not isinstance(meant, Resolution):
@@ -102,21 +142,25 @@ def _is_late(kept: Sequence[int]) -> bool:
     return max(kept) != kept[-1]
 
 
-def _unpaused_cost(said: Candidate) -> float:
+def _unmarked_cost(steps: list[Said]) -> float:
     """Charge for each break that no pause marks. A hesitation after the last word is none."""
-    groups = itertools.groupby(_steps(said), lambda step: step.role in (Role.WORD, Role.CUT_OFF))
-    runs, cost = [list(run) for _, run in groups], 0.0
-    for run in runs[1:]:
+    groups = itertools.groupby(steps, lambda step: step.role in (Role.WORD, Role.CUT_OFF))
+    runs, total = [list(run) for _, run in groups], 0.0
+    for run, after in itertools.pairwise([*runs[1:], []]):
         pauses = (step for step in run if step.role in (*_GAPS, Role.INTERRUPTION))
-        if sum(step.end - step.start for step in pauses) < _LEAST_PAUSE:
-            breaks = (s for s in run if run is not runs[-1] or s.role is Role.EDITING)
-            cost += max((_UNPAUSED_COSTS.get(step.role, 0.0) for step in breaks), default=0.0)
-    return cost
+        if sum(step.end - step.start for step in pauses) < LEAST_PAUSE:
+            breaks = (step for step in run if after or step.role is Role.EDITING)
+            cost = max((_UNPAUSED_COSTS.get(step.role, 0.0) for step in breaks), default=0.0)
+            is_heard = any(step.follows_boundary for step in (*run, *after[:1]))
+            total += cost * (_AT_BOUNDARY if is_heard else 1)
+    return total
 
 
-def _steps(said: Candidate) -> list[Said]:
-    pairs = zip(said.path.steps, said.spoken, strict=True)
-    return [Said(step.entry.role, each.word, each.start, each.end) for step, each in pairs]
+def _steps(said: Candidate, after_boundaries: Container[int] = ()) -> list[Said]:
+    return [
+        Said(step.entry.role, each.word, each.start, each.end, number in after_boundaries)
+        for number, (step, each) in enumerate(zip(said.path.steps, said.spoken, strict=True))
+    ]
 
 
 def _charged(candidate: Candidate, cost: float) -> Candidate:

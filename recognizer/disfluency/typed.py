@@ -13,7 +13,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recognizer.disfluency.asides import load_asides
-from recognizer.disfluency.repairs import Resolution, Said, read_turn
+from recognizer.disfluency.repairs import Said, is_plain, read_turn, skips_too_much
+from recognizer.disfluency.reparanda import Resolution
 from recognizer.grammar import Alternative, Rule, Word
 from recognizer.grammar.orthography import join_words
 from recognizer.options import Options
@@ -100,7 +101,8 @@ class RoleSearch:
         if not states:
             return None
         states |= path.held if Outside.INTERRUPTED in states else frozenset()
-        start = (path.said[-1].end if path.said else 0.0) + _PAUSE_SECONDS * after_pause
+        is_apart = after_pause or (bool(path.steps) and path.steps[-1].role is Role.CUT_OFF)
+        start = (path.said[-1].end if path.said else 0.0) + _PAUSE_SECONDS * is_apart
         end = start + _PAUSE_SECONDS * (step.role in (Role.FILLER, Role.HESITATION))
         return RolePath(
             path.cost + step.cost + _COSTS.get(step.role, 1.0),
@@ -175,7 +177,9 @@ class SpontaneousParser:
 
     def _meant(self, path: RolePath) -> Parse | Reason | None:
         words = [number for number, step in enumerate(path.steps) if step.role is Role.WORD]
-        if {step.role for step in path.steps} & {*BREAKS, Role.CANCELLING, Role.ABANDONING}:
+        if skips_too_much(self.fluent, path.said):
+            return None
+        if not is_plain(path.said):
             meant = read_turn(self.fluent, path.said)
             if not isinstance(meant, Resolution):
                 return meant

@@ -14,7 +14,7 @@ from recognizer.evaluation.matching import is_empty, is_right, sound_of
 from recognizer.evaluation.normalising import spoken, without_marks
 from recognizer.evaluation.outcome import TIE, Cause, Outcome, is_verbatim, judge
 from recognizer.manifest import PAUSE_MARKS, Utterance
-from recognizer.options import Options
+from recognizer.options import THRESHOLD, Options
 from recognizer.pronunciation import Lexicon, Phonemes
 from recognizer.results import Result, Scores
 from recognizer.runtime.text import fold, words_of
@@ -107,8 +107,10 @@ def _fluent(readings: Sequence[str], texts: Sequence[str], recognizer: Recognize
 
 def _has_misfit_guess(result: Result, lexicon: Lexicon) -> bool:
     """Tell whether the doubtful word is a guess; or else one that is half unlike what was heard."""
-    if result.doubt:
-        return not lexicon.pronounce(result.doubt.word)
+    if doubt := result.doubt:
+        words = (each for each in result.hypotheses[0].words if each.start == doubt.start)
+        is_low = all((each.confidence or 0) <= THRESHOLD for each in words)
+        return is_low and not lexicon.pronounce(doubt.word)
     sounds = [(word.word, sound_of(word.phones, lexicon)) for word in result.hypotheses[0].words]
     pairs = aligned([p for _, sound in sounds for p in sound], sound_of(result.heard, lexicon))
     wrong = (said != heard for said, heard in pairs if said)

@@ -59,7 +59,7 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
     drawn = ranked(decoder.read(decoder.spontaneous(turn, drawn).candidates + drawn, turn))
 
     def entry(candidate: Candidate, weight: float) -> ListEntry:
-        [hypothesis], _ = hypotheses_of([candidate], turn.loop, None, derivations, 1)
+        [hypothesis], _ = hypotheses_of([candidate], turn.loop, None, turn.decoder.compiled, 1)
         return ListEntry(
             hypothesis.text,
             round(hypothesis.score - hypothesis.scores.prosody, 6),

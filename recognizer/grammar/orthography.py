@@ -14,6 +14,7 @@ JAPANESE = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U00
 _SPACE_IN_JAPANESE = f"(?<={JAPANESE}) (?={JAPANESE})"
 TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}  # for str.translate
 KANJI_DIGITS = "〇一二三四五六七八九"
+NEGATION = re.compile(r"\b(no|not|never)\b|n't\b|ない(で|$)|ません")
 
 _SENTENCE_MARKS = frozenset(",.?!;:…、。・，．？！")
 

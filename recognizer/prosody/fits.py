@@ -55,6 +55,10 @@ class Fits:
             for mark, spoken_as in _SPOKEN_AS.items()
         }
 
+    def breaks(self, words: Words) -> np.ndarray:
+        """Tell of each word whether a boundary after it is likelier than none."""
+        return self._heard(boundary_probabilities, words)[:, 0] < 0.5
+
     def emphasis(self, words: Words) -> np.ndarray:
         """Return the fit of emphasis on each word, as against the two lower levels."""
         chance = self._heard(prominences, words).clip(1 - _SUREST, _SUREST)

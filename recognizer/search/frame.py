@@ -27,8 +27,8 @@ _ARRIVING, _FALLING_BACK = -1, -2  # in place of a node, in the hash table
 _BINS = 128
 _SLACK = 8.0
 _FIRST_ROOM = 1 << 12  # tokens
-_MOST_HELD = 128  # states that a repair may return to: the latest
-_HELD_BEAM = 3.0  # below the frame's best, for a word end's state to be one of those
+_MOST_HELD = 192  # states that a repair may return to: the latest
+_HELD_BEAM = 8.0  # below the frame's best, for a word end's state to be one of those
 
 _PROGRESS = np.dtype(
     [(name, np.int64) for name in ("frame", "tokens", "exits", "arrivals", "ends", "held")]

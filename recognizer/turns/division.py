@@ -20,7 +20,7 @@ from recognizer.decoding.decoder import Decoder, Judged, Turn
 from recognizer.decoding.hearing import ScoredPhrase
 from recognizer.decoding.searching import Scope
 from recognizer.disfluency.asides import load_asides
-from recognizer.disfluency.repairs import AT_ONCE
+from recognizer.disfluency.reparanda import AT_ONCE
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, Role
 from recognizer.results import Reason, TimedWord
 from recognizer.search.backward import best_paths

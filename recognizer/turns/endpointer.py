@@ -17,7 +17,7 @@ from recognizer.audio import RATE, Track
 from recognizer.decoding.decoder import Decoder, Turn
 from recognizer.decoding.hearing import Hearing, PhraseScorer, ScoredPhrase
 from recognizer.decoding.phrases import MARGIN, phrases_of
-from recognizer.disfluency.repairs import AT_ONCE
+from recognizer.disfluency.reparanda import AT_ONCE
 from recognizer.predictor.roles import Role
 from recognizer.results import Reason, Result
 from recognizer.turns.division import (

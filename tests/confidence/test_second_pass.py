@@ -50,10 +50,7 @@ def test_a_spelling_that_sounds_the_same_is_no_near_miss(sentence):
     assert listener(sentence).decode(COFFEE).accepted
 
 
-INVENTED_REPAIR = pytest.mark.xfail(strict=True, reason="'a large' passes for 'a lar-, a'")
-
-
-@pytest.mark.parametrize("lacking", [pytest.param("large", marks=INVENTED_REPAIR), "oat", "have"])
+@pytest.mark.parametrize("lacking", ["large", "oat", "have"])
 def test_a_sentence_that_lacks_a_spoken_word_is_rejected(lacking):
     said = "can i have a large latte with oat milk please"
     assert not listener(said.replace(lacking, "")).decode(COFFEE).accepted

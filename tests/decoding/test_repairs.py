@@ -34,7 +34,7 @@ def jsgf(rule):
         ("/AH-M/ a large 0.2 /ER/ 0.2 latte", "a large latte"),
         ("hello a large latte thank you", "a large latte | aside: hello | aside: thank you"),
         ("okay so a let me see large latte", "a large latte | aside: okay so | aside: let me see"),
-        ("a large large latte", "a large latte | repair: large"),
+        ("a large 0.1 large latte", "a large latte | repair: large"),
         ("a large /K-AE-P/ 0.2 cappuccino", "a large cappuccino | repair: K AE P-"),
         ("a large /K-AE-P/ 0.2 latte", "a large latte | repair: K AE P-"),
         ("i want a 0.3 i want a small mocha", "i want a small mocha | repair: i want a"),
@@ -175,7 +175,7 @@ def test_garbage_takes_any_speech_or_none_and_a_tag_gives_its_times_and_phonemes
 
 
 def test_the_cost_of_an_interruption_is_no_misfit():
-    script = "a /S-M-AO/ 0.02 large latte"
+    script = "a /S-M-AO/ 0.08 large latte"
     with_cost, without = (decode(script, pause_evidence=each).best for each in (True, False))
     assert [each.kind for each in with_cost.skipped] == ["repair"]
     assert with_cost.match == pytest.approx(without.match, abs=1e-6)

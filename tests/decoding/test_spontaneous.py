@@ -8,6 +8,7 @@ import pytest
 
 from recognizer import Options, Recognizer
 from recognizer.acoustic.model import Tuning
+from recognizer.options import NO_WEIGHTS
 from recognizer.pronunciation import Lexicon
 from recognizer.results import Reason
 from tests.references import PAUSE, heard, plant, toy_model
@@ -76,6 +77,17 @@ def test_a_misheard_word_is_no_cut_off_and_editing_term_where_nothing_pauses():
     rule, text = "add (sweetener | milk)", "add S W IY T N OW"
     assert recognizer(rule).decode(said(text)).reason is not Reason.CANCELLED
     assert recognizer(rule).decode(said("add sweetener, no")).reason is Reason.CANCELLED
+
+
+@pytest.mark.parametrize("text", ["turn on the K IH hall fan", "turn on the K IH sorry, hall fan"])
+def test_a_cut_off_word_must_end_at_a_break(text):
+    listed = recognizer(LIGHTS, weights=NO_WEIGHTS).decode(said(text)).hypotheses
+    assert not any("-" in each.text for hypothesis in listed for each in hypothesis.skipped)
+
+
+def test_a_repair_may_return_to_a_word_that_was_unlikely_when_it_ended():
+    rule = "/1/ add (five | six) {n} minutes | /400/ at home"
+    assert first(rule, "add five minutes, sorry, six minutes").slots == {"n": "six"}
 
 
 def test_a_repair_between_garbage_is_followed():

@@ -1,5 +1,7 @@
 """Typed text with fillers, asides and repairs."""
 
+import random
+
 import pytest
 
 from recognizer import Options, TextParser, load_grammar
@@ -18,6 +20,13 @@ TICKETS = load_grammar("""#JSGF V1.0 UTF-8 ja;
 grammar tickets;
 public <ticket> = (とうきょう | きょうと | なら) {to} まで (いちまい | にまい) {count} [ください];
 """)
+ITEMS = load_grammar("""#JSGF V1.0 UTF-8 en;
+grammar items;
+public <order> = [give me] <item> ([and] <item>)*;
+<item> = ((a | two | three) {count} [(small | large) {size}] <food> {food} <top>*) {items[]:object};
+<food> = burger | burgers | coke | cokes | sprite | sprites | fries;
+<top> = (no | with) (bacon | onions) {tops[]};
+""")
 
 
 def parse(text, grammar=ORDERS, **options):
@@ -35,7 +44,7 @@ def shown(parsed):
         ("Hi, a large latte please", "a large latte | aside: hi | aside: please"),
         ("okay so a large latte, thank you", "a large latte | aside: okay so | aside: thank you"),
         ("a let me see large latte", "a large latte | aside: let me see"),
-        ("a a large large latte", "a large latte | repair: a | repair: large"),
+        ("a, a large, large latte", "a large latte | repair: a | repair: large"),
         ("a large la- latte", "a large latte | repair: la-"),
         ("a large l-l-latte", "a large latte | repair: l- l-"),
         ("a large mo- latte", "a large latte | repair: mo-"),
@@ -74,7 +83,7 @@ def test_english_parses_to_what_was_meant(text, meant):
             "こんにちは、ならまでにまいお願いします",
             "なら まで にまい | aside: こんにちは | aside: お願いします",
         ),
-        ("ならまでならまでにまい", "なら まで にまい | repair: ならまで"),
+        ("ならまで、ならまでにまい", "なら まで にまい | repair: ならまで"),
         ("ならまでいち-にまい", "なら まで にまい | repair: いち-"),
         ("トウ- ならまでにまい", "なら まで にまい | repair: トウ-"),
         ("きょうとじゃなくてならまでにまい", "なら まで にまい | repair: きょうとじゃなくて"),
@@ -138,7 +147,7 @@ def test_garbage_keeps_its_words_beside_a_repair():
 def test_options_turn_each_part_off():
     assert parse("um a large latte", repairs=False).accepted
     assert not parse("um a large latte", fillers=False).accepted
-    assert not parse("a a large latte", repairs=False).accepted
+    assert not parse("a, a large latte", repairs=False).accepted
     assert not parse("a large latte please", repairs=False).accepted
     assert parse("a large latte never mind", repairs=False).reason == "unknown-speech"
 
@@ -153,3 +162,83 @@ def test_a_file_of_asides_replaces_the_languages(tmp_path):
 def test_a_long_text_is_parsed():
     words = parse("dial " + "one um two " * 40 + "no five").tree.words()
     assert (len(words), words[-2:]) == (81, ["one", "five"])
+
+
+def meant(text, grammar):
+    parsed = parse(text, grammar)
+    return " ".join(parsed.tree.words()) if parsed.accepted else None
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        ("two burgers and two cokes, make that three burgers", "three burgers and two cokes"),
+        ("two burgers and two cokes, make that three sprites", "two burgers and three sprites"),
+        ("two large cokes, no, sorry, three small cokes", "three small cokes"),
+        ("a burger with bacon, I mean a coke with bacon", "a coke with bacon"),
+        ("three burgers and a coke, not three, two", "two burgers and a coke"),
+        ("a small coke, sorry, a large coke, not a small", "a large coke"),
+        ("two cokes and a burger, let me start over, a sprite", "a sprite"),
+        ("a burger, no bacon", "a burger no bacon"),
+        ("a burger, no, a coke", "a coke"),
+        ("a burger, no coke", None),
+        ("a burger, not a coke", None),
+        ("a burger and a coke, not a coke", None),
+        ("two burgers and a large coke, no, give me a sprite", None),
+        ("two burgers and a co-", None),
+    ],
+)
+def test_a_correction_replaces_the_item_that_it_resembles(text, sentence):
+    assert meant(text, ITEMS) == sentence
+
+
+@pytest.mark.parametrize(
+    ("text", "digits"),
+    [
+        ("8 3 5 2, I mean, 8 3 9 2", "8392"),
+        ("4 1 7, no, 4 1 6, 2 9 3", "416293"),
+        ("5 5 5, 0 1 2 6, sorry, 0 1 2 7", "5550127"),
+        ("3 6, sorry, 7, 2 0 8", "37208"),
+        ("9 3, let me start again, 1 4 2 7", "1427"),
+        ("the number is 6 5 9", "659"),
+        ("2 2 6, scratch that, 7 7 1 4", None),
+    ],
+)
+def test_a_correction_replaces_the_digits_that_it_begins_like(text, digits):
+    parsed = parse(text, load_grammar("en/digits"))
+    assert (parsed.slots["digits"] if parsed.accepted else None) == digits
+
+
+@pytest.mark.parametrize(
+    ("rule", "text"),
+    [
+        ("one [<s>] two", "one one two"),
+        ("left | right", "right, left"),
+        ("yes | okay", "okay, hold on"),
+        ("lock the door | never mind", "never, no, lock the door"),
+        ("twenty [three]", "twenty, twenty three"),
+    ],
+)
+def test_what_may_be_no_repair_is_refused(rule, text):
+    assert meant(text, load_grammar(f"public <s> = {rule};")) is None
+
+
+def test_text_without_a_mark_or_a_term_is_parsed_exactly():
+    seeded, fluent = random.Random(0), TextParser(ITEMS)
+    words = ["a", "two", "large", "burger", "cokes", "and", "with", "bacon", "give", "me"]
+    texts = [" ".join(seeded.choices(words, k=seeded.randint(2, 5))) for _ in range(400)]
+    expected = [fluent.parse(text).accepted for text in texts]
+    spontaneous = SpontaneousParser(fluent)
+    assert [spontaneous.parse(text).accepted for text in texts] == expected
+    assert any(expected)
+
+
+def test_a_correction_of_one_item_keeps_every_other():
+    seeded, spontaneous = random.Random(0), SpontaneousParser(TextParser(ITEMS))
+    for _ in range(60):
+        foods = seeded.sample(["burgers", "cokes", "sprites", "fries"], seeded.randint(1, 4))
+        items, named = [f"two {food}" for food in foods], seeded.randrange(len(foods))
+        term = seeded.choice(["no", "sorry", "make that", "I mean"])
+        parsed = spontaneous.parse(f"{' and '.join(items)}, {term}, three {foods[named]}")
+        items[named] = f"three {foods[named]}"
+        assert " ".join(parsed.tree.words()) == " and ".join(items)

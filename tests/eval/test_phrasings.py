@@ -37,8 +37,8 @@ def test_a_library_reads_its_answers(library):
 
 
 @pytest.mark.parametrize("library", DEV)
-def test_the_rules_fall_for_no_trap(library):
-    readings = read(library, DEV[library], repairs=False)
+def test_a_library_falls_for_no_trap(library):
+    readings = read(library, DEV[library])
     assert {each.phrasing.text for each in readings if each.outcome == "wrong"} <= TWO_READINGS
 
 

@@ -83,10 +83,10 @@ def test_a_grammar_without_marks_is_judged_by_what_it_does_predict(compiled):
     assert list(recognizer.decode(EARLY, options=options).best.prosody) == ["durations", "pauses"]
 
 
-def test_a_grammar_without_marks_loads_nothing_of_prosody():
-    script = f"""
+def test_a_fluent_sentence_of_a_grammar_without_marks_loads_nothing_of_prosody():
+    script = """
 import sys, recognizer.cli
-recognizer.Recognizer({str(SAMPLES / "coffee.gram")!r}, "en-gmm").decode({str(EARLY)!r})
+recognizer.Recognizer("samples/coffee.gram").decode("samples/coffee.flac")
 print([name for name in sys.modules if name.startswith("recognizer.prosody")])"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=SAMPLES.parent)
     assert done.stdout.strip() == b"[]"
