@@ -25,7 +25,7 @@ from recognizer.acoustic.whisper import shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.misfit import Measures, kinds_of
 from recognizer.confidence.rivals import COMPARED, Evidence, evidence
-from recognizer.confidence.second_pass import MOST_JUDGED
+from recognizer.confidence.second_pass import NARROW
 from recognizer.decoding.hearing import Hearing
 from recognizer.errors import RecognizerError
 from recognizer.grammar import Alternative, Grammar, Reference, Rule, Word
@@ -227,7 +227,7 @@ def _decoded(recognizer: Recognizer, hearing: Hearing, words: Sequence[str]) -> 
     """Return a trial's fields from `right` on."""
     decoder = recognizer.decoder
     turn = single_turn(decoder, hearing)
-    if not (found := decoder.candidates(turn).candidates[:MOST_JUDGED]):
+    if not (found := decoder.candidates(turn).candidates[: NARROW.sentences]):
         return None
     sounds = [{*map(heard, recognizer.lexicon.pronounce(word))} for word in words]
 

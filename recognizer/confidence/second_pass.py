@@ -21,8 +21,6 @@ from recognizer.pronunciation.spoken import spoken_forms
 from recognizer.runtime.text import fold
 from recognizer.search.candidates import Candidate
 
-MOST_JUDGED, REACH = 10, 6.0  # sentences, and how far below the best they may score
-_REACH_IN_REPAIRS = 16.0  # The first pass's costs for these are rough.
 _DEAREST_FRAGMENT = -8.0  # the log chance that a cut-off word gets at least
 _NEVER = -6.0  # the log chance of a rival that doesn't count
 _LEAST_GAP = 0.2  # by which the decoder prefers another token, for that to be followed up
@@ -31,6 +29,17 @@ _MOST_RIVALS = 3  # in one passage
 _MOST_STEPS, _REJOINS_WITHIN = 4, 6  # runs of the decoder for a rival; tokens that it may replace
 # To add, drop or swap these changes no meaning.
 _MINOR = {"en": frozenset(["a", "an", "the", "uh", "um", "ah", "er"])}
+
+
+class Reach(NamedTuple):
+    """How many sentences are read, and how far below the best they may score."""
+
+    sentences: int
+    depth: float
+
+
+# The first pass is less sure among many words, and its costs for repairs are rough.
+NARROW, WIDE = Reach(10, 6.0), Reach(20, 14.0)
 
 
 class Passage(NamedTuple):
@@ -73,11 +82,13 @@ class SecondPass:
         self._pieces = self._whisper.wordpieces
         self._readings = [dict[Query, Reading]() for _ in memories]
 
-    def rescored(self, candidates: Sequence[Candidate], weight: float) -> list[Candidate]:
+    def rescored(
+        self, candidates: Sequence[Candidate], weight: float, reach: Reach
+    ) -> list[Candidate]:
         """Add the second pass's score. Those too far behind to be read get the least of any."""
-        floor = sorted(each.score for each in candidates)[-MOST_JUDGED:] or [0.0]
-        reach = _REACH_IN_REPAIRS if any(map(_is_repaired, candidates)) else REACH
-        judged = [each for each in candidates if each.score >= max(floor[0], floor[-1] - reach)]
+        floor = sorted(each.score for each in candidates)[-reach.sentences :] or [0.0]
+        depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
+        judged = [each for each in candidates if each.score >= max(floor[0], floor[-1] - depth)]
         passages = {id(each): list(self._passages(each)) for each in judged}
         self._read([passage for own in passages.values() for passage in own])
         chances = {key: sum(map(_chance, own, self._read(own))) for key, own in passages.items()}

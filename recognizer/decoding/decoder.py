@@ -13,7 +13,7 @@ from recognizer.audio import RATE
 from recognizer.confidence.confusions import ConfusionSets
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.rivals import COMPARED
-from recognizer.confidence.second_pass import MOST_JUDGED, REACH, SecondPass
+from recognizer.confidence.second_pass import NARROW, WIDE, SecondPass
 from recognizer.confidence.verdict import objection, overruling
 from recognizer.decoding.compiled import CompiledGrammar
 from recognizer.decoding.hearing import Hearing, ScoredPhrase
@@ -66,7 +66,8 @@ class Decoder:
         self._listed = max(options.n_best, COMPARED)
         self._rescorable = self._listed + MORE_DRAWN * bool(self.rescorers)
         self.has_second_pass = bool(model.judge and options.second_pass)
-        self._drawn = max(self._rescorable, MOST_JUDGED * self.has_second_pass)
+        self._reach = WIDE if compiled.is_open else NARROW
+        self._drawn = max(self._rescorable, self._reach.sentences * self.has_second_pass)
         self._size = size_if_small(compiled.productions, MOST_SPELLINGS * self._drawn)
 
     def as_asked(self, result: Result) -> Result:
@@ -108,7 +109,8 @@ class Decoder:
         paths, lattice = drawn_paths(search, self.model.phonemes, *counts)
         # More than that are of use only if the second pass could bring them to the front.
         sounds = list(dict.fromkeys(path.sound for path in paths))[: self._rescorable]
-        paths = [p for p in paths if p.sound in sounds or p.score >= paths[0].score - REACH]
+        floor = paths[0].score - self._reach.depth if paths else 0
+        paths = [path for path in paths if path.sound in sounds or path.score >= floor]
         if self._lm:
             more = self._lm.favourites(lattice, self.model.phonemes, self._drawn)
             paths += [path for path in more if path not in paths]
@@ -152,7 +154,7 @@ class Decoder:
         """Add the second pass's scores, if there is one."""
         if turn.second_pass is None or self.model.judge is None:
             return candidates
-        return turn.second_pass.rescored(candidates, self.model.judge.weight)
+        return turn.second_pass.rescored(candidates, self.model.judge.weight, self._reach)
 
     def _aligned(self, paths: Sequence[Path], frames: Frames) -> list[Candidate]:
         return [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]

@@ -13,6 +13,7 @@ from recognizer.results import Reason
 from recognizer.text.parser import TextParser
 
 FEW_WORDS = 2  # of a sentence that an aside may outweigh
+_SPEECH = (Role.WORD, Role.CUT_OFF, *ASIDES)
 
 
 class Said(NamedTuple):
@@ -38,12 +39,11 @@ def read_turn(
     repairs = list(_repairs(steps, timed))
     if any(repair.runs_on for repair in repairs):
         return None
-    if len(repairs) > 1 and not repairs[-1].words:
-        if (last := repairs.pop()).term:
-            return Reason.CANCELLED
-        if last.cut_off:
-            return Reason.INCOMPLETE
-    if len(repairs) == 1 or _ends_in_hesitation(steps):
+    if _ends_in(steps, Role.CUT_OFF):
+        return Reason.INCOMPLETE
+    if len(repairs) > 1 and not repairs[-1].words and repairs.pop().term:
+        return Reason.CANCELLED
+    if len(repairs) == 1 or _ends_in(steps, Role.HESITATION):
         return Reason.INCOMPLETE
     with parser.lock:
         parser.refresh()
@@ -60,7 +60,7 @@ def read_turn(
 def is_plain(steps: Sequence[Said]) -> bool:
     """Tell whether a turn's words are its sentence, whatever asides it has."""
     is_unbroken = all(step.role is Role.WORD or step.role in MEANINGLESS for step in steps)
-    return is_unbroken and not _ends_in_hesitation(steps)
+    return is_unbroken and not _ends_in(steps, Role.HESITATION)
 
 
 def skips_too_much(parser: TextParser, steps: Sequence[Said]) -> bool:
@@ -68,7 +68,7 @@ def skips_too_much(parser: TextParser, steps: Sequence[Said]) -> bool:
 
     "Right, left" is neither direction.
     """
-    spoken = [step for step in steps if step.role in (Role.WORD, Role.CUT_OFF, *ASIDES)]
+    spoken = [step for step in steps if step.role in _SPEECH]
     is_skipping = any(step.role in (*ASIDES, Role.INTERRUPTION) for step in steps)
     if is_skipping and is_sentence(parser, [w for s in spoken for w in s.word.split() or "-"]):
         return True
@@ -78,10 +78,10 @@ def skips_too_much(parser: TextParser, steps: Sequence[Said]) -> bool:
     return any(is_sentence(parser, step.word.split()) for step in asides)
 
 
-def _ends_in_hesitation(steps: Sequence[Said]) -> bool:
-    """Tell whether the speaker has more to say, as in "okay, hold on"."""
-    spoken = [step.role for step in steps if step.role in (Role.WORD, *ASIDES)]
-    return spoken[-1:] == [Role.HESITATION]
+def _ends_in(steps: Sequence[Said], role: Role) -> bool:
+    """After a hesitation or a cut-off word the speaker has more to say: "okay, hold on"."""
+    spoken = [step.role for step in steps if step.role in _SPEECH]
+    return spoken[-1:] == [role]
 
 
 def is_sentence(parser: TextParser, words: Sequence[str]) -> bool:

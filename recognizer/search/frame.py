@@ -27,8 +27,9 @@ _ARRIVING, _FALLING_BACK = -1, -2  # in place of a node, in the hash table
 _BINS = 128
 _SLACK = 8.0
 _FIRST_ROOM = 1 << 12  # tokens
-_MOST_HELD = 192  # states that a repair may return to: the latest
+_MOST_HELD = 128  # states that a repair may return to
 _HELD_BEAM = 8.0  # below the frame's best, for a word end's state to be one of those
+_RECENCY = 0.002  # in each frame, by which a later state gains on an earlier one
 
 _PROGRESS = np.dtype(
     [(name, np.int64) for name in ("frame", "tokens", "exits", "arrivals", "ends", "held")]
@@ -39,6 +40,7 @@ _TOKEN = np.dtype(
     [("node", np.int32), ("state", np.int32), ("expiry", np.int64), ("peak", float)], align=True
 )
 _EXIT = np.dtype([("node", np.int32), ("state", np.int32), ("score", float)], align=True)
+_HELD = np.dtype([("state", np.int32), ("merit", float)], align=True)
 _CELL = np.dtype([(name, np.int32) for name in ("frame", "node", "state", "index")], align=True)
 
 
@@ -69,7 +71,7 @@ class _Work(NamedTuple):
     cells: np.ndarray  # a hash table of this frame's tokens and arrivals
     histogram: np.ndarray
     openings: np.ndarray  # each HMM's best score for beginning with this frame
-    held: np.ndarray  # a ring of the states that a repair may return to
+    held: np.ndarray  # the states that a repair may return to
     ends: WordEnds
     frame_best: np.ndarray
 
@@ -124,14 +126,15 @@ def _allocate(task: _Task, room: int) -> _Work:
         cells=np.zeros(4 * room, _CELL),
         histogram=np.empty(_BINS, np.int64),
         openings=np.empty(len(task.hmms.size)),
-        held=np.zeros(_MOST_HELD, np.int32),
+        held=np.zeros(_MOST_HELD, _HELD),
         ends=WordEnds(
             np.arange(2), np.full(1, SENTENCE_START, "i4"), np.zeros(1, "i4"), np.zeros(1)
         ),
         frame_best=np.zeros(1),
     )
     work.arrivals[0] = (SENTENCE_START, 0, 0.0)
-    work.progress["arrivals"] = work.progress["ends"] = 1
+    work.held[0] = (0, np.inf)
+    work.progress["arrivals"] = work.progress["ends"] = work.progress["held"] = 1
     return work
 
 
@@ -335,17 +338,28 @@ def _collect_exits(task: _Task, work: _Work) -> None:
 
 @kernel
 def _hold_states(task: _Task, work: _Work) -> None:
-    """Remember the states that this frame's best words lead to. State 0 is always held."""
+    """Remember the states that this frame's best words lead to, in place of worse ones."""
     progress, ends = work.progress[0], work.ends
     for end in range(ends.first[progress.frame], progress.ends):
-        good = ends.score[end] > work.frame_best[progress.frame] - _HELD_BEAM
-        if good and _is_in_word(task.repairs, ends.node[end]):
-            known = False
-            for held in range(min(progress.held + 1, _MOST_HELD)):
-                known |= work.held[held] == ends.state[end]
-            if not known:
-                work.held[1 + progress.held % (_MOST_HELD - 1)] = ends.state[end]
-                progress.held += 1
+        margin = ends.score[end] - work.frame_best[progress.frame]
+        if margin > -_HELD_BEAM and _is_in_word(task.repairs, ends.node[end]):
+            _hold(work, wide(ends.state[end]), margin + _RECENCY * progress.frame)
+
+
+@kernel
+def _hold(work: _Work, state: int, merit: float) -> None:
+    progress, worst = work.progress[0], 0
+    for index in range(progress.held):
+        held = work.held[index]
+        if held.state == state:
+            held.merit = max(held.merit, merit)
+            return
+        worst = index if held.merit < work.held[worst].merit else worst
+    if progress.held < _MOST_HELD:
+        worst, progress.held = progress.held, progress.held + 1
+    elif merit < work.held[worst].merit:
+        return
+    work.held[worst].state, work.held[worst].merit = state, merit
 
 
 @kernel
@@ -373,8 +387,8 @@ def _return_to_held_states(task: _Task, work: _Work) -> None:
     progress = work.progress[0]
     for index in range(progress.arrivals):
         if work.arrivals[index].state == task.repairs.interrupted:
-            for held in range(min(progress.held + 1, _MOST_HELD)):
-                _end_word(work, RETURN, wide(work.held[held]), work.arrivals[index].score)
+            for held in range(progress.held):
+                _end_word(work, RETURN, wide(work.held[held].state), work.arrivals[index].score)
 
 
 @kernel

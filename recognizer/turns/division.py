@@ -21,6 +21,7 @@ from recognizer.decoding.hearing import ScoredPhrase
 from recognizer.decoding.searching import Scope
 from recognizer.disfluency.asides import load_asides
 from recognizer.disfluency.reparanda import AT_ONCE
+from recognizer.grammar.orthography import NEGATION
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, Role
 from recognizer.results import Reason, TimedWord
 from recognizer.search.backward import best_paths
@@ -317,7 +318,9 @@ def _stands(before: _Part, after: _Part) -> bool:
         return False
     if first.best and second.best:
         old, new = ([word.word for word in each.words] for each in (first.best, second.best))
-        return after.pause >= AT_ONCE or new[: len(old)] != old or not old
+        # "No, that's right" is one answer, or none.
+        denies = any(NEGATION.search(f"{h.text} {h.slots}") for h in (first.best, second.best))
+        return after.pause >= AT_ONCE or not old or (new[: len(old)] != old and not denies)
     if first.reason in (Reason.UNKNOWN_SPEECH, Reason.CANCELLED):
         wait = _wait_after_other_speech(before.steps)
         if wait == UNFINISHED_WAIT or any(role is Role.OTHER_SPEECH for role, _ in before.steps):
