@@ -75,7 +75,8 @@ def test_tokens_are_alike_if_they_differ_in_case_or_a_space():
 def test_the_graph_reads_as_the_published_decoder_does(memory):
     torch = pytest.importorskip("torch", reason="needs the `train` extra")
     transformers = pytest.importorskip("transformers", reason="needs the `recipes` extra")
-    folder = published("model.safetensors").parent
+    published("model.safetensors")
+    folder = published("config.json").parent
     model = transformers.WhisperForConditionalGeneration.from_pretrained(folder).eval()
     numbers = json.loads(published("vocab.json").read_bytes())
     numbers |= json.loads(published("added_tokens.json").read_bytes())

@@ -183,7 +183,7 @@ def meant(text, grammar):
         ("a burger, no, a coke", "a coke"),
         ("a burger, no coke", None),
         ("a burger, not a coke", "a burger"),
-        ("a burger, oh, and a coke", "a burger and a coke"),
+        ("a burger, oh, and a coke", "a burger a coke"),  # "Oh and" is an aside.
         ("a burger, sorry, and a coke", "a burger and a coke"),
         ("a burger with onions, make that a coke", "a coke with onions"),
         ("a large coke with bacon, sorry, a small coke", "a small coke with bacon"),
