@@ -1,4 +1,4 @@
-"""The `recognizer` command. Each command imports what it needs when it runs, to start quickly."""
+"""The `recognizer` command. To start quickly, it imports NumPy and the rest only where needed."""
 
 import io
 import os

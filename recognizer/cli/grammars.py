@@ -11,13 +11,17 @@ from typer import Argument, Exit, Option
 from recognizer.cli import options as shared
 from recognizer.cli.output import ANSWER_IS_NO, print_json, report
 from recognizer.errors import RecognizerError
+from recognizer.grammar import FaultyGrammarError, check_grammar, load_grammar
+from recognizer.grammar.writing import jsgf_extensions, write_grammar
 from recognizer.options import Options
+from recognizer.predictor.productions import Productions
 from recognizer.runtime.files import HTML, check_folder_of, check_replaceable, save_text
+from recognizer.workbench.conflicts import FullTable, Listing
+from recognizer.workbench.parsing import Miss, counted, some_of, stop
 
 if TYPE_CHECKING:
     from recognizer.workbench.check import Report
     from recognizer.workbench.learning.run import Learned
-    from recognizer.workbench.parsing import Miss
 
 _MOST_NAMED = 5
 _POLL_SECONDS = 0.2
@@ -101,7 +105,6 @@ def draw(
     start: shared.Start = None,
 ) -> None:
     """Draw the rules as railroad diagrams, on one HTML page."""
-    from recognizer.grammar import load_grammar
     from recognizer.report.diagrams import railroad_page
 
     check_replaceable(output, overwrite, *HTML)
@@ -124,9 +127,6 @@ def convert(
     start: shared.Start = None,
 ) -> None:
     """Write a grammar, with all that it includes, as one file of .rules or JSGF."""
-    from recognizer.grammar import FaultyGrammarError, check_grammar
-    from recognizer.grammar.writing import jsgf_extensions, write_grammar
-
     loaded, faults = check_grammar(grammar, start)
     if loaded is None:
         raise FaultyGrammarError(faults)
@@ -151,11 +151,6 @@ def table(
     start: shared.Start = None,
 ) -> None:
     """Print the LR table, and its conflicts."""
-    from recognizer.grammar import load_grammar
-    from recognizer.predictor.productions import Productions
-    from recognizer.workbench.conflicts import FullTable, Listing
-    from recognizer.workbench.parsing import counted
-
     full = FullTable(Productions(load_grammar(grammar, start)), limit)
     listing, found = Listing(full), list(full.conflicts())
     for state in range(0 if conflicts else full.size):
@@ -199,9 +194,7 @@ def learn(
         print(f"Wrote {output}")
 
 
-def _report_misses(file: Path, misses: Sequence["Miss"]) -> None:
-    from recognizer.workbench.parsing import stop
-
+def _report_misses(file: Path, misses: Sequence[Miss]) -> None:
     for miss in misses[:_MOST_NAMED]:
         report(f"{file}:{miss.line}: left out: {stop(miss.parse)}")
     if (more := len(misses) - _MOST_NAMED) > 0:
@@ -209,9 +202,7 @@ def _report_misses(file: Path, misses: Sequence["Miss"]) -> None:
 
 
 def _print_summary(learned: "Learned", held_out: Path | None) -> None:
-    from recognizer.workbench.parsing import counted, some_of
-
-    def outside(misses: Sequence["Miss"]) -> str:
+    def outside(misses: Sequence[Miss]) -> str:
         return f"; left out {len(misses):,} outside the grammar" if misses else ""
 
     print(f"Learned from {counted(learned.sentences, 'sentence')}{outside(learned.misses)}")

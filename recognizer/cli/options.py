@@ -6,16 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    Literal,
-    NamedTuple,
-    TypedDict,
-    get_args,
-    get_type_hints,
-)
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 
 from typer import Argument, Option
 
@@ -149,9 +140,9 @@ ModelOrScores = Annotated["str | StoredScores | None", Group(model_or_scores)]
 
 def _setting_options() -> Iterator[inspect.Parameter]:
     """Yield an option for each setting of `Options`. One that isn't given is None."""
-    hints = get_type_hints(Options)
     for setting in (each for each in fields(Options) if each.metadata):
-        kind, flag, default = hints[setting.name], setting.name.replace("_", "-"), setting.default
+        kind: Any = setting.type
+        flag, default = setting.name.replace("_", "-"), setting.default
         flags, shown = setting.metadata["flags"], str(default)
         if kind is bool:
             flags, shown = [f"--{flag}/--no-{flag}"], flag if default else f"no-{flag}"

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from recognizer.cli import options as shared
 from recognizer.cli.output import chosen, print_columns, print_json, print_table
+from recognizer.grammar import load_grammar
 from recognizer.runtime.files import HTML, check_replaceable
 
 if TYPE_CHECKING:
@@ -77,7 +78,6 @@ def score(
 ) -> None:
     """Score another recogniser's N-best lists, as eval scores its own."""
     from recognizer.evaluation.external import score_lists
-    from recognizer.grammar import load_grammar
 
     check_replaceable(page, overwrite, *HTML)
     with tempfile.TemporaryDirectory() as scratch:

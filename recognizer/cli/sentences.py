@@ -4,18 +4,26 @@ import itertools
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated, NoReturn
 
 from typer import Argument, BadParameter, Exit, Option
 
 from recognizer.cli import options as shared
 from recognizer.cli.output import ANSWER_IS_NO, print_json, report, to_json
+from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.errors import GrammarError
+from recognizer.grammar import Grammar, Word, load_grammar
+from recognizer.grammar.generation import random_sentences
+from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.tree import NO_BOUNDARY
 from recognizer.options import Options
-
-if TYPE_CHECKING:
-    from recognizer.grammar import Grammar
-    from recognizer.text.parser import Parse
+from recognizer.predictor.language import Language
+from recognizer.pronunciation import to_romaji
+from recognizer.pronunciation.vocabulary import language_of_grammar, lexicon_of, pronunciations_of
+from recognizer.text.parser import Parse, TextParser
+from recognizer.text.tokeniser import PAUSE_TEXT
+from recognizer.workbench import parsing
+from recognizer.workbench.labelling import labelled_sentences
 
 _MOST_LISTED = 12
 _DEFAULT_NUMBER = 10
@@ -31,24 +39,19 @@ def parse(
     json: shared.Json = False,
 ) -> None:
     """Print a sentence's tree, slots and interpausal phrases, or how far a text gets."""
-    from recognizer.disfluency.typed import SpontaneousParser
-    from recognizer.grammar import load_grammar
-    from recognizer.text.parser import TextParser
-    from recognizer.workbench.parsing import interpausal_phrases, outline
-
     parser = TextParser(load_grammar(grammar, start), lexicon or ())
     options = Options(repairs=repairs, asides=asides)
     result = SpontaneousParser(parser, options).parse(" ".join(text))
     if result.tree is None:
         _reject(result, json)
-    phrases = [" ".join(words) for words in interpausal_phrases(parser, result.tree)]
+    phrases = [" ".join(words) for words in parsing.interpausal_phrases(parser, result.tree)]
     if json:
         found = {"parse": str(result.tree), "intent": result.intent, "slots": result.slots}
         skipped = [each._asdict() for each in result.skipped]
         meant = {"text": " ".join(result.tree.words()), "skipped": skipped, "reason": None}
         print_json({"accepted": True, **found, "phrases": phrases, **meant})
         return
-    print(*outline(result.tree), sep="\n")
+    print(*parsing.outline(result.tree), sep="\n")
     for kind, words in result.skipped:
         print(f"skipped {kind}: {words}")
     if slots := result.slots:
@@ -67,18 +70,11 @@ def predict(
     json: shared.Json = False,
 ) -> None:
     """List the words and phonemes that may follow the beginning of a sentence."""
-    from recognizer.grammar import load_grammar
-    from recognizer.grammar.model import GARBAGE
-    from recognizer.pronunciation.vocabulary import lexicon_of
-    from recognizer.text.parser import TextParser
-    from recognizer.text.tokeniser import PAUSE_TEXT
-    from recognizer.workbench.parsing import THE_END, next_phonemes
-
     loaded = load_grammar(grammar, start)
     result = TextParser(loaded, lexicon or ()).parse(" ".join(prefix or ()))
     if result.rest:
         _reject(result, json)
-    phonemes = next_phonemes(result, loaded, lexicon_of(loaded, lexicon or ()))
+    phonemes = parsing.next_phonemes(result, loaded, lexicon_of(loaded, lexicon or ()))
     words = [word for word in result.expected if word != PAUSE_TEXT]
     pause, end = PAUSE_TEXT in result.expected, result.may_end
     if json:
@@ -92,19 +88,17 @@ def predict(
     if pause:
         print(PAUSE_TEXT)
     if end:
-        print(THE_END)
+        print(parsing.THE_END)
 
 
-def _reject(result: "Parse", json: bool) -> NoReturn:
-    from recognizer.workbench.parsing import expectation, stop, stop_to_json
-
+def _reject(result: Parse, json: bool) -> NoReturn:
     if json:
-        print_json({"accepted": False, **stop_to_json(result)})
+        print_json({"accepted": False, **parsing.stop_to_json(result)})
     else:
-        print(f"rejected: {stop(result)}")
+        print(f"rejected: {parsing.stop(result)}")
         print(f"reason: {result.reason}")
         if not result.cancelled:
-            print(f"expected: {expectation(result, _MOST_LISTED)}")
+            print(f"expected: {parsing.expectation(result, _MOST_LISTED)}")
     raise Exit(ANSWER_IS_NO)
 
 
@@ -125,9 +119,6 @@ def generate(
     start: shared.Start = None,
 ) -> None:
     """Print random sentences that follow the weights, or all sentences, or their number."""
-    from recognizer.grammar import load_grammar
-    from recognizer.predictor.language import Language
-
     if every + count + pauses + boundaries > 1:
         raise BadParameter("give only one of --all, --count, --pauses and --boundaries")
     loaded = load_grammar(grammar, start)
@@ -145,20 +136,13 @@ def generate(
         print(*(spellings.get(word, word) for word in words))
 
 
-def _random(grammar: "Grammar", seed: int, pauses: bool) -> Iterable[Sequence[str]]:
-    from recognizer.grammar import Word
-    from recognizer.grammar.generation import random_sentences
-    from recognizer.text.tokeniser import PAUSE_TEXT
-
+def _random(grammar: Grammar, seed: int, pauses: bool) -> Iterable[Sequence[str]]:
     for sentence in random_sentences(grammar, seed):
         texts = [symbol.text if isinstance(symbol, Word) else PAUSE_TEXT for symbol in sentence]
         yield [text for text in texts if pauses or text != PAUSE_TEXT]
 
 
-def _labelled(grammar: "Grammar", seed: int) -> Iterable[Sequence[str]]:
-    from recognizer.grammar.tree import NO_BOUNDARY
-    from recognizer.workbench.labelling import labelled_sentences
-
+def _labelled(grammar: Grammar, seed: int) -> Iterable[Sequence[str]]:
     for sentence in labelled_sentences(grammar, seed):
         tokens = []
         for word, boundary in sentence[:-1]:
@@ -167,10 +151,7 @@ def _labelled(grammar: "Grammar", seed: int) -> Iterable[Sequence[str]]:
     report("The grammar has no more sentences.")
 
 
-def _romaji(grammar: "Grammar", lexicons: Sequence[Path]) -> dict[str, str]:
-    from recognizer.pronunciation import to_romaji
-    from recognizer.pronunciation.vocabulary import language_of_grammar, pronunciations_of
-
+def _romaji(grammar: Grammar, lexicons: Sequence[Path]) -> dict[str, str]:
     if language_of_grammar(grammar) != "ja":
         raise GrammarError(f"{grammar.files[0]}: --romaji needs a Japanese grammar")
     words = pronunciations_of(grammar, lexicons)

@@ -36,7 +36,22 @@ _GRACE_SECONDS = 2.0  # for removing drafts and stopping workers
 _FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class PlainCommand(TyperCommand):
+class _PlainHelp:
+    def format_help(self: Any, ctx: Any, formatter: Any) -> None:
+        """Rename Python's types, and state a default of None, of which typer says nothing."""
+        for each in self.get_params(ctx):
+            # A metavar won't do: an argument's replaces its name, and leaves its type.
+            each.display_type = functools.partial(_plain_type, each.display_type)
+            if each.default is None and each.show_default is True and not each.required:
+                each.show_default = "none"
+        super().format_help(ctx, formatter)  # type: ignore[misc]
+
+
+class PlainGroup(_PlainHelp, TyperGroup):
+    pass
+
+
+class PlainCommand(_PlainHelp, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuse a second input where one is taken. The parser alone would drop the first."""
         given = self.make_parser(ctx).parse_args(list(args))[2]
@@ -44,25 +59,6 @@ class PlainCommand(TyperCommand):
             if option.name in _INPUTS and not option.multiple and given.count(option) > 1:
                 raise typer.BadParameter("this command takes only one", param_hint=option.opts[0])
         return super().parse_args(ctx, args)
-
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _make_plain(self.get_params(ctx))
-        super().format_help(ctx, formatter)
-
-
-class PlainGroup(TyperGroup):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _make_plain(self.get_params(ctx))
-        super().format_help(ctx, formatter)
-
-
-def _make_plain(parameters: list[Any]) -> None:
-    """Rename Python's types, and state a default of None, of which typer says nothing."""
-    for parameter in parameters:
-        # A metavar won't do: an argument's replaces its name, and leaves its type.
-        parameter.display_type = functools.partial(_plain_type, parameter.display_type)
-        if parameter.default is None and parameter.show_default is True and not parameter.required:
-            parameter.show_default = "none"
 
 
 def _plain_type(display_type: Callable[[Any], str], ctx: Any) -> str:

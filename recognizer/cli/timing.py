@@ -10,6 +10,7 @@ from recognizer.cli import options as shared
 from recognizer.cli.output import ANSWER_IS_NO, UNUSABLE_INPUT, print_json, report, report_guesses
 from recognizer.errors import ManifestError, RecognizerError
 from recognizer.runtime.files import check_replaceable
+from recognizer.workbench.parsing import counted, some_of
 
 if TYPE_CHECKING:
     from recognizer.evaluation.aligning import AlignedRow
@@ -101,7 +102,6 @@ def _tell_of_rows(
     """Tell of the rows as they come, write any files, sum up, and return the exit status."""
     from recognizer.evaluation.aligning import exporting_alignments
     from recognizer.runtime.progress import messages, track
-    from recognizer.workbench.parsing import counted, some_of
 
     fits, guessed, misfitting = [], dict[str, None](), 0
     with exporting_alignments(folder, force) as export:
