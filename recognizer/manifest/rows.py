@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from recognizer.errors import ManifestError
-from recognizer.runtime.text import fold, read_text
+from recognizer.runtime.text import fold, is_readable, read_text
 
 _SEPARATORS = "\t,;|"
 _TOTALS = ("total", "totals", "grand total", "sum", "合計")
@@ -174,14 +174,25 @@ def convert_all(
     raise ManifestError("\n".join(listed))
 
 
+def read_keyed(path: Path, convert: Callable[[int, str, str], Item]) -> dict[str, Item]:
+    """Convert each line of a key and a value, as Kaldi writes them, given its number too."""
+    table, numbers = dict[str, Item](), dict[str, int]()
+
+    def enter(number: int, line: str) -> None:
+        key, *value = line.strip().split(maxsplit=1)
+        if key in table:
+            raise ManifestError(f"'{key}' is also on line {numbers[key]}")
+        table[key], numbers[key] = convert(number, key, "".join(value)), number
+
+    lines = enumerate(read_lines(path), 1)
+    convert_all(path, ((number, line) for number, line in lines if line.strip()), enter)
+    return table
+
+
 def read_lines(path: Path) -> list[str]:
     if path.suffix.lower() in _WORKBOOKS:
         raise ManifestError(f"{path}: this is a workbook; save its sheet as CSV")
-    try:
-        too_large = path.stat().st_size > MOST_MEGABYTES * 1_000_000
-    except OSError as cause:
-        raise ManifestError(f"{path}: {cause.strerror}") from None
-    if too_large:
+    if is_readable(path) and path.stat().st_size > MOST_MEGABYTES * 1_000_000:
         raise ManifestError(f"{path}: the file is over {MOST_MEGABYTES} MB; split it into parts")
     # Text that was copied from a README may still have its code fence.
     lines = ["" if s.startswith("```") else s for s in read_text(path, ManifestError).split("\n")]

@@ -95,11 +95,18 @@ def seconds(written: str) -> float:
     return time
 
 
-def stretch_between(first: str, last: str) -> Stretch:
-    """Read a start and an end. As in Kaldi, an end of -1 is the end of the file."""
-    start, end = seconds(first), None if _FILE_END.fullmatch(last) else seconds(last)
+def stretch_of(first: str | None, last: str | None, duration: str | None = None) -> Stretch | None:
+    """Return the part of a file that a row names. A `duration` alone only describes the file.
+
+    As in Kaldi, an end of -1 is the end of the file.
+    """
+    start = seconds(first or "0")
+    if not last:
+        length = seconds(duration) if first and duration else 0
+        return (start, start + length if length else None) if first else None
+    end = None if _FILE_END.fullmatch(last) else seconds(last)
     if end is not None and end <= start:
-        raise ManifestError(f"the segment starts at {first} s, and ends at {last} s")
+        raise ManifestError(f"the segment starts at {first or 0} s, and ends at {last} s")
     return start, end
 
 
