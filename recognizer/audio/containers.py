@@ -8,13 +8,7 @@ import av
 from av.container import InputContainer
 
 from recognizer.audio.framing import CUT_SHORT, Link, split_links
-from recognizer.audio.resampling import (
-    BLOCK_SAMPLES,
-    Block,
-    check_channels,
-    check_length,
-    check_rate,
-)
+from recognizer.audio.resampling import Block, block_frames, check_length, check_rate
 from recognizer.errors import AudioError
 
 # These state their length and can seek. The length of the others is a guess from the bit rate.
@@ -191,8 +185,7 @@ def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
             queue.write(frame)
         if not most:
             check_rate(frame.rate)
-            check_channels(frame.layout.nb_channels)
-            most = min(BLOCK_SAMPLES // frame.layout.nb_channels, 5 * frame.rate)
+            most = min(block_frames(frame.layout.nb_channels), 5 * frame.rate)
         if queue.samples >= most:
             yield from filter(None, [queue.read()])
     yield from filter(None, [queue.read()])

@@ -4,7 +4,6 @@ import queue
 import sys
 import threading
 from collections.abc import Iterator
-from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,8 @@ from recognizer.errors import AudioError
 _CHUNK_SECONDS = 0.05
 _WAITING_CHUNKS = 1200  # a minute of a microphone's
 _PIPE_BYTES = 6400
+_EXTRA = "an extra: pip install 'interpausal-recognizer[live]'"
+_PORTAUDIO = "PortAudio: apt install libportaudio2"
 _INSTEAD = "or pipe raw samples to `recognizer listen -`"
 
 
@@ -86,7 +87,11 @@ def standard_input(rate: int) -> LiveInput:
 
 def microphone(device: str | None = None, rate: int | None = None) -> LiveInput:
     """Return a device's samples. It is named by its number, or by a part of its name."""
-    sounddevice = _sounddevice()
+    try:
+        import sounddevice
+    except (ModuleNotFoundError, OSError) as error:
+        lacking = _PORTAUDIO if isinstance(error, OSError) else _EXTRA
+        raise AudioError(f"the microphone needs {lacking}, {_INSTEAD}") from None
     name = int(device) if device and device.isdecimal() else device
     try:
         rate = rate or round(sounddevice.query_devices(name, "input")["default_samplerate"])
@@ -103,20 +108,6 @@ def microphone(device: str | None = None, rate: int | None = None) -> LiveInput:
             raise AudioError(f"the microphone stopped: {error.args[0]}") from None
 
     return LiveInput(rate, chunks())
-
-
-def _sounddevice() -> ModuleType:
-    try:
-        import sounddevice
-    except ModuleNotFoundError:
-        raise AudioError(
-            f"the microphone needs an extra: pip install 'interpausal-recognizer[live]', {_INSTEAD}"
-        ) from None
-    except OSError:
-        raise AudioError(
-            f"the microphone needs PortAudio: apt install libportaudio2, {_INSTEAD}"
-        ) from None
-    return sounddevice
 
 
 def _why_not(devices: list[dict[str, Any]], error: Exception) -> str:

@@ -13,28 +13,19 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.audio.channels import Section
-from recognizer.audio.resampling import (
-    BLOCK_SAMPLES,
-    MAX_SECONDS,
-    RATE,
-    Block,
-    as_array,
-    as_floats,
-    check_channels,
-    check_length,
-    check_rate,
-)
+from recognizer.audio.resampling import RATE, Block, array_source, as_floats, check_length
 from recognizer.errors import AudioError
 
 FileName = str | os.PathLike[str]
 Recording = FileName | ArrayLike | tuple[ArrayLike, float]
 
+MAX_SECONDS = 4 * 3600
 _NO_CHANNEL = -1
 _HELD_SAMPLES = 1 << 22  # A longer file is decoded anew for each pass, to save memory.
 _OVERSHOOT_SECONDS = 0.5  # that a stretch may reach past the end, as in Kaldi's extract-segments
@@ -67,7 +58,7 @@ def open_tracks(
     with naming(audio):
         if isinstance(audio, str | os.PathLike):
             return _tracks(_file_source(audio, most), channel, most, audio)
-        return _tracks(_array_source(audio, rate, most), channel, most, None)
+        return _tracks(array_source(audio, rate, most), channel, most, None)
 
 
 def read_audio(
@@ -192,27 +183,6 @@ def _in_passes(source: _Blocks, most_seconds: float) -> _Blocks:
         kept[:] = held
 
     return lambda: iter(kept) if kept else read()
-
-
-def _array_source(samples: Any, rate: float, most_seconds: float) -> _Blocks:
-    """Read samples, alone or paired with their rate. The shorter axis holds the channels."""
-    if isinstance(samples, tuple | list) and len(samples) == 2:
-        match [isinstance(item, numbers.Real) for item in samples]:
-            case [False, True]:
-                samples, rate = samples
-            case [True, False]:
-                rate, samples = samples
-    array = as_array(samples)
-    check_rate(rate)
-    if array.size == 0:
-        raise AudioError("the recording has no samples")
-    array = array.reshape(len(array), -1)
-    array = array if array.shape[0] < array.shape[1] else array.T
-    channels, frames = array.shape
-    check_channels(channels)
-    check_length(frames / rate, most_seconds)
-    step = BLOCK_SAMPLES // channels
-    return lambda: (Block(array[:, i : i + step], rate, i / rate) for i in range(0, frames, step))
 
 
 def _file_source(name: FileName, most_seconds: float, start: float = 0) -> _Blocks:

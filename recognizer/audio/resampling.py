@@ -2,6 +2,7 @@
 
 import numbers
 from array import array as typed_array
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,6 @@ _LARGEST_SAMPLE = 2.0**31
 _FILE_HEADERS = b"RIFF", b"fLaC", b"OggS", b"\x1aE\xdf\xa3"
 
 MAX_CHANNELS = 64
-MAX_SECONDS = 4 * 3600
 BLOCK_SAMPLES = 1 << 20
 
 
@@ -114,9 +114,30 @@ class Block(NamedTuple):
         return self.start + self.samples.shape[1] / self.rate
 
 
-def check_channels(channels: int) -> None:
+def block_frames(channels: int) -> int:
+    """Return how many frames a block may hold, unless there are too many channels."""
     if channels > MAX_CHANNELS:
         raise AudioError(f"the recording has {channels} channels; the limit is {MAX_CHANNELS}")
+    return BLOCK_SAMPLES // channels
+
+
+def array_source(samples: Any, rate: float, most_seconds: float) -> Callable[[], Iterator[Block]]:
+    """Read samples, alone or paired with their rate. The shorter axis holds the channels."""
+    if isinstance(samples, tuple | list) and len(samples) == 2:
+        match [isinstance(item, numbers.Real) for item in samples]:
+            case [False, True]:
+                samples, rate = samples
+            case [True, False]:
+                rate, samples = samples
+    array = as_array(samples)
+    check_rate(rate)
+    if array.size == 0:
+        raise AudioError("the recording has no samples")
+    array = array.reshape(len(array), -1)
+    array = array if array.shape[0] < array.shape[1] else array.T
+    step, frames = block_frames(len(array)), array.shape[1]
+    check_length(frames / rate, most_seconds)
+    return lambda: (Block(array[:, i : i + step], rate, i / rate) for i in range(0, frames, step))
 
 
 def check_length(seconds: float, most: float) -> None:
