@@ -1,5 +1,6 @@
 """The `recognizer` command. To start quickly, it imports NumPy and the rest only where needed."""
 
+import importlib.metadata
 import io
 import os
 import sys
@@ -60,8 +61,6 @@ for _users, _commands in _COMMANDS.items():
 
 def _print_version(asked: bool) -> None:
     if asked:
-        import importlib.metadata
-
         print(importlib.metadata.version("interpausal-recognizer"))
         raise typer.Exit
 

@@ -1,5 +1,6 @@
 """Commands on a whole grammar: `check`, `draw`, `convert`, `table`, `learn` and `lsp`."""
 
+import importlib.metadata
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +16,7 @@ from recognizer.grammar import FaultyGrammarError, check_grammar, load_grammar
 from recognizer.grammar.writing import jsgf_extensions, write_grammar
 from recognizer.options import Options
 from recognizer.predictor.productions import Productions
-from recognizer.runtime.files import HTML, check_folder_of, check_replaceable, save_text
+from recognizer.runtime.files import HTML, check_folder_of, check_replaceable, save_text, stamp
 from recognizer.workbench.conflicts import FullTable, Listing
 from recognizer.workbench.parsing import Miss, counted, some_of, stop
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 _MOST_NAMED = 5
 _POLL_SECONDS = 0.2
 
-Stamps = dict[Path, tuple[int, int] | None]
+Stamps = dict[Path, object]
 
 
 def check(
@@ -224,8 +225,6 @@ def lsp(
     stdio: Annotated[bool, Option("--stdio", hidden=True)] = True,  # VS Code's client adds it
 ) -> None:
     """Serve an editor by the Language Server Protocol, on standard input and output."""
-    import importlib.metadata
-
     try:
         from recognizer.editor.server import Server
     except ModuleNotFoundError:
@@ -238,8 +237,7 @@ def lsp(
 
 
 def stamps(files: Iterable[Path]) -> Stamps:
-    """Return each file's time and size, or None while it is missing."""
-    return {file: _stamp(file) for file in files}
+    return {file: stamp(file) for file in files}
 
 
 def _wait_for_change(before: Stamps) -> None:
@@ -250,11 +248,3 @@ def _wait_for_change(before: Stamps) -> None:
         previous, latest = latest, stamps(before)
         if before != latest == previous:
             return
-
-
-def _stamp(file: Path) -> tuple[int, int] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size

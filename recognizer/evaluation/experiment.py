@@ -14,16 +14,7 @@ from recognizer.evaluation.assessment import Reader, assess, recording
 from recognizer.evaluation.measures import RANKS, Measures, Tally, summarise
 from recognizer.evaluation.outcome import Outcome, utterance_to_json
 from recognizer.evaluation.setups import Setup, build, rebuild, warm_up
-from recognizer.evaluation.stored import (
-    OTHERWISE,
-    Journal,
-    Run,
-    RunError,
-    file_checksum,
-    open_journal,
-    read_settings,
-    values_checksum,
-)
+from recognizer.evaluation.stored import Run, RunError, file_checksum, open_journal, values_checksum
 from recognizer.manifest import Utterance, read_references
 from recognizer.runtime.arguments import checked
 from recognizer.runtime.progress import messages, track
@@ -136,7 +127,7 @@ class Experiment:
             ]
             for journal in journals:
                 if journal.has_results() and not overwrite:
-                    self._resume(journal)
+                    journal.resume([each.audio for each in self._utterances])
             stack.enter_context(on_cluster(self._scheduler))
             for journal in journals:
                 journal.begin(afresh=overwrite)
@@ -169,17 +160,6 @@ class Experiment:
                 else:
                     collected.append(found)
         return collected
-
-    def _resume(self, journal: Journal) -> None:
-        folder = journal.folder
-        if differences := read_settings(folder).differences(journal.settings):
-            raise RunError(f"{folder}: the run here has {'; '.join(differences)}\n{OTHERWISE}")
-        for number, outcome in journal.recover():
-            if number not in range(len(self._utterances)):
-                raise RunError(f"{folder}: the results are not of this manifest\n{OTHERWISE}")
-            audio = self._utterances[number].audio
-            if outcome.checksum != file_checksum(audio):
-                raise RunError(f"{folder}: {audio} has changed or gone since that run\n{OTHERWISE}")
 
     def _decode(
         self, wanted: Mapping[int, Sequence[int]]

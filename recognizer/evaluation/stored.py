@@ -10,8 +10,7 @@ import hashlib
 import json
 import os
 import shutil
-import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from recognizer.errors import RecognizerError
 from recognizer.evaluation.measures import Measures, Tally, summarise
 from recognizer.evaluation.outcome import Outcome
 from recognizer.options import RETIRED_WEIGHTS, report_retired
-from recognizer.runtime.files import is_draft, save_durably, writing
+from recognizer.runtime.files import is_draft, save_durably, stamp, writing
 from recognizer.runtime.records import DAMAGE, checked, json_text, read_record, record_text
 from recognizer.runtime.text import read_text
 
@@ -28,7 +27,7 @@ FORMAT = 1
 SETTINGS, RESULTS, SUMMARY = "run.json", "results.jsonl", "summary.json"
 
 _LOCK = ".lock"
-OTHERWISE = "name another folder, or replace that run with --overwrite"
+_OTHERWISE = "name another folder, or replace that run with --overwrite"
 
 
 class RunError(RecognizerError):
@@ -141,10 +140,8 @@ def _read_summary(path: Path) -> dict[str, Any]:
 def file_checksum(path: Path) -> str | None:
     """Return a file's SHA-256, or None if it is no readable file."""
     try:
-        status = path.stat()
-        state = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return _read_checksum(path.absolute(), state) if stat.S_ISREG(status.st_mode) else None
-    except (OSError, ValueError):
+        return _read_checksum(path.absolute(), stamp(path)) if path.is_file() else None
+    except OSError:
         return None
 
 
@@ -156,7 +153,7 @@ def values_checksum(values: Iterable[Any]) -> str:
 
 
 @functools.lru_cache(256)
-def _read_checksum(path: Path, state: tuple[int, int, int]) -> str:
+def _read_checksum(path: Path, state: object) -> str:
     """`state` is for the cache alone, which spares reading a long file for each stretch of it."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -173,6 +170,16 @@ class Journal:
 
     def has_results(self) -> bool:
         return self._results.exists() and self._results.stat().st_size > 0
+
+    def resume(self, recordings: Sequence[Path]) -> None:
+        """Take up the saved results, unless the settings or their recordings have changed."""
+        if differences := read_settings(self.folder).differences(self.settings):
+            raise self._refusal(f"the run here has {'; '.join(differences)}")
+        for number, outcome in self.recover():
+            if number not in range(len(recordings)):
+                raise self._refusal("the results are not of this manifest")
+            if outcome.checksum != file_checksum(recordings[number]):
+                raise self._refusal(f"{recordings[number]} has changed or gone since that run")
 
     def recover(self) -> Iterator[tuple[int, Outcome]]:
         """Yield the saved outcomes with their numbers, but for damaged ones and failures."""
@@ -221,6 +228,9 @@ class Journal:
     def __contains__(self, number: int) -> bool:
         return number in self._saved
 
+    def _refusal(self, cause: str) -> RunError:
+        return RunError(f"{self.folder}: {cause}\n{_OTHERWISE}")
+
     def _writing(self) -> contextlib.AbstractContextManager[None]:
         return writing(self.folder, "the run", RunError)
 
@@ -261,7 +271,7 @@ def write_run(
     """Store outcomes that were made elsewhere, at least one, as a finished run."""
     with open_journal(folder, settings) as journal:
         if journal.has_results() and not overwrite:
-            raise RunError(f"{folder}: there is a run here already; {OTHERWISE}")
+            raise RunError(f"{folder}: there is a run here already; {_OTHERWISE}")
         journal.begin(afresh=True)
         for number, outcome in enumerate(outcomes):
             journal.add(number, outcome)

@@ -11,6 +11,7 @@ import numpy as np
 from recognizer.errors import GrammarError
 from recognizer.grammar.model import GARBAGE
 from recognizer.grammar.notations.arpa import CLOSING, NEVER, OPENING, UNKNOWN, read_ngrams
+from recognizer.runtime.files import stamp
 from recognizer.runtime.text import fold, read_text
 
 MOST_MEGABYTES = 256
@@ -67,15 +68,11 @@ class Ngrams:
 
 def load_ngrams(file: str) -> Ngrams:
     """Return a model, which is read again only if its file has changed."""
-    try:
-        status = Path(file).stat()
-    except OSError as cause:
-        raise GrammarError(f"{file}: {cause.strerror}") from None
-    return _loaded(Path(file), (status.st_ino, status.st_size, status.st_mtime_ns))
+    return _loaded(Path(file), stamp(Path(file)))
 
 
 @functools.lru_cache(2)
-def _loaded(path: Path, state: tuple[int, ...]) -> Ngrams:
+def _loaded(path: Path, state: object) -> Ngrams:
     return Ngrams(path)
 
 

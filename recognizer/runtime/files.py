@@ -116,6 +116,15 @@ def _move_up(folder: Path) -> None:
         folder.rmdir()
 
 
+def stamp(path: Path) -> object:
+    """Return what changes whenever a file does, or None while it is missing."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def is_draft(path: Path) -> bool:
     """Tell whether this is a scratch folder, such as a killed process leaves behind."""
     return path.name.startswith(_DRAFT) and path.is_dir()

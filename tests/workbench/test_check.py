@@ -98,7 +98,7 @@ def test_watching_checks_again_when_an_included_file_appears_or_changes(write, r
             write("b.rules", text)
 
     monkeypatch.setattr("recognizer.cli.grammars.time.sleep", sleep)
-    monkeypatch.setattr("recognizer.cli.grammars._stamp", content)
+    monkeypatch.setattr("recognizer.cli.grammars.stamp", content)
     reports = map(json.loads, run("check", "a.rules", "--watch", "--json").stdout.splitlines())
     assert [report["size"] and report["size"]["words"] for report in reports] == [None, 5, 1]
 
