@@ -50,8 +50,11 @@ def align(
 
     Where the text doesn't fit the speech, say so and exit with 1.
     """
-    from recognizer.evaluation.aligning import align_rows, aligner_for, read_rows
+    from recognizer.audio import RATE
+    from recognizer.evaluation.aligning import AlignerSetup, align_rows, read_rows
+    from recognizer.evaluation.exports.transcripts import write_textgrid
 
+    setup = AlignerSetup(grammar, source, lexicon or (), encoder)
     if text is None:
         if textgrid:
             raise RecognizerError("--textgrid needs --text; a manifest's go into the folder of -o")
@@ -59,16 +62,12 @@ def align(
             pending = read_rows(Path(audio), channel)
         except ManifestError as error:
             raise ManifestError(f"{error}\nIf this is one recording, add --text.") from None
-        rows = align_rows(pending, grammar, source, lexicon or (), encoder, jobs)
+        rows = align_rows(pending, setup, jobs)
         raise Exit(_tell_of_rows(audio, rows, len(pending), json, output, overwrite))
     if output:
         raise RecognizerError("-o is for a manifest; with --text, use --textgrid FILE")
-
-    from recognizer.audio import RATE
-    from recognizer.evaluation.exports.transcripts import write_textgrid
-
     check_replaceable(textgrid, overwrite, ".TextGrid")
-    aligner = aligner_for([text], grammar, source, lexicon or (), encoder)
+    aligner = setup.build([text])
     hearing = aligner.hear(audio, channel=channel)
     timing = aligner.align(hearing, text, on_guess=report)
     if aligner.derivations and aligner.derivations.marks and not timing.words[0].mark:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from recognizer.acoustic.ctc import StoredScores
 from recognizer.acoustic.folder import ModelSource
@@ -35,6 +35,20 @@ _FILES = ("fit.csv", "textgrids", "words.ctm", "phones.ctm")
 _COLUMNS = ("id", "line", "audio", "speaker", "text", "fit", "misfits", "guessed", "failure")
 
 _TEXTS_SAMPLED = 200  # to choose a model by
+
+
+class AlignerSetup(NamedTuple):
+    grammar: Source | Grammar | None
+    model: ModelSource
+    lexicon: Source | Sequence[Source]
+    encoder: Source | None
+
+    def build(self, texts: Sequence[str]) -> Aligner:
+        """Return what aligns the texts: with a grammar's words and marks, if there is one."""
+        grammar, model, lexicon, encoder = self
+        if grammar is None:
+            return Aligner.for_texts(texts, model, lexicon, encoder)
+        return Recognizer(grammar, model, lexicon=lexicon, encoder=encoder).aligner
 
 
 @dataclass(frozen=True)
@@ -116,7 +130,8 @@ def align_manifest(
 
     `channel` is for the rows that name none.
     """
-    rows = align_rows(read_rows(Path(manifest), channel), grammar, model, lexicon, encoder, jobs)
+    setup = AlignerSetup(grammar, model, lexicon, encoder)
+    rows = align_rows(read_rows(Path(manifest), channel), setup, jobs)
     aligned = []
     with exporting_alignments(None if output is None else Path(output), overwrite) as export:
         for row in rows:
@@ -137,35 +152,14 @@ def read_rows(manifest: Path, channel: int | None) -> list[AlignedRow]:
     return sorted(rows + malformed, key=lambda row: row.line)
 
 
-def align_rows(
-    rows: Sequence[AlignedRow],
-    grammar: Source | Grammar | None,
-    model: ModelSource,
-    lexicon: Source | Sequence[Source],
-    encoder: Source | None,
-    jobs: int,
-) -> Iterator[AlignedRow]:
+def align_rows(rows: Sequence[AlignedRow], setup: AlignerSetup, jobs: int) -> Iterator[AlignedRow]:
     """Yield the rows in order. A bad model or grammar fails at once, and not for each row."""
     texts = [row.utterance.text for row in rows if row.utterance and row.utterance.text]
-    sampled = texts[:: len(texts) // _TEXTS_SAMPLED + 1]
-    build = functools.partial(aligner_for, sampled, grammar, model, lexicon, encoder)
+    build = functools.partial(setup.build, texts[:: len(texts) // _TEXTS_SAMPLED + 1])
     work = functools.partial(_aligned, Recipe(build, build()))
     # A model that is loaded already can't be sent to another process.
-    is_named = isinstance(model, str | os.PathLike | StoredScores | None)
+    is_named = isinstance(setup.model, str | os.PathLike | StoredScores | None)
     return (in_processes if is_named else in_parallel)(work, rows, min(jobs, len(rows)))
-
-
-def aligner_for(
-    texts: Sequence[str],
-    grammar: Source | Grammar | None,
-    model: ModelSource,
-    lexicon: Source | Sequence[Source],
-    encoder: Source | None,
-) -> Aligner:
-    """Return what aligns the texts: with a grammar's words and marks, if there is one."""
-    if grammar is None:
-        return Aligner.for_texts(texts, model, lexicon, encoder)
-    return Recognizer(grammar, model, lexicon=lexicon, encoder=encoder).aligner
 
 
 def _aligned(built: Recipe[Aligner], row: AlignedRow) -> AlignedRow:
