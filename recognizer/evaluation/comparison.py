@@ -34,12 +34,9 @@ class Paired:
             self.change = "changed"
 
     def has_one_reference(self) -> bool:
-        a, b = self.a.utterance, self.b.utterance
-        return (spoken(a.text or ""), a.phones, a.slots) == (
-            spoken(b.text or ""),
-            b.phones,
-            b.slots,
-        )
+        sides = self.a.utterance, self.b.utterance
+        a, b = ((spoken(said.text or ""), said.phones, said.slots) for said in sides)
+        return a == b
 
     def to_json(self) -> dict[str, Any]:
         said = self.utterance
@@ -64,14 +61,10 @@ class Difference:
     p: float
     p_by_speaker: float | None
 
-    @property
-    def significant(self) -> bool:
-        return self.p < SIGNIFICANCE
-
     def cells(self, higher: str, lower: str) -> list[str]:
         """Write a row under `HEADINGS`. The run `higher` is the better if B's rate is higher."""
         a, b = self.a.exact, self.b.exact
-        better = (higher if b > a else lower) if self.significant else "not shown"
+        better = (higher if b > a else lower) if self.p < SIGNIFICANCE else "not shown"
         chances = ("" if p is None else f"{p:.2g}" for p in (self.p, self.p_by_speaker))
         return [percent(self.a), percent(self.b), f"{b - a:+.1f}", *chances, better]
 

@@ -142,14 +142,9 @@ def closest_reading(reference: str, hypothesis: str) -> str:
 def parse_alternations(reference: str) -> Passage:
     """Divide a reference. Where its braces don't pair up round a slash, all of it is plain text."""
     braces = (1 if brace == "{" else -1 for brace in re.findall("[{}]", reference))
-    depths = list(itertools.accumulate(braces))
-    if (
-        "/" not in reference
-        or not depths
-        or depths[-1]
-        or min(depths) < 0
-        or max(depths) > _DEEPEST
-    ):
+    depths = list(itertools.accumulate(braces, initial=0))
+    is_nested = min(depths) == depths[-1] == 0 < max(depths) <= _DEEPEST
+    if "/" not in reference or not is_nested:
         return [reference]
     return _alternatives(iter(re.split("([{}/])", reference)), inside=False)[0]
 

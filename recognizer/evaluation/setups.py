@@ -11,10 +11,10 @@ import itertools
 import math
 import os
 import sys
-from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 import numpy as np
 
@@ -193,20 +193,13 @@ def _version(distribution: str) -> str:
         return "not installed"
 
 
-def _numeric_fields(settings: type) -> dict[str, type]:
-    """Return each field of a dataclass that holds a number, with `int` or `float`."""
-    return {
-        name: number
-        for name, hint in get_type_hints(settings).items()
-        for number in (int, float)
-        if hint in (number, number | None)
-    }
-
-
-# The length of the lists is no setting to vary: a run gives every rank already.
-_OPTIONS = {name: kind for name, kind in _numeric_fields(Options).items() if name != "n_best"}
-_WEIGHTS = _numeric_fields(Weights)
-_KINDS = _OPTIONS | _WEIGHTS
+_KINDS = {
+    setting.name: number
+    for setting in (*fields(Options), *fields(Weights))
+    for number in (int, float)
+    # The length of the lists is no setting to vary: a run gives every rank already.
+    if setting.type in (number, number | None) and setting.name != "n_best"
+}
 _SEARCH_OF = {"most_tokens": "frame", "global_beam": "phoneme", "local_beam": "phoneme"}
 
 Point = Mapping[str, float]
@@ -230,15 +223,11 @@ def varied(setup: Setup, point: Point) -> Setup:
     if "lm_weight" in point and not setup.options.lm:
         raise RecognizerError("lm_weight does nothing without --lm FILE")
 
-    def among(names: Container[str]) -> dict[str, Any]:
-        return {name: value for name, value in point.items() if name in names}
-
-    weights = replace(setup.options.weights, **among(_WEIGHTS))
-    return replace(
-        setup,
-        name=",".join(f"{name}={value:.15g}" for name, value in point.items()),
-        options=replace(setup.options, weights=weights, **among(_OPTIONS)),
-    )
+    weights: dict[str, Any] = {n: value for n, value in point.items() if hasattr(Weights, n)}
+    others: dict[str, Any] = {n: value for n, value in point.items() if n not in weights}
+    options = replace(setup.options, weights=replace(setup.options.weights, **weights), **others)
+    name = ",".join(f"{name}={value:.15g}" for name, value in point.items())
+    return replace(setup, name=name, options=options)
 
 
 def _read_axis(axis: str) -> tuple[str, list[float]]:

@@ -25,7 +25,7 @@ def write_plot(path: Path, prosody: Prosody, title: str) -> None:
     def pitch_level(semitones: np.ndarray) -> np.ndarray:
         return (middle + reach - semitones) / (2 * reach) * _PITCH_HEIGHT
 
-    ticks = pitch_level(12 * np.log2(np.array(_HERTZ_TICKS) / REFERENCE_HERTZ))
+    ticks = {hertz: pitch_level(12 * np.log2(hertz / REFERENCE_HERTZ)) for hertz in _HERTZ_TICKS}
     faintness = (max(contour.energy.max(), -_ENERGY_RANGE) - contour.energy) / _ENERGY_RANGE
     drawing = template("prosody.svg").render(
         title=title,
@@ -34,11 +34,7 @@ def write_plot(path: Path, prosody: Prosody, title: str) -> None:
         times=np.arange(0, prosody.end, 0.5),
         pitch=_path(across, pitch_level(contour.pitch)),
         pitch_height=_PITCH_HEIGHT,
-        ticks={
-            h: round(y, 1)
-            for h, y in zip(_HERTZ_TICKS, ticks, strict=True)
-            if 0 <= y <= _PITCH_HEIGHT
-        },
+        ticks={hertz: round(y, 1) for hertz, y in ticks.items() if 0 <= y <= _PITCH_HEIGHT},
         energy=_path(across, faintness.clip(0, 1) * _ENERGY_HEIGHT),
         energy_height=_ENERGY_HEIGHT,
         energy_range=_ENERGY_RANGE,
