@@ -6,17 +6,12 @@ from pathlib import Path
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document, External, Import, Include, Link, Phrase
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.notations.detection import (
-    VALUE_LIST_SUFFIXES,
-    WORD_LIST_SUFFIX,
-    holds_rules,
-    read_document,
-)
+from recognizer.grammar.notations.detection import LIST_SUFFIXES, holds_rules, read_document
 from recognizer.runtime import shipped
 from recognizer.runtime.text import is_readable, with_newlines
 
-_LISTS = (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)  # which some spreadsheets save in capitals
-_SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", *_LISTS, *map(str.upper, _LISTS))
+_LISTS = (*LIST_SUFFIXES, *map(str.upper, LIST_SUFFIXES))  # Some spreadsheets save in capitals.
+_SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", *_LISTS)
 _STRING = Path("<string>")  # stands for a grammar that was given as text
 _LONGEST_CHAIN = 50
 
@@ -39,17 +34,14 @@ def read_documents(source: str | Path, faults: Faults) -> list[Document]:
 
     A string that holds rules is the main file's text. What it names is in the current folder.
     """
-    is_text = (
-        isinstance(source, str) and holds_rules(source) and not _first_file([Path(source)], ("",))
-    )
-    text = with_newlines(str(source)) if is_text else None
-    path = _STRING if is_text else _find_main(source)
+    text = None
+    if isinstance(source, str) and holds_rules(source) and not is_readable(Path(source)):
+        text = with_newlines(source)
     documents: dict[Path, Document] = {}
 
     def visit(path: Path, chain: tuple[Document, ...]) -> Document:
-        document = documents[path.resolve()] = read_document(
-            path, faults, bool(chain), None if chain else text
-        )
+        document = read_document(path, faults, bool(chain), None if chain else text)
+        documents[path.resolve()] = document
         chain = (*chain, document)
         for link in document.links:
             if target := follow(link, chain):
@@ -77,7 +69,7 @@ def read_documents(source: str | Path, faults: Faults) -> list[Document]:
             faults.error(link.position, str(error), "mend that file, or remove this line")
             return None
 
-    visit(path, ())
+    visit(_STRING if text else _find_main(source), ())
     return list(documents.values())
 
 

@@ -8,8 +8,6 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
-import quickjs
-
 from recognizer.errors import ScriptError
 from recognizer.grammar.model import Code, Value
 
@@ -34,7 +32,9 @@ class Engine:
     """No sentence or thread shares one with another, so scripts leave nothing behind."""
 
     def __init__(self) -> None:
-        self._context = quickjs.Context()
+        import quickjs  # Only a grammar with scripts needs it.
+
+        self._context, self._failure = quickjs.Context(), quickjs.JSException
         self._context.set_memory_limit(MOST_MEGABYTES * 2**20)
         self._context.set_max_stack_size(_STACK_BYTES)
         self._command = self._context.eval(_SISR)
@@ -45,7 +45,7 @@ class Engine:
         """Return why a text is no script, if it isn't one. Nothing is run."""
         try:
             self._command("compile", json.dumps([source]))
-        except quickjs.JSException as error:
+        except self._failure as error:
             return _cause(error)
         return None
 
@@ -74,7 +74,7 @@ class Engine:
         began = time.thread_time()
         try:
             return json.loads(self._command(command, json.dumps(parameters)))
-        except (quickjs.JSException, RecursionError) as error:
+        except (self._failure, RecursionError) as error:
             found, position = _LINE_IN_TAG.search(str(error)), code.position
             if found and (further := int(found[1]) - 1):
                 position = replace(position, line=position.line + further, column=1)

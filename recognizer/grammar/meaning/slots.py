@@ -9,18 +9,16 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from recognizer.errors import ScriptError
 from recognizer.grammar.meaning.converters import Filling, Slots, fill, gather, spread
+from recognizer.grammar.meaning.engine import Engine
 from recognizer.grammar.meaning.tags import OUT, list_key
 from recognizer.grammar.model import Code, Rule, Value
 from recognizer.grammar.orthography import join_words
 from recognizer.grammar.symbols import Pause, Word
 from recognizer.grammar.tree import Tree
-
-if TYPE_CHECKING:
-    from recognizer.grammar.meaning.engine import Engine
 
 # Where two files have a rule of one name, the key of one is qualified, and may be numbered.
 _QUALIFIERS = re.compile(r"^.*\.(?!\d+$)|\.\d+$")
@@ -132,9 +130,7 @@ class _Interpreter:
         return self._result(root.rule)
 
     @functools.cached_property
-    def _engine(self) -> "Engine":
-        from recognizer.grammar.meaning.engine import Engine
-
+    def _engine(self) -> Engine:
         return Engine()
 
     def _run_script(self, code: Code) -> None:

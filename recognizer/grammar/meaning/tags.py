@@ -3,16 +3,13 @@
 import functools
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from recognizer.grammar.document import Document, Script
 from recognizer.grammar.faults import Edit, Faults, nearest
+from recognizer.grammar.meaning.engine import Engine
 from recognizer.grammar.model import Tag
 from recognizer.grammar.symbols import Position
 from recognizer.runtime.text import fold
-
-if TYPE_CHECKING:
-    from recognizer.grammar.meaning.engine import Engine
 
 CONVERTERS = ("number", "digits", "date", "time", "duration", "money", "letters", "object")
 NUMBER, DIGITS, DATE, TIME, DURATION, MONEY, LETTERS, OBJECT = CONVERTERS
@@ -158,7 +155,5 @@ class TagReader:
         return {name for names in declared for name in _DECLARED_NAME.findall(names)}
 
     @functools.cached_property
-    def _engine(self) -> "Engine":
-        from recognizer.grammar.meaning.engine import Engine
-
+    def _engine(self) -> Engine:
         return Engine()

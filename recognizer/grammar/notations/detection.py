@@ -18,6 +18,7 @@ from recognizer.runtime.text import is_unsaved, read_text
 
 WORD_LIST_SUFFIX = ".txt"
 VALUE_LIST_SUFFIXES = (".csv", ".tsv")
+LIST_SUFFIXES = (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)
 THRESHOLD = r"(?<![\d/])/ *[\d.]+(?:[eE][-+]?\d+)? */[^\S\n]*$"  # after a keyword of PocketSphinx's
 MOST_MEGABYTES = 32
 MOST_TOKENS = 3_000_000
@@ -81,7 +82,7 @@ def holds_rules(text: str) -> bool:
 def read_document(path: Path, faults: Faults, linked: bool, text: str | None = None) -> Document:
     """Read one file, or its `text`. Only a file that another is `linked` to may be a word list."""
     if text is None:
-        is_list = linked and path.suffix.lower() in (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)
+        is_list = linked and path.suffix.lower() in LIST_SUFFIXES
         text = read_text(path, GrammarError, MOST_MEGABYTES, may_be_empty=is_list)
     faults.add_file(path, text)
     if len(text) < FEWEST_CACHED_CHARACTERS or is_unsaved(path):
