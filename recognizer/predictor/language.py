@@ -7,7 +7,7 @@ ignored. A recursive grammar may have infinitely many states.
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ import networkx as nx
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, Word
 from recognizer.predictor.chart import Token
-from recognizer.predictor.productions import PAUSE_CLASS, START, Interned, Productions, is_finite
+from recognizer.predictor.productions import PAUSE_CLASS, START, Interned, Productions
 from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
 from recognizer.runtime.text import fold
@@ -108,7 +108,7 @@ class Prefixes:
         return [] if stacks is None else self._stacks.readers(stacks)
 
 
-class Language:
+class Language(Prefixes):
     """The set of a grammar's sentences, as an automaton. State 0 is the initial one.
 
     Its input symbols are indices into `groups`. A group lists the words that belong to exactly the
@@ -116,9 +116,7 @@ class Language:
     """
 
     def __init__(self, grammar: Grammar) -> None:
-        self.productions = Productions(replace(grammar.with_pauses_as(), weighted=False))
-        self._prefixes = Prefixes(self.productions)
-        self.budget = self._prefixes.budget
+        super().__init__(Productions(replace(grammar.with_pauses_as(), weighted=False)))
         spellings = defaultdict(list)
         for word in dict.fromkeys(self.productions.words()):
             spellings[fold(word)].append(word)
@@ -133,31 +131,24 @@ class Language:
             self._groups_in[word_class] = self._groups(listed.following(0))
         self._targets: dict[int, dict[int, int | None]] = {}
 
-    def __len__(self) -> int:
-        """Return the number of states met so far."""
-        return len(self._prefixes)
+    def readable(self, state: int) -> Mapping[int, int | None]:
+        """Return the groups that may follow, each with its target if that is known yet."""
+        if state not in self._targets:
+            beginning = (self._groups_in[each] for each in self.classes(state))
+            going_on = self._groups(self.continuations(state))
+            self._targets[state] = dict.fromkeys(itertools.chain(*beginning, going_on))
+        return self._targets[state]
 
-    def is_final(self, state: int) -> bool:
-        return self._prefixes.is_final(state)
-
-    def readable(self, state: int) -> Collection[int]:
-        """Return the groups that may follow."""
-        return self._row(state)
-
-    def after(self, state: int, group: int) -> int:
+    def target(self, state: int, group: int) -> int:
         """Return the state after a word of a readable group."""
-        target = self._row(state)[group]
-        if target is None:
-            target = self._row(state)[group] = self._prefixes.read(state, self._spellings[group])
+        if (target := self.readable(state)[group]) is None:
+            target = self._targets[state][group] = self.read(state, self._spellings[group])
             assert target is not None, "the group is readable"
         return target
 
-    def is_finite(self) -> bool:
-        return is_finite(self.productions)
-
     def count(self) -> int | None:
         """Return the number of sentences, or None if it is infinite."""
-        if not self.is_finite():
+        if not self.productions.is_finite():
             return None
         state, successors = 0, nx.empty_graph(1, nx.DiGraph)
         most = MOST_STATES + sum(len(each.listed) for each in self.productions.lists.values())
@@ -178,7 +169,7 @@ class Language:
     def sentences(self) -> Iterator[tuple[str, ...]]:
         """Yield every sentence of a finite language."""
         source = self.productions.source
-        if not self.is_finite():
+        if not self.productions.is_finite():
             raise GrammarError(f"{source}the grammar has infinitely many sentences")
         pending: list[tuple[tuple[str, ...], int]] = [((), 0)]
         while pending:
@@ -191,14 +182,7 @@ class Language:
             pending += reversed([((*prefix, w), target) for words, target in arcs for w in words])
 
     def _arcs(self, state: int) -> list[tuple[list[str], int]]:
-        return [(self.groups[g], self.after(state, g)) for g in self.readable(state)]
-
-    def _row(self, state: int) -> dict[int, int | None]:
-        if state not in self._targets:
-            beginning = (self._groups_in[each] for each in self._prefixes.classes(state))
-            going_on = self._groups(self._prefixes.continuations(state))
-            self._targets[state] = dict.fromkeys(itertools.chain(*beginning, going_on))
-        return self._targets[state]
+        return [(self.groups[g], self.target(state, g)) for g in self.readable(state)]
 
     def _groups(self, words: Iterable[str]) -> list[int]:
         return sorted(set(map(self._group_of.__getitem__, words)))

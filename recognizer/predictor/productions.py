@@ -101,6 +101,21 @@ class Productions:
         silent = nullable.keys() - reached(nx.from_edgelist(users, nx.DiGraph), [-1])
         return {production.lhs for production in self.all} - silent
 
+    @cached_property
+    def is_self_embedding(self) -> bool:
+        """Whether some mutually recursive rules have symbols both left and right of a use."""
+        uses = list(_recursive_uses(self.all))
+        left = {group for group, _, index in uses if index > 0}
+        return any(group in left and index < len(p.rhs) - 1 for group, p, index in uses)
+
+    def is_finite(self) -> bool:
+        """Tell whether the language is finite: no rule derives itself together with a word."""
+        heard = [
+            Production(lhs, tuple(s for s in rhs if s < 0 or s in self.audible), weight)
+            for lhs, rhs, weight in self.all
+        ]
+        return all(len(production.rhs) == 1 for _, production, _ in _recursive_uses(heard))
+
     def classes_of(self, word: str) -> list[tuple[int, float]]:
         """Return a word's classes with its weights, and the lists in whose phrases it stands."""
         lists = [(c, 0.0) for c, each in self.lists.items() if word in each.listed.numbers]
@@ -183,26 +198,6 @@ def empty_derivations(productions: list[Production]) -> dict[int, tuple[float, P
                 _, rhs, weight = productions[user]
                 heapq.heappush(agenda, (-weight - sum(empty[s][0] for s in rhs), user))
     return empty
-
-
-def is_self_embedding(productions: Productions) -> bool:
-    """Tell whether some mutually recursive rules have symbols both left and right of a use."""
-    left, right = set(), set()
-    for group, (_, rhs, _), index in _recursive_uses(productions.all):
-        if index > 0:
-            left.add(group)
-        if index < len(rhs) - 1:
-            right.add(group)
-    return bool(left & right)
-
-
-def is_finite(productions: Productions) -> bool:
-    """Tell whether the language is finite: no rule derives itself together with a word."""
-    heard = [
-        Production(lhs, tuple(s for s in rhs if s < 0 or s in productions.audible), weight)
-        for lhs, rhs, weight in productions.all
-    ]
-    return all(len(production.rhs) == 1 for _, production, _ in _recursive_uses(heard))
 
 
 def _recursive_uses(productions: list[Production]) -> Iterator[tuple[int, Production, int]]:

@@ -6,13 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from recognizer.predictor.back_off import with_back_off_arcs
-from recognizer.predictor.productions import (
-    PAUSE_CLASS,
-    Interned,
-    Productions,
-    WordClass,
-    is_self_embedding,
-)
+from recognizer.predictor.productions import PAUSE_CLASS, Interned, Productions, WordClass
 from recognizer.predictor.stacks import StackGraph
 from recognizer.predictor.table import Table
 
@@ -48,13 +42,13 @@ class WordStates(Protocol):
 class ParserStates:
     """The LR parser's states. They hold no cost of the search, so all options share them.
 
-    `nests` says whether the grammar is self-embedding, if that is known already.
+    With `together`, stacks read as those of a self-embedding grammar do; see `moves`.
     """
 
-    def __init__(self, productions: Productions, nests: bool | None = None) -> None:
+    def __init__(self, productions: Productions, together: bool = False) -> None:
         self.productions = productions
         self.classes, self.has_pause = productions.classes, productions.has_pause
-        self._nests = is_self_embedding(productions) if nests is None else nests
+        self._together = together or productions.is_self_embedding
         self._stacks = StackGraph(Table(with_back_off_arcs(productions)))
         self._steps: dict[_Tops, list[Arc]] = {}
         self._lock = threading.Lock()
@@ -66,7 +60,7 @@ class ParserStates:
 
     def fresh(self) -> "ParserStates":
         """Return the same grammar's states with an empty cache and a whole budget."""
-        return ParserStates(self.productions, self._nests)
+        return ParserStates(self.productions, self._together)
 
     def moves(self, state: int) -> Moves:
         """Return a state's arcs.
@@ -77,7 +71,7 @@ class ParserStates:
         """
         with self._lock:
             tops, final = self._stacks.states[state]
-            groups = [(tops, 0.0)] if self._nests else [(((n, 0.0),), w) for n, w in tops]
+            groups = [(tops, 0.0)] if self._together else [(((n, 0.0),), w) for n, w in tops]
             arcs = [(c, s, w + own) for group, own in groups for c, s, w in self._step(group)]
             further = self._stacks.back_off(tops)
             return Moves(arcs, final, self._stacks.settle(further) if further else None)

@@ -86,7 +86,7 @@ class HomophoneSearch:
                         found[longer.word, shorter.word] = _example(before, pair)
         # Japanese is written without spaces, so another division is no other sentence.
         distinct = {(each.first, each.second): each for each in reversed(found.values())}
-        return [each for runs, each in distinct.items() if len({*map(_written, runs)}) > 1][::-1]
+        return [h for (a, b), h in distinct.items() if join_words([*a]) != join_words([*b])][::-1]
 
     def _states(self) -> Iterator[tuple[int, Words]]:
         """Yield each state with the shortest words that lead to it."""
@@ -103,7 +103,7 @@ class HomophoneSearch:
             for group in automaton.readable(state):
                 if not self._take_step():
                     return
-                if (target := automaton.after(state, group)) not in seen:
+                if (target := automaton.target(state, group)) not in seen:
                     seen.add(target)
                     queue.append((target, (*before, automaton.groups[group][0])))
 
@@ -167,7 +167,7 @@ class HomophoneSearch:
         return _Pair(self._read(ahead, longer), self._read(behind, shorter), lead)
 
     def _read(self, reading: _Reading, entry: _Entry) -> _Reading:
-        state = self._automaton.after(reading.state, entry.group)
+        state = self._automaton.target(reading.state, entry.group)
         return _Reading(state, (*reading.words, entry.word))
 
     def _entries(self, group: int) -> Iterator[_Entry]:
@@ -196,9 +196,8 @@ class HomophoneSearch:
             yield from self._sounding.get(sound[:length], ())
 
     def _take_step(self) -> bool:
-        self._steps_left = (
-            -1 if self._automaton.budget.has_spent(self._share) else self._steps_left - 1
-        )
+        is_spent = self._automaton.budget.has_spent(self._share)
+        self._steps_left = -1 if is_spent else self._steps_left - 1
         self.complete &= self._steps_left >= 0
         return self._steps_left >= 0
 
@@ -208,10 +207,6 @@ def _example(before: Words, pair: _Pair) -> Homophones:
     while len(first) > 1 < len(second) and first[-1] == second[-1]:
         first, second = first[:-1], second[:-1]
     return Homophones(before, first, second)
-
-
-def _written(words: Words) -> str:
-    return join_words(list(words))
 
 
 class Uses:

@@ -77,4 +77,4 @@ def _shortest_first(automaton: Language) -> Iterator[Sequence[str]]:
         if automaton.is_final(state):
             yield from itertools.product(*choices)
         for group in automaton.readable(state):
-            pending.append(((*choices, automaton.groups[group]), automaton.after(state, group)))
+            pending.append(((*choices, automaton.groups[group]), automaton.target(state, group)))

@@ -54,7 +54,7 @@ class PerplexityMeter:
             for word_class, (_, listed, _) in productions.lists.items()
         }
         self._trees = Trees.build(productions.classes, words, [], self._unit_of, lists)
-        self._states = ParserStates(productions, nests=True)
+        self._states = ParserStates(productions, together=True)
         self._predictor = Predictor(self._states, self._trees, _FREE)
 
     def of_grammar(self, steps: int = SAMPLE_STEPS, seed: int = 0) -> Perplexity:

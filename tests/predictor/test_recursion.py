@@ -1,6 +1,6 @@
 import pytest
 
-from recognizer.predictor.productions import Productions, is_self_embedding
+from recognizer.predictor.productions import Productions
 from tests.references import grammar_of
 
 
@@ -9,4 +9,4 @@ from tests.references import grammar_of
     [("S | c", False), ("b S | c", False), ("S b | c", True), ("T b | c", False)],
 )
 def test_self_embedding(inner, nests):
-    assert is_self_embedding(Productions(grammar_of(S="a T", T=inner))) == nests
+    assert Productions(grammar_of(S="a T", T=inner)).is_self_embedding == nests

@@ -2,7 +2,7 @@ from collections import defaultdict
 
 import pytest
 
-from recognizer.predictor.language import Language
+from recognizer.predictor.productions import Productions
 from recognizer.workbench.homophones import Homophones, HomophoneSearch
 from tests.references import grammar_of, random_grammar, sentences
 
@@ -26,9 +26,10 @@ def test_homophones_are_found_just_where_enumeration_has_them(seed):
         by_sound[said(sentence)].append(sentence)
     found, complete = search(grammar, steps=400)
     assert all(said(each.first) == said(each.second) for each in found)
+    longest = max(map(len, sentences(grammar, 6)), default=0)
     if any(len(same) > 1 for same in by_sound.values()):
         assert found or not complete
-    elif Language(grammar).is_finite() and max(map(len, sentences(grammar, 6)), default=0) <= 4:
+    elif Productions(grammar.with_pauses_as()).is_finite() and longest <= 4:
         assert (found, complete) == ([], True)
 
 
