@@ -7,7 +7,6 @@ method). So none gets nothing, and a rule that no sentence uses stays as it is.
 New weights may change an ambiguous sentence's best parse, and so its slots. That is found here too.
 """
 
-import itertools
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -16,19 +15,14 @@ import numpy as np
 
 from recognizer.grammar import Alternative, Grammar, Tree, Word
 from recognizer.grammar.analysis import is_garbage
-from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.meaning.slots import meaning
-from recognizer.runtime.text import fold
 from recognizer.text.parser import TextParser
-from recognizer.workbench.learning.forest import START, Corpus, ForestParser
+from recognizer.workbench.learning.forest import START, Corpus
 
 _MOST_ROUNDS = 50
 _LEAST_GAIN = 1e-4  # in log likelihood, for each sentence
 _DIGITS = 4
 _TINY = 1e-300
-
-_PROBES = 300  # random sentences, for the parts of a grammar that the texts don't reach
-_LONGEST_PROBE = 25  # words
 
 
 class Estimator:
@@ -91,21 +85,8 @@ def rules_behind_changes(trees: Sequence[Tree], grammar: Grammar) -> set[str]:
         before, after = _choices(old), _choices(new or old)
         if new and before != after and _meant(old) != _meant(new):
             rules |= {name for name, _ in (before - after) + (after - before)}
-    return rules
-
-
-def has_meanings(grammar: Grammar) -> bool:
-    rules = grammar.rules.values()
-    return len(grammar.starts) > 1 or any(rule.tag or rule.code or rule.values for rule in rules)
-
-
-def ambiguous_probes(grammar: Grammar, parser: ForestParser) -> list[tuple[Word, ...]]:
-    """Return those of some random sentences that have several parses."""
-    drawn = itertools.islice(random_sentences(grammar, 0), _PROBES)
-    sentences = dict.fromkeys(tuple(w for w in each if isinstance(w, Word)) for each in drawn)
-    short = (words for words in sentences if len(words) <= _LONGEST_PROBE)
-    forests = ((words, parser.parse([fold(word.text) for word in words])) for words in short)
-    return [words for words, forest in forests if forest and forest.is_ambiguous]
+    weighted = (r.name for r in grammar.rules.values() if r.listed or len(r.alternatives) > 1)
+    return rules.intersection(weighted)
 
 
 def _meant(tree: Tree) -> tuple[object, str]:

@@ -1,6 +1,7 @@
 """Learning from start to end: read the texts, estimate the weights, and measure them."""
 
 import functools
+import itertools
 import math
 import os
 import random
@@ -16,6 +17,7 @@ import numpy as np
 from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.errors import GrammarError, ManifestError
 from recognizer.grammar import Grammar, Tree, Word, load_grammar
+from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.loading import Starts
 from recognizer.grammar.variants import varied
 from recognizer.grammar.writing import Notation, write_grammar
@@ -25,12 +27,7 @@ from recognizer.runtime.files import save_text
 from recognizer.runtime.text import fold
 from recognizer.text.parser import Parse, TextParser
 from recognizer.text.tokeniser import PAUSE_TEXT
-from recognizer.workbench.learning.estimation import (
-    Estimator,
-    ambiguous_probes,
-    has_meanings,
-    rules_behind_changes,
-)
+from recognizer.workbench.learning.estimation import Estimator, rules_behind_changes
 from recognizer.workbench.learning.forest import Corpus, Forest, ForestParser
 from recognizer.workbench.parsing import Miss, stop
 
@@ -42,6 +39,8 @@ LONGEST_TEXT = 100_000  # characters
 MOST_EDGES = 30_000_000  # in all forests: about 3 GB at the peak
 
 _HELD_OUT = 0.1
+_PROBES = 300  # random sentences, for the parts of a grammar that the texts don't reach
+_LONGEST_PROBE = 25  # words
 JSGF_SUFFIXES = (".gram", ".jsgf")
 
 
@@ -59,12 +58,12 @@ class TextReader:
         self._grammar, self._lexicons = grammar, lexicons
         self.parser = ForestParser(grammar)
         self.forests: dict[Words, Forest] = {}
-        self.texts: dict[Words, str] = {}
+        self._texts: dict[Words, str] = {}
         self._edges = 0
         self._sentence = functools.cache(self._read)
 
     @functools.cached_property
-    def typed(self) -> SpontaneousParser:
+    def _typed(self) -> SpontaneousParser:
         return SpontaneousParser(TextParser(self._grammar, self._lexicons))
 
     def sample(self, texts: Texts) -> Sample:
@@ -89,6 +88,18 @@ class TextReader:
             raise ManifestError(f"{name}: no text is a sentence of the grammar{why}")
         return sample
 
+    def ambiguous_trees(self) -> list[Tree]:
+        """Return the best trees of the ambiguous texts, and of some such random sentences."""
+        texts = (self._texts[words] for words, f in self.forests.items() if f.is_ambiguous)
+        parses = list(map(self._typed.parse, texts))
+        drawn = itertools.islice(random_sentences(self._grammar, 0), _PROBES)
+        for probe in dict.fromkeys(tuple(w for w in s if isinstance(w, Word)) for s in drawn):
+            words = [fold(word.text) for word in probe]
+            forest = self.parser.parse(words) if len(words) <= _LONGEST_PROBE else None
+            if forest and forest.is_ambiguous:
+                parses.append(self._typed.fluent.parse_words(probe))
+        return [parse.tree for parse in parses if parse.tree]
+
     def _read(self, text: str) -> Words | Parse:
         """Return a text's words, or its rejection. Most need no parser but the forest's."""
         if len(text) > LONGEST_TEXT:
@@ -97,13 +108,13 @@ class TextReader:
             )
         if self._keep(words := tuple(fold(text).split()), text):
             return words
-        parse = self.typed.parse(text)
+        parse = self._typed.parse(text)
         words = tuple(fold(leaf.text) for leaf in parse.sentence if isinstance(leaf, Word))
         return words if parse.accepted and self._keep(words, text) else parse
 
     def _keep(self, words: Words, text: str) -> bool:
         if words not in self.forests and (forest := self.parser.parse(words)):
-            self.forests[words], self.texts[words] = forest, text
+            self.forests[words], self._texts[words] = forest, text
             self._edges += len(forest.head)
             if self._edges > MOST_EDGES:
                 raise GrammarError(
@@ -194,9 +205,11 @@ class _Learner:
     """Fits and measures weights on any of the sentences that a reader has parsed."""
 
     def __init__(self, grammar: Grammar, reader: TextReader) -> None:
-        self._grammar, self._reader = grammar, reader
+        self._sentences = list(reader.forests)
         self.estimator = Estimator(grammar, reader.parser.alternatives)
         self._corpus = Corpus(list(reader.forests.values()), self.estimator.is_absolute)
+        has_slots = any(rule.tag or rule.code or rule.values for rule in grammar.rules.values())
+        self._trees = reader.ambiguous_trees() if has_slots or len(grammar.starts) > 1 else []
 
     def fit(self, sentences: Sequence[Words]) -> tuple[np.ndarray, set[str]]:
         """Return the weights, and the rules that had to keep theirs for the meanings to stay."""
@@ -206,9 +219,9 @@ class _Learner:
             if not self._trees:
                 return weights, kept
             changed = rules_behind_changes(self._trees, self.estimator.grammar_with(weights))
-            if not (more := (changed & self._weighted) - kept):
+            if changed <= kept:
                 return weights, kept
-            kept |= more
+            kept |= changed
 
     def measure(
         self, weights: np.ndarray, sentences: Sequence[Words], misses: Sequence[Miss]
@@ -222,20 +235,4 @@ class _Learner:
 
     def _times(self, sentences: Sequence[Words]) -> np.ndarray:
         counts = Counter(sentences)
-        return np.array([counts[words] for words in self._reader.forests], float)
-
-    @functools.cached_property
-    def _weighted(self) -> set[str]:
-        rules = self._grammar.rules.values()
-        return {rule.name for rule in rules if rule.listed or len(rule.alternatives) > 1}
-
-    @functools.cached_property
-    def _trees(self) -> list[Tree]:
-        """The trees that the written weights give to ambiguous sentences with a meaning."""
-        if not has_meanings(self._grammar):
-            return []
-        reader, typed = self._reader, self._reader.typed
-        texts = (reader.texts[words] for words, f in reader.forests.items() if f.is_ambiguous)
-        probes = ambiguous_probes(self._grammar, reader.parser)
-        parses = *map(typed.parse, texts), *map(typed.fluent.parse_words, probes)
-        return [parse.tree for parse in parses if parse.tree]
+        return np.array([counts[words] for words in self._sentences], float)
