@@ -8,7 +8,7 @@ from pathlib import Path
 
 from recognizer.editor.names import NAMING, Names, TextRange, token_at
 from recognizer.errors import RecognizerError
-from recognizer.grammar import Fault, Position, Severity, Word
+from recognizer.grammar import Word
 from recognizer.grammar.document import Document
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.linker import built_in
@@ -97,16 +97,3 @@ class Analysis:
             return list(dict.fromkeys(texts))[:_SAMPLES] or ["This rule matches nothing."]
         except RecognizerError as error:  # Its sentences are too long.
             return [str(error)]
-
-
-def analyse(path: Path) -> Analysis | Fault:
-    """Return a file's analysis, or the one fault that keeps `check` from reading it."""
-    try:
-        return Analysis(path)
-    except RecognizerError as error:
-        return stopping_fault(path, error)
-
-
-def stopping_fault(path: Path, error: RecognizerError) -> Fault:
-    message = str(error).removeprefix(f"{path}: ")
-    return Fault(Severity.ERROR, Position(path, 1, 1), message, "")

@@ -5,12 +5,13 @@ import itertools
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-from recognizer.editor.analysis import Analysis, analyse, stopping_fault
+from recognizer.editor.analysis import Analysis
 from recognizer.editor.names import Mention, TextRange
 from recognizer.errors import RecognizerError
-from recognizer.grammar import Fault
+from recognizer.grammar import Fault, Position, Severity
 from recognizer.grammar.files import is_shipped
 from recognizer.grammar.linker import RESERVED_NAMES
 from recognizer.runtime.text import read_text, unsaved
@@ -70,11 +71,9 @@ class Project:
         return {file: list(dict.fromkeys(faults)) for file, faults in found.items()}
 
     def add_same_sounds(self, path: Path) -> None:
-        try:
+        with self._stopping_at(path):
             if analysis := self.analysis(path):
                 analysis.add_same_sounds()
-        except RecognizerError as error:
-            self._analyses[path] = stopping_fault(path, error)
 
     def mentions(self, analysis: Analysis, key: str) -> list[tuple[Analysis, Mention]]:
         """Return each mention of a rule, also in the files that use the rule's own."""
@@ -103,12 +102,20 @@ class Project:
 
     def _analysed(self, path: Path) -> Analysis | Fault:
         if path not in self._analyses:
-            with unsaved(self._buffers):
-                self._analyses[path] = found = analyse(path)
-            if isinstance(found, Analysis):  # Julius's two files are one grammar.
-                main = found.draft.documents[0]
+            with self._stopping_at(path), unsaved(self._buffers):
+                self._analyses[path] = found = Analysis(path)
+                main = found.draft.documents[0]  # Julius's two files are one grammar.
                 self._analyses |= {file.resolve(): found for file in (main.path, *main.companions)}
         return self._analyses[path]
+
+    @contextlib.contextmanager
+    def _stopping_at(self, path: Path) -> Iterator[None]:
+        """Keep, in place of a file's analysis, the one fault that would stop `check`."""
+        try:
+            yield
+        except RecognizerError as error:
+            message = str(error).removeprefix(f"{path}: ")
+            self._analyses[path] = Fault(Severity.ERROR, Position(path, 1, 1), message, "")
 
     def _open_grammars(self) -> list[Analysis]:
         return [each for each in map(self._analysed, self._buffers) if isinstance(each, Analysis)]
