@@ -72,7 +72,14 @@ def train(
     recordings, failures = _read_all(corpus, np.asarray if base else FrontEnd().features, jobs)
     with on_cluster(scheduler):
         if hybrid and base:
-            model = _train_hybrid(base, corpus, recordings, components, jobs, hybrid.passes)
+            from recognizer.training.fitting import train_network
+
+            aligner = base
+            # Phonemes that the base lacks need a classic model first, to say where they are.
+            if corpus.language != base.language or set(corpus.phonemes()) - set(base.topologies):
+                features = [(each, FrontEnd().features(samples)) for each, samples in recordings]
+                aligner = _train_classic(corpus, features, components, jobs)
+            model = train_network(base, aligner, recordings, hybrid.passes, jobs)
         else:
             model = _train_classic(corpus, recordings, components, jobs)
     save_model(model, Path(folder), overwrite)
@@ -137,21 +144,3 @@ def _train_classic(
 
     recordings = [Recording(frames, example.parts) for example, frames in features]
     return train_gmm(recordings, corpus.language, components, jobs)
-
-
-def _train_hybrid(
-    base: Model,
-    corpus: Corpus,
-    recordings: list[tuple[Example, np.ndarray]],
-    components: int,
-    jobs: int,
-    passes: int,
-) -> Model:
-    """Phonemes that the base lacks need a classic model first, to say where they are."""
-    from recognizer.training.fitting import train_network
-
-    aligner = base
-    if corpus.language != base.language or not set(corpus.phonemes()) <= set(base.topologies):
-        features = [(example, FrontEnd().features(samples)) for example, samples in recordings]
-        aligner = _train_classic(corpus, features, components, jobs)
-    return train_network(base, aligner, recordings, passes, jobs)
