@@ -34,7 +34,7 @@ def write_plot(path: Path, prosody: Prosody, title: str) -> None:
         times=np.arange(0, prosody.end, 0.5),
         pitch=_path(across, pitch_level(contour.pitch)),
         pitch_height=_PITCH_HEIGHT,
-        ticks={hertz: round(y, 1) for hertz, y in ticks.items() if 0 <= y <= _PITCH_HEIGHT},
+        ticks={hertz: y.round(1) for hertz, y in ticks.items() if 0 <= y <= _PITCH_HEIGHT},
         energy=_path(across, faintness.clip(0, 1) * _ENERGY_HEIGHT),
         energy_height=_ENERGY_HEIGHT,
         energy_range=_ENERGY_RANGE,
