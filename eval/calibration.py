@@ -60,12 +60,15 @@ def fit(model: str, data: Path = DATA) -> None:
 
 
 def calibrated(model: Model, data: Path, jobs: int = 1, every: int = 1) -> Model:
-    """A network that the second pass can read gets a judge too."""
+    return fitted_to(trials(unfitted(model), data, jobs, every), model)
+
+
+def unfitted(model: Model) -> Model:
+    """A network that the second pass can read gets an idle judge, to run the trials with."""
     scorer = model.scorer
     is_read = isinstance(scorer, HybridScorer) and scorer.hear(np.zeros(RATE, np.float32))[1]
     idle = ((0.0,) * (1 + Judge.INPUTS),), (0.0,) * (2 + AGAINST)
-    unfitted = Judge(SECOND_PASS_WEIGHT, 1, *idle) if is_read else None
-    return fitted_to(trials(replace(model, judge=unfitted), data, jobs, every), model)
+    return replace(model, judge=Judge(SECOND_PASS_WEIGHT, 1, *idle) if is_read else None)
 
 
 def fitted_to(tried: Sequence[Trial], model: Model) -> Model:

@@ -16,7 +16,7 @@ from numpy.random import Generator
 from eval.conditions import mixed, played
 from eval.corpora import is_held_out, rooms, training_noises
 from eval.hybrid_clips import morphemes
-from eval.near_misses import Vocabulary, grammar_of, grammar_of_choices
+from eval.near_misses import Vocabulary, grammar_of, grammar_of_choices, grammar_of_pairs
 from eval.synthesis.piper import PiperVoice
 from eval.synthesis.sound import in_faint_noise
 from recognizer import Recognizer, load_grammar
@@ -28,11 +28,11 @@ from recognizer.confidence.rivals import COMPARED, Evidence, evidence
 from recognizer.confidence.second_pass import NARROW
 from recognizer.decoding.hearing import Hearing
 from recognizer.errors import RecognizerError
-from recognizer.grammar import Alternative, Grammar, Reference, Rule, Word
+from recognizer.grammar import Grammar, Word
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.orthography import TO_HIRAGANA
 from recognizer.manifest import read_manifest
-from recognizer.pronunciation import Lexicon, cmu, heard
+from recognizer.pronunciation import cmu, heard
 from recognizer.runtime.progress import track
 from recognizer.runtime.text import words_of
 from recognizer.runtime.workers import in_parallel
@@ -53,6 +53,7 @@ SPEECH = {
     },
     "ja": {"ja-crowd/dev.tsv": 460, "ja-words/all.tsv": 200},
 }
+BORROWED, COMMON = 250, 5000  # for any other language: the draws, and the words of near misses
 OTHER_GRAMMARS = {
     "en": ("en/digits", "en/dates", "en/yesno", "en/turn"),
     "ja": ("ja/digits", "ja/dates", "ja/yesno", "ja/turn"),
@@ -106,15 +107,23 @@ def trials(model: Model, data: Path, jobs: int = 1, every: int = 1) -> list[Tria
     return list(itertools.chain(*track(made, "Trials", len(numbered))))
 
 
+def common_words(language: str) -> list[str]:
+    import wordfreq
+
+    return [word for word in wordfreq.top_n_list(language, COMMON) if word.isalpha() and word[1:]]
+
+
 class _Maker:
     def __init__(self, model: Model, data: Path) -> None:
         self._model, self._language = model, str(model.language)
         self._noises, self._rooms = training_noises(data), rooms(data, "dev")
-        self._lexicon = Lexicon(self._language)
-        self._others = [Recognizer(name, model) for name in OTHER_GRAMMARS[self._language]]
+        others = OTHER_GRAMMARS.get(self._language, [f"{self._language}/yesno"])
+        self._others = [Recognizer(name, model) for name in others]
         if self._language == "ja":
             texts = (row.text or "" for row in read_manifest(data / "ja-crowd/train.tsv"))
             common = [word for n, text in enumerate(texts) for word in self._words(text, n)]
+        elif self._language != "en":
+            common = common_words(self._language)
         else:
             self._others.append(Recognizer(HOME, model))
             pieces = (piece.decode("latin-1") for piece in shipped_whisper().wordpieces.pieces)
@@ -122,9 +131,10 @@ class _Maker:
         self._common, self._vocabulary = set(common), Vocabulary(common, self._language)
 
     def real(self, data: Path) -> Iterator[Recording]:
-        for name, count in SPEECH[self._language].items():
-            rows = read_manifest(data / name)
-            rows = [row for row in rows if "dev" in name or is_held_out(row, data / name)]
+        speech = SPEECH.get(self._language, {f"languages/{self._language}.tsv": BORROWED})
+        for name, count in speech.items():
+            rows, is_dev = read_manifest(data / name), "dev" in name or "languages" in name
+            rows = [row for row in rows if is_dev or is_held_out(row, data / name)]
             order = np.resize(np.random.default_rng(0).permutation(len(rows)), count).tolist()
             texts = [self._words(rows[n].text or "", turn) for turn, n in enumerate(order)]
             loose = self._word_pairs(texts)
@@ -197,7 +207,7 @@ class _Maker:
     def _words(self, text: str, number: int) -> list[str]:
         """Two Japanese texts in three are written as usual, and the third is in hiragana."""
         if self._language != "ja":
-            return words_of(text.lower())
+            return words_of(text.lower().replace("’", "'"))
         parts = morphemes(text, written=number % 3 > 0)
         return [part.label if number % 3 else part.label.translate(TO_HIRAGANA) for part in parts]
 
@@ -208,19 +218,13 @@ class _Maker:
             return None
 
     def _word_pairs(self, sentences: list[list[str]]) -> Recognizer | None:
-        """Return a recogniser of any string whose pairs of words these sentences have.
-
-        One sentence in five is left out, and so mostly has only near misses.
-        """
-        following: dict[str, dict[Alternative, None]] = {}
+        """One sentence in five is left out, and so mostly has only near misses."""
+        lexicon, kept = self._model.lexicon(), []
         for words in sentences:
-            is_sayable = all(self._lexicon.pronounce(w) or self._lexicon.guess(w) for w in words)
+            is_sayable = all(lexicon.pronounce(word) or lexicon.guess(word) for word in words)
             if words and is_sayable and zlib.crc32(" ".join(words).encode()) % 5:
-                for before, word in itertools.pairwise(["^", *words, None]):
-                    symbols = (Word(word), Reference(word)) if word else ()
-                    following.setdefault(before, {})[Alternative(symbols)] = None
-        rules = {name: Rule(name, tuple(alternatives)) for name, alternatives in following.items()}
-        return self._recognizer(Grammar(rules, ("^",), self._language))
+                kept.append(words)
+        return self._recognizer(grammar_of_pairs(kept, self._language))
 
 
 def _decoded(recognizer: Recognizer, hearing: Hearing, words: Sequence[str]) -> tuple | None:
@@ -229,7 +233,9 @@ def _decoded(recognizer: Recognizer, hearing: Hearing, words: Sequence[str]) -> 
     turn = single_turn(decoder, hearing)
     if not (found := decoder.candidates(turn).candidates[: NARROW.sentences]):
         return None
-    sounds = [{*map(heard, recognizer.lexicon.pronounce(word))} for word in words]
+    lexicon = recognizer.model.lexicon()
+    made = (lambda word: ()) if lexicon.reports_guesses else lexicon.guess
+    sounds = [{*map(heard, lexicon.pronounce(word) or made(word))} for word in words]
 
     def is_right(candidate: Candidate) -> bool:
         """Asides and repeats count too, if they were said."""

@@ -1,13 +1,15 @@
 """Program-made near misses: a sentence with one word swapped for a like one, dropped or added."""
 
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
 from numpy.random import Generator
 
 from recognizer.grammar import Alternative, Grammar, Reference, Rule, Word
-from recognizer.pronunciation import Lexicon, Phonemes, heard
+from recognizer.pronunciation import Phonemes, heard
+from recognizer.pronunciation.vocabulary import lexicon_of
 from recognizer.runtime.shipped import LEXICON
 
 Choices = list[list[str]]  # for each place of a sentence, the words that may stand there
@@ -24,6 +26,7 @@ _MOST_CHOICES = 5
 _MINOR = {"a", "an", "the"}
 # Speakers blur these, so words that differ only so are no near misses.
 _BLURRED = {"AO": "AA", "IH": "AH", "ER": "AH", "EH": "AH", "Z": "S"}
+_BLURRED |= {"ɛ": "e", "ə": "e", "ɔ": "o", "ɪ": "i", "ʊ": "u", "ɐ": "a"}
 _ENDINGS = {"S", "T", "D"}
 
 
@@ -31,9 +34,10 @@ class Vocabulary:
     """The words that may stand in for a spoken one."""
 
     def __init__(self, words: Sequence[str], language: str) -> None:
-        lexicon = Lexicon(language)
+        lexicon = lexicon_of(grammar_of([], language))
+        made = {} if lexicon.reports_guesses else lexicon.guess_all(words)
         self._variants = functools.cache(
-            lambda word: lexicon.pronounce(word) or lexicon.guess(word)
+            lambda word: lexicon.pronounce(word) or made.get(word) or lexicon.guess(word)
         )
         self._words = sorted({word for word in words if self._variants(word)} - _MINOR)
         self._near = defaultdict[Phonemes, list[str]](list)
@@ -106,6 +110,17 @@ def grammar_of_choices(choices: Choices, language: str) -> Grammar:
     }
     places = (Reference(f"w{n}") if own[1:] else Word(own[0]) for n, own in enumerate(choices))
     return Grammar(rules | {"s": Rule("s", (Alternative(tuple(places)),))}, ("s",), language)
+
+
+def grammar_of_pairs(sentences: Sequence[Sequence[str]], language: str) -> Grammar:
+    """Return the grammar of any string whose pairs of words these sentences have."""
+    following: dict[str, dict[Alternative, None]] = {}
+    for words in sentences:
+        for before, word in itertools.pairwise(["^", *words, None]):
+            symbols = (Word(word), Reference(word)) if word else ()
+            following.setdefault(before, {})[Alternative(symbols)] = None
+    rules = {name: Rule(name, tuple(alternatives)) for name, alternatives in following.items()}
+    return Grammar(rules, ("^",), language)
 
 
 def _rule(name: str, sentences: Sequence[Sequence[str]]) -> Rule:

@@ -55,6 +55,8 @@ def printed_by(command):
         importlib.util.find_spec("transformers") and try_to_load_from_cache(NETWORK, "config.json")
     ):
         pytest.skip(f"needs the extra `ctc`, and {NETWORK} in Hugging Face's cache")
+    if "samples/licht.gram" in arguments and not shutil.which("espeak-ng"):
+        pytest.skip("needs espeak-ng")
     done = CliRunner().invoke(app, arguments, catch_exceptions=False)
     assert done.exit_code < 2, done.output
     return done.stdout

@@ -44,7 +44,9 @@ def slots(text: str) -> dict[str, str]:
     return {slot: match[0] for slot, match in found.items() if match}
 
 
-def transcriber(folder: Path, prompt: str | None = None) -> Callable[[Any], str]:
+def transcriber(
+    folder: Path, prompt: str | None = None, language: str = "en"
+) -> Callable[[Any], str]:
     """Load a converted model, and return what turns samples into a text."""
     from faster_whisper import WhisperModel
 
@@ -52,7 +54,7 @@ def transcriber(folder: Path, prompt: str | None = None) -> Callable[[Any], str]
     options = {"beam_size": 1, "temperature": 0, "without_timestamps": True}
 
     def transcribe(samples: Any) -> str:
-        segments, _ = model.transcribe(samples, "en", initial_prompt=prompt, **options)
+        segments, _ = model.transcribe(samples, language, initial_prompt=prompt, **options)
         return " ".join(segment.text for segment in segments)
 
     return transcribe

@@ -11,6 +11,7 @@ from eval.synthesis.sound import Samples, in_faint_noise, silence, write
 from eval.synthesis.symbols import japanese_symbols
 
 _MARGIN = 0.3
+_LICHT = "dˈɪmə das lˈɪçt ɪm bˈɑːt, nˈaɪn, ɪm flˈuːɾ aʊf ˈaɪnʊnttsvˌantsɪç pɾoːtsˈɛnt."
 _ORDERS = {
     "coffee": "can i have a large latte, with oat milk please.",
     "repair": "can i have a small, sorry, a large latte.",
@@ -19,10 +20,11 @@ _ORDERS = {
 
 
 def main(out: Annotated[Path, typer.Argument()] = Path("samples")) -> None:
-    """Write the coffee orders and kaigi.flac to OUT."""
+    """Write the coffee orders, kaigi.flac and licht.flac to OUT."""
     voice = KokoroVoice("af_heart", pause=0.5)
     orders = {name: voice.speak_english(text) for name, text in _ORDERS.items()}
-    for name, speech in (orders | {"kaigi": _kaigi()}).items():
+    licht = KokoroVoice("ff_siwis").speak_symbols(_LICHT)  # It has no German voice.
+    for name, speech in (orders | {"kaigi": _kaigi(), "licht": licht}).items():
         write(out / f"{name}.flac", in_faint_noise(speech, _MARGIN, np.random.default_rng(0)))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from recognizer.acoustic.borrowed import borrowed, can_lend, is_language
 from recognizer.acoustic.checks import check_front_end, check_mixtures, check_model, check_range
 from recognizer.acoustic.ctc import CtcModel, CtcScorer, ctc_model
 from recognizer.acoustic.encoder import migrated_network
@@ -23,7 +24,7 @@ from recognizer.acoustic.htk import read_htk
 from recognizer.acoustic.hub import CONFIG, TransformersScorer, is_hub_name
 from recognizer.acoustic.hybrid import HybridScorer, Network
 from recognizer.acoustic.model import Calibration, Judge, Model, Scorer, Tuning
-from recognizer.errors import ModelError, RecognizerError
+from recognizer.errors import ModelError
 from recognizer.pronunciation import language_of
 from recognizer.runtime.arguments import Source
 from recognizer.runtime.files import current, replace_together, writing
@@ -45,7 +46,8 @@ ModelSource = Source | Model | CtcScorer | None
 def load_model(source: str | Path, encoder: Path | None = None) -> Model:
     """Load a shipped model by name, a model folder, an HTK `hmmdefs` file or a CTC network.
 
-    A hybrid model of format 1 or 2 reads its encoder from the folder `encoder`, or downloads it.
+    The code of any other language names `en`, lent to it. A hybrid model of format 1 or 2 reads
+    its encoder from the folder `encoder`, or downloads it.
     """
     if encoder is not None and not encoder.exists():
         raise ModelError(f"{encoder}: there is no such folder to read the encoder from")
@@ -55,7 +57,10 @@ def load_model(source: str | Path, encoder: Path | None = None) -> Model:
     if is_ctc or is_hub_name(str(source)):
         return ctc_model(TransformersScorer(str(source)))
     if not path.exists():
-        raise ModelError(f"{source}: no such file or folder; shipped models are {', '.join(names)}")
+        if is_language(name := str(source)):
+            return borrowed(load_model("en"), name)
+        shipped = f"{', '.join(names)} and, with eSpeak NG, codes such as de"
+        raise ModelError(f"{source}: no such file or folder; shipped models are {shipped}")
     if path.name in (DESCRIPTION, WEIGHTS, NETWORK):
         path = path.parent
     if not path.is_dir():
@@ -220,13 +225,12 @@ def choose_model(
 ) -> Model:
     """Without a `model`, take the shipped one for the language, or for that of the words."""
     if model is None:
-        language = language or language_of(words)
-        if language not in ("en", "ja"):
-            raise RecognizerError(f"no model ships for the language '{language}'; name one")
-        model = language
+        model = "ja" if (language or language_of(words)) == "ja" else "en"
     if isinstance(model, str | os.PathLike):
         model = load_model(os.fspath(model), None if encoder is None else Path(encoder))
     chosen = model if isinstance(model, Model) else ctc_model(model)
     if isinstance(chosen, CtcModel) and chosen.language is None:
         return replace(chosen, language=language or language_of(words))
+    if language and language not in ("en", "ja") and can_lend(chosen):
+        return borrowed(chosen, language)
     return chosen

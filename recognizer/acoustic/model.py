@@ -90,6 +90,11 @@ class Model:
 
     has_lengths: ClassVar[bool] = True  # Its units last as long as their sounds, as prosody needs.
 
+    @property
+    def has_prosody(self) -> bool:
+        """Whether the prosodic modules can measure its units, and were trained for its language."""
+        return self.has_lengths and self.language in ("en", "ja", None)
+
     @cached_property
     def hmms(self) -> Hmms:
         special = [one_state(column_of(u), loops=u in (GARBAGE, PAUSE)) for u in SPECIAL_UNITS]

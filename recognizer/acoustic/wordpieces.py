@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recognizer.grammar.orthography import ELIDED
+
 END, START, TRANSCRIBE, NO_TIMES = CONTROLS = (
     b"<|endoftext|>",
     b"<|startoftranscript|>",
@@ -51,6 +53,9 @@ class Wordpieces:
         space = " " * self.is_spaced(language)
         texts = [space + space.join(_letters(word).split()) for word in words]
         texts = [text if text != space else "" for text in texts]
+        if language != "en":
+            pairs = itertools.pairwise(texts)
+            texts[1:] = [b.lstrip() if ELIDED.fullmatch(a[1:]) else b for a, b in pairs]
         ends = np.cumsum([len(text.encode()) for text in texts])
         tokens, starts, at = list[int](), list[int](), 0
         for chunk in _CHUNK.findall("".join(texts)):

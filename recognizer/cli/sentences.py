@@ -15,6 +15,7 @@ from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, Word, load_grammar
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.orthography import spaced
 from recognizer.grammar.tree import NO_BOUNDARY
 from recognizer.options import Options
 from recognizer.predictor.language import Language
@@ -44,11 +45,11 @@ def parse(
     result = SpontaneousParser(parser, options).parse(" ".join(text))
     if result.tree is None:
         _reject(result, json)
-    phrases = [" ".join(words) for words in parsing.interpausal_phrases(parser, result.tree)]
+    phrases = [spaced(words) for words in parsing.interpausal_phrases(parser, result.tree)]
     if json:
         found = {"parse": str(result.tree), "intent": result.intent, "slots": result.slots}
         skipped = [each._asdict() for each in result.skipped]
-        meant = {"text": " ".join(result.tree.words()), "skipped": skipped, "reason": None}
+        meant = {"text": spaced(result.tree.words()), "skipped": skipped, "reason": None}
         print_json({"accepted": True, **found, "phrases": phrases, **meant})
         return
     print(*parsing.outline(result.tree), sep="\n")
@@ -133,7 +134,7 @@ def generate(
         sentences = Language(loaded).sentences() if every else _random(loaded, seed, pauses)
     limit = _DEFAULT_NUMBER if number is None and not every else number
     for words in itertools.islice(sentences, limit):
-        print(*(spellings.get(word, word) for word in words))
+        print(spaced(spellings.get(word, word) for word in words))
 
 
 def _random(grammar: Grammar, seed: int, pauses: bool) -> Iterable[Sequence[str]]:

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from recognizer.acoustic.model import Model
-from recognizer.grammar.orthography import NEGATION
+from recognizer.grammar.orthography import negation
 from recognizer.predictor.roles import PAUSE
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.lexicon import SPELLED
@@ -52,7 +52,7 @@ class ConfusionSets:
         sounds = [{word.phones for word in each} for each in (words, others)]
         only, differing = sounds[0] ^ sounds[1], (*words, *others)
         return any(
-            NEGATION.search(fold(word.word))
+            negation(self._model.language).search(fold(word.word))
             or not only.isdisjoint(_rivals(self._model, fold(word.word), word.phones)[0])
             for word in differing
             if word.phones in only
@@ -61,8 +61,8 @@ class ConfusionSets:
 
 def opposites_of(word: str, language: str | None) -> set[str]:
     """Return a word's listed opposites, and it with and without a negating prefix."""
-    word = fold(word)
-    opposites = {each for group in _groups(language) if word in group for each in group}
+    word, groups = fold(word), (list(map(fold, group)) for group in _groups(language))
+    opposites = {each for group in groups if word in group for each in group}
     opposites |= {word.removeprefix(prefix) for prefix in _PREFIXES}
     return (opposites | {prefix + word for prefix in _PREFIXES}) - {word, ""}
 
@@ -70,9 +70,10 @@ def opposites_of(word: str, language: str | None) -> set[str]:
 def reverses(heard: str, word: str, language: str | None) -> bool:
     """Tell whether a text adds a negation to a word, or has one of its opposites in any form."""
     heard, word = fold(heard), fold(word)
-    form = r"\b({})(s|e?d|ing)?\b" if heard.isascii() else "{}"
+    form = r"\b({})(s|e?d|ing)?\b" if language != "ja" else "{}"
     opposed = form.format("|".join(map(re.escape, sorted(opposites_of(word, language)))))
-    return any(re.search(p, heard) and not re.search(p, word) for p in (NEGATION, opposed))
+    patterns = negation(language), opposed
+    return any(re.search(p, heard) and not re.search(p, word) for p in patterns)
 
 
 def _rivals(model: Model, word: str, phonemes: Phonemes) -> tuple[set[Phonemes], set[Phonemes]]:
@@ -129,8 +130,10 @@ def _groups(language: str | None) -> list[list[str]]:
 @functools.lru_cache(8)
 def _listed(model: Model) -> Mapping[Phonemes, set[Phonemes]]:
     rivals, lexicon = defaultdict[Phonemes, set[Phonemes]](set), model.lexicon()
+    words = [word for group in _groups(model.language) for word in group]
+    made = {} if lexicon.reports_guesses else lexicon.guess_all(words)
     for group in _groups(model.language):
-        sounds = [set(lexicon.pronounce(word)) for word in group]
+        sounds = [set(lexicon.pronounce(word) or made.get(word, ())) for word in group]
         everything = set().union(*sounds)
         for own in sounds:
             for variant in own:

@@ -14,7 +14,7 @@ import numpy as np
 from recognizer.acoustic.model import Model
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.second_pass import Rival, SecondPass
-from recognizer.grammar.orthography import join_words
+from recognizer.grammar.orthography import JAPANESE, join_words
 from recognizer.predictor.roles import BREAKS
 from recognizer.pronunciation import Phonemes, heard
 from recognizer.pronunciation.phonemes import concatenate
@@ -95,7 +95,8 @@ def compress(values: Any) -> Any:
 
 def _in_place_of(step: int, rival: Rival, candidate: Candidate) -> str:
     """A rival that only adds words is told with the word beside them."""
-    if rival.first < step and not rival.text.isascii():  # Without spaces it takes in the last word.
+    # Without spaces it takes in the last word.
+    if rival.first < step and re.search(JAPANESE, rival.text):
         return rival.text.removeprefix(candidate.spoken[rival.first].word)
     beside = [candidate.spoken[step].word] * (rival.first == rival.end)
     return join_words([rival.text, *beside] if rival.first <= step else [*beside, rival.text])
@@ -113,12 +114,12 @@ def _weighed(
     own = own._replace(
         has_rival=1, odds=compress(rival.odds), rival_surprise=compress(-rival.chance)
     )
-    if not rival.text.isascii() or not "".join(old).isascii():
+    if model.language in ("en", "ja") and not "".join([rival.text, *old]).isascii():
         return own._replace(is_unheard=1, is_respelled=_scripts(old) != _scripts(new))
-    lexicon = model.lexicon()
+    lexicon, typed = model.lexicon(), rival.text.lower().split()
     if own.gap < 0 and not all(map(lexicon.pronounce, new)):
         return alone  # The runner-up is only a word's first piece.
-    sounds = [model.variants(lexicon.pronounce(word) or lexicon.guess(word)) for word in new]
+    sounds = [model.variants(lexicon.pronounce(word) or lexicon.guess(word)) for word in typed]
     if not all(sounds) or any(set(v) - model.topologies.keys() for s in sounds for v in s):
         return own._replace(is_unheard=1)
     said = tuple(phoneme for each in replaced for phoneme in each.phones)

@@ -119,9 +119,9 @@ def prosodic_rescorer(
     """Return the prosodic rescorer, unless it would have nothing to do.
 
     Its modules measure phonemes in sound. A CTC model's tokens have no true lengths, and stored
-    scores no sound, so there it only judges pauses.
+    scores no sound, so there it only judges pauses. So it does in a language that they don't know.
     """
-    if not model.has_lengths:
+    if not model.has_prosody:
         only_pauses = replace(NO_WEIGHTS, pauses=options.weights.pauses)
         options = replace(options, weights=only_pauses, hard_marks=False)
     weights = replace(

@@ -102,7 +102,7 @@ def _boundary_finder(
     if not searcher.model.has_lengths:  # A CTC word takes in the pause after it.
         paused = np.append(0, frames.paused) >= _BLANK_PAUSE
         return lambda said: {n for n, step in enumerate(said.path.steps) if paused[step.start]}
-    if not searcher.options.weights.boundaries:
+    if not (searcher.options.weights.boundaries and searcher.model.has_prosody):
         return lambda said: set()
 
     @functools.cache

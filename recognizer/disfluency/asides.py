@@ -9,9 +9,9 @@ from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, load_grammar, trim
 from recognizer.predictor.language import Language
 from recognizer.predictor.roles import ASIDES, Role
+from recognizer.runtime.shipped import GRAMMARS
 
 MOST_PHRASES = 1000  # in one list
-_SHIPPED = ("en", "ja")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,8 @@ def load_asides(language: str | None, file: str | None = None) -> Asides:
 
 @functools.cache
 def _shipped(language: str | None) -> Asides:
-    return _read(f"{language}/asides") if language in _SHIPPED else Asides({}, Grammar({}, ()))
+    ships = (GRAMMARS / f"{language}/asides.rules").is_file()
+    return _read(f"{language}/asides") if ships else Asides({}, Grammar({}, ()))
 
 
 def _read(source: str) -> Asides:

@@ -225,7 +225,9 @@ class Resolver:
             return False
         if before and said.negates(new[:1]) > (said.negates(dropped) or said.names(new, dropped)):
             return False  # "With bacon, wait, no onions" adds to it.
-        may_negate = repair.term.split()[-1:] == ["no"] and not repair.paused[0]
+        may_negate = repair.term.split()[-1:] in (["no"], ["non"]) and not repair.paused[0]
+        if may_negate and said.language != "en":
+            return False  # There it is "not" too, and may deny anything: "la luz, no la tele".
         if may_negate and not said.is_counted(new):  # "A hamburger, no milkshake"
             if 0 < again < min(len(dropped), len(new)):
                 return True

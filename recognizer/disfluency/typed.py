@@ -215,7 +215,7 @@ class SpontaneousParser:
         """A tokeniser whose words are the asides and fillers, and the roles that each may have."""
         options, language = self._options, self.fluent.tokeniser.language
         asides = load_asides(language, options.asides)
-        fillers = lexicon_table(language)["fillers"] if language in ("en", "ja") else ["uh", "um"]
+        fillers = lexicon_table(language if language in ("en", "ja") else "ipa")["fillers"]
         roles = defaultdict(list, {filler: [Role.FILLER] * options.fillers for filler in fillers})
         for role, phrases in asides.phrases.items() if options.repairs else ():
             for phrase in phrases:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from recognizer.grammar import Word
 from recognizer.grammar.meaning.slots import Meaning, meaning
-from recognizer.grammar.orthography import NEGATION
+from recognizer.grammar.orthography import negation
 from recognizer.pronunciation.spoken import spoken_forms
 from recognizer.text.parser import Parse, TextParser
 
@@ -22,7 +22,7 @@ class Wording:
     """The caller holds the parser's lock for as long as it uses this."""
 
     def __init__(self, parser: TextParser, said: Sequence[str]) -> None:
-        self._parser, self._said = parser, said
+        self._parser, self._said, self.language = parser, said, parser.tokeniser.language
         self._after, self.parse = functools.cache(parser.after), functools.cache(self._parse)
 
     def texts(self, words: Words) -> list[str]:
@@ -85,7 +85,7 @@ class Wording:
         return [end - 1 for end in ends if self._said[end - count : end] == texts][:1]
 
     def negates(self, words: Words) -> bool:
-        return any(map(NEGATION.search, self.texts(words)))
+        return any(map(negation(self.language).search, self.texts(words)))
 
     def is_bare_negation(self, words: Words) -> bool:
         """Tell whether words are just "no" or the like, and that is no sentence."""

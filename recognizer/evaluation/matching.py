@@ -46,7 +46,7 @@ def is_right(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) -> 
         return not slot_errors(hypothesis.slots, reference.slots or {})
     texts = hypothesis.text, *hypothesis.also
     readings = [closest_reading(reference.text or "", text) for text in texts]
-    if any(map(_same_words, readings, texts)):
+    if any(_same_words(*pair, lexicon.language) for pair in zip(readings, texts, strict=True)):
         return True
     said = [hypothesis.phones] if hypothesis.phones else concatenate(_say(hypothesis.text, lexicon))
     sounds = [sound_of(phones, lexicon) for phones in said]
@@ -56,8 +56,8 @@ def is_right(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) -> 
     return any(_may_sound_like(words, sound) for sound in sounds)
 
 
-def _same_words(first: str, second: str) -> bool:
-    language = "ja" if needs_no_spaces(first + second) else "en"
+def _same_words(first: str, second: str, language: str | None) -> bool:
+    language = "ja" if needs_no_spaces(first + second) else language or "en"
     return bool(_spellings(first) & _spellings(second)) or read_alike(first, second, language)
 
 

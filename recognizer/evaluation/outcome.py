@@ -18,6 +18,7 @@ from recognizer.evaluation.matching import (
     whole_words,
 )
 from recognizer.evaluation.normalising import characters, is_divided, needs_no_spaces, spoken
+from recognizer.grammar.orthography import spaced
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon, Phonemes
 from recognizer.results import Hypothesis, Result, Scores, TimedWord
@@ -132,7 +133,7 @@ class Outcome:
 
     @property
     def verbatim(self) -> str:
-        return " ".join(each.text for each in self.heard)
+        return spaced(each.text for each in self.heard)
 
     @property
     def spelled_right(self) -> bool | None:
@@ -254,7 +255,7 @@ def is_verbatim(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) 
     said = whole_words(reference.text or "")
     if not spoken(said) or (said == reference.text and not hypothesis.skipped):
         return False
-    heard = Entry(whole_words(" ".join(each.text for each in all_heard(hypothesis))))
+    heard = Entry(whole_words(spaced(each.text for each in all_heard(hypothesis))))
     return is_right(heard.hypothesis(), replace(reference, text=said, phones=None), lexicon)
 
 

@@ -27,7 +27,14 @@ from recognizer.grammar.linker import Linker
 from recognizer.grammar.meaning.tags import NUMBER, OUT
 from recognizer.grammar.model import Code, Grammar, Rule, Tag
 from recognizer.grammar.orthography import JAPANESE, is_sentence_mark, with_signs_attached
-from recognizer.grammar.ranges import NUMERALS, as_range, is_meant_as_range, numbers_of
+from recognizer.grammar.ranges import (
+    MOST_LISTED,
+    NUMERALS,
+    Listed,
+    as_range,
+    is_meant_as_range,
+    numbers_of,
+)
 from recognizer.grammar.symbols import Alternative, Position, Reference, Symbol, Symbols, Word
 from recognizer.grammar.word_list import Run
 
@@ -89,10 +96,11 @@ class _Lowering:
             language = "ja" if re.search(JAPANESE, words) else "en"
         self._owner, self.helpers = "number", {}
         for numbers, (name, at) in self._ranges.items():
-            if not (numerals := NUMERALS.get(language or "")):
-                fix = "list the words"
-                self._faults.error(at, "a range is said in English or Japanese only", fix)
-            said = (numerals or NUMERALS["en"])(partial(self._helper, at=at), at)
+            numerals = NUMERALS.get(language or "", Listed)
+            if numerals is Listed and numbers[MOST_LISTED:]:
+                fix = f"keep it to {MOST_LISTED:,} numbers, or give it a step"
+                self._faults.error(at, f"this range is too large for '{language}'", fix)
+            said = numerals(partial(self._helper, at=at), at)
             self._helper(said.alternatives(numbers), at, replace(OUT, converter=NUMBER), name)
         return self.helpers
 

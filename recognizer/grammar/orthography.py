@@ -1,12 +1,13 @@
 """Japanese script, how words are joined in writing, and the signs that need not be said."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeGuard
 
 from recognizer.grammar.model import GARBAGE
 from recognizer.grammar.symbols import Symbol, Word
+from recognizer.runtime.shipped import lexicon_table
 from recognizer.runtime.text import fold, is_silent
 
 # Kana, kanji, and the marks that go with them, such as 々 and 〇.
@@ -14,14 +15,30 @@ JAPANESE = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U00
 _SPACE_IN_JAPANESE = f"(?<={JAPANESE}) (?={JAPANESE})"
 TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}  # for str.translate
 KANJI_DIGITS = "〇一二三四五六七八九"
-NEGATION = re.compile(r"\b(no|not|never)\b|n't\b|ない(で|$)|ません")
+_NEGATION = r"\b(no|not|never)\b|n't\b|ない(で|$)|ません"
+# A French or Italian word that has lost its vowel, and is written as one with the next.
+ELIDED = re.compile(r"(?<![\w'’])(?:[cdjlmnst]|\w*qu|(?:a|da|de|ne|su|que)ll|un|quest)['’]", re.I)
+# English has a lone n' too, as in "in n' out".
+_SPACE_AFTER_ELIDED = re.compile(f"(?!n['’])({ELIDED.pattern}) (?=[aeiouhyà-æè-ïò-öù-üœ])", re.I)
 
 _SENTENCE_MARKS = frozenset(",.?!;:…、。・，．？！")
 
 
-def join_words(words: list[str]) -> str:
-    """Join words with spaces, except between two in Japanese script."""
+def negation(language: str | None) -> re.Pattern[str]:
+    """Match a folded word that negates. Each language has its own: "no" is Portuguese for "in"."""
+    words = lexicon_table("ipa")["negations"].get(language)
+    return re.compile(rf"\b({'|'.join(words.split())})\b" if words else _NEGATION)
+
+
+def spaced(words: Iterable[str]) -> str:
+    """Join words with spaces, except after an elided one."""
     text = " ".join(words)
+    return _SPACE_AFTER_ELIDED.sub(r"\1", text) if "' " in text or "’ " in text else text
+
+
+def join_words(words: list[str]) -> str:
+    """Join words as they are written, so with no space between two in Japanese script."""
+    text = spaced(words)
     return text if text.isascii() else re.sub(_SPACE_IN_JAPANESE, "", text)
 
 

@@ -1,7 +1,7 @@
-"""Number ranges such as `(1..250)`, as rules for the ways to say them in English and Japanese.
+"""Number ranges such as `(1..250)`, as rules for the ways to say them.
 
-A range is cut at each scale into a first part, whole blocks and a last part. Equal parts share a
-rule, so the size grows with the number of digits.
+In English and Japanese, a range is cut at each scale into a first part, whole blocks and a last
+part. Equal parts share a rule, so the size grows with the number of digits.
 """
 
 import functools
@@ -18,6 +18,7 @@ from recognizer.runtime.text import fold
 
 LARGEST = 999_999_999
 MOST_STEPS = 1000
+MOST_LISTED = 10_001  # numbers, in any other language
 
 NewRule = Callable[[list[Alternative]], Reference]
 _Way = tuple[Symbols, float]
@@ -206,6 +207,13 @@ class Japanese(_Numerals):
             yield self._words(word if n == 1 and word else KANJI_DIGITS[n] + word), 1
         if (low, scale) == (1, 1000):
             yield self._words("一千"), _RARER
+
+
+class Listed(_Numerals):
+    """Each number is one word, in digits. How that is said is left to the pronunciations."""
+
+    def alternatives(self, numbers: range) -> list[Alternative]:
+        return self._weighted((self._words(str(n)), 1) for n in numbers[:MOST_LISTED])
 
 
 NUMERALS = {"en": English, "ja": Japanese}

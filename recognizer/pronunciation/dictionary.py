@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.errors import PronunciationError
-from recognizer.pronunciation import cmu, japanese
+from recognizer.pronunciation import cmu, ipa, japanese
 from recognizer.runtime.text import fold, read_text
 
 _COMMENT = re.compile(r"^\s*(?:#|;|//|```).*|\s(?:#|;|//)\s.*")
@@ -18,6 +18,7 @@ _OUTPUT = re.compile(
         \s+ [\[{](?P<output>[^\[\]{}]*)[\]}] (?:\s+:\S+)? (?P<rest>\s.*|)""",
     re.VERBOSE,
 )
+_BRACKETED = re.compile(r"\[([^\[\]]+)\]\s*$")  # as IPA may be
 _CATEGORY = re.compile(r"[0-9]+|.+\+.*\w.*")  # of a compiled grammar, or a word's part of speech
 # Only quotes or a tab can set off a word with spaces in it. The comma in 1,000 separates nothing.
 _ENTRY = re.compile(
@@ -28,7 +29,7 @@ _ENTRY = re.compile(
 _SEPARATORS = "\t,;|"
 _PROBABILITIES = re.compile(r"^(?:(?:[0-9]*\.[0-9]+|[01]\.?|[0-9.]+[eE][-+]?[0-9]+)(?:\s+|$))+")
 _WORD_COLUMNS = {"word", "words", "spelling", "単語", "表記"}
-_PHONEME_COLUMNS = {"phones", "phonemes", "pronunciation", "reading", "読み", "発音", "音素"}
+_PHONEME_COLUMNS = {"phones", "phonemes", "pronunciation", "ipa", "reading", "読み", "発音", "音素"}
 
 MOST_MEGABYTES = 32
 
@@ -85,6 +86,7 @@ def _table_rows(
 
 def _plain_rows(lines: Sequence[tuple[int, str]]) -> Iterator[_Row]:
     for number, line in lines:
+        line = _BRACKETED.sub(lambda m: f"/{m[1]}/" if ipa.is_meant(m[1]) else m[0], line)
         if ("[" in line or "{" in line) and (match := _OUTPUT.fullmatch(line.strip())):
             cells = _filled(re.split("[\t,;]", match["rest"]))
             yield from (_Row(number, word, cells) for word in _words_with_output(match))
@@ -146,7 +148,7 @@ def _read_dictionary(path: Path, language: str | None) -> dict[str, list[Entry]]
 def _has_phonemes_first(row: _Row, language: str | None) -> bool:
     tokens = (*row.word.split(), *row.fields)
     if language not in _NO_PHONEME:
-        return " " in row.word and len(row.fields) == 1
+        return " " in row.word and len(row.fields) == 1 and not ipa.is_meant(row.fields[0])
     return (
         len(tokens) > 2
         and _are_phonemes(tokens[:-1], language)
@@ -164,13 +166,13 @@ def _fault(row: _Row, language: str | None) -> str | None:
     if not row.word:
         return f"'{' '.join(row.fields)}' has no word"
     if not row.cells:
-        return f"'{row.word}' has no phonemes; write them after a space"
+        return f"'{row.word}' has no phonemes; write them after a space, or IPA between slashes"
     if len(row.cells) > 1 and not all(map(_LONE_PHONEME.fullmatch, row.cells)):
         return (
             f"'{row.word}' is followed by {len(row.cells)} columns; "
             f"keep only the word and its phonemes, or {_NAME_COLUMNS}"
         )
-    misfit = _NO_PHONEME.get(language)
+    misfit = None if ipa.is_meant(" ".join(row.fields)) else _NO_PHONEME.get(language)
     if stray := misfit and next(filter(misfit.fullmatch, row.fields), None):
         return (
             f"'{stray}' is not a phoneme; "

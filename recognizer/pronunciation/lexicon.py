@@ -3,6 +3,7 @@
 For a CTC model, a word is its tokens: letters, word pieces, or a dictionary's phonemes.
 """
 
+import functools
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from types import MappingProxyType
 
 from recognizer.errors import PronunciationError
 from recognizer.grammar.orthography import TO_HIRAGANA
-from recognizer.pronunciation import cmu, english, japanese, kanji
+from recognizer.pronunciation import cmu, english, espeak, ipa, japanese, kanji
 from recognizer.pronunciation.dictionary import Entry, read_dictionaries
 from recognizer.pronunciation.kanji import Contexts
 from recognizer.pronunciation.phonemes import (
@@ -44,6 +45,8 @@ class Lexicon:
     The sources are `files`, later before earlier, then a rule file's `entries`, then the language's
     own: the CMU dictionary for English, kana and romaji for Japanese, and none for any other.
     """
+
+    reports_guesses = True
 
     def __init__(
         self,
@@ -114,11 +117,40 @@ class Lexicon:
             )
         if self.language not in _OWN_SOURCES:
             return (entry.fields,)
+        if ipa.is_meant(written := " ".join(entry.fields)):
+            return ipa.in_phonemes(written, str(self.language)) or (entry.fields,)
         # HTK dictionaries end words with a short pause, which the search supplies by itself.
         fields = entry.fields[:-1] if entry.fields[1:][-1:] == ("sp",) else entry.fields
         if self.language == "en":
             return (cmu.plain_arpabet(fields),)
         return japanese.interpret_entry(fields)
+
+
+class IpaLexicon(Lexicon):
+    """For a language with no model of its own. All that no dictionary has comes from eSpeak NG."""
+
+    reports_guesses = False
+
+    def guess(self, word: str) -> Variants:
+        return _guessed(word, self.language)
+
+    def guess_all(self, words: Iterable[str], contexts: Contexts = NOWHERE) -> dict[str, Variants]:
+        plain = {w: w.translate(_TRADE_MARKS) for w in words if len(w) <= MAX_WORD_LENGTH}
+        found = espeak.pronounce(plain.values(), str(self.language))
+        return {word: found[text] for word, text in plain.items()}
+
+    def identity(self) -> str:
+        return repr((espeak.voices(str(self.language)), super().identity()))
+
+    def _interpret(self, entry: Entry) -> Variants:
+        [fields] = super()._interpret(entry)
+        return ipa.read(" ".join(fields)) or (fields,)
+
+
+@functools.lru_cache(4096)
+def _guessed(word: str, language: str) -> Variants:
+    """Each run of eSpeak NG takes as long as some ten words do."""
+    return IpaLexicon(language).guess_all([word]).get(word, ())
 
 
 class Speller(Lexicon):
@@ -176,7 +208,7 @@ class Speller(Lexicon):
         if len(word) > MAX_WORD_LENGTH:
             return ()
         written = unicodedata.normalize("NFC", word)
-        said = spoken_forms(fold(word), self.language) if self.language in ("en", "ja") else []
+        said = spoken_forms(fold(word), self.language) if self.language else []
         variants = [variant for text in (written, *said) for variant in self._in_any_form(text)]
         if not variants and self.language == "ja":
             reading = kanji.reading(word).replace(" ", "")

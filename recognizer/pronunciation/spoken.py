@@ -1,12 +1,23 @@
 """Numerals and signs written out as they are said, so that text can be matched like speech."""
 
+import functools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from decimal import Decimal
+from typing import TYPE_CHECKING, NamedTuple
 
 from recognizer.pronunciation import english_numerals, japanese, kanji
 from recognizer.runtime.shipped import lexicon_table
+from recognizer.runtime.text import fold
 
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
+
+# 21, -5, 1.000 and 3,5, with any unit after it. A point before one or two digits is a comma.
+_NUMERAL = re.compile(
+    r"([-−]?)(0|[1-9][0-9]{0,2}(?:\.[0-9]{3}){1,3}|[1-9][0-9]{0,11})(?:[,.]([0-9]{1,6}))?([^0-9]*)"
+)
+_PLAIN = str.maketrans({"ё": "е", "œ": "oe"})  # as they are often typed
 _SAID_OTHERWISE = re.compile(r"[0-9]|[^\w\s'.-]|^[.-]$")
 _JAPANESE_NUMERAL = re.compile(
     r"(?<![0-9])[-−]?[0-9]+(?:[,.][0-9]+)*|[〇一二三四五六七八九十百千万億]+"
@@ -31,6 +42,9 @@ class Reading(NamedTuple):
 
 def spoken_forms(word: str, language: str) -> list[str]:
     """Return the other spellings of a folded word: "twenty five" for 25, and 二十五度 for 25度."""
+    if language not in ("en", "ja"):
+        forms = [word, *(fold(form).replace("-", " ") for form in in_words(word, language))]
+        return [f for f in dict.fromkeys(forms + [f.translate(_PLAIN) for f in forms]) if f != word]
     if periods := lexicon_table("en")["periods"].get(word.replace(".", "")):
         return [each for each in periods if each != word]
     if not _SAID_OTHERWISE.search(word):
@@ -39,6 +53,52 @@ def spoken_forms(word: str, language: str) -> list[str]:
         return [_JAPANESE_NUMERAL.sub(lambda found: _in_kanji(found[0])[0], word)]
     digits = english_numerals.digit_by_digit(word) if word.isascii() and word.isdigit() else []
     return list(dict.fromkeys([*english_numerals.sign_readings(word), *digits]))
+
+
+def in_words(numeral: str, language: str) -> list[str]:
+    """Return a numeral in each case and gender that CLDR has for a language, the plainest first."""
+    if not (found := _NUMERAL.fullmatch(numeral)):
+        return []
+    sign, whole, decimals, unit = found.groups()
+    number = Decimal("-" * bool(sign) + whole.replace(".", "") + f".{decimals}" * bool(decimals))
+    ending, forms = fold(unit).lstrip(".-"), list[str]()  # as in 1er, 2-й, 1.º and 3.
+    for engine in _engines(language):
+        ordinals = _spelled(engine, number, "ORDINAL") if unit and not decimals else []
+        forms += (form for form in ordinals if form.endswith(ending))
+        forms += (f"{form} {unit}".strip() for form in _cardinals(engine, number))
+    return list(dict.fromkeys(forms))
+
+
+def _cardinals(engine: "RbnfEngine", number: Decimal) -> list[str]:
+    forms = _spelled(engine, number)
+    if number % 1:  # Only the plainest way is right in every language.
+        return sorted(forms, key=len)[:1]
+    if 1100 <= number < 2000:
+        forms += _spelled(engine, number, "YEAR")[:1]
+    if 100 <= number < 200 or 1000 <= number < 2000:  # "hundert", beside "einhundert"
+        ones = sorted(_spelled(engine, Decimal(1)), key=len, reverse=True)
+        forms += [next((f[len(o) :] for o in ones if f.startswith(o)), f) for f in forms]
+    return forms
+
+
+def _spelled(engine: "RbnfEngine", number: Decimal, purpose: str = "CARDINAL") -> list[str]:
+    from unicode_rbnf import FormatPurpose
+    from unicode_rbnf.engine import RbnfError
+
+    try:
+        result = engine.format_number(number, FormatPurpose[purpose])
+    except (ValueError, RbnfError):  # Some languages have no rule for it.
+        return []
+    return [result.text, *result.text_by_ruleset.values()]
+
+
+@functools.cache
+def _engines(language: str) -> list["RbnfEngine"]:
+    """A region may have numbers of its own, such as "septante"."""
+    from unicode_rbnf import RbnfEngine
+
+    codes = (c for c in RbnfEngine.get_supported_languages() if c.split("_")[0] == language)
+    return list(map(RbnfEngine.for_language, sorted(codes)))
 
 
 def readings_in(line: str, language: str) -> Iterator[Reading]:
@@ -52,7 +112,7 @@ def readings_in(line: str, language: str) -> Iterator[Reading]:
         for sign in re.finditer("|".join(map(re.escape, _JAPANESE_SIGNS)), line):
             yield Reading(*sign.span(), _JAPANESE_SIGNS[sign[0]], 0)
         return
-    for day in _AFTER_MONTH.finditer(line):
+    for day in _AFTER_MONTH.finditer(line) if language == "en" else ():
         yield from (Reading(*day.span(1), t, 0) for t in english_numerals.readings(f"{day[1]}th"))
     for word in re.finditer(r"\S+", line):
         for rank, text in enumerate(spoken_forms(word[0], language)):

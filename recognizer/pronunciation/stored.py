@@ -53,7 +53,7 @@ def _through_cache(words: Sequence[str], lexicon: Lexicon, contexts: Contexts) -
     if text := entry.load():
         return dict(zip(words, map(_unpacked, json.loads(text)), strict=True))
     found = _look_up(words, lexicon, contexts)
-    # A word with no guess may get one once Open JTalk is installed.
+    # A word with no guess may get one once Open JTalk or eSpeak NG is installed.
     if all(each.variants for each in found.values()):
         entry.store(json.dumps([_packed(found[word]) for word in words]))
     return found
@@ -63,7 +63,8 @@ def _look_up(words: Sequence[str], lexicon: Lexicon, contexts: Contexts) -> dict
     listed = {word: lexicon.pronounce(word) for word in words}
     unknown = [word for word in words if not listed[word]]
     guessed = lexicon.guess_all(unknown, contexts) if unknown else {}
-    return {word: Found(own or guessed.get(word, ()), not own) for word, own in listed.items()}
+    reports = lexicon.reports_guesses
+    return {w: Found(own or guessed.get(w, ()), reports and not own) for w, own in listed.items()}
 
 
 def _packed(found: Found) -> list[str]:

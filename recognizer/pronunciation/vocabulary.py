@@ -11,9 +11,9 @@ from typing import NamedTuple
 from recognizer.errors import PronunciationError
 from recognizer.grammar import Grammar, Word, trim
 from recognizer.grammar.model import GARBAGE
-from recognizer.pronunciation import cmu, japanese, kanji
+from recognizer.pronunciation import cmu, espeak, japanese, kanji
 from recognizer.pronunciation.kanji import Contexts
-from recognizer.pronunciation.lexicon import NOWHERE, Lexicon
+from recognizer.pronunciation.lexicon import NOWHERE, IpaLexicon, Lexicon
 from recognizer.pronunciation.neighbours import contexts_in, share_a_place
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct, heard, within
 from recognizer.pronunciation.stored import Found, Memo, look_up_all
@@ -50,15 +50,26 @@ class Unspeakable(NamedTuple):
 def explain_unknown(words: Sequence[Word], lexicon: Lexicon) -> list[Unspeakable]:
     """Explain the words that have no pronunciation. Those of another language get one message."""
     language = lexicon.language
-    if language not in _ENTRY_HINTS and words:
-        cause = f"no pronunciations ship for the language '{language}'"
-        advice = "Give a dictionary with --lexicon and a model with -m, or declare en or ja."
+    if not _is_pronounced(lexicon) and words:
+        cause = f"no pronunciations are known for the language '{language}'"
+        advice = "Give a dictionary with --lexicon, or declare another language."
+        if isinstance(lexicon, IpaLexicon) and not espeak.is_installed():
+            cause = f"the language '{language}' needs the program eSpeak NG"
+            advice = "Install it: apt install espeak-ng, or brew install espeak-ng"
         return [_together(words, cause, advice)]
+    if isinstance(lexicon, IpaLexicon):
+        return [_alone(word, language) for word in words]
     foreign = [word for word in words if _NOT_LATIN.search(word.text)]
     if len(foreign) <= _MOST_ALONE:
         return [_alone(word, language) for word in words]
     together = _together(foreign, f"this script can't be read as '{language}'", _advice(language))
     return [together, *(_alone(w, language) for w in words if not _NOT_LATIN.search(w.text))]
+
+
+def _is_pronounced(lexicon: Lexicon) -> bool:
+    """Tell whether a lexicon has more than the user's own entries."""
+    is_known = isinstance(lexicon, IpaLexicon) and espeak.voices(str(lexicon.language))
+    return bool(is_known) or lexicon.language in _ENTRY_HINTS
 
 
 def explain_misfit(
@@ -100,9 +111,8 @@ def _alone(word: Word, language: str | None) -> Unspeakable:
 
 
 def _advice(language: str | None) -> str:
-    advice = (
-        f"Check the spelling, or put each word and {_ENTRY_HINTS[language]} in a --lexicon file."
-    )
+    hint = _ENTRY_HINTS.get(language, "its IPA (Straße ʃtʁaːsə)")
+    advice = f"Check the spelling, or put each word and {hint} in a --lexicon file."
     if language == "ja" and not kanji.open_jtalk():
         return f"{advice} To have kanji read for you: pip install 'interpausal-recognizer[ja]'"
     return advice
@@ -183,7 +193,7 @@ def sound_out(
         if is_guess:
             sounds.guesses.append(Guess(word, usable))
     # In a language with no pronunciations of its own, a missing one is no fault of its entry.
-    if lexicon.language in ("en", "ja"):
+    if unknown and _is_pronounced(lexicon):
         left_out = [word for word in unknown if word.is_listed]
         sounds.guesses[:0] = (Guess(word, ()) for word in left_out)
         sounds.usable |= dict.fromkeys((word.text for word in left_out), ())
@@ -269,7 +279,9 @@ def language_of_grammar(grammar: Grammar) -> str:
 def lexicon_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Lexicon:
     """Return the grammar's lexicon, in which the files `lexicons` take precedence."""
     files = [*grammar.lexicons, *lexicons]
-    return Lexicon(language_of_grammar(grammar), files, grammar.pronunciations)
+    language = language_of_grammar(grammar)
+    kind = Lexicon if language in _ENTRY_HINTS else IpaLexicon
+    return kind(language, files, grammar.pronunciations)
 
 
 def pronunciations_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Pronunciations:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from recognizer.grammar.orthography import spaced
 from recognizer.grammar.tree import EMPHASIS, NO_BOUNDARY
 from recognizer.pronunciation import Phonemes
 from recognizer.runtime.records import checked
@@ -95,7 +96,7 @@ class Timing:
 
     @property
     def text(self) -> str:
-        return " ".join(word.word for word in self.words)
+        return spaced(word.word for word in self.words)
 
     @property
     def phones(self) -> Phonemes:

@@ -23,6 +23,7 @@ _FILLERS: dict[str | None, tuple[str, ...]] = {
     "en": ("[uh]", "[um]", "AH", "AH M", "ER", "HH M"),
     "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
 }
+_IN_IPA = "[uh]", "[um]", "ə", "ə m", "ɛ", "ɛ m", "ø"
 _SPELLED_FILLERS: dict[str | None, tuple[str, ...]] = {
     "en": ("uh", "um", "ah", "er", "hm"),
     "ja": ("えー", "えーと", "えっと", "あのー", "うーん"),
@@ -167,5 +168,5 @@ def fillers_of(model: Model) -> list[Phonemes]:
         spell = model.lexicon().pronounce
         fillers = [way for word in _SPELLED_FILLERS.get(model.language, ()) for way in spell(word)]
     else:
-        fillers = [tuple(filler.split()) for filler in _FILLERS.get(model.language, ())]
+        fillers = [tuple(filler.split()) for filler in _FILLERS.get(model.language, _IN_IPA)]
     return list(model.variants(f for f in fillers if set(f) <= model.topologies.keys()))

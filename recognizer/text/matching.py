@@ -19,6 +19,7 @@ _MORA = re.compile(
 )
 _LATIN = re.compile("[A-Za-zÀ-ſ':]+")
 
+_JOINT = re.compile(r"'(?=\w)|(?<=[^\W\d]{2})(?=[^\W\d]{2})")
 _JAPANESE = re.compile(JAPANESE)
 
 
@@ -104,15 +105,19 @@ def _sounds(text: str, following: str, before: set[str]) -> set[Phonemes]:
 
 
 class SpellingIndex:
-    """An index from folded spellings to the words that have them."""
+    """An index from folded spellings to the words that have them.
 
-    def __init__(self, spelled_words: Iterable[tuple[str, str]]) -> None:
+    With `compounds`, words may be written as one: "Flurlicht", or "l'eau".
+    """
+
+    def __init__(self, spelled_words: Iterable[tuple[str, str]], compounds: bool = False) -> None:
+        self._compounds = compounds
         self._words: dict[str, list[str]] = defaultdict(list)
         for spelling, word in spelled_words:
             for key in {_unspaced(spelling), spelling.replace("-", " ")}:
                 self._words[key].append(word)
         # How many bounds a spelling may span. In ASCII they follow spaces alone.
-        spans = (key.count(" ") + 2 if key.isascii() else len(key) for key in self._words)
+        spans = (k.count(" ") + 2 if k.isascii() > compounds else len(k) + 1 for k in self._words)
         self._longest = max(spans, default=0)
 
     def __contains__(self, spelling: str) -> bool:
@@ -121,9 +126,12 @@ class SpellingIndex:
     def matches(self, line: str) -> Iterator[Match]:
         """Yield the words in a line, which is folded but for the moraic nasal N."""
         bounds = word_bounds(line, 0, len(line))
+        if self._compounds:
+            bounds = sorted({*bounds, *(joint.end() for joint in _JOINT.finditer(line))})
         for number, start in enumerate(bounds):
             for end in bounds[number + 1 : number + 1 + self._longest]:
                 span = _unspaced(line[start:end].rstrip().replace("N", "n"))
+                span = span.removesuffix("'") if self._compounds else span
                 yield from (Match(start, end, word) for word in self._words.get(span, ()))
 
 

@@ -64,6 +64,10 @@ class Tokeniser:
     def language(self) -> str:
         return language_of_grammar(self._grammar)
 
+    @cached_property
+    def _joins(self) -> bool:
+        return self.language not in ("en", "ja")
+
     def line_of(self, text: str) -> Line:
         typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]
         key = _key_with_nasals if self.language == "ja" else _key
@@ -94,7 +98,7 @@ class Tokeniser:
 
     @cached_property
     def _spellings(self) -> SpellingIndex:
-        return SpellingIndex((_key(w), w) for w in (PAUSE_TEXT, *self._words()))
+        return SpellingIndex(((_key(w), w) for w in (PAUSE_TEXT, *self._words())), self._joins)
 
     @cached_property
     def _spoken_forms(self) -> SpellingIndex:
@@ -182,6 +186,7 @@ class Tokeniser:
         if word == PAUSE_TEXT:
             return [Token(*span, Pause(), PAUSE_CLASS)]
         cost += _MISMATCH * (line.count(" ", start, end - 1) > word.count(" "))
+        cost += _MISMATCH * (self._joins and 0 < start < len(line) and line[start - 1] != " ")
         classes = self._productions.classes_of(word)
         return [Token(*span, Word(word), c, w + cost) for c, w in classes]
 

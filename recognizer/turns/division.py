@@ -21,7 +21,7 @@ from recognizer.decoding.hearing import ScoredPhrase
 from recognizer.decoding.searching import Scope
 from recognizer.disfluency.asides import load_asides
 from recognizer.disfluency.reparanda import AT_ONCE
-from recognizer.grammar.orthography import NEGATION
+from recognizer.grammar.orthography import negation
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, Role
 from recognizer.results import Reason, TimedWord
 from recognizer.search.backward import best_paths
@@ -289,7 +289,7 @@ class Division:
         hearing, decoder = self.whole.hearing, self.whole.decoder
         if decoder.options.spot:  # A spotted sentence is never revised.
             return UNFINISHED_WAIT
-        if not (decoder.options.weights.boundaries and decoder.model.has_lengths):
+        if not (decoder.options.weights.boundaries and decoder.model.has_prosody):
             return _PLAIN_WAIT
         words = [said for role, said in self.said if role is Role.WORD]
         first = max(hearing.first, round((words[-1].start - CONTEXT_SECONDS) * RATE))
@@ -319,7 +319,8 @@ def _stands(before: _Part, after: _Part) -> bool:
     if first.best and second.best:
         old, new = ([word.word for word in each.words] for each in (first.best, second.best))
         # "No, that's right" is one answer, or none.
-        denies = any(NEGATION.search(f"{h.text} {h.slots}") for h in (first.best, second.best))
+        said = " ".join(f"{h.text} {h.slots}" for h in (first.best, second.best))
+        denies = negation(after.turn.decoder.model.language).search(said)
         return after.pause >= AT_ONCE or not old or (new[: len(old)] != old and not denies)
     if first.reason in (Reason.UNKNOWN_SPEECH, Reason.CANCELLED):
         wait = _wait_after_other_speech(before.steps)
