@@ -119,11 +119,15 @@ class _Maker:
         self._noises, self._rooms = training_noises(data), rooms(data, "dev")
         others = OTHER_GRAMMARS.get(self._language, [f"{self._language}/yesno"])
         self._others = [Recognizer(name, model) for name in others]
+        self._phrases: Recognizer | None = None
         if self._language == "ja":
             texts = (row.text or "" for row in read_manifest(data / "ja-crowd/train.tsv"))
             common = [word for n, text in enumerate(texts) for word in self._words(text, n)]
         elif self._language != "en":
-            common = common_words(self._language)
+            common, random = common_words(self._language), np.random.default_rng(0)
+            # In so long a list, some phrase sounds a little like all that was said.
+            phrases = [random.choice(common, 1 + n % 4).tolist() for n in range(COMMON)]
+            self._phrases = Recognizer(grammar_of(phrases, self._language), model)
         else:
             self._others.append(Recognizer(HOME, model))
             pieces = (piece.decode("latin-1") for piece in shipped_whisper().wordpieces.pieces)
@@ -173,6 +177,7 @@ class _Maker:
             ("said", own),
             ("loose", loose),
             ("loose", self._others[number // 2 % len(self._others)] if number % 2 else None),
+            ("loose", self._phrases),
         ]
         for miss in filter(
             None, (self._vocabulary.near_miss(words, random) for _ in range(NEAR_MISSES))

@@ -35,7 +35,7 @@ def convert(folder: Path) -> None:
     from ctranslate2.converters import TransformersConverter
 
     converter = TransformersConverter(REPOSITORY, copy_files=["tokenizer.json"], revision=REVISION)
-    converter.convert(str(folder), quantization="int8")
+    converter.convert(str(folder), quantization="int8", force=True)
 
 
 def slots(text: str) -> dict[str, str]:

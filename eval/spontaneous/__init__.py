@@ -5,7 +5,7 @@
   slots are used. A corrected value comes from another order, mostly of another speaker.
 - `spliced-calls`, `spliced-ja`: likewise, with a grammar that lists the part's sentences.
 - `synthetic-en`, `synthetic-ja`: the commands of `domains.toml`, with editing terms and asides, by
-  Piper and Open JTalk. Each part has its own voice.
+  Piper, which needs eSpeak NG, and Open JTalk. Each part has its own voice.
 - `numbers`: synthetic repairs that `en/numbers` and `en/times` could read as one value.
 - `home`, `burger`, `digits`, `yesno`: the scripts of `requests.toml`, by Piper. They are
   model-written, without sight of the asides, the rules for repairs or `en/yesno`. Those of the kind
@@ -23,7 +23,8 @@
   `en` was trained on the `librispeech` talk, and on other callers' keywords.
 - `ordinary-words`: `--spot` for a random word of three syllables or more in a sentence of
   `en-crowd`. Other sentences' words fill the list. It always takes the dev part, on which `en` was
-  not trained, though the untranscribed part may have the same speakers.
+  not trained, though the untranscribed part may have the same speakers. That part is the other
+  talk. Its texts are program-made by whisper-base, whose errors the second pass may share.
 - `fluent-orders`, `fluent-calls`, `fluent-ja`: real fluent speech. The orders are also put into
   kitchen noise, and into rooms.
 """

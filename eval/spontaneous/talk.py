@@ -1,5 +1,6 @@
 """Sentences inside other talk, which is read English. No model was trained on its recordings."""
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from eval.corpora import is_held_out
+from eval.speed import whisper_command
 from eval.spontaneous.bench import Bench, Trial
 from eval.spontaneous.spliced import Tape
 from eval.tasks import TASKS
@@ -83,13 +85,17 @@ def ordinary_words(bench: Bench) -> Iterator[Trial]:
 
 
 def _without_keywords(bench: Bench, words: list[str]) -> Iterator[Trial]:
-    """The talk has no transcripts, so a keyword that is really in it counts as a false find."""
+    """The talk has no transcripts, so a keyword is left out where whisper-base hears it."""
+    whisper_command.convert(converted := bench.work / "whisper")
+    transcribe = whisper_command.transcriber(converted)
     for number, talk in enumerate(_talk(bench, _UNSEEN)):
         hearing, first = bench.hear(talk), 5 * (number % (len(words) // 5))
+        said = spoken(bench.stored(talk.tobytes(), functools.partial(transcribe, talk)))
+        unsaid = [word for word in (2 * words)[first:] if word not in said]
         for name, size in {"five": 5, "thirty": 30}.items():
-            listed = " | ".join((2 * words)[first : first + size])
+            listed = " | ".join(unsaid[:size])
             recognizer = _spotting(bench.recognizer(f"public <k> = {listed};"))
-            yield Trial(f"Other talk, {name} keywords", recognizer, hearing, None)
+            yield Trial(f"Other talk, {name} keywords", recognizer, hearing, None, " ".join(said))
 
 
 def _spotting(recognizer: Recognizer) -> Recognizer:

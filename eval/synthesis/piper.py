@@ -1,6 +1,8 @@
 """Piper's English voices, which are quick enough to speak a test set on one core."""
 
 import json
+import re
+import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,15 +14,10 @@ import soxr
 from huggingface_hub import hf_hub_download
 
 from eval.synthesis.sound import RATE, Samples, trimmed
-from eval.synthesis.symbols import english_symbols
 
 _REPOSITORY = "rhasspy/piper-voices"
 _REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
-# From Kokoro's symbols to eSpeak's, in this order.
-_ESPEAK = {
-    **{"əɹ": "ɚ", "ɜɹ": "ɜː", "ˈi": "ˈiː", "u": "uː", "ɑ": "ɑː", "ɔ": "ɔː", "ʧ": "tʃ", "ʤ": "dʒ"},
-    **{"W": "aʊ", "I": "aɪ", "A": "eɪ", "O": "oʊ", "Y": "ɔɪ"},
-}
+_CLAUSE = re.compile(r"([^,.?!]+)([,.?!]?)")
 
 
 @dataclass(frozen=True)
@@ -30,12 +27,10 @@ class PiperVoice:
     name: str
 
     def speak_english(self, text: str) -> Samples:
-        """Speak words of the CMU dictionary, and their punctuation."""
         session, settings = _load(self.name)
-        symbols, numbers = english_symbols(text), settings["phoneme_id_map"]
-        for old, new in _ESPEAK.items():
-            symbols = symbols.replace(old, new)
-        tokens = [numbers[symbol][0] for symbol in "_".join(f"^{symbols}$")]
+        clauses = _CLAUSE.findall(text)
+        symbols = " ".join(_ipa(words, settings["espeak"]["voice"]) + end for words, end in clauses)
+        tokens = [settings["phoneme_id_map"][symbol][0] for symbol in "_".join(f"^{symbols}$")]
         inputs = {
             "input": np.array([tokens]),
             "input_lengths": np.array([len(tokens)]),
@@ -43,6 +38,12 @@ class PiperVoice:
         }
         waveform = session.run(None, inputs)[0].ravel()
         return trimmed(soxr.resample(waveform, settings["audio"]["sample_rate"], RATE))
+
+
+def _ipa(words: str, voice: str) -> str:
+    """A voice knows only the symbols that it was trained on, and an American's may be British."""
+    command = ["espeak-ng", "-q", "--ipa", "-v", voice]
+    return subprocess.check_output(command, input=words, encoding="utf-8").strip()
 
 
 @cache
