@@ -36,6 +36,7 @@ _GROSS, _GROSS_SLOPE = 3.2, 4.0
 _REVERSED = -1.0  # log odds, at most, of a word that the second pass would turn into its opposite
 _AGREED = 2.1  # the log of what the first pass must gain by that, if it is a guess of more words
 _OUTDONE = 1.2  # the same for any rival of a pivotal word
+_PIVOTAL = 2.0  # log odds against that word then. To doubt it outright loses too much in noise.
 _UPHELD = -0.5  # the log of a gap, below which the first pass alone can't overturn a word
 _RIVAL_SLOPE = 2.0  # log odds against a word, for each unit that a rival gains
 # Other talk offers countless chances of a like sound, so a sentence in it must fit more closely.
@@ -74,7 +75,7 @@ def sentence_fit(
     """Judge a sentence. `in_slots` are the steps whose words fill a slot.
 
     `read` is the second pass's evidence for each step, and what it heard there. A step that
-    `is_pivotal` is doubted as soon as both passes prefer any other word.
+    `is_pivotal` is judged more strictly where both passes prefer any other word.
     """
     measures, judge = loop.measure(candidate.alignment, kinds_of(candidate)), loop.model.judge
     whole, odds = log_odds(measures, loop.model.calibration)
@@ -91,7 +92,11 @@ def sentence_fit(
         odds[step + 1] += _OUTSIDE_SLOTS * (bool(in_slots) and step not in in_slots)
     for step, (own, heard) in (read or {}).items():
         is_outdone = heard is not None and own.odds > 0 and own.gain > _OUTDONE and is_pivotal(step)
-        if is_outdone or _is_reversed(candidate.spoken[step].word, own, heard, loop.model.language):
+        odds[step + 1] -= _PIVOTAL * is_outdone
+        is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in (heard or ""))
+        word, language = candidate.spoken[step].word, loop.model.language
+        is_reversed = heard and own.odds > 0 and is_agreed and reverses(heard, word, language)
+        if is_reversed or (is_outdone and step not in candidate.kept):
             odds[step + 1] = min(odds[step + 1], _REVERSED)
     chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
     if loop.spotted or ANY in kinds:
@@ -107,14 +112,6 @@ def sentence_fit(
     match, but_for_doubted = (sentence * float(each.prod()) for each in (chances, others))
     steps = (sentence * chances[1:-1]).tolist()
     return Fit(match, steps, measures.audible, doubted, but_for_doubted, rivals.get(worst))
-
-
-def _is_reversed(word: str, own: Evidence, heard: str | None, language: str | None) -> bool:
-    """Tell whether the second pass hears a word's opposite, and the first doesn't disagree."""
-    if not heard or own.odds <= 0:
-        return False
-    is_agreed = bool(own.is_unheard) or own.gain > _AGREED * (" " in heard)
-    return is_agreed and reverses(heard, word, language)
 
 
 def judge_inputs(

@@ -24,7 +24,7 @@ _LONGEST_INNER = 6  # words, of a stretch that is replaced inside the sentence
 _MOST_ADDED = 2  # words, by which such a stretch may grow
 _CANDIDATES = 12  # that are followed up
 _SHORTEST_RESTART = 3  # words of a sentence, which "no" then can't negate
-_AFRESH = re.compile(r"\bstart\b|\btop\b|最初")  # in an editing term that gives up all so far
+_AFRESH = re.compile(r"\b(start|top|again)\b|最初")  # in an editing term that gives up all so far
 # What counts against a candidate, in words given up:
 _ANCHOR = -0.5  # the repair begins, or ends, as what it replaces does
 _INNER = 0.25
@@ -201,8 +201,8 @@ class Resolver:
         """Return the one place at which the new words are most like a run's, if one stands out."""
         said = self._said
         group = next((n for n in range(1, len(new)) if self._paused[new[n]]), len(new))
-        if group == 1:  # "Three six, sorry, seven, two eight"
-            return run[-1:]
+        if group == 1 and all(said.again(kept[start:], new) < 2 for start in run):
+            return run[-1:]  # "Three six, sorry, seven, two eight"
 
         def support(start: int) -> float:
             dropped, again = kept[start:], said.again(kept[start:], new)

@@ -84,7 +84,7 @@ def test_japanese_is_known_by_its_words_and_has_readings(load):
 
 def test_a_range_that_cannot_be_said_is_an_error(faults):
     assert "too large" in faults("public <s> = (1..99999999999999999999,2);")[0].message
-    assert "English or Japanese" in faults("#JSGF V1.0 UTF-8 de; public <s> = (1..9);")[0].message
+    assert "for 'de'" in faults("#JSGF V1.0 UTF-8 de; public <s> = (1..99999);")[0].message
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ def test_an_entry_that_cannot_be_said_is_left_out_and_named(write, run):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("#JSGF V1.0 UTF-8 fr;\npublic <r> = oui | non;", "language 'fr'"),
+        ("#JSGF V1.0 UTF-8 qq;\npublic <r> = oui | non;", "language 'qq'"),
         ("public <r> = да | нет | чай | кофе | tea;", "script"),
     ],
 )
