@@ -17,12 +17,12 @@ from recognizer.grammar.writing import jsgf_extensions, write_grammar
 from recognizer.options import Options
 from recognizer.predictor.productions import Productions
 from recognizer.runtime.files import HTML, check_folder_of, check_replaceable, save_text, stamp
-from recognizer.workbench.conflicts import FullTable, Listing
-from recognizer.workbench.parsing import Miss, counted, some_of, stop
+from recognizer.runtime.text import counted, some_of
 
 if TYPE_CHECKING:
     from recognizer.workbench.check import Report
     from recognizer.workbench.learning.run import Learned
+    from recognizer.workbench.parsing import Miss
 
 _MOST_NAMED = 5
 _POLL_SECONDS = 0.2
@@ -152,6 +152,8 @@ def table(
     start: shared.Start = None,
 ) -> None:
     """Print the LR table, and its conflicts."""
+    from recognizer.workbench.conflicts import FullTable, Listing
+
     full = FullTable(Productions(load_grammar(grammar, start)), limit)
     listing, found = Listing(full), list(full.conflicts())
     for state in range(0 if conflicts else full.size):
@@ -195,7 +197,9 @@ def learn(
         print(f"Wrote {output}")
 
 
-def _report_misses(file: Path, misses: Sequence[Miss]) -> None:
+def _report_misses(file: Path, misses: Sequence["Miss"]) -> None:
+    from recognizer.workbench.parsing import stop
+
     for miss in misses[:_MOST_NAMED]:
         report(f"{file}:{miss.line}: left out: {stop(miss.parse)}")
     if (more := len(misses) - _MOST_NAMED) > 0:
@@ -203,7 +207,7 @@ def _report_misses(file: Path, misses: Sequence[Miss]) -> None:
 
 
 def _print_summary(learned: "Learned", held_out: Path | None) -> None:
-    def outside(misses: Sequence[Miss]) -> str:
+    def outside(misses: Sequence["Miss"]) -> str:
         return f"; left out {len(misses):,} outside the grammar" if misses else ""
 
     print(f"Learned from {counted(learned.sentences, 'sentence')}{outside(learned.misses)}")

@@ -23,8 +23,6 @@ from recognizer.pronunciation import to_romaji
 from recognizer.pronunciation.vocabulary import language_of_grammar, lexicon_of, pronunciations_of
 from recognizer.text.parser import Parse, TextParser
 from recognizer.text.tokeniser import PAUSE_TEXT
-from recognizer.workbench import parsing
-from recognizer.workbench.labelling import labelled_sentences
 
 _MOST_LISTED = 12
 _DEFAULT_NUMBER = 10
@@ -40,6 +38,8 @@ def parse(
     json: shared.Json = False,
 ) -> None:
     """Print a sentence's tree, slots and interpausal phrases, or how far a text gets."""
+    from recognizer.workbench import parsing
+
     parser = TextParser(load_grammar(grammar, start), lexicon or ())
     options = Options(repairs=repairs, asides=asides)
     result = SpontaneousParser(parser, options).parse(" ".join(text))
@@ -71,6 +71,8 @@ def predict(
     json: shared.Json = False,
 ) -> None:
     """List the words and phonemes that may follow the beginning of a sentence."""
+    from recognizer.workbench import parsing
+
     loaded = load_grammar(grammar, start)
     result = TextParser(loaded, lexicon or ()).parse(" ".join(prefix or ()))
     if result.rest:
@@ -93,6 +95,8 @@ def predict(
 
 
 def _reject(result: Parse, json: bool) -> NoReturn:
+    from recognizer.workbench import parsing
+
     if json:
         print_json({"accepted": False, **parsing.stop_to_json(result)})
     else:
@@ -144,6 +148,8 @@ def _random(grammar: Grammar, seed: int, pauses: bool) -> Iterable[Sequence[str]
 
 
 def _labelled(grammar: Grammar, seed: int) -> Iterable[Sequence[str]]:
+    from recognizer.workbench.labelling import labelled_sentences
+
     for sentence in labelled_sentences(grammar, seed):
         tokens = []
         for word, boundary in sentence[:-1]:

@@ -10,7 +10,7 @@ from recognizer.cli import options as shared
 from recognizer.cli.output import ANSWER_IS_NO, UNUSABLE_INPUT, print_json, report, report_guesses
 from recognizer.errors import ManifestError, RecognizerError
 from recognizer.runtime.files import check_replaceable
-from recognizer.workbench.parsing import counted, some_of
+from recognizer.runtime.text import counted, some_of
 
 if TYPE_CHECKING:
     from recognizer.evaluation.aligning import AlignedRow

@@ -7,7 +7,7 @@ import os.path
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -157,3 +157,13 @@ def is_silent(token: str) -> bool:
     signs = unicodedata.normalize("NFKC", "".join(token.strip("™℠").split()))
     kinds = ("P", "S", "M", "Cf")  # the last two are parts of emoji
     return all(unicodedata.category(c).startswith(kinds) and c not in _SPOKEN_SIGNS for c in signs)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some_of(items: Sequence[str], most: int) -> str:
+    """List the first few items, and say how many more there are."""
+    more = len(items) - most
+    return ", ".join(items[:most]) + (f" and {more:,} more" if more > 0 else "")

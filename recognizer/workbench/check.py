@@ -13,11 +13,11 @@ from recognizer.grammar.loading import Starts
 from recognizer.manifest.reading import read_sentences
 from recognizer.options import Options
 from recognizer.predictor.productions import Productions
-from recognizer.runtime.text import fold
+from recognizer.runtime.text import counted, fold
 from recognizer.text.parser import TextParser
 from recognizer.workbench.conflicts import FullTable
 from recognizer.workbench.draft import Draft
-from recognizer.workbench.parsing import Miss, counted, expectation, stop, stop_to_json
+from recognizer.workbench.parsing import Miss, expectation, stop, stop_to_json
 from recognizer.workbench.perplexity import SAMPLE_STEPS, Perplexity, PerplexityMeter
 
 if TYPE_CHECKING:

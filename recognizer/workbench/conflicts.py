@@ -12,8 +12,9 @@ from operator import itemgetter
 
 from recognizer.predictor.productions import PAUSE_CLASS, START, Productions
 from recognizer.predictor.table import Move, Table
+from recognizer.runtime.text import some_of
 from recognizer.text.tokeniser import PAUSE_TEXT
-from recognizer.workbench.parsing import THE_END, some_of
+from recognizer.workbench.parsing import THE_END
 
 # A set of lookaheads is an integer: bit 0 for the end, and bit `c + 1` for word class `c`.
 END_OF_SENTENCE = 1

@@ -1,7 +1,7 @@
 """What an author is told of a typed text: where it stops, or its tree and phrases."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,22 +10,13 @@ from recognizer.grammar.faults import nearest
 from recognizer.grammar.meaning.tags import tag_head
 from recognizer.pronunciation import Lexicon, pronounce_all
 from recognizer.pronunciation.neighbours import contexts_in
+from recognizer.runtime.text import some_of
 from recognizer.text.parser import Parse, TextParser
 from recognizer.text.tokeniser import PAUSE_TEXT, terminal_of
 
 THE_END = "the end"
 
 _DEEPEST_INDENT = 40  # a long repeat makes a tree too deep for any screen
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def some_of(items: Sequence[str], most: int) -> str:
-    """List the first few items, and say how many more there are."""
-    more = len(items) - most
-    return ", ".join(items[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def stop(parse: Parse) -> str:
