@@ -25,6 +25,7 @@ from recognizer.confidence.misfit import (
 from recognizer.confidence.rivals import Evidence, compress
 from recognizer.predictor.roles import ASIDES, GARBAGE
 from recognizer.results import Misfit, TimedWord
+from recognizer.runtime.text import fold
 from recognizer.search.alignment import Alignment
 from recognizer.search.candidates import Candidate
 
@@ -91,12 +92,16 @@ def sentence_fit(
     for step in candidate.kept:
         odds[step + 1] += _OUTSIDE_SLOTS * (bool(in_slots) and step not in in_slots)
     for step, (own, heard) in (read or {}).items():
-        is_outdone = heard is not None and own.odds > 0 and own.gain > _OUTDONE and is_pivotal(step)
+        if heard is None or own.odds <= 0:
+            continue
+        word, is_outdone = candidate.spoken[step].word, own.gain > _OUTDONE and is_pivotal(step)
         odds[step + 1] -= _PIVOTAL * is_outdone
-        is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in (heard or ""))
-        word, language = candidate.spoken[step].word, loop.model.language
-        is_reversed = heard and own.odds > 0 and is_agreed and reverses(heard, word, language)
-        if is_reversed or (is_outdone and step not in candidate.kept):
+        is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in heard)
+        # A word that seems cut off may be a whole correction: "turn on, uh, off the light".
+        opposed = [word] if word else ["", *(each.word for each in candidate.words)]
+        is_reversed = is_agreed and any(reverses(heard, w, loop.model.language) for w in opposed)
+        is_lengthened = f" {fold(word)}" in f" {fold(heard)}"  # "Unlocked" asks for nothing.
+        if is_reversed or (is_outdone and (is_lengthened or step not in candidate.kept)):
             odds[step + 1] = min(odds[step + 1], _REVERSED)
     chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
     if loop.spotted or ANY in kinds:

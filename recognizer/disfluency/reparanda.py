@@ -213,7 +213,7 @@ class Resolver:
             return same + bool(again) + (len(dropped) in (len(new), group)) + _AT_GROUP * at_group
 
         best, second, *_ = sorted(run, key=support, reverse=True)
-        stands_out = support(best) >= _LEAST_SUPPORT and support(best) > support(second)
+        stands_out = support(best) >= max(_LEAST_SUPPORT, support(second) + _CLEAR)
         return [best] * (stands_out and len(kept) - best <= len(new) + 1)
 
     def _is_marked(self, edit: _Edit, repair: Repair) -> bool:
