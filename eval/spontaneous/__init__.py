@@ -9,7 +9,7 @@
 - `numbers`: synthetic repairs that `en/numbers` and `en/times` could read as one value.
 - `home`, `burger`, `digits`, `yesno`: the scripts of `requests.toml`, by Piper. They are
   model-written, without sight of the asides, the rules for repairs or `en/yesno`. Those of the kind
-  `nothing` ask for nothing that the grammar has.
+  `nothing` ask for nothing that the grammar has. Those lists were then widened on the dev part.
 - `near-misses`: real orders, with one spoken word changed in the grammar, or taken out of it.
 - `opposites-real`: real sentences, under their transcript with one word changed to its opposite.
 - `opposites-en`, `opposites-ja`: synthetic commands under a grammar that has only the opposite

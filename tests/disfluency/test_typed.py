@@ -209,6 +209,9 @@ def test_a_correction_replaces_the_item_that_it_resembles(text, sentence):
     [
         ("8 3 5 2, I mean, 8 3 9 2", "8392"),
         ("4 1 7, no, 4 1 6, 2 9 3", "416293"),
+        ("8 1, 6 2 2 5, no, 6, 2 2 7", "816227"),
+        ("2 0 8, 6 4, no wait, 4 6 1", None),
+        ("4 4 1, let me try that again, 8 8 5 3", "8853"),
         ("5 5 5, 0 1 2 6, sorry, 0 1 2 7", "5550127"),
         ("3 6, sorry, 7, 2 0 8", "37208"),
         ("9 3, let me start again, 1 4 2 7", "1427"),
