@@ -1,15 +1,17 @@
 """The second pass's decoder and tokens, against their published forms."""
 
 import json
+import shutil
 from pathlib import Path
 
 import huggingface_hub
 import numpy as np
+import onnx
 import pytest
 
 from recognizer.acoustic.encoder import REVISIONS
 from recognizer.acoustic.folder import load_model
-from recognizer.acoustic.whisper import Query, shipped_whisper
+from recognizer.acoustic.whisper import FOLDER, Query, Whisper, shipped_whisper
 from recognizer.audio import RATE, read_audio
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -98,12 +100,38 @@ def test_the_graph_reads_as_the_published_decoder_does(memory):
     assert PIECES.text(reading.rivals[4:5]) == " large" and reading.rival[4] > reading.own[4]
 
 
-def test_sentences_read_together_score_as_they_do_alone(memory):
+@pytest.fixture
+def unrounded(tmp_path):
+    """The shipped decoder, with its products in floats, so that no processor rounds differently."""
+    folder = shutil.copytree(FOLDER, tmp_path / "whisper")
+    model, node = (
+        onnx.load(folder / "decoder.onnx", load_external_data=False),
+        onnx.helper.make_node,
+    )
+    nodes = []
+    for each in model.graph.node:
+        if each.op_type == "DynamicQuantizeMatMul":
+            (rows, weights, steps), (out,) = each.input, each.output
+            nodes.append(node("Cast", [weights], [f"{out}.w"], to=onnx.TensorProto.FLOAT))
+            nodes.append(node("MatMul", [rows, f"{out}.w"], [f"{out}.p"]))
+            each = node("Mul", [f"{out}.p", steps], [out])
+        nodes.append(each)
+    del model.graph.node[:]
+    model.graph.node.extend(nodes)
+    (folder / "decoder.onnx").write_bytes(model.SerializeToString())
+    return Whisper(folder)
+
+
+def test_sentences_read_together_score_as_they_do_alone(memory, unrounded):
+    def read(whisper, queries):
+        return whisper.read(memory._replace(readings={}), queries, "en")
+
     texts = ["can i have a large latte", "can i have a small mocha", "i'd like a latte", ""]
     queries = [query(text, memory) for text in texts]
     queries.append(queries[2]._replace(first=20, end=60))
-    together = shipped_whisper().read(memory, queries, "en")
+    together, exact = read(shipped_whisper(), queries), read(unrounded, queries)
     for each in queries:
-        alone = shipped_whisper().read(memory, [each], "en")[each]
+        alone = read(unrounded, [each])[each]
+        assert exact[each].own == pytest.approx(alone.own, abs=0.001)
         assert together[each].own == pytest.approx(alone.own, abs=0.5, rel=0.12)
     assert max(queries, key=lambda each: together[each].own.sum()) == queries[0]
