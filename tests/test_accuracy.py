@@ -99,7 +99,7 @@ def test_orders_are_heard_over_fainter_talk(data, barista, known):
     talk = np.concatenate([row.samples() for row in read_references(data / "an4/train.tsv")[:6]])
     turns = (barista.decode_turns(order.over(talk, 15)) for order in known)
     found = ([turn.best.slots for turn in each if turn.best] for each in turns)
-    assert sum(slots == [order.best.slots] for order, slots in zip(known, found, strict=True)) >= 12
+    assert sum(slots == [order.best.slots] for order, slots in zip(known, found, strict=True)) >= 13
 
 
 @pytest.mark.parametrize("decibels", [0, 6, 9])

@@ -119,13 +119,16 @@ def _admit_background(
     step = model.scorer.frame_seconds
     reach = round(_NEARBY_SECONDS / step)
     background = spoken & (_sums(faintness <= _FAINTER, reach) == 0)
-    power = 10 ** (-faintness / 10) * spoken
-    sustained = _sums(power, reach)
+    sound = 10 ** (-faintness / 10)
+    sustained = _sums(power := sound * spoken, reach)
     is_near = sustained >= sustained.max() * 10 ** (-_TALK_DIP / 10)
     first, *_, last = np.flatnonzero(is_near).repeat(2)
-    before, after = power[:first][spoken[:first]], power[last + 1 :][spoken[last + 1 :]]
-    talk, near = np.append(before, after), power[spoken & is_near]
-    seconds = step * np.array([len(before), len(after), min(len(before), len(after))])
+    beside = np.r_[:first, last + 1 : len(power)]
+    talk, near = power[beside[spoken[beside]]], power[spoken & is_near]
+    # A model takes much of such talk for a pause, so any sound that is about as loud prolongs it.
+    goes_on = spoken | (sound > (talk.mean() / 2 if len(talk) else np.inf))
+    before, after = goes_on[:first].sum(), goes_on[last + 1 :].sum()
+    seconds = step * np.array([before, after, min(before, after)])
     is_talk = (seconds >= _TALK_SECONDS).any()
     if is_talk and near.mean() > talk.mean() * 10 ** (_TALK_FAINTER / 10):
         # The speaker's own weak sounds lie between, or just beside, those that outdo the talk.
