@@ -61,8 +61,8 @@ class ConfusionSets:
 
 def opposites_of(word: str, language: str | None) -> set[str]:
     """Return a word's listed opposites, and it with and without a negating prefix."""
-    word, groups = fold(word), (list(map(fold, group)) for group in _groups(language))
-    opposites = {each for group in groups if word in group for each in group}
+    word = fold(word)
+    opposites = {each for group in _folded_groups(language) if word in group for each in group}
     opposites |= {word.removeprefix(prefix) for prefix in _PREFIXES}
     return (opposites | {prefix + word for prefix in _PREFIXES}) - {word, ""}
 
@@ -125,6 +125,11 @@ def _groups(language: str | None) -> list[list[str]]:
     path = LEXICON / f"{language}-rivals.txt"
     lines = path.read_text("utf-8").splitlines() if path.is_file() else []
     return [line.split() for line in lines if not line.startswith("#")]
+
+
+@functools.cache
+def _folded_groups(language: str | None) -> list[set[str]]:
+    return [set(map(fold, group)) for group in _groups(language)]
 
 
 @functools.lru_cache(8)

@@ -1,5 +1,6 @@
 """Japanese script, how words are joined in writing, and the signs that need not be said."""
 
+import functools
 import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ _SPACE_AFTER_ELIDED = re.compile(f"(?!n['’])({ELIDED.pattern}) (?=[aeiouhyà-�
 _SENTENCE_MARKS = frozenset(",.?!;:…、。・，．？！")
 
 
+@functools.cache
 def negation(language: str | None) -> re.Pattern[str]:
     """Match a folded word that negates. Each language has its own: "no" is Portuguese for "in"."""
     words = lexicon_table("ipa")["negations"].get(language)

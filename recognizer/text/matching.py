@@ -116,8 +116,11 @@ class SpellingIndex:
         for spelling, word in spelled_words:
             for key in {_unspaced(spelling), spelling.replace("-", " ")}:
                 self._words[key].append(word)
-        # How many bounds a spelling may span. In ASCII they follow spaces alone.
-        spans = (k.count(" ") + 2 if k.isascii() > compounds else len(k) + 1 for k in self._words)
+        # How many bounds a spelling may span. In ASCII without compounds they follow spaces alone.
+        spans = (
+            len(key) + 1 if compounds or not key.isascii() else key.count(" ") + 2
+            for key in self._words
+        )
         self._longest = max(spans, default=0)
 
     def __contains__(self, spelling: str) -> bool:
