@@ -78,12 +78,10 @@ def _trials(model: Model, texts: list[list[str]], hearings: list[Hearing]) -> It
     language, random = str(model.language), np.random.default_rng(1)
     listed = Recognizer(grammar_of(texts, language), model)
     vocabulary = Vocabulary(common_words(language), language)
-    halves = [Recognizer(grammar_of(texts[half::2], language), model) for half in (0, 1)]
-    for number, (words, hearing) in enumerate(zip(texts, hearings, strict=True)):
-        text, others = " ".join(words), halves[1 - number % 2]
+    for words, hearing in zip(texts, hearings, strict=True):
+        text, others = " ".join(words), grammar_of([t for t in texts if t != words], language)
         yield Trial("Listed", listed, hearing, text, text)
-        if not others.text_parser.parse(text).accepted:
-            yield Trial("Missing from the list", others, hearing, None, text)
+        yield Trial("Missing from the list", Recognizer(others, model), hearing, None, text)
         if miss := vocabulary.near_miss(words, random):
             near = Recognizer(grammar_of_choices(miss[1], language), model)
             yield Trial("A near miss", near, hearing, None, text)
