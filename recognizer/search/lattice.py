@@ -14,6 +14,7 @@ SENTENCE_START = -1  # the silence before the first word ends here
 RETURN = -2  # after an interruption, the search is back in a state that it held before
 
 _AS_GOOD = 4.0  # a word end that scores within this of the best path is likely
+_OFTEN = 1 / 3  # of the classes of words that a sentence may begin with
 
 
 class WordEnds(NamedTuple):
@@ -67,11 +68,11 @@ class Lattice:
         return any(map(self._words_after, likely))
 
     @property
-    def takes_any_opening(self) -> bool:
-        """Whether the best path is in a sentence that any sentence's first word may go on with."""
+    def takes_openings(self) -> bool:
+        """Whether the best path is in a sentence that the next would often seem to go on with."""
         states, scores = self._last_ends()
-        best = int(states[scores.argmax()])
-        return best != 0 and self._words_after(0) <= self._words_after(best)
+        best, openings = int(states[scores.argmax()]), self._words_after(0)
+        return best != 0 and len(openings & self._words_after(best)) > _OFTEN * len(openings)
 
     def _words_after(self, state: int) -> set[int]:
         return set(self.arcs.out_of(state)[0].tolist()) - {*self.predictor.trees.class_of.values()}

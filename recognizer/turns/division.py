@@ -88,11 +88,16 @@ class RecentTurns:
 
 
 class Division:
-    """Divides `whole`. What could be one sentence or two is cut at pauses of `dividing` seconds."""
+    """Divides `whole`. What could be one sentence or two is cut at pauses of `dividing` seconds.
 
-    def __init__(self, whole: Turn, recent: RecentTurns, dividing: float = REVISABLE) -> None:
+    It is said `in_parts` if it has seemed over more than once, and then gone on.
+    """
+
+    def __init__(
+        self, whole: Turn, recent: RecentTurns, dividing: float = REVISABLE, in_parts: bool = False
+    ) -> None:
         self.whole, self._recent, self._longest_pause = whole, recent, dividing
-        self._dividing = _dividing_frames(whole.frames, dividing)
+        self._dividing, self.is_said_in_parts = _dividing_frames(whole.frames, dividing), in_parts
 
     def between(self, start: float, end: float = math.inf) -> Turn:
         first, last = max(start, self.whole.start), min(end, self.whole.end)
@@ -155,13 +160,6 @@ class Division:
         if not self.ends_in_sentence:
             return UNFINISHED_WAIT
         return self._wait_for_more() if self.lattice.may_go_on else SHORTEST_WAIT
-
-    @cached_property
-    def wait_in_parts(self) -> float:
-        """A sentence that is said in parts, and may go on, must outlast its own longest pause."""
-        may_go_on = self.ends_in_sentence and self.lattice.may_go_on
-        longest = np.diff(self.whole.speech).max(initial=0) if may_go_on else 0
-        return min(longest + SHORTEST_WAIT, UNFINISHED_WAIT)
 
     @property
     def is_correction(self) -> bool:
@@ -282,13 +280,16 @@ class Division:
         return _Part(turn, parts[0].pause, [step for part in parts for step in part.steps])
 
     def _wait_for_more(self) -> float:
-        """Judge by its prosody whether a sentence that may go on will."""
+        """Judge whether a sentence that may go on will: by its own pauses, or by its prosody."""
         from recognizer.prosody.contour import Contour
         from recognizer.prosody.finality import CONTEXT_SECONDS, chance_of_final
 
         hearing, decoder = self.whole.hearing, self.whole.decoder
         if decoder.options.spot:  # A spotted sentence is never revised.
             return UNFINISHED_WAIT
+        if self.is_said_in_parts:
+            longest = np.diff(self.whole.speech).max(initial=0)
+            return float(np.clip(longest + SHORTEST_WAIT, _PLAIN_WAIT, UNFINISHED_WAIT))
         if not (decoder.options.weights.boundaries and decoder.model.has_prosody):
             return _PLAIN_WAIT
         words = [said for role, said in self.said if role is Role.WORD]

@@ -63,10 +63,8 @@ class Endpointer:
         """The time at which a pause may next give a result."""
         if self._held is None or self._is_over:
             return math.inf
-        end, wait = self._held.whole.speech[-1], SHORTEST_WAIT
-        if self._quiet >= end + wait and self._false_ends >= _FALSE_ENDS:
-            wait = self._held.wait_in_parts
-        return end + (max(wait, self._held.patience) if self._quiet >= end + wait else wait)
+        end = self._held.whole.speech[-1]
+        return end + (self._held.patience if self._quiet >= end + SHORTEST_WAIT else SHORTEST_WAIT)
 
     def take(self, phrase: ScoredPhrase) -> None:
         """Take the next phrase. One without speech is a part of the pause."""
@@ -88,7 +86,7 @@ class Endpointer:
             self._give(held.whole)
         elif quiet >= held.whole.speech[-1] + AT_ONCE and held.ends_in_sentence:
             # Looking ahead scores speech twice, so it is only for where another sentence may show.
-            is_futile = self._false_ends >= _FALSE_ENDS or held.lattice.takes_any_opening
+            is_futile = held.is_said_in_parts or held.lattice.takes_openings
             self._overdue = math.inf if is_futile else self.due
 
     def look_ahead(self, now: float, under_way: Callable[[], list[ScoredPhrase]]) -> None:
@@ -131,7 +129,8 @@ class Endpointer:
     def _hold(self, turn: Turn) -> None:
         dividing = _DIVIDING_IN_TALK if turn.end > self._began + _LONG_TURN else REVISABLE
         self._recent.forget_before(turn.start)
-        self._held = Division(turn, self._recent, dividing) if len(turn.speech) else None
+        in_parts = self._false_ends >= _FALSE_ENDS
+        self._held = Division(turn, self._recent, dividing, in_parts) if len(turn.speech) else None
 
     def _add(self, phrase: ScoredPhrase) -> None:
         start, held = phrase.first / RATE, self._held.whole.hearing.phrases if self._held else []

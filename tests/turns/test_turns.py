@@ -165,8 +165,9 @@ def test_a_speaker_who_keeps_going_on_is_waited_for(orders, judged):
     assert last.reason == "cancelled" and last.decided < last.end + 0.5
 
 
-def test_nothing_is_scored_twice_where_no_other_sentence_can_show():
-    stream = Recognizer("public <s> = (one | two | five)+;", tone_model()).stream()
+@pytest.mark.parametrize("frame", ["", "[dial]"])
+def test_nothing_is_scored_twice_where_no_other_sentence_can_show(frame):
+    stream = Recognizer(f"public <s> = {frame} (one | two | five)+;", tone_model()).stream()
     heard = tone_model().scorer.heard
     heard.clear()
     stream.feed(say("one two five 0.9 " * 4 + "3"))
