@@ -152,7 +152,7 @@ def serve(
     from recognizer.api import Recognizer
 
     try:
-        from recognizer.server.service import serving
+        from recognizer.server import serving
     except ModuleNotFoundError:
         raise RecognizerError(
             "the server needs an extra: pip install 'interpausal-recognizer[live]'"

@@ -13,7 +13,7 @@ from typing import Any
 from wyoming.event import async_read_event
 
 from recognizer import RecognizerError
-from recognizer.server.service import serving
+from recognizer.server import serving
 from tests.fuzz.damage import damage, damage_value
 from tests.fuzz.samples import coffee, speech
 

@@ -17,7 +17,7 @@ from wyoming.info import Describe, Info
 
 from recognizer import Recognizer, RecognizerError
 from recognizer.audio import RATE
-from recognizer.server import connection, service
+from recognizer.server import serving, transcript
 from tests.live_audio import GRAMMAR, SLOTS, TEXT, raw, said, spliced
 
 
@@ -37,7 +37,7 @@ def served(coffee, port, caplog):
     """Run a client against a new server, which must then still answer, and have logged nothing."""
 
     async def run(client):
-        async with service.serving(coffee, uri := f"tcp://127.0.0.1:{port}"):
+        async with serving(coffee, uri := f"tcp://127.0.0.1:{port}"):
             answer = await asyncio.wait_for(client(uri), 60)
             assert Info.is_type((await ask(uri, Describe().event())).type)
         assert not caplog.records
@@ -92,7 +92,7 @@ def test_a_request_is_one_turn(pause):
         (said(), pause, said()),
         (said(), pause),
     )
-    texts = [service.transcript(recognizer, spliced(0.5, *each, 0.5)).text for each in scenes]
+    texts = [transcript(recognizer, spliced(0.5, *each, 0.5)).text for each in scenes]
     assert texts == ["", "", "", TEXT]
 
 
@@ -138,7 +138,7 @@ def test_unusable_audio_gets_an_error(served, event, complaint):
     ],
 )
 def test_nonsense_and_stalls_end_only_that_connection(served, port, monkeypatch, sent, complaint):
-    monkeypatch.setattr(connection, "PATIENCE", 0.3)
+    monkeypatch.setattr("recognizer.server.PATIENCE", 0.3)
 
     async def client(_):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
@@ -152,7 +152,7 @@ def test_nonsense_and_stalls_end_only_that_connection(served, port, monkeypatch,
 
 
 def test_a_client_that_vanishes_frees_its_place(served, port, monkeypatch):
-    monkeypatch.setattr(service, "MOST_CLIENTS", 1)
+    monkeypatch.setattr("recognizer.server.MOST_CLIENTS", 1)
 
     async def client(uri):
         _, writer = await asyncio.open_connection("127.0.0.1", port)
@@ -167,7 +167,7 @@ def test_a_client_that_vanishes_frees_its_place(served, port, monkeypatch):
 
 def test_an_unusable_address_is_refused_and_no_file_is_lost(coffee, tmp_path):
     async def serve(uri):
-        async with service.serving(coffee, uri):
+        async with serving(coffee, uri):
             pass
 
     (notes := tmp_path / "notes").write_text("mine")
@@ -181,9 +181,9 @@ def test_an_unusable_address_is_refused_and_no_file_is_lost(coffee, tmp_path):
 
 def test_a_dead_servers_socket_is_reused_and_a_live_ones_is_left(coffee, tmp_path):
     async def serve_twice(uri):
-        async with service.serving(coffee, uri):
+        async with serving(coffee, uri):
             with pytest.raises(RecognizerError, match="another server is listening"):
-                async with service.serving(coffee, uri):
+                async with serving(coffee, uri):
                     pass
             return await ask(uri, Describe().event())
 
@@ -197,7 +197,7 @@ def test_a_stopping_server_finishes_requests_and_leaves_its_successor_alone(coff
     uri, events = f"unix://{tmp_path}/s", request(spliced(0.5, said(), 0.5))
 
     async def restart():
-        first = service.serving(coffee, uri)
+        first = serving(coffee, uri)
         await first.__aenter__()
         async with AsyncClient.from_uri(uri) as busy, AsyncClient.from_uri(uri) as idle:
             await idle.write_event(Describe().event())
@@ -206,7 +206,7 @@ def test_a_stopping_server_finishes_requests_and_leaves_its_successor_alone(coff
                 await busy.write_event(event)
             stopped = asyncio.create_task(first.__aexit__(None, None, None))
             assert await idle.read_event() is None
-            async with service.serving(coffee, uri):
+            async with serving(coffee, uri):
                 for event in events[sent or len(events) :]:
                     await busy.write_event(event)
                 assert Transcript.from_event(await busy.read_event()).text == TEXT

@@ -1,22 +1,32 @@
-"""One client's events, and the limits on them."""
+"""A speech-to-text server for Home Assistant and other clients of the Wyoming protocol."""
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+import importlib.metadata
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 from typing import cast
+from urllib.parse import urlsplit
 
 import numpy as np
 from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioChunkConverter, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, async_read_event
-from wyoming.info import Describe, Info
+from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info
 from wyoming.ping import Ping, Pong
 from wyoming.server import AsyncEventHandler
 
+from recognizer.api import Recognizer
 from recognizer.audio import RATE, Resampler
 from recognizer.audio.resampling import check_rate
 from recognizer.errors import RecognizerError
+from recognizer.results import Hypothesis
+from recognizer.turns.stream import warm_up
+
+MOST_CLIENTS = 32
+_NAME = "interpausal-recognizer"
+_LAST_CALL = 0.1  # seconds, to read the requests that were sent just before the server stops
 
 LONGEST_AUDIO = 120  # seconds, in one request
 PATIENCE = 60.0  # seconds, for a client to send an event, or to read one
@@ -26,6 +36,86 @@ _LINGER = 1.0  # seconds, for a client to stop sending after an error
 # The library checks no event, so any JSON gets as far as it can.
 _MALFORMED = AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError
 _NO_EVENT = "this is no well-formed Wyoming event"
+
+
+@contextlib.asynccontextmanager
+async def serving(recognizer: Recognizer, uri: str) -> AsyncIterator[None]:
+    """Answer clients at `tcp://HOST:PORT` or `unix://PATH`, for as long as the block runs.
+
+    The requests that are under way at its end are finished.
+    """
+    places = asyncio.Semaphore(MOST_CLIENTS)
+    clients: dict[asyncio.Task[None], Connection] = {}
+
+    def connect(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        client = Connection(recognizer, places, reader, writer)
+        clients[task := asyncio.create_task(client.run())] = client
+        task.add_done_callback(clients.pop)
+
+    warm_up(recognizer.decoder)
+    try:
+        listener, path = await _listen(uri, connect)
+    except OSError as error:
+        raise RecognizerError(f"can't listen at {uri}: {error.strerror or error}") from None
+    try:
+        yield
+    finally:
+        if path:  # Now, as the next server may take the name while this one finishes.
+            path.unlink(missing_ok=True)
+        listener.close()
+        await asyncio.sleep(_LAST_CALL)
+        await asyncio.gather(*(client.stop() for client in clients.values()))
+        if clients:
+            await asyncio.wait(clients, timeout=LONGEST_AUDIO + PATIENCE)
+
+
+def info(recognizer: Recognizer) -> Info:
+    version, maker = importlib.metadata.version(_NAME), Attribution(_NAME, "")
+    files, language = recognizer.grammar.files, recognizer.model.language
+    name, languages = files[0].stem if files else "grammar", [language] if language else []
+    model = AsrModel(name, maker, True, f"The sentences of {name}", version, languages)
+    about = "Recognises spontaneous speech with a grammar"
+    return Info(asr=[AsrProgram(_NAME, maker, True, about, version, [model])])
+
+
+def transcript(recognizer: Recognizer, samples: np.ndarray) -> Transcript:
+    """Return a request's sentence. It is one turn: if any of it is rejected, the text is empty."""
+    accepted = _sentences(recognizer, samples) if samples.size else []
+    meanings = [
+        {"intent": each.intent, "slots": each.slots, "error": each.error} for each in accepted
+    ]
+    text = " ".join(each.text for each in accepted)
+    return Transcript(text, {"sentences": meanings}, recognizer.model.language)
+
+
+def _sentences(recognizer: Recognizer, samples: np.ndarray) -> list[Hypothesis]:
+    hearing = recognizer.hear(samples)
+    if recognizer.options.spot:
+        return [turn.best for turn in recognizer.decode_turns(hearing) if turn.best]
+    best = recognizer.decode(hearing).best
+    # Where no turn may end, other speech can pass for a repair or an aside.
+    if best and best.skipped and not all(t.accepted for t in recognizer.decode_turns(hearing)):
+        return []
+    return [best] if best else []
+
+
+async def _listen(uri: str, connect: Callable[..., None]) -> tuple[asyncio.Server, Path | None]:
+    """Return the listener, and its file. Wyoming's own would delete whatever has that name."""
+    scheme, _, name = uri.partition("://")
+    if scheme.lower() == "unix":
+        if (path := Path(name)).exists() and not path.is_socket():
+            raise OSError("that exists, and is no socket")
+        try:
+            _, writer = await asyncio.open_unix_connection(path)
+        except (FileNotFoundError, ConnectionRefusedError):  # A killed server leaves its socket.
+            return await asyncio.start_unix_server(connect, path), path
+        writer.close()
+        raise OSError("another server is listening there")
+    with contextlib.suppress(ValueError):
+        address = urlsplit(uri)
+        if address.scheme == "tcp" and address.hostname and address.port is not None:
+            return await asyncio.start_server(connect, address.hostname, address.port), None
+    raise RecognizerError(f"{uri}: write tcp://HOST:PORT or unix://PATH")
 
 
 class _BoundedReader:
@@ -89,14 +179,13 @@ class Connection(AsyncEventHandler):
 
     def __init__(
         self,
-        info: Info,
-        transcribe: Callable[[np.ndarray], Transcript],
+        recognizer: Recognizer,
         places: asyncio.Semaphore,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
         super().__init__(reader, writer)
-        self._info, self._transcribe, self._places = info, transcribe, places
+        self._recognizer, self._places = recognizer, places
         self._request: _Request | None = None
         self._owes_transcript = self._is_stopping = False
 
@@ -123,7 +212,7 @@ class Connection(AsyncEventHandler):
         if any(kind.is_type(event.type) for kind in (Transcribe, AudioStart, AudioChunk)):
             self._owes_transcript = True
         if Describe.is_type(event.type):
-            await self._send(self._info.event())
+            await self._send(info(self._recognizer).event())
         elif Ping.is_type(event.type):
             await self._send(Pong(Ping.from_event(event).text).event())
         elif AudioStart.is_type(event.type):
@@ -134,7 +223,8 @@ class Connection(AsyncEventHandler):
             self._request.add(chunk)
         elif AudioStop.is_type(event.type):
             request, self._request = self._request or _Request(RATE), None
-            await self._send((await asyncio.to_thread(self._transcribe, request.samples())).event())
+            heard = await asyncio.to_thread(transcript, self._recognizer, request.samples())
+            await self._send(heard.event())
             self._owes_transcript = False
         return self._owes_transcript or not self._is_stopping
 

@@ -1,1 +1,0 @@
-"""A speech-to-text server for Home Assistant and other clients of the Wyoming protocol."""
