@@ -35,16 +35,15 @@ from eval.calibration import calibrated
 from eval.corpora import DATA, rooms, training_noises
 from eval.hybrid_clips import CORPORA, LANGUAGES, labelled_source
 from eval.scenes import Rooms
-from eval.trainer import JointTrainer, Stage
+from eval.trainer import JointTrainer, Stage, memory_of
 from eval.whisper import REPOSITORY, TorchDecoder, public_decoder
 from recognizer.acoustic.encoder import pretrained_encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.graphs import CLOSING, MEMORY, POSITIONS, Layout, Weights
 from recognizer.acoustic.model import Model, Tuning
 from recognizer.training.augment import Batches
-from recognizer.training.clips import Inventory, Source
+from recognizer.training.clips import Inventory, Source, hybrid_model
 from recognizer.training.fitting import TorchNetwork
-from recognizer.training.hybrid import hybrid_model
 from recognizer.training.noise import noise_bank
 
 LAYOUT = Layout(taps=(2, 4, 5))
@@ -143,7 +142,7 @@ def _pretrained() -> Weights:
     network = TorchNetwork(weights | {CLOSING: np.zeros((0, width), np.float32)}, LAYOUT, 1)
     with torch.no_grad():
         _, hidden = network(torch.full((1, 80, 2 * len(weights[POSITIONS])), -0.7))
-        rows = network.memory(hidden)[0].numpy()
+        rows = memory_of(network, hidden)[0].numpy()
     return weights | {CLOSING: rows[np.linspace(300, len(rows) - 1, CLOSING_ROWS).astype(int)]}
 
 

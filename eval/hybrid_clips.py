@@ -27,9 +27,11 @@ from recognizer.training.clips import (
     Clip,
     Inventory,
     Source,
+    aligned_frames,
+    clip_of,
+    frames_of_words,
 )
 from recognizer.training.corpus import Example, build_corpus
-from recognizer.training.hybrid import aligned_frames, clip_of, frames_of_words
 
 LANGUAGES = ("en", "ja")
 

@@ -8,16 +8,23 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from eval import sequence
 from eval.whisper import TorchDecoder
-from recognizer.acoustic.graphs import Layout, Weights
+from recognizer.acoustic.graphs import CLOSING, MEMORY, Layout, Weights
 from recognizer.runtime.files import save_durably
 from recognizer.runtime.progress import messages, track
 from recognizer.training.augment import Batch, Batches
-from recognizer.training.clips import PAUSE_COLUMNS, SHARED_COLUMNS, Clip, Inventory
-from recognizer.training.fitting import Trainer, cross_entropy
-from recognizer.training.hybrid import PRIOR_WEIGHT, log_priors
+from recognizer.training.clips import (
+    PAUSE_COLUMNS,
+    PRIOR_WEIGHT,
+    SHARED_COLUMNS,
+    Clip,
+    Inventory,
+    log_priors,
+)
+from recognizer.training.fitting import TorchNetwork, Trainer, cross_entropy
 
 _CHECKPOINT_EVERY = 200
 _MOST_READ = 16  # scenes of a batch, since a short one's prompt costs more than its sound
@@ -85,7 +92,7 @@ class JointTrainer(Trainer):
         stage, labels = self._stage, torch.from_numpy(batch.labels)
         with self.precision:
             logits, hidden = self.network(torch.from_numpy(batch.mels))
-            memory = self.network.memory(hidden[:_MOST_READ]) if stage.reading else None
+            memory = memory_of(self.network, hidden[:_MOST_READ]) if stage.reading else None
         frames, sequences = torch.zeros(()), torch.zeros(())
         for language in np.unique(batch.languages).tolist():
             own = torch.from_numpy(batch.languages == language)
@@ -158,6 +165,14 @@ class JointTrainer(Trainer):
         self.network.load_state_dict(weights)
         self.optimiser.load_state_dict(optimiser)
         return done
+
+
+def memory_of(network: TorchNetwork, hidden: Tensor) -> Tensor:
+    """Return what the second pass reads: the last layer, and then the closing rows."""
+    normal = network.norm(hidden, f"{MEMORY}.norm")
+    narrow = functional.gelu(network.linear(normal, f"{MEMORY}.fc1"))
+    closing = network.named[CLOSING].expand(len(hidden), -1, -1)
+    return torch.cat([normal + network.linear(narrow, f"{MEMORY}.fc2"), closing], 1)
 
 
 def _is_transcribed(clip: Clip) -> bool:

@@ -18,8 +18,8 @@ from recognizer import RecognizerError, align
 from recognizer.acoustic.folder import load_model
 from recognizer.acoustic.model import Model
 from recognizer.manifest import read_manifest
+from recognizer.prosody.boundaries import FINALITY_FILE, finality_features
 from recognizer.prosody.contour import Contour
-from recognizer.prosody.finality import FILE, finality_features
 from recognizer.prosody.speech import MODELS
 
 SETS = ("calls/sentences-{}.tsv", "en-crowd/{}.tsv")
@@ -29,7 +29,9 @@ _WEIGHT = 3  # of a word before a pause, since a stream asks about those alone
 _FLUENT, _PAUSED, _FINAL = range(3)
 
 
-def main(data: Path = DATA, model: str = "en", count: int = 500, out: Path = MODELS / FILE) -> None:
+def main(
+    data: Path = DATA, model: str = "en", count: int = 500, out: Path = MODELS / FINALITY_FILE
+) -> None:
     aligner = load_model(model)
 
     def table(name: str, count: int) -> Table:

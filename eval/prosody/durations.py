@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from recognizer.prosody.speech import DURATIONS_FILE, Durations, phone_kind, shipped_table
+from recognizer.prosody.speech import DURATIONS_FILE, MODELS, Durations, phone_kind
+from recognizer.runtime.shipped import read_table
 
 FORMAT = 1
 
@@ -26,7 +27,7 @@ def estimate_durations(examples: Iterable[tuple[str, float]]) -> Durations:
 
 def save_durations(language: str, durations: Durations, folder: Path) -> None:
     """Write the shipped tables, with this one in the place of its language's."""
-    languages = shipped_table(DURATIONS_FILE)["languages"] | {language: durations}
+    languages = read_table(MODELS / DURATIONS_FILE)["languages"] | {language: durations}
     (folder / DURATIONS_FILE).write_text(
         json.dumps({"format": FORMAT, "languages": languages}) + "\n"
     )

@@ -19,7 +19,9 @@ from eval.prosody.particle_labels import UNKNOWN, row_labels
 from eval.prosody.particle_scores import Heard, best_thresholds, figures, judge, judge_folds
 from recognizer.acoustic.folder import load_model
 from recognizer.manifest import read_manifest
-from recognizer.prosody.particles import FAMILIES, FILE, FORMAT
+from recognizer.prosody.particles import FAMILIES, FILE
+
+FORMAT = 1
 
 _FOLDS = 5
 _COUNTED = 8  # rows of the words beside a gap that are trained on

@@ -59,10 +59,8 @@ def analyse(
         pauses += timing.pauses
         own = Timing(tuple(word.shifted(-start) for word in timed), ())
         found = detect(samples[round(start * RATE) : round(end * RATE)], own, model)
-        particles += [_shifted(particle, start) for particle in found]
+        particles += [
+            Particle(p.kind, round(p.start + start, 3), round(p.end + start, 3)) for p in found
+        ]
     seconds = round(len(samples) / RATE, 3)
     return Prosody(tuple(words), tuple(pauses), tuple(particles), contour, seconds, accepted)
-
-
-def _shifted(span: Particle, seconds: float) -> Particle:
-    return replace(span, start=round(span.start + seconds, 3), end=round(span.end + seconds, 3))

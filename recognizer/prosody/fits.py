@@ -5,7 +5,6 @@ of words compare fairly.
 """
 
 import functools
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -14,7 +13,7 @@ import numpy as np
 from recognizer.grammar.tree import EMPHASIS, HARD, NO_BOUNDARY
 from recognizer.prosody.boundaries import boundary_classes, boundary_probabilities
 from recognizer.prosody.contour import Contour
-from recognizer.prosody.pauses import SHORTEST_PAUSE, PauseModel
+from recognizer.prosody.pauses import PauseModel, Prediction
 from recognizer.prosody.prominence import prominences
 from recognizer.prosody.speech import Speech, shipped_durations
 from recognizer.results import TimedWord
@@ -35,8 +34,7 @@ _PROMINENT = 0.5
 _SUREST = 0.95  # that a word is prominent, or that it is not
 _USUAL_DURATION = 1.0  # the fit of a phoneme that lasts just as long as usual; set on dev parts
 _FREEDOM = 4  # of Student's t, whose long tails forgive a drawl or a misplaced edge
-# Pauses, for someone who doesn't know the words: their chance, median and log-logistic scale.
-_PAUSE_CHANCE, _PAUSE_SECONDS, _PAUSE_SPREAD = 0.1, 0.25, 0.5
+_ANY_PAUSE, _ANY_SPREAD = Prediction(0.1, 0.25), 0.5  # for someone who doesn't know the words
 
 
 class Fits:
@@ -88,13 +86,5 @@ class Fits:
         if model is None:
             return 0.0
         lengths = (round(after.start - word.end, 3) for word, after in pairwise(words))
-        return float(
-            model.log_likelihood(words, marks).sum() - sum(map(_blind_likelihood, lengths))
-        )
-
-
-def _blind_likelihood(seconds: float) -> float:
-    if seconds < SHORTEST_PAUSE:
-        return math.log1p(-_PAUSE_CHANCE)
-    odds = (seconds / _PAUSE_SECONDS) ** (1 / _PAUSE_SPREAD)
-    return math.log(_PAUSE_CHANCE / _PAUSE_SPREAD * odds / (1 + odds) ** 2)
+        blind = sum(_ANY_PAUSE.log_likelihood(seconds, _ANY_SPREAD) for seconds in lengths)
+        return float(model.log_likelihood(words, marks).sum() - blind)

@@ -27,7 +27,6 @@ CLASSES = ("speech", "silence", "inhalation", "exhalation", "uh", "um", "click")
 FAMILIES = {"filler": ("uh", "um"), "click": ("click",), "breath": ("inhalation", "exhalation")}
 DILATIONS = (1, 2, 4, 8)
 FILE = "particles.safetensors"
-FORMAT = 1
 
 _SHORTEST = {"filler": 4, "click": 1, "breath": 4}  # rows
 _EDGE = 2.0  # a particle lasts until its log odds fall this far below the threshold

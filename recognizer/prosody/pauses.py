@@ -127,6 +127,13 @@ class Prediction(NamedTuple):
     chance: float
     seconds: float
 
+    def log_likelihood(self, seconds: float, spread: float) -> float:
+        """Score a gap's length. Pauses have a log-logistic distribution of scale `spread`."""
+        if seconds < SHORTEST_PAUSE:
+            return math.log1p(-self.chance)
+        distance = abs(math.log(seconds / self.seconds)) / spread
+        return math.log(self.chance / spread) - distance - 2 * math.log1p(math.exp(-distance))
+
 
 # For marks that a model's data lacked: what the English reader does at a comma and a full stop.
 _AT_MARKS = {"B2": Prediction(0.65, 0.27), "B3": Prediction(0.83, 0.39)}
@@ -230,11 +237,8 @@ class PauseModel:
     def _score(self, gap: Gap) -> float:
         chance, seconds = self.predict(gap)
         chance = max(chance, _LEAST_AT_CANDIDATE) if gap.motive else chance
-        if not gap.is_pause:
-            return math.log1p(-chance)
         spread = max(self.spread, _LEAST_SPREAD)
-        distance = abs(math.log(gap.seconds / seconds)) / spread
-        return math.log(chance / spread) - distance - 2 * math.log1p(math.exp(-distance))
+        return Prediction(chance, seconds).log_likelihood(gap.seconds, spread)
 
 
 @functools.cache

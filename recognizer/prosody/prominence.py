@@ -6,9 +6,10 @@ import numpy as np
 
 from recognizer.prosody.contour import Contour
 from recognizer.prosody.features import Columns, Logistic, acoustic_features
-from recognizer.prosody.speech import Speech, shipped_durations, shipped_table
+from recognizer.prosody.speech import MODELS, Speech, shipped_durations
 from recognizer.prosody.word_classes import word_classes
 from recognizer.results import TimedWord
+from recognizer.runtime.shipped import read_table
 from recognizer.runtime.text import fold
 
 FILE = "prominence.json"
@@ -32,7 +33,7 @@ def prominences(contour: Contour, words: Sequence[TimedWord], language: str) -> 
     """
     if not words:
         return np.empty(0)
-    ratios = shipped_table(RATIOS_FILE)["ratios"] if language == "en" else {}
+    ratios = read_table(MODELS / RATIOS_FILE)["ratios"] if language == "en" else {}
     columns = acoustic_features(Speech.of(contour, words, shipped_durations(language)))
     columns |= lexical_features([word.word for word in words], language, ratios)
     return Logistic.shipped(FILE).posteriors(columns)[:, -1]

@@ -3,18 +3,17 @@
 A file's result depends on that file alone, so the utterance itself stands for the speaker.
 """
 
-import functools
 import itertools
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from recognizer.prosody.contour import FRAME_SECONDS, Contour
 from recognizer.results import TimedWord
+from recognizer.runtime.shipped import read_table
 
 # Vowels' names begin with these in ARPAbet, in romaji, and in most phone sets made from IPA.
 _VOWEL_LETTERS = frozenset("aeiou@æøœɐɑɒɔəɘɚɛɜɝɤɨɪɯɵʉʊʌʏ")
@@ -52,14 +51,9 @@ def syllables(phones: Sequence[str]) -> list[Syllable]:
     return list(map(Syllable, edges, nuclei, [*edges[1:], len(phones)]))
 
 
-@functools.cache
-def shipped_table(name: str) -> dict[str, Any]:
-    return json.loads((MODELS / name).read_bytes())
-
-
 def shipped_durations(language: str) -> Durations:
     """Return a language's table, or else one that knows only vowels and consonants."""
-    tables = shipped_table(DURATIONS_FILE)["languages"]
+    tables = read_table(MODELS / DURATIONS_FILE)["languages"]
     return tables.get(language) or {kind: tables["en"][kind] for kind in ("<vowel>", "<consonant>")}
 
 

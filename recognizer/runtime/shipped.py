@@ -1,6 +1,7 @@
 """Where the rule sets and dictionaries that ship with the package are."""
 
 import functools
+import json
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ LEXICON = _ROOT / "lexicon"
 
 @functools.cache
 def read_table(path: Path) -> dict[str, Any]:
-    """Return the content of a TOML file that ships with the package."""
-    return tomllib.loads(path.read_text("utf-8"))
+    """Return the content of a TOML or JSON file that ships with the package."""
+    return (json if path.suffix == ".json" else tomllib).loads(path.read_text("utf-8"))
 
 
 def lexicon_table(name: str) -> dict[str, Any]:

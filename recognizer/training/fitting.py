@@ -12,10 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from recognizer.acoustic.graphs import (
-    CLOSING,
     HEAD_BLOCKS,
     HEAD_SIZE,
-    MEMORY,
     POSITIONS,
     Layout,
     Weights,
@@ -25,10 +23,10 @@ from recognizer.acoustic.model import Model
 from recognizer.errors import ModelError
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
+from recognizer.search.alignment import align_transcript
 from recognizer.training.augment import Batch, Batches, Surroundings
-from recognizer.training.clips import Inventory, Source
+from recognizer.training.clips import Clip, Inventory, Source, clip_of, hybrid_model
 from recognizer.training.corpus import Example
-from recognizer.training.hybrid import hybrid_model, label_clip
 from recognizer.training.noise import noise_bank
 
 _HEAD_WIDTH = 256
@@ -69,16 +67,9 @@ class TorchNetwork(nn.Module):
                 hidden = hidden.unflatten(1, (-1, 2)).mean(2)
             hidden = self._transformer_layer(hidden, f"layers.{layer}")
             if layer in self._layout.taps:
-                normal = self._norm(hidden, f"head.norms.{len(tapped)}")
+                normal = self.norm(hidden, f"head.norms.{len(tapped)}")
                 tapped.append(normal.repeat_interleave(rows // hidden.shape[1], 1))
         return self._head(torch.cat(tapped, -1)).float().reshape(len(mels), 2 * rows, -1), hidden
-
-    def memory(self, hidden: Tensor) -> Tensor:
-        """Return what the second pass reads: the last layer, and then the closing rows."""
-        normal = self._norm(hidden, f"{MEMORY}.norm")
-        narrow = functional.gelu(self._linear(normal, f"{MEMORY}.fc1"))
-        closing = self.named[CLOSING].expand(len(hidden), -1, -1)
-        return torch.cat([normal + self._linear(narrow, f"{MEMORY}.fc2"), closing], 1)
 
     def part(self, head: bool) -> list[nn.Parameter]:
         """Return the head's parameters, or the encoder's."""
@@ -89,22 +80,22 @@ class TorchNetwork(nn.Module):
         return {name: value.detach().numpy().copy() for name, value in tensors.items()}
 
     def _transformer_layer(self, hidden: Tensor, name: str) -> Tensor:
-        normal = self._norm(hidden, f"{name}.self_attn_layer_norm")
-        parts = (self._linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv")
+        normal = self.norm(hidden, f"{name}.self_attn_layer_norm")
+        parts = (self.linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv")
         query, key, value = (part.unflatten(2, (-1, HEAD_SIZE)).transpose(1, 2) for part in parts)
         attended = (query * HEAD_SIZE**-0.5 @ key.mT).softmax(-1) @ value
         attended = attended.transpose(1, 2).flatten(2)
-        hidden = hidden + self._linear(attended, f"{name}.self_attn.out_proj")
-        wide = self._linear(self._norm(hidden, f"{name}.final_layer_norm"), f"{name}.fc1")
-        return hidden + self._linear(functional.gelu(wide), f"{name}.fc2")
+        hidden = hidden + self.linear(attended, f"{name}.self_attn.out_proj")
+        wide = self.linear(self.norm(hidden, f"{name}.final_layer_norm"), f"{name}.fc1")
+        return hidden + self.linear(functional.gelu(wide), f"{name}.fc2")
 
     def _head(self, tapped: Tensor) -> Tensor:
-        hidden = self._linear(tapped, "head.input").float()
+        hidden = self.linear(tapped, "head.input").float()
         for block in range(HEAD_BLOCKS):
             name = f"head.blocks.{block}"
-            mixed = self._convolve(self._norm(hidden, f"{name}.norm"), f"{name}.conv")
+            mixed = self._convolve(self.norm(hidden, f"{name}.norm"), f"{name}.conv")
             hidden = hidden + functional.dropout(functional.gelu(mixed), _DROPOUT, self.training)
-        return self._linear(self._norm(hidden, "head.norm"), "head.output")
+        return self.linear(self.norm(hidden, "head.norm"), "head.output")
 
     def _convolve(self, rows: Tensor, name: str, stride: int = 1) -> Tensor:
         """Convolve over three rows, as a matrix product, which is faster on a processor."""
@@ -112,10 +103,10 @@ class TorchNetwork(nn.Module):
         shifted = [padded[:, first : first + rows.shape[1] : stride] for first in range(3)]
         return functional.linear(torch.cat(shifted, -1), weight.mT.flatten(1), bias)
 
-    def _norm(self, hidden: Tensor, name: str) -> Tensor:
+    def norm(self, hidden: Tensor, name: str) -> Tensor:
         return functional.layer_norm(hidden, hidden.shape[-1:], *self._layer(name))
 
-    def _linear(self, hidden: Tensor, name: str) -> Tensor:
+    def linear(self, hidden: Tensor, name: str) -> Tensor:
         return functional.linear(hidden, *self._layer(name))
 
     def _layer(self, name: str) -> tuple[Tensor, Tensor | None]:
@@ -191,8 +182,15 @@ def train_network(
     old = base.scorer
     assert isinstance(old, HybridScorer)
     inventory, adapting = Inventory.of(aligner), aligner is base
-    labelled = in_parallel(lambda pair: label_clip(*pair, aligner, inventory), recordings, jobs)
-    clips = list(filter(None, track(labelled, "Aligning", len(recordings))))
+
+    def label(recording: tuple[Example, np.ndarray]) -> Clip | None:
+        example, samples = recording
+        emissions = aligner.emissions(aligner.scorer.score(samples))
+        alignment = align_transcript(aligner, emissions, example.parts)
+        return alignment and clip_of(example, samples, alignment, aligner, inventory)
+
+    labelled = track(in_parallel(label, recordings, jobs), "Aligning", len(recordings))
+    clips = list(filter(None, labelled))
     if not clips:
         raise ModelError("every recording is too short for its transcript")
     seconds = sum(len(clip.labels) for clip in clips) * old.frame_seconds

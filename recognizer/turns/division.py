@@ -281,8 +281,8 @@ class Division:
 
     def _wait_for_more(self) -> float:
         """Judge whether a sentence that may go on will: by its own pauses, or by its prosody."""
+        from recognizer.prosody.boundaries import CONTEXT_SECONDS, chance_of_final
         from recognizer.prosody.contour import Contour
-        from recognizer.prosody.finality import CONTEXT_SECONDS, chance_of_final
 
         hearing, decoder = self.whole.hearing, self.whole.decoder
         if decoder.options.spot:  # A spotted sentence is never revised.

@@ -11,8 +11,7 @@ from recognizer.acoustic.folder import load_model, save_model
 from recognizer.acoustic.gmm import Mixture
 from recognizer.acoustic.graphs import Layout
 from recognizer.training.augment import Batches, Surroundings
-from recognizer.training.clips import Clip, Inventory, Source
-from recognizer.training.hybrid import hybrid_model
+from recognizer.training.clips import Clip, Inventory, Source, hybrid_model
 from tests.networks import tiny_encoder
 
 TONES = {"lo": 300, "mid": 900, "hi": 2500}

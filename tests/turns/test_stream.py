@@ -11,9 +11,9 @@ import soxr
 from recognizer import Options, Recognizer, RecognizerError, Result
 from recognizer.audio import RATE, read_audio
 from recognizer.options import NO_PROSODY
-from recognizer.prosody import finality
+from recognizer.prosody import boundaries
+from recognizer.prosody.boundaries import chance_of_final
 from recognizer.prosody.contour import Contour
-from recognizer.prosody.finality import chance_of_final
 from recognizer.results import Reason
 from tests.live_audio import GRAMMAR, SAMPLES, SLOTS, TEXT, raw, said, spliced
 
@@ -64,7 +64,7 @@ def test_an_abandoned_sentence_is_closed_after_some_seconds(coffee):
 
 @pytest.mark.parametrize(("chance", "texts"), [(0.0, [TEXT]), (1.0, [DRINK, TEXT])])
 def test_the_boundary_decides_whether_a_sentence_is_given_early(coffee, monkeypatch, chance, texts):
-    monkeypatch.setattr(finality, "chance_of_final", lambda *_: chance)
+    monkeypatch.setattr(boundaries, "chance_of_final", lambda *_: chance)
     results = turns(coffee, spliced(1, said(DRINK), 1.5, said("with oat milk please"), 4))
     assert [(result.turn, result.best.text) for result in results] == [(1, each) for each in texts]
 
@@ -92,7 +92,7 @@ def test_the_last_word_sounds_more_final_than_an_inner_one(coffee):
 
 
 def test_the_next_sentence_ends_the_wait(coffee, monkeypatch):
-    monkeypatch.setattr(finality, "chance_of_final", lambda *_: 0.0)
+    monkeypatch.setattr(boundaries, "chance_of_final", lambda *_: 0.0)
     first, second = turns(coffee, spliced(1, said(DRINK), 1.2, said(), 1))
     assert (first.best.text, second.best.text) == (DRINK, TEXT)
     assert first.decided < second.best.words[-1].start
