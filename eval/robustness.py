@@ -19,10 +19,12 @@ import typer
 from eval.conditions import Condition, band_limited, clean, in_noise, in_room
 from eval.corpora import DATA, rooms, training_noises
 from eval.near_misses import grammar_of
+from eval.tasks import outcomes
 from recognizer import Recognizer, align
 from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
-from recognizer.evaluation.experiment import Evaluation, Outcome, outcomes
+from recognizer.evaluation.experiment import Evaluation
+from recognizer.evaluation.outcome import Outcome
 from recognizer.manifest import read_manifest
 
 JOBS = os.cpu_count() or 1

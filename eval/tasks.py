@@ -1,9 +1,14 @@
-"""The real test sets, each with its grammar."""
+"""The real test sets, each with its grammar, and the decoding of one."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from recognizer import Options, Recognizer
+from recognizer.evaluation.assessment import Reader, assess, recording
+from recognizer.evaluation.outcome import Outcome
+from recognizer.manifest import Utterance
+from recognizer.runtime.workers import in_parallel
 
 
 class Task(NamedTuple):
@@ -29,3 +34,15 @@ TASKS = {
         "ja-sentences/{}.tsv", "ja-sentences/phrases.rules", ("ja-sentences/words.dict",)
     ),
 }
+
+
+def outcomes(
+    recognizer: Recognizer,
+    utterances: Sequence[Utterance],
+    jobs: int,
+    audio: Reader = recording,
+    causes: bool = False,
+) -> Iterator[Outcome]:
+    """Yield each utterance's outcome, in order. `audio` may alter the recordings."""
+    only = [("", recognizer)]
+    return in_parallel(lambda each: assess(each, only, audio, causes)[0], utterances, jobs)

@@ -7,10 +7,9 @@ import pytest
 
 from eval.live.revisions import fed, standing
 from eval.live.scenes import background, orders
-from eval.tasks import TASKS
+from eval.tasks import TASKS, outcomes
 from recognizer import Recognizer
 from recognizer.audio import RATE, read_audio
-from recognizer.evaluation.experiment import outcomes
 from recognizer.manifest import read_references
 from tests.live_audio import GRAMMAR
 

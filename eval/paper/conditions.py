@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from eval.paper.splicing import joints, with_pauses
+from eval.tasks import outcomes
 from recognizer.api import Recognizer
 from recognizer.decoding.hearing import Hearing
 from recognizer.errors import RecognizerError
-from recognizer.evaluation.experiment import Evaluation, outcomes
+from recognizer.evaluation.experiment import Evaluation
 from recognizer.grammar import Grammar, Pause, load_grammar
 from recognizer.manifest import Utterance, read_references
 from recognizer.options import Options

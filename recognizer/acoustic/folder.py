@@ -43,6 +43,10 @@ _LARGEST_WEIGHT = 1000
 ModelSource = Source | Model | CtcScorer | None
 
 
+def shipped_models() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}"))
+
+
 def load_model(source: str | Path, encoder: Path | None = None) -> Model:
     """Load a shipped model by name, a model folder, an HTK `hmmdefs` file or a CTC network.
 
@@ -51,15 +55,14 @@ def load_model(source: str | Path, encoder: Path | None = None) -> Model:
     """
     if encoder is not None and not encoder.exists():
         raise ModelError(f"{encoder}: there is no such folder to read the encoder from")
-    names = sorted(path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}"))
-    path = SHIPPED / source if source in names else Path(source)
+    path = SHIPPED / source if source in shipped_models() else Path(source)
     is_ctc = (path / CONFIG).is_file() and not current(path / DESCRIPTION).exists()
     if is_ctc or is_hub_name(str(source)):
         return ctc_model(TransformersScorer(str(source)))
     if not path.exists():
         if is_language(name := str(source)):
             return borrowed(load_model("en"), name)
-        shipped = f"{', '.join(names)} and, with eSpeak NG, codes such as de"
+        shipped = f"{', '.join(shipped_models())} and, with eSpeak NG, codes such as de"
         raise ModelError(f"{source}: no such file or folder; shipped models are {shipped}")
     if path.name in (DESCRIPTION, WEIGHTS, NETWORK):
         path = path.parent
@@ -111,9 +114,9 @@ def save_model(model: Model, folder: Path, overwrite: bool = False) -> None:
 
 
 def _read_folder(folder: Path, encoder: Path | None) -> Model:
-    description = json.loads(
-        read_text(current(folder / DESCRIPTION), ModelError, most_megabytes=16)
-    )
+    """Damage raises one of DAMAGE."""
+    text = read_text(current(folder / DESCRIPTION), ModelError, most_megabytes=16)
+    description = json.loads(text)
     if description["format"] not in range(1, FORMAT + 1):
         raise ModelError(
             f"{folder}: the model has format {description['format']}, and this release reads "
@@ -127,7 +130,13 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: {cause}") from None
     if not all(map(_is_usable, weights.values())):
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: some weights are not numbers")
-    scorer, width = build_scorer(description["scorer"], weights, folder, encoder)
+    scorer: GmmScorer | HybridScorer
+    if (about := description["scorer"])["kind"] == "hybrid":
+        scorer, width = _hybrid_scorer(about, weights, folder, encoder), len(weights["log_prior"])
+    elif about["kind"] == "gmm":
+        scorer, width = _gmm_scorer(about["front_end"], weights), len(weights["sizes"])
+    else:
+        raise ValueError("the scorer's kind must be 'gmm' or 'hybrid'")
     topologies = {
         name: Topology(hmm["columns"], np.array(hmm["transitions"], float))
         for name, hmm in description["phonemes"].items()
@@ -135,7 +144,7 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
     pause_columns, language = description["pause_columns"], description["language"]
     tuning = Tuning(**{name: float(value) for name, value in description["tuning"].items()})
     fitted = description["calibration"]
-    if "encoder" in description["scorer"]:  # It has no regressions for words and gaps of its own.
+    if "encoder" in about:  # It has no regressions for words and gaps of its own.
         shipped = json.loads((SHIPPED / "en" / DESCRIPTION).read_bytes())["calibration"]
         fitted = {name: shipped[name] for name in ("word", "gap")} | fitted
     calibration = checked(fitted, Calibration)
@@ -168,20 +177,9 @@ def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], dict[str, bytes]]:
     return description, {WEIGHTS: safetensors.numpy.save(weights)}
 
 
-def build_scorer(
-    description: dict[str, Any], weights: Weights, folder: Path, encoder: Path | None
-) -> tuple[Scorer, int]:
-    """Return the scorer and how many columns it scores. Damage raises ValueError or KeyError."""
-    if description["kind"] == "hybrid":
-        return _hybrid_scorer(description, weights, folder, encoder), len(weights["log_prior"])
-    if description["kind"] != "gmm":
-        raise ValueError("the scorer's kind must be 'gmm' or 'hybrid'")
-    settings = {"analysis": {}} | description["front_end"]
-    front_end = FrontEnd(**settings | {"analysis": Analysis(**settings["analysis"])})
-    return _gmm_scorer(front_end, weights), len(weights["sizes"])
-
-
-def _gmm_scorer(front_end: FrontEnd, weights: Weights) -> GmmScorer:
+def _gmm_scorer(settings: dict[str, Any], weights: Weights) -> GmmScorer:
+    settings = settings | {"analysis": Analysis(**settings.get("analysis", {}))}
+    front_end = FrontEnd(**settings)
     check_front_end(front_end)
     sizes = weights["sizes"]
     check_range("sizes", sizes, least=1)
@@ -190,7 +188,7 @@ def _gmm_scorer(front_end: FrontEnd, weights: Weights) -> GmmScorer:
     if sizes.ndim != 1 or shapes != [shape[:1], shape, shape]:
         raise ValueError("the weights don't fit the front end")
     ends = np.cumsum(sizes)[:-1]
-    parts = (np.split(_floats(weights[name]), ends) for name in Mixture._fields)
+    parts = (np.split(weights[name].astype(np.float32), ends) for name in Mixture._fields)
     mixtures = list(map(Mixture, *parts))
     check_mixtures(mixtures)
     return GmmScorer(front_end, mixtures)
@@ -209,15 +207,11 @@ def _hybrid_scorer(
         network = Network(partial(current, (folder / NETWORK).absolute()), layout)
     else:
         raise ValueError(f"{NETWORK} is missing")
-    blend, log_prior = _floats(weights["blend"]), _floats(weights["log_prior"])
+    blend, log_prior = (weights[name].astype(np.float32) for name in ("blend", "log_prior"))
     if log_prior.ndim != 1 or blend.shape != (len(log_prior),) * 2:
         raise ValueError("the priors don't fit the blend")
     check_range("prior_weight", description["prior_weight"], 0, 10)
     return HybridScorer(network, blend, log_prior, float(description["prior_weight"]))
-
-
-def _floats(array: np.ndarray) -> np.ndarray:
-    return array.astype(np.float32, copy=False)
 
 
 def choose_model(

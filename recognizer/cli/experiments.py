@@ -87,16 +87,11 @@ class Plan:
 def evaluate(
     manifest: shared.Manifest,
     grammars: Annotated[
-        list[str], Option("--grammar", "-g", help=f"{shared.GRAMMAR_HELP} May be repeated.")
+        list[str], shared.lettered("grammar", f"{shared.GRAMMAR_HELP} May be repeated.")
     ],
     models: Annotated[
         list[str] | None,
-        Option(
-            "--model",
-            "-m",
-            help=f"{shared.MODEL_HELP} May be repeated.",
-            show_default="by language",
-        ),
+        shared.lettered("model", f"{shared.MODEL_HELP} May be repeated.", "by language"),
     ] = None,
     tokens: shared.Tokens = None,
     frame: shared.Frame = 0.02,
@@ -178,7 +173,7 @@ def sweep(
 def tune(
     manifest: shared.Manifest,
     grammar: shared.GrammarOption,
-    output: Annotated[Path, shared.output_option("A JSON file, for --weights.")],
+    output: Annotated[Path, shared.lettered("output", "A JSON file, for --weights.")],
     settings: shared.Decoding,
     model: shared.ModelName = None,
     overwrite: shared.Overwrite = False,

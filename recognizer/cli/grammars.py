@@ -37,8 +37,7 @@ def check(
     ] = None,
     lexicon: shared.Lexicons = None,
     model: Annotated[
-        str | None,
-        Option("--model", "-m", help="Load this model, and hold phonemes against its own."),
+        str | None, shared.lettered("model", "Load this model, and hold phonemes against its own.")
     ] = None,
     start: shared.Start = None,
     repairs: shared.Repairs = True,
@@ -101,7 +100,9 @@ def _watch(run: Callable[[], "Report"], files: set[Path]) -> None:
 
 def draw(
     grammar: shared.GrammarArgument,
-    output: Annotated[Path | None, shared.output_option("An HTML file.", "standard output")] = None,
+    output: Annotated[
+        Path | None, shared.lettered("output", "An HTML file.", "standard output")
+    ] = None,
     overwrite: shared.Overwrite = False,
     start: shared.Start = None,
 ) -> None:
@@ -122,7 +123,7 @@ def convert(
         Literal["rules", "jsgf"], Option(case_sensitive=False, help="The notation to write.")
     ],
     output: Annotated[
-        Path | None, shared.output_option("The file to write.", "standard output")
+        Path | None, shared.lettered("output", "The file to write.", "standard output")
     ] = None,
     overwrite: shared.Overwrite = False,
     start: shared.Start = None,
@@ -168,7 +169,9 @@ def table(
 def learn(
     grammar: shared.GrammarArgument,
     texts: Annotated[Path, Argument(help="A sentence on each line, or a manifest.")],
-    output: Annotated[Path, shared.output_option("The file to write: .rules, or .gram for JSGF.")],
+    output: Annotated[
+        Path, shared.lettered("output", "The file to write: .rules, or .gram for JSGF.")
+    ],
     held_out: Annotated[
         Path | None, Option(help="Texts to measure perplexity on.", show_default="a tenth of TEXTS")
     ] = None,

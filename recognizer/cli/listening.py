@@ -10,9 +10,8 @@ from rich.text import Text
 
 from recognizer.api import Recognizer
 from recognizer.audio.resampling import as_floats
-from recognizer.cli.describing import describe, in_romaji, with_hyphens
 from recognizer.cli.grammars import Stamps, stamps
-from recognizer.cli.output import print_json, report, report_guesses
+from recognizer.cli.output import Style, print_json, report, report_guesses
 from recognizer.errors import RecognizerError
 from recognizer.results import Result
 from recognizer.turns.stream import Stream
@@ -56,16 +55,13 @@ class Reloader:
 class Display:
     """Prints the turns. At a terminal, a line below them has the level and the words so far."""
 
-    def __init__(
-        self, recognizer: Recognizer, source: str, json: bool, partial: bool, romaji: bool
-    ) -> None:
-        self._source, self._json, self._partial, self._romaji = source, json, partial, romaji
-        self._hyphens, self._words = with_hyphens(recognizer, romaji), ""
+    def __init__(self, style: Style, source: str, partial: bool) -> None:
+        self._style, self._source, self._partial = style, source, partial
         self._console = Console(stderr=True)
         self._status = Live(
             console=self._console, transient=True, auto_refresh=False, redirect_stdout=False
         )
-        self._line, self._turn = Text(), 0
+        self._line, self._turn, self._words = Text(), 0, ""
 
     def __enter__(self) -> None:
         if self._console.is_terminal:
@@ -78,13 +74,9 @@ class Display:
     def show(self, results: list[Result]) -> None:
         for result in results:
             self._draw(Text())
-            spelled = in_romaji(result) if self._romaji else result
-            if self._json:
-                print_json({"audio": self._source, **spelled.to_json()})
-            else:
-                again = " again, in place of the above" * (result.turn == self._turn)
-                heading = f"turn {result.turn}{again} ({result.start:.1f}–{result.end:.1f} s)"
-                print(heading, *describe(spelled, self._hyphens), sep="\n", flush=True)
+            again = " again, in place of the above" * (result.turn == self._turn)
+            heading = f"turn {result.turn}{again} ({result.start:.1f}–{result.end:.1f} s)"
+            print(self._style.text(result, self._source, heading), flush=True)
             self._turn = result.turn
             if result.best and result.best.error:
                 report(result.best.error)
@@ -94,7 +86,7 @@ class Display:
         if self._partial and stream.partial != self._words:
             self._words = stream.partial
             self._draw(Text())
-            if self._words and self._json:
+            if self._words and self._style.json:
                 print_json({"partial": self._words})
             elif self._words:
                 print(f"… {self._words}", flush=True)

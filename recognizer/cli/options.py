@@ -26,12 +26,16 @@ AUDIO_HELP = "Any audio or video file, or - for standard input."
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
+
+def lettered(name: str, about: str, default: str | bool = True) -> Any:
+    """Return an option that also goes by its first letter, as --model does by -m."""
+    return Option(f"--{name}", f"-{name[0]}", help=about, show_default=default)
+
+
 GrammarArgument = Annotated[str, Argument(help=GRAMMAR_HELP)]
-GrammarOption = Annotated[str, Option("--grammar", "-g", help=GRAMMAR_HELP)]
+GrammarOption = Annotated[str, lettered("grammar", GRAMMAR_HELP)]
 Manifest = Annotated[Path, Argument(help="A table of audio, and text, phones or slots.")]
-ModelName = Annotated[
-    str | None, Option("--model", "-m", help=MODEL_HELP, show_default="by language")
-]
+ModelName = Annotated[str | None, lettered("model", MODEL_HELP, "by language")]
 Tokens = Annotated[
     Path | None,
     Option(
@@ -87,10 +91,6 @@ TextGridFile = Annotated[Path | None, Option(help="Also write this .TextGrid fil
 
 BySpeaker = Annotated[bool, Option("--by-speaker", help="Give each speaker's measures too.")]
 Report = Annotated[Path | None, Option("--report", help="Also write this .html page.")]
-
-
-def output_option(about: str, default: str | bool = True) -> Any:
-    return Option("--output", "-o", help=about, show_default=default)
 
 
 class Group(NamedTuple):

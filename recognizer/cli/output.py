@@ -1,11 +1,18 @@
-"""What the commands print alike, such as tables of measures, and their exit statuses."""
+"""What the commands print alike, such as results and tables of measures, and their statuses."""
 
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+from recognizer.errors import RecognizerError
 from recognizer.evaluation.rates import percent
+from recognizer.pronunciation import to_romaji
+from recognizer.results import Hypothesis, Reason, Result
+
+if TYPE_CHECKING:
+    from recognizer.api import Recognizer
 
 ANSWER_IS_NO = 1
 UNUSABLE_INPUT = 2
@@ -35,6 +42,13 @@ _COUNTS = {
     "rejected": "Rejected",
     "false_accepts": "False accepts",
     "false_rejects": "False rejects",
+}
+
+_WHY: dict[Reason | None, str] = {
+    Reason.NO_SPEECH: "no speech was heard",
+    Reason.INCOMPLETE: "the sentence is unfinished",
+    Reason.CANCELLED: "the speaker took it back",
+    Reason.CORRECTION: "it corrects a turn that was already settled",
 }
 
 
@@ -151,3 +165,52 @@ def _interval(point: Mapping[str, Any]) -> str:
 
 def _speed(measures: Measures) -> str:
     return "" if measures["speed"] is None else f"{measures['speed']:.4f}"
+
+
+class Style:
+    """How results are written: as JSON or for people, and Japanese perhaps in romaji."""
+
+    def __init__(self, recognizer: "Recognizer", json: bool, romaji: bool) -> None:
+        if romaji and recognizer.model.language != "ja":
+            raise RecognizerError("--romaji needs a Japanese model")
+        self.json, self._romaji = json, romaji
+        # The paper writes sentences with hyphens, and P for a pause.
+        self._hyphens = recognizer.model.language == "ja" or recognizer.options.strict_pauses
+
+    def text(self, result: Result, audio: str, heading: str) -> str:
+        if self._romaji:
+            result = replace(result, hypotheses=tuple(map(_in_romaji, result.hypotheses)))
+        if self.json:
+            return to_json({"audio": audio, **result.to_json()})
+        return "\n".join([heading, *_described(result, self._hyphens)])
+
+
+def _in_romaji(hypothesis: Hypothesis) -> Hypothesis:
+    """Spell the words as they were heard."""
+    words = (replace(word, word=to_romaji(word.phones)) for word in hypothesis.words)
+    return replace(hypothesis, words=tuple(words), also=())
+
+
+def _described(result: Result, hyphens: bool) -> list[str]:
+    ranked = enumerate(result.hypotheses, 1)
+    lines = [f"{rank}: {each.notation() if hyphens else each.text}" for rank, each in ranked]
+    if (best := result.best) is None:
+        nearest = ["nearest in the grammar:", *lines] if lines and result.heard else []
+        return [f"rejected: {_why(result)}", *nearest]
+    if best.also:
+        lines.append(f"sounds the same as 1: {', '.join(best.also)}")
+    lines += [f"skipped {each.kind}: {each.text or '…'}" for each in best.skipped]
+    if best.slots:
+        lines.append(f"slots: {to_json(best.slots)}")
+    return [*lines, f"confidence: {best.confidence:.2f}"]
+
+
+def _why(result: Result) -> str:
+    heard = f"heard {' '.join(result.heard)}"
+    if doubt := result.doubt:
+        slot = f" for the slot {doubt.slot}" if doubt.slot else ""
+        others = " or ".join(f"'{value}'" for value in doubt.alternatives)
+        heard = f"heard '{doubt.heard}'" if doubt.heard else heard
+        instead = f"it may be {others}" if others and not doubt.heard else heard
+        return f"the word at {doubt.start:.1f} s{slot} may not be '{doubt.word}'; {instead}"
+    return _WHY.get(result.reason, heard)

@@ -9,8 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from recognizer.cli import options as shared
-from recognizer.cli.describing import describe, in_romaji, with_hyphens
-from recognizer.cli.output import UNUSABLE_INPUT, report, report_guesses, to_json
+from recognizer.cli.output import UNUSABLE_INPUT, Style, report, report_guesses
 from recognizer.errors import AudioError, RecognizerError, ScriptError
 from recognizer.results import Result
 
@@ -33,7 +32,7 @@ def decode(
 
     recognizer = Recognizer(grammar, source, **settings)
     report_guesses(recognizer.guesses)
-    hyphens, spot = with_hyphens(recognizer, romaji), recognizer.options.spot
+    style, spot = Style(recognizer, json, romaji), recognizer.options.spot
 
     def entries(file: str) -> Iterator[str | RecognizerError]:
         try:
@@ -41,13 +40,9 @@ def decode(
             opening = list(itertools.islice(turns, 0 if json else 2))
             if not (opening or json):
                 yield f"{file}\nno sentence of the grammar was found"
-            for turn in itertools.chain(opening, turns):
-                result = in_romaji(turn) if romaji else turn
-                if json:
-                    yield to_json({"audio": file, **result.to_json()})
-                else:
-                    heading = _heading(file, result, timed=len(opening) > 1 or spot)
-                    yield "\n".join([heading, *describe(result, hyphens)])
+            for result in itertools.chain(opening, turns):
+                heading = _heading(file, result, timed=len(opening) > 1 or spot)
+                yield style.text(result, file, heading)
                 if result.best and result.best.error:
                     yield ScriptError(f"{file}: {result.best.error}")
         except RecognizerError as error:
@@ -111,7 +106,7 @@ def listen(
     audio = live.standard_input(rate or RATE) if source else live.microphone(device, rate)
     reloader = Reloader(grammar, model, **settings)
     stream = reloader.recognizer.stream(audio.rate)
-    display = Display(reloader.recognizer, source or "microphone", json, partial, romaji)
+    display = Display(Style(reloader.recognizer, json, romaji), source or "microphone", partial)
     with _on_interrupt(audio.close), audio, display:
         try:
             for chunk in audio:

@@ -60,10 +60,10 @@ def _answer(side: "Answer") -> str:
 def score(
     manifest: shared.Manifest,
     lists: Annotated[
-        Path, Option("--lists", "-l", help="A table, JSON Lines, a .trn file or Kaldi's text.")
+        Path, shared.lettered("lists", "A table, JSON Lines, a .trn file or Kaldi's text.")
     ],
     grammar: Annotated[
-        str | None, Option("--grammar", "-g", help="Fill the texts' slots by this grammar.")
+        str | None, shared.lettered("grammar", "Fill the texts' slots by this grammar.")
     ] = None,
     lexicon: shared.Lexicons = None,
     start: shared.Start = None,
@@ -114,7 +114,7 @@ def export(
         ),
     ] = None,
     output: Annotated[
-        Path | None, shared.output_option("The folder to write in.", "RUN/export")
+        Path | None, shared.lettered("output", "The folder to write in.", "RUN/export")
     ] = None,
     overwrite: shared.Overwrite = False,
     lattice_beam: Annotated[
@@ -141,7 +141,7 @@ def export(
 
 def write_page(
     runs: Annotated[list[Path], Argument(help="Folders that --run has filled.")],
-    output: Annotated[Path, shared.output_option("The .html file to write.")],
+    output: Annotated[Path, shared.lettered("output", "The .html file to write.")],
     audio: Annotated[bool, Option("--audio/--no-audio", help="Put recordings in the page.")] = True,
     audio_mb: Annotated[
         float | None,

@@ -1,6 +1,7 @@
 """Commands on when and how words are spoken: `align` and `prosody`."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,8 +30,7 @@ def align(
     ],
     text: Annotated[str | None, Option(help="What is said in one recording.")] = None,
     grammar: Annotated[
-        str | None,
-        Option("--grammar", "-g", help="A rule set: its words, pronunciations and marks."),
+        str | None, shared.lettered("grammar", "A rule set: its words, pronunciations and marks.")
     ] = None,
     *,
     source: shared.ModelOrScores,
@@ -41,7 +41,7 @@ def align(
     textgrid: shared.TextGridFile = None,
     output: Annotated[
         Path | None,
-        shared.output_option("A folder for a manifest's TextGrids, CTM files and fit.csv."),
+        shared.lettered("output", "A folder for a manifest's TextGrids, CTM files and fit.csv."),
     ] = None,
     overwrite: shared.Overwrite = False,
     jobs: shared.Jobs = 1,
@@ -99,12 +99,12 @@ def _tell_of_rows(
     force: bool,
 ) -> int:
     """Tell of the rows as they come, write any files, sum up, and return the exit status."""
-    from recognizer.evaluation.aligning import exporting_alignments
+    from recognizer.evaluation.aligning import exported
     from recognizer.runtime.progress import messages, track
 
     fits, guessed, misfitting = [], dict[str, None](), 0
-    with exporting_alignments(folder, force) as export:
-        for row in track(rows, "Aligning", total):
+    with closing(exported(track(rows, "Aligning", total), folder, force)) as passing:
+        for row in passing:
             if row.utterance and row.timing:
                 fits.append(f"{row.timing.fit:5.3f}  {row.utterance.name}")
                 guessed |= dict.fromkeys(row.guessed)
@@ -115,7 +115,6 @@ def _tell_of_rows(
                 messages.print(f"{name}:{row.line}: {row.failure}")
             if json and row.utterance:  # so that the lines are a manifest too
                 print_json(row.to_json())
-            export(row)
     if not (folder or json):
         print("  Fit  Recording", *fits, sep="\n")
     if guessed:
@@ -132,8 +131,7 @@ def prosody(
     settings: shared.Decoding,
     text: Annotated[str | None, Option(help="What is said.")] = None,
     grammar: Annotated[
-        str | None,
-        Option("--grammar", "-g", help="A rule set, to decode with if there is no --text."),
+        str | None, shared.lettered("grammar", "A rule set, to decode with if there is no --text.")
     ] = None,
     model: shared.ModelName = None,
     channel: shared.Channel = None,

@@ -13,7 +13,7 @@ from recognizer.runtime.files import check_folder_of, check_replaceable, save_te
 
 def train(
     manifest: Annotated[Path, Argument(help="A table of audio, and text or phones.")],
-    output: Annotated[Path, shared.output_option("A folder for the model.")],
+    output: Annotated[Path, shared.lettered("output", "A folder for the model.")],
     lexicon: shared.Lexicons = None,
     language: Annotated[
         str | None, Option(help="en, ja or another code.", show_default="by the text")
@@ -24,12 +24,7 @@ def train(
     ] = False,
     model: Annotated[
         str | None,
-        Option(
-            "--model",
-            "-m",
-            help="The hybrid model to start from.",
-            show_default="en or ja, by language",
-        ),
+        shared.lettered("model", "The hybrid model to start from.", "en or ja, by language"),
     ] = None,
     encoder: shared.EncoderFolder = None,
     passes: Annotated[
@@ -74,7 +69,7 @@ def train_pauses(
     alignments: Annotated[
         Path, Argument(help="The lines of `align --json`, or a manifest to align.")
     ],
-    output: Annotated[Path, shared.output_option("A JSON file for the model.")],
+    output: Annotated[Path, shared.lettered("output", "A JSON file for the model.")],
     language: Annotated[
         str | None, Option(help="en, ja or de, for word classes.", show_default="by the phones")
     ] = None,

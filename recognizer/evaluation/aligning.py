@@ -3,13 +3,12 @@
 It is exported as TextGrids, CTM files and a table of each recording's fit.
 """
 
-import contextlib
 import functools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 from recognizer.acoustic.ctc import StoredScores
 from recognizer.acoustic.folder import ModelSource
@@ -80,37 +79,38 @@ class AlignedRow:
         }
 
 
-@contextlib.contextmanager
-def exporting_alignments(
-    folder: Path | None, overwrite: bool
-) -> Iterator[Callable[[AlignedRow], None]]:
-    """Yield what takes each row. Any folder gets all of the files or none, and is checked first."""
+def exported(
+    rows: Iterable[AlignedRow], folder: Path | None, overwrite: bool
+) -> Generator[AlignedRow, None, None]:
+    """Pass the rows on. Any folder gets all of their files or none, and is checked first."""
     if folder is None:
-        yield lambda _: None
+        yield from rows
         return
     table = []
-
-    def export(row: AlignedRow) -> None:
-        misfits = row.timing.misfits if row.timing else ()
-        cells = {"misfits": ", ".join(map(str, misfits)), "guessed": " ".join(row.guessed)}
-        table.append({k: v for k, v in row.to_json().items() if k in _COLUMNS} | cells)
-        if row.utterance and row.timing:
-            marked = [(m.start, m.end, m.word or f"heard {m.heard}") for m in misfits]
-            path, more = textgrids / f"{row.id}.TextGrid", {"misfits": marked} if marked else {}
-            write_timing(path, row.utterance, row.seconds, row.timing, more)
-            tiers = row.timing.tiers()
-            for tier, file in ("words", words), ("phones", phones):
-                for start, end, label in tiers[tier]:
-                    times = f"{start:.3f} {end - start:.3f}"
-                    print(row.id, 1, times, "_".join(label.split()), file=file)
-
     with exporting(folder, [folder / name for name in _FILES], None, overwrite) as scratch:
         (textgrids := scratch / "textgrids").mkdir()
         with create(scratch / "words.ctm") as words, create(scratch / "phones.ctm") as phones:
-            yield export
+            for row in rows:
+                yield row
+                misfits = row.timing.misfits if row.timing else ()
+                cells = {"misfits": ", ".join(map(str, misfits)), "guessed": " ".join(row.guessed)}
+                table.append({k: v for k, v in row.to_json().items() if k in _COLUMNS} | cells)
+                _write_times(row, textgrids, {"words": words, "phones": phones})
         if not any(textgrids.iterdir()):
             raise ManifestError("no row could be aligned, so nothing is written")
         write_table(scratch / "fit.csv", _COLUMNS, table)
+
+
+def _write_times(row: AlignedRow, textgrids: Path, ctms: dict[str, TextIO]) -> None:
+    if row.utterance and row.timing:
+        marked = [(m.start, m.end, m.word or f"heard {m.heard}") for m in row.timing.misfits]
+        path, more = textgrids / f"{row.id}.TextGrid", {"misfits": marked} if marked else {}
+        write_timing(path, row.utterance, row.seconds, row.timing, more)
+        tiers = row.timing.tiers()
+        for tier, file in ctms.items():
+            for start, end, label in tiers[tier]:
+                times = f"{start:.3f} {end - start:.3f}"
+                print(row.id, 1, times, "_".join(label.split()), file=file)
 
 
 @checked
@@ -132,12 +132,7 @@ def align_manifest(
     """
     setup = AlignerSetup(grammar, model, lexicon, encoder)
     rows = align_rows(read_rows(Path(manifest), channel), setup, jobs)
-    aligned = []
-    with exporting_alignments(None if output is None else Path(output), overwrite) as export:
-        for row in rows:
-            export(row)
-            aligned.append(row)
-    return aligned
+    return list(exported(rows, None if output is None else Path(output), overwrite))
 
 
 def read_rows(manifest: Path, channel: int | None) -> list[AlignedRow]:

@@ -3,14 +3,14 @@
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from recognizer.api import Recognizer
 from recognizer.errors import RecognizerError
-from recognizer.evaluation.assessment import Reader, assess, recording
+from recognizer.evaluation.assessment import assess
 from recognizer.evaluation.measures import RANKS, Measures, Tally, summarise
 from recognizer.evaluation.outcome import Outcome, utterance_to_json
 from recognizer.evaluation.setups import Setup, build, rebuild, warm_up
@@ -59,19 +59,8 @@ class Evaluation:
 @checked
 def evaluate(recognizer: Recognizer, manifest: str | os.PathLike[str], jobs: int = 1) -> Evaluation:
     """Decode every recording of a manifest, and compare it with its reference."""
-    return Evaluation(list(outcomes(recognizer, read_references(manifest), jobs, causes=True)))
-
-
-def outcomes(
-    recognizer: Recognizer,
-    utterances: Sequence[Utterance],
-    jobs: int,
-    audio: Reader = recording,
-    causes: bool = False,
-) -> Iterator[Outcome]:
-    """Yield each utterance's outcome, in order. `audio` may alter the recordings."""
-    only = [("", recognizer)]
-    return in_parallel(lambda each: assess(each, only, audio, causes)[0], utterances, jobs)
+    rows, only = read_references(manifest), [("", recognizer)]
+    return Evaluation(list(in_parallel(lambda row: assess(row, only)[0], rows, jobs)))
 
 
 class Experiment:

@@ -59,8 +59,8 @@ class Recordings:
             for alias in _aliases(utterance):
                 self._folded[fold(alias)].add(number)
 
-    def knows(self, name: str) -> bool:
-        return (name, "") in self._exported or bool(self._candidates(name))
+    def count_known(self, names: Iterable[str]) -> int:
+        return sum((name, "") in self._exported or bool(self._candidates(name)) for name in names)
 
     def find(self, name: str, own: str) -> int | None:
         """Where names alone don't tell recordings apart, an export's table has an id as `own`."""
@@ -162,19 +162,15 @@ def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
     lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1)]
     lines = [(number, line) for number, line in lines if line and not line.startswith(";;")]
     ids = (match[2].strip() for _, line in lines if (match := _TRN.fullmatch(line)))
-    if path.suffix.lower() == ".trn" or _known(ids, recordings) > len(lines) / 2:
+    if path.suffix.lower() == ".trn" or recordings.count_known(ids) > len(lines) / 2:
         return convert_all(path, lines, _trn_row)
     names = [line.split()[0] for _, line in lines]
     unranked = [match[1] if (match := _RANKED.fullmatch(name)) else "" for name in names]
-    plain, ranked = _known(names, recordings), _known(unranked, recordings)
+    plain, ranked = recordings.count_known(names), recordings.count_known(unranked)
     # A table's rows begin with names too, but below a header.
     if not plain + ranked or has_header([line for _, line in lines], ["audio"]):
         return read_rows(path, ["audio"], _COLUMNS, _table_row)
     return convert_all(path, lines, functools.partial(_kaldi_row, ranked > plain))
-
-
-def _known(names: Iterable[str], recordings: Recordings) -> int:
-    return sum(map(recordings.knows, names))
 
 
 def _trn_row(line: int, text: str) -> _Row:

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from recognizer.acoustic.ctc import CtcModel, StoredScores
-from recognizer.acoustic.folder import DESCRIPTION, SHIPPED, describe_scorer
+from recognizer.acoustic.folder import describe_scorer, shipped_models
 from recognizer.acoustic.hub import TransformersScorer
 from recognizer.acoustic.model import Model
 from recognizer.api import Recognizer
@@ -49,21 +49,15 @@ class Setup:
 
     def anchored(self) -> "Setup":
         """Return this with absolute paths, for a worker in another folder. Shipped names stay."""
-        shipped = not isinstance(self.model, str) or self.model in (
-            path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}")
-        )
-        pauses, asides = self.options.pause_model, self.options.asides
+        shipped = not isinstance(self.model, str) or self.model in shipped_models()
+        given = {name: getattr(self.options, name) for name in ("pause_model", "asides", "lm")}
+        files: dict[str, Any] = {name: file and _anchored(file) for name, file in given.items()}
         return replace(
             self,
             grammar=_anchored(self.grammar),
             model=self.model if shipped else _anchored(str(self.model)),
             lexicon=tuple(Path(path).absolute() for path in self.lexicon),
-            options=replace(
-                self.options,
-                pause_model=pauses and _anchored(pauses),
-                asides=asides and _anchored(asides),
-                lm=self.options.lm and _anchored(self.options.lm),
-            ),
+            options=replace(self.options, **files),
             encoder=self.encoder and Path(self.encoder).absolute(),
         )
 
@@ -106,16 +100,9 @@ def build(setups: Sequence[Setup]) -> Iterator[Recognizer]:
     """Yield each set-up's recogniser. Those that differ only in numbers share what was loaded."""
     loaded: dict[tuple[Any, ...], Recognizer] = {}
     for setup in setups:
-        key = setup.grammar, setup.model, setup.lexicon, setup.start, setup.encoder
-        if key not in loaded:
-            loaded[key] = Recognizer(
-                setup.grammar,
-                setup.model,
-                lexicon=setup.lexicon,
-                start=setup.start,
-                options=setup.options,
-                encoder=setup.encoder,
-            )
+        inputs = {k: v for k, v in vars(setup).items() if k not in ("name", "options")}
+        if (key := tuple(inputs.values())) not in loaded:
+            loaded[key] = Recognizer(**inputs, options=setup.options)
         yield loaded[key].with_options(setup.options)
 
 

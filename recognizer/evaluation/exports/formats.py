@@ -5,7 +5,7 @@ An inventory of what was exported into a folder tells those files from the user'
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from recognizer.runtime.progress import messages
 from recognizer.runtime.records import read_record, record_text
 
 # Each format's writer and files. Lattices have options, and alone need the model and the search.
-_FORMATS = {
+_FORMATS: dict[str, tuple[Callable[..., None] | None, list[str]]] = {
     "trn": (write_trn, ["ref.trn", "hyp.trn", "verbatim.trn"]),
     "ctm": (write_ctm, ["ref.stm", "hyp.ctm", "verbatim.ctm"]),
     "csv": (write_csv, ["recordings.csv", "nbest.csv"]),
@@ -59,15 +59,16 @@ def export(
         why = "" if run.settings.decoding else "has texts without times, so it "
         raise RunError(f"{run.folder}: this run {why}gives {', '.join(possible)}, not {refused[0]}")
     folder = Path(folder)
-    paths = [folder / file.partition("/")[0] for name in formats for file in _FORMATS[name][1]]
+    written = {name: [file.partition("/")[0] for file in _FORMATS[name][1]] for name in formats}
+    paths = [folder / file for files in written.values() for file in files]
     with exporting(folder, paths, file_checksum(run.folder / RESULTS), overwrite) as scratch:
-        for name in formats:
+        for name, files in written.items():
             if write := _FORMATS[name][0]:
-                write(run, scratch)
+                write(run, *(scratch / file for file in files))
             else:
                 from recognizer.evaluation.exports.lattices import write_lattices
 
-                write_lattices(run, scratch, lattice_beam, jobs)
+                write_lattices(run, scratch / files[0], lattice_beam, jobs)
     return paths
 
 

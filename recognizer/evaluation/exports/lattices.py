@@ -30,7 +30,7 @@ _LONGEST_VALUE = 131  # bytes: HTK reads a longer one past the end of its buffer
 
 def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int = 1) -> None:
     """Write one for each recording that has a hypothesis, rejected or not."""
-    recognizer, folder = _rebuilt(run), folder / "lattices"
+    recognizer = _rebuilt(run)
     folder.mkdir()
 
     def write(named: tuple[str, Outcome]) -> set[str]:

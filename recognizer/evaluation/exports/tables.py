@@ -23,16 +23,16 @@ _FORMULA = re.compile(_CELL_START + _SIGN)
 _GUARDED = re.compile(f"{_CELL_START}'{_SIGN}")
 
 
-def write_csv(run: Run, folder: Path) -> None:
+def write_csv(run: Run, recordings: Path, nbest: Path) -> None:
     rows = (_recording(run, name, outcome) for name, outcome in identified(run))
     first = next(rows)
-    write_table(folder / "recordings.csv", list(first), itertools.chain([first], rows))
+    write_table(recordings, list(first), itertools.chain([first], rows))
     decoded = _DECODED_COLUMNS if run.settings.decoding else ()
-    write_table(folder / "nbest.csv", (*_ENTRY_COLUMNS, *decoded, "also"), _entries(run))
+    write_table(nbest, (*_ENTRY_COLUMNS, *decoded, "also"), _entries(run))
 
 
-def write_json_lines(run: Run, folder: Path) -> None:
-    with create(folder / "recordings.jsonl") as file:
+def write_json_lines(run: Run, path: Path) -> None:
+    with create(path) as file:
         for name, outcome in identified(run):
             row = _recording(run, name, outcome) | {"hypotheses": _hypotheses(run, outcome)}
             print(json.dumps(row, ensure_ascii=False), file=file)

@@ -60,25 +60,17 @@ def identified(run: Run) -> Iterator[tuple[str, Outcome]]:
     return ((identify(outcome.utterance), outcome) for outcome in run.outcomes())
 
 
-def write_trn(run: Run, folder: Path) -> None:
-    with (
-        create(folder / "ref.trn") as references,
-        create(folder / "hyp.trn") as answers,
-        create(folder / "verbatim.trn") as verbatim,
-    ):
+def write_trn(run: Run, ref: Path, hyp: Path, whole: Path) -> None:
+    with create(ref) as references, create(hyp) as answers, create(whole) as verbatim:
         for name, speaker, outcome in _scored(run):
             print(*_reference(outcome), f"({speaker}-{name})", file=references)
             print(*_words(outcome.answer), f"({speaker}-{name})", file=answers)
             print(*_words(outcome.verbatim), f"({speaker}-{name})", file=verbatim)
 
 
-def write_ctm(run: Run, folder: Path) -> None:
+def write_ctm(run: Run, ref: Path, hyp: Path, whole: Path) -> None:
     """Write each recording as a file of its own, with one segment."""
-    with (
-        create(folder / "ref.stm") as references,
-        create(folder / "hyp.ctm") as answers,
-        create(folder / "verbatim.ctm") as verbatim,
-    ):
+    with create(ref) as references, create(hyp) as answers, create(whole) as verbatim:
         for name, speaker, outcome in _scored(run):
             end = outcome.result.end if outcome.result else 0
             # With a label there, a first word in angle brackets is not taken for one.
@@ -130,7 +122,7 @@ def _words(text: str) -> list[str]:
 
 def write_textgrids(run: Run, folder: Path) -> None:
     """Write each answer, with what it skipped or doubted."""
-    (folder / "textgrids").mkdir()
+    folder.mkdir()
     for name, outcome in identified(run):
         if outcome.result is None:
             continue
@@ -143,7 +135,7 @@ def write_textgrids(run: Run, folder: Path) -> None:
             ]
         if doubt := outcome.result.doubt:
             tiers["doubt"] = [(doubt.start, doubt.end, doubt.word)]
-        write_timing(folder / "textgrids" / f"{name}.TextGrid", utterance, length, answer, tiers)
+        write_timing(folder / f"{name}.TextGrid", utterance, length, answer, tiers)
 
 
 def write_timing(
