@@ -15,6 +15,7 @@ from numpy.random import Generator
 
 from eval.conditions import mixed, played
 from eval.corpora import is_held_out, rooms, training_noises
+from eval.guesser.dictionary import cmu_entries
 from eval.hybrid_clips import morphemes
 from eval.near_misses import Vocabulary, grammar_of, grammar_of_choices, grammar_of_pairs
 from eval.synthesis.piper import PiperVoice
@@ -148,7 +149,7 @@ class _Maker:
     def synthetic(self) -> Iterator[Recording]:
         """Commands, the same with words that make them none, and names out of a long list."""
         voice, random = PiperVoice("john"), np.random.default_rng(0)
-        rare = [word for word, _ in cmu.entries() if word.isalpha() and word not in self._common]
+        rare = [word for word, _ in cmu_entries() if word.isalpha() and word not in self._common]
         names = [["call", *map(str, pair)] for pair in random.choice(rare, (20 * SYNTHETIC, 2))]
         listed = self._recognizer(grammar_of(names, "en"))
         commands = (s for s in random_sentences(load_grammar(str(HOME)), 0) if len(s) > 1)
@@ -238,9 +239,8 @@ def _decoded(recognizer: Recognizer, hearing: Hearing, words: Sequence[str]) -> 
     turn = single_turn(decoder, hearing)
     if not (found := decoder.candidates(turn).candidates[: NARROW.sentences]):
         return None
-    lexicon = recognizer.model.lexicon()
-    made = (lambda word: ()) if lexicon.reports_guesses else lexicon.guess
-    sounds = [{*map(heard, lexicon.pronounce(word) or made(word))} for word in words]
+    variants = recognizer.model.lexicon().look_up(words)
+    sounds = [{*map(heard, variants[word])} for word in words]
 
     def is_right(candidate: Candidate) -> bool:
         """Asides and repeats count too, if they were said."""

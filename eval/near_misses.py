@@ -35,9 +35,9 @@ class Vocabulary:
 
     def __init__(self, words: Sequence[str], language: str) -> None:
         lexicon = lexicon_of(grammar_of([], language))
-        made = {} if lexicon.reports_guesses else lexicon.guess_all(words)
+        known = lexicon.look_up(words)
         self._variants = functools.cache(
-            lambda word: lexicon.pronounce(word) or made.get(word) or lexicon.guess(word)
+            lambda word: known.get(word) or lexicon.pronounce(word) or lexicon.guess(word)
         )
         self._words = sorted({word for word in words if self._variants(word)} - _MINOR)
         self._near = defaultdict[Phonemes, list[str]](list)

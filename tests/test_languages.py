@@ -212,8 +212,8 @@ def test_no_word_changes_how_another_is_said(language):
     rng, signs = random.Random(0), "aeiourstnlжяéñ019 '’-.,:;!?%&@[]<>/*_€。…\u2028😀"
     words = ["".join(rng.choices(signs, k=rng.randint(1, 30))) for _ in range(40)]
     lexicon, probes = IpaLexicon(language), [str(number) for number in range(40)]
-    mixed = lexicon.guess_all(word for pair in zip(words, probes, strict=True) for word in pair)
-    assert {probe: mixed[probe] for probe in probes} == lexicon.guess_all(probes)
+    mixed = lexicon.look_up(word for pair in zip(words, probes, strict=True) for word in pair)
+    assert {probe: mixed[probe] for probe in probes} == lexicon.look_up(probes)
     assert all(mixed[probe] for probe in probes)
     assert {s for each in mixed.values() for way in each for s in way} <= {*ipa.IN_ENGLISH}
 

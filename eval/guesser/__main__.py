@@ -15,6 +15,7 @@ import kaldialign
 import typer
 
 from eval.guesser.alignment import align
+from eval.guesser.dictionary import cmu_entries
 from eval.guesser.smoothing import estimate, save_model
 from recognizer.pronunciation import Phonemes, cmu
 from recognizer.pronunciation.english import GUESSER
@@ -42,7 +43,7 @@ def part_of(word: str) -> Part:
 
 def entries(part: Part) -> list[tuple[str, Phonemes]]:
     plain = re.compile("[a-z']+")
-    every = dict.fromkeys(cmu.entries())
+    every = dict.fromkeys(cmu_entries())
     return [(word, said) for word, said in every if plain.fullmatch(word) and part_of(word) == part]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from eval.paper.script import Sentence, read_sentences
 from recognizer.grammar import Grammar, trim
-from recognizer.grammar.model import GARBAGE
 from recognizer.pronunciation.vocabulary import pronunciations_of
 from recognizer.text.parser import TextParser
 from recognizer.workbench.perplexity import PerplexityMeter
@@ -15,7 +14,7 @@ def size_column(grammar: Grammar) -> dict[str, str]:
     rules = trim(grammar).rules.values()
     pronunciations = pronunciations_of(grammar)
     meter = PerplexityMeter(grammar, pronunciations)
-    words = [variants for word, variants in pronunciations.items() if word != GARBAGE]
+    words = pronunciations.values()
     test, spontaneous = read_sentences("test"), read_sentences("spontaneous")
     parses = map(TextParser(grammar).parse, (sentence.text for sentence in test))
     tested = meter.of_sentences([parse.sentence for parse in parses if parse.accepted])

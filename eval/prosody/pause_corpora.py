@@ -9,7 +9,8 @@ from pathlib import Path
 
 import kaldialign
 
-from recognizer.pronunciation import Lexicon, kana
+from recognizer.pronunciation import Lexicon
+from recognizer.pronunciation.japanese import moras
 from recognizer.prosody.word_classes import is_bound
 from recognizer.results import TimedWord
 from recognizer.training.pauses import Sentence, mark_of
@@ -84,7 +85,7 @@ def _word(text: str, phones: list[Phone]) -> TimedWord:
 def _split_particle(phrase: str, phones: list[Phone]) -> list[TimedWord]:
     for cut in range(1, len(phrase)):
         if is_bound(phrase[cut:]):
-            size = sum(len(mora[0]) for mora in kana.moras(phrase[cut:]) if mora)
+            size = sum(len(mora[0]) for mora in moras(phrase[cut:]) if mora)
             if 0 < size < len(phones):
                 return [_word(phrase[:cut], phones[:-size]), _word(phrase[cut:], phones[-size:])]
     return [_word(phrase, phones)]

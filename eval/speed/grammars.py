@@ -16,6 +16,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from eval.guesser.dictionary import cmu_entries
 from eval.speed.process import RECOGNIZER, Cost, apart, cost_of, measure, peak_megabytes
 from recognizer.pronunciation import cmu
 
@@ -36,7 +37,7 @@ class Run(NamedTuple):
 
 @cache
 def known_words() -> list[str]:
-    words = sorted({word for word, _ in cmu.entries() if word.isalpha() and len(word) > 3})
+    words = sorted({word for word, _ in cmu_entries() if word.isalpha() and len(word) > 3})
     return random.Random(0).sample(words, len(words))
 
 

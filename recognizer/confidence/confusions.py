@@ -135,10 +135,9 @@ def _folded_groups(language: str | None) -> list[set[str]]:
 @functools.lru_cache(8)
 def _listed(model: Model) -> Mapping[Phonemes, set[Phonemes]]:
     rivals, lexicon = defaultdict[Phonemes, set[Phonemes]](set), model.lexicon()
-    words = [word for group in _groups(model.language) for word in group]
-    made = {} if lexicon.reports_guesses else lexicon.guess_all(words)
+    variants = lexicon.look_up(word for group in _groups(model.language) for word in group)
     for group in _groups(model.language):
-        sounds = [set(lexicon.pronounce(word) or made.get(word, ())) for word in group]
+        sounds = [set(variants[word]) for word in group]
         everything = set().union(*sounds)
         for own in sounds:
             for variant in own:

@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct
@@ -16,14 +16,16 @@ _BLOCK = 1024  # bytes
 
 def look_up(word: str) -> Variants:
     """Return the dictionary's variants of a lower-case word."""
-    if not word.isascii():
+    if not word or not word.isascii():
         return ()
-    return distinct(map(_phonemes, _lines_of(word.encode())))
-
-
-def entries() -> Iterator[tuple[str, Phonemes]]:
-    """Yield every word once for each of its variants."""
-    return ((_headword(line).decode(), _phonemes(line)) for line in _text().strip().splitlines())
+    text, (words, starts), key, found = _text(), _blocks(), word.encode(), []
+    start = starts[max(0, bisect_left(words, key) - 1)]
+    # The dictionary is sorted, so the first line that begins with the word is its own.
+    start = text.find(b"\n" + key, start, start + 2 * _BLOCK) + 1
+    while start and _headword(line := text[start : text.find(b"\n", start)]) == key:
+        found.append(_phonemes(line))
+        start += len(line) + 1
+    return distinct(found)
 
 
 def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
@@ -42,16 +44,6 @@ def _blocks() -> tuple[list[bytes], list[int]]:
     text = _text()
     starts = [text.rindex(b"\n", 0, at + 1) for at in range(0, len(text) - 2, _BLOCK)]
     return [_headword(text[start + 1 : start + 64]) for start in starts], starts
-
-
-def _lines_of(word: bytes) -> Iterator[bytes]:
-    text, (words, starts) = _text(), _blocks()
-    start = starts[max(0, bisect_left(words, word) - 1)]
-    # The dictionary is sorted, so the first line that begins with the word is its own.
-    start = text.find(b"\n" + word, start, start + 2 * _BLOCK) + 1
-    while start and word and _headword(line := text[start : text.find(b"\n", start)]) == word:
-        yield line
-        start += len(line) + 1
 
 
 def _headword(line: bytes) -> bytes:

@@ -7,17 +7,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from recognizer.pronunciation import cmu, english_numerals
-from recognizer.pronunciation.phonemes import (
-    MAX_VARIANTS,
-    Phonemes,
-    Variants,
-    concatenate,
-    distinct,
-)
+from recognizer.pronunciation.phonemes import Phonemes, Variants, concatenate, distinct, in_turn
 from recognizer.runtime.shipped import LEXICON
 from recognizer.runtime.text import fold, is_silent
 
@@ -64,9 +57,9 @@ def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     if found := cmu.look_up(word):
         return _with_sounded_l(found) if "alm" in word else found
     if readings := english_numerals.readings(word):
-        return in_any_reading(readings, pronounce_part)
+        return _in_any_reading(readings, pronounce_part)
     if len(word) == 1 and english_numerals.has_sign(word):
-        return in_any_reading(english_numerals.sign_readings(word), pronounce_part)
+        return _in_any_reading(english_numerals.sign_readings(word), pronounce_part)
     if (plain := bare(without_accents(word))) != word:
         return pronounce_part(plain)
     if len(parts := JOINER.split(word)) > 1:
@@ -74,14 +67,14 @@ def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     if word.endswith("'s"):
         return tuple(map(with_s, pronounce_part(word.removesuffix("'s"))))
     if english_numerals.has_sign(word):
-        return in_any_reading(english_numerals.sign_readings(word), pronounce_part)
+        return _in_any_reading(english_numerals.sign_readings(word), pronounce_part)
     return ()
 
 
 def _with_sounded_l(found: Variants) -> Variants:
     """Many speakers sound the l of calm, palm and almond. The dictionary has that for only some."""
     sounded = (tuple(" ".join(variant).replace("AA M", "AA L M").split()) for variant in found)
-    return tuple(dict.fromkeys((*found, *sounded)))
+    return distinct((*found, *sounded))
 
 
 def bare(word: str) -> str:
@@ -100,11 +93,8 @@ def with_s(stem: Phonemes) -> Phonemes:
     return (*stem, "S" if stem[-1] in _VOICELESS else "Z")
 
 
-def in_any_reading(readings: list[str], pronounce_part: _Pronounce) -> Variants:
-    """Give every reading its first variant before any gets its second."""
-    spoken = [concatenate(map(pronounce_part, reading.split())) for reading in readings]
-    in_turn = (variant for rank in zip_longest(*spoken) for variant in rank if variant)
-    return distinct(in_turn)[:MAX_VARIANTS]
+def _in_any_reading(readings: list[str], pronounce_part: _Pronounce) -> Variants:
+    return in_turn(concatenate(map(pronounce_part, reading.split())) for reading in readings)
 
 
 def guess(words: Iterable[str], known: _Pronounce) -> dict[str, Variants]:
@@ -135,7 +125,7 @@ class _Guesser:
         if _DOTTED.fullmatch(part):
             return _spelled(part.replace(".", ""))
         if english_numerals.has_sign(part):
-            return in_any_reading(english_numerals.sign_readings(part), self.part)
+            return _in_any_reading(english_numerals.sign_readings(part), self.part)
         pieces = _PIECE.findall(part)
         return concatenate(self._piece(piece, alone=len(pieces) == 1) for piece in pieces)
 

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable
 from recognizer.errors import PronunciationError
 from recognizer.grammar.orthography import ELIDED
 from recognizer.pronunciation import ipa
-from recognizer.pronunciation.phonemes import MAX_VARIANTS, Variants, concatenate, distinct
+from recognizer.pronunciation.phonemes import Variants, concatenate, distinct, in_turn
 from recognizer.pronunciation.spoken import in_words
 from recognizer.runtime.shipped import lexicon_table
 
@@ -47,12 +47,10 @@ def pronounce(words: Iterable[str], language: str) -> dict[str, Variants]:
         inner = (sounds[part][-1:] if len(part) == 1 else sounds[part][:1] for part in form[:-1])
         return concatenate([*inner, *(sounds[part] for part in form[-1:])])
 
-    found = {}
-    for word, ways in forms.items():
-        lists = [said(form, sounds) for form in ways for sounds in by_voice]
-        ranked = (own[n] for n in range(MAX_VARIANTS) for own in lists if own[n:])
-        found[word] = distinct(ranked)[:MAX_VARIANTS]
-    return found
+    return {
+        word: in_turn(said(form, sounds) for form in ways for sounds in by_voice)
+        for word, ways in forms.items()
+    }
 
 
 def _cases(word: str) -> list[str]:

@@ -5,7 +5,6 @@ analyser finds nearly as likely there.
 """
 
 import contextlib
-import itertools
 import re
 import sys
 import unicodedata
@@ -15,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from recognizer.pronunciation import japanese
-from recognizer.pronunciation.phonemes import MAX_VARIANTS, Variants, concatenate, distinct
+from recognizer.pronunciation.phonemes import Variants, concatenate, distinct, in_turn
 from recognizer.runtime.shipped import lexicon_table
 
 Context = tuple[str, str]  # the text before a word, and after it
@@ -44,8 +43,7 @@ def guess(word: str, contexts: Sequence[Context] = ()) -> Variants:
     each = [_variants(text, *map(japanese.with_signs_read, place)) for place in contexts or ALONE]
     # A grammar may allow more contexts than these, so the word's own reading stays.
     each += [japanese.read(reading(word))] if contexts and ALONE[0] not in contexts else []
-    by_rank = itertools.chain.from_iterable(itertools.zip_longest(*each))
-    return distinct(filter(None, by_rank))[:MAX_VARIANTS]
+    return in_turn(each)
 
 
 def reading(word: str) -> str:

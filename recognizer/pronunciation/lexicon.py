@@ -28,7 +28,7 @@ from recognizer.runtime.text import fold, is_silent
 
 MAX_WORD_LENGTH = 200
 MAX_ENTRY_LENGTH = 1_000
-NOWHERE: kanji.Contexts = MappingProxyType({})
+NOWHERE: Contexts = MappingProxyType({})
 
 _TRADE_MARKS = str.maketrans("", "", "™℠")  # folding would make letters of them
 _OWN_SOURCES: dict[str | None, str] = {"en": "the CMU dictionary", "ja": "its spelling"}
@@ -46,8 +46,6 @@ class Lexicon:
     own: the CMU dictionary for English, kana and romaji for Japanese, and none for any other.
     """
 
-    reports_guesses = True
-
     def __init__(
         self,
         language: str | None,
@@ -60,7 +58,7 @@ class Lexicon:
             for word, written in entries.items()
         } | read_dictionaries(files, self.language)
 
-    def pronounce(self, word: str) -> tuple[Phonemes, ...]:
+    def pronounce(self, word: str) -> Variants:
         """Return a word's variants, likeliest first, or none if it is unknown."""
         folded = fold(word)
         if entries := self._entries.get(folded):
@@ -77,13 +75,15 @@ class Lexicon:
             return japanese.pronounce(word)
         return ()
 
-    def guess(self, word: str) -> tuple[Phonemes, ...]:
+    def look_up(self, words: Iterable[str]) -> dict[str, Variants]:
+        """Return each word's variants, from every source that counts as no guess."""
+        return {word: self.pronounce(word) for word in words}
+
+    def guess(self, word: str) -> Variants:
         """Return guesses at a word that `pronounce` doesn't know, or none if none is possible."""
         return self.guess_all([word]).get(word, ())
 
-    def guess_all(
-        self, words: Iterable[str], contexts: kanji.Contexts = NOWHERE
-    ) -> dict[str, Variants]:
+    def guess_all(self, words: Iterable[str], contexts: Contexts = NOWHERE) -> dict[str, Variants]:
         """Guess at many words, which is quicker than one by one. Some may be left out."""
         plain = {w: w.translate(_TRADE_MARKS) for w in words if len(w) <= MAX_WORD_LENGTH}
         if self.language == "en":
@@ -129,15 +129,15 @@ class Lexicon:
 class IpaLexicon(Lexicon):
     """For a language with no model of its own. All that no dictionary has comes from eSpeak NG."""
 
-    reports_guesses = False
-
     def guess(self, word: str) -> Variants:
         return _guessed(word, self.language)
 
-    def guess_all(self, words: Iterable[str], contexts: Contexts = NOWHERE) -> dict[str, Variants]:
-        plain = {w: w.translate(_TRADE_MARKS) for w in words if len(w) <= MAX_WORD_LENGTH}
+    def look_up(self, words: Iterable[str]) -> dict[str, Variants]:
+        listed = super().look_up(words)
+        unknown = (word for word in listed if not listed[word] and len(word) <= MAX_WORD_LENGTH)
+        plain = {word: word.translate(_TRADE_MARKS) for word in unknown}
         found = espeak.pronounce(plain.values(), str(self.language))
-        return {word: found[text] for word, text in plain.items()}
+        return listed | {word: found[text] for word, text in plain.items()}
 
     def identity(self) -> str:
         return repr((espeak.voices(str(self.language)), super().identity()))
@@ -150,7 +150,7 @@ class IpaLexicon(Lexicon):
 @functools.lru_cache(4096)
 def _guessed(word: str, language: str) -> Variants:
     """Each run of eSpeak NG takes as long as some ten words do."""
-    return IpaLexicon(language).guess_all([word]).get(word, ())
+    return IpaLexicon(language).look_up([word])[word]
 
 
 class Speller(Lexicon):

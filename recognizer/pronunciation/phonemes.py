@@ -37,6 +37,12 @@ def distinct(candidates: Iterable[Phonemes]) -> Variants:
     return tuple(dict.fromkeys(candidates))
 
 
+def in_turn(ways: Iterable[Variants]) -> Variants:
+    """Give every way to say a word its first variant before any gets its second."""
+    ranks = itertools.zip_longest(*ways)
+    return distinct(variant for rank in ranks for variant in rank if variant)[:MAX_VARIANTS]
+
+
 def concatenate(parts: Iterable[Variants]) -> Variants:
     """Return the likeliest ways to say the parts in a row: none, if some part has none."""
     ranked: list[tuple[int, Phonemes]] = [(0, ())]

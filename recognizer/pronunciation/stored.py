@@ -60,11 +60,10 @@ def _through_cache(words: Sequence[str], lexicon: Lexicon, contexts: Contexts) -
 
 
 def _look_up(words: Sequence[str], lexicon: Lexicon, contexts: Contexts) -> dict[str, Found]:
-    listed = {word: lexicon.pronounce(word) for word in words}
+    listed = lexicon.look_up(words)
     unknown = [word for word in words if not listed[word]]
     guessed = lexicon.guess_all(unknown, contexts) if unknown else {}
-    reports = lexicon.reports_guesses
-    return {w: Found(own or guessed.get(w, ()), reports and not own) for w, own in listed.items()}
+    return {w: Found(own or guessed.get(w, ()), not own) for w, own in listed.items()}
 
 
 def _packed(found: Found) -> list[str]:

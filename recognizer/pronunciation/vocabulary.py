@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from recognizer.errors import PronunciationError
 from recognizer.grammar import Grammar, Word, trim
-from recognizer.grammar.model import GARBAGE
 from recognizer.pronunciation import cmu, espeak, japanese, kanji
 from recognizer.pronunciation.kanji import Contexts
 from recognizer.pronunciation.lexicon import NOWHERE, IpaLexicon, Lexicon
@@ -33,11 +32,6 @@ _MOSTLY = 0.75
 _SAMPLE = 2_000  # words are enough to tell a language by
 _GUESSES_SHOWN = 3
 
-Pronunciations = dict[str, tuple[Phonemes, ...]]
-
-# For the measures that count phonemes, any speech is one phoneme of its own.
-ANY_SPEECH: Pronunciations = {GARBAGE: ((GARBAGE,),)}
-
 
 class Unspeakable(NamedTuple):
     """A word with no usable pronunciation. It may stand for others with the same cause."""
@@ -57,10 +51,8 @@ def explain_unknown(words: Sequence[Word], lexicon: Lexicon) -> list[Unspeakable
             cause = f"the language '{language}' needs the program eSpeak NG"
             advice = "Install it: apt install espeak-ng, or brew install espeak-ng"
         return [_together(words, cause, advice)]
-    if isinstance(lexicon, IpaLexicon):
-        return [_alone(word, language) for word in words]
     foreign = [word for word in words if _NOT_LATIN.search(word.text)]
-    if len(foreign) <= _MOST_ALONE:
+    if isinstance(lexicon, IpaLexicon) or len(foreign) <= _MOST_ALONE:
         return [_alone(word, language) for word in words]
     together = _together(foreign, f"this script can't be read as '{language}'", _advice(language))
     return [together, *(_alone(w, language) for w in words if not _NOT_LATIN.search(w.text))]
@@ -284,8 +276,7 @@ def lexicon_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Lexicon:
     return kind(language, files, grammar.pronunciations)
 
 
-def pronunciations_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Pronunciations:
+def pronunciations_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> dict[str, Variants]:
     """Return the pronunciations of every word in a sentence, guessing unknown ones."""
     used, lexicon = trim(grammar), lexicon_of(grammar, lexicons)
-    found = pronounce_all(used.words(), lexicon, None, contexts=contexts_in(used, lexicon))
-    return found | ANY_SPEECH if Word(GARBAGE) in used.symbols() else found
+    return pronounce_all(used.words(), lexicon, None, contexts=contexts_in(used, lexicon))

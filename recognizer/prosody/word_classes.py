@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from recognizer.pronunciation import kana
+from recognizer.pronunciation import japanese
 from recognizer.runtime.shipped import read_table
 from recognizer.runtime.text import fold
 
@@ -141,7 +141,7 @@ def last_form(word: str, language: str | None) -> str:
 def _sound(word: str) -> str:
     """Spell kana and romaji alike, with a dash before each syllable."""
     word = unicodedata.normalize("NFKC", word)
-    moras = kana.romaji_moras(word) if word[:1] < "\u3000" else kana.moras(word)
+    moras = japanese.romaji_moras(word) if word[:1] < "\u3000" else japanese.moras(word)
     spelled = "".join("-" + "".join(variants[0]) for variants in moras if variants)
     if not word.endswith(("を", "ヲ", "wo")):
         spelled = re.sub("o-[ou]", "oo", spelled)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recognizer.grammar import Word
 from recognizer.grammar.orthography import JAPANESE
-from recognizer.pronunciation import Lexicon, Phonemes, heard, japanese, kana
+from recognizer.pronunciation import Lexicon, Phonemes, heard, japanese
 from recognizer.pronunciation.kanji import Contexts
 from recognizer.pronunciation.vocabulary import sound_out
 
@@ -98,7 +98,7 @@ def _sounds(text: str, following: str, before: set[str]) -> set[Phonemes]:
         return {(vowel,) for vowel in before}
     sounds = set(map(heard, japanese.read(text) or japanese.pronounce(text)))
     if not sounds and _LATIN.fullmatch(text):  # the t of "tte", the m of "mb"
-        return set(next(kana.romaji_moras(text + following))) & {("q",), ("N",)}
+        return set(next(japanese.romaji_moras(text + following))) & {("q",), ("N",)}
     return sounds | {
         (v,) for v in before for sound in sounds if (v, *sound) in japanese.LENGTHENERS
     }

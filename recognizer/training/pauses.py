@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeRegressor
 from recognizer.decoding.aligner import Aligner
 from recognizer.errors import ManifestError, ModelError, RecognizerError
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.pronunciation import heard, kana
+from recognizer.pronunciation import heard, japanese
 from recognizer.pronunciation.phonemes import SHORT_VOWELS
 from recognizer.prosody.pauses import (
     LINEAR_SCORE,
@@ -36,7 +36,7 @@ from recognizer.runtime.text import fold
 from recognizer.runtime.workers import in_parallel
 
 _PUNCTUATION = {"B3": ".;:?!。？！…", "B2": ",、，–—()", "B1": '"“”„«»「」'}
-_JAPANESE_PHONES = kana.CONSONANTS | SHORT_VOWELS | {"N", "q"}
+_JAPANESE_PHONES = japanese.CONSONANTS | SHORT_VOWELS | {"N", "q"}
 _LATEST_SECONDS = 1e6
 
 _LEAST_PAUSES = 20

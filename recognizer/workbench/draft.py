@@ -9,11 +9,12 @@ from recognizer.grammar import Fault, Position, Severity, trim
 from recognizer.grammar.faults import Edit, Faults
 from recognizer.grammar.files import is_shipped, read_documents
 from recognizer.grammar.loading import Starts, draft_grammar
+from recognizer.grammar.model import GARBAGE
 from recognizer.grammar.printers import PRINTERS
 from recognizer.pronunciation import Guess, Lexicon, cmu, japanese
 from recognizer.pronunciation.kanji import KANJI
 from recognizer.pronunciation.neighbours import contexts_in
-from recognizer.pronunciation.vocabulary import ANY_SPEECH, lexicon_of, sound_out
+from recognizer.pronunciation.vocabulary import lexicon_of, sound_out
 from recognizer.workbench.homophones import Homophones, HomophoneSearch, Uses
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ class Draft:
         words = replace(self.grammar, rules={rule.name: rule for rule in rules}).words()
         places = {word.text: word.position for word in words if word.position}
         sounds = sound_out(words, lexicon, phonemes, contexts_in(self.grammar, lexicon))
-        self.pronunciations = ANY_SPEECH | sounds.usable
+        # For the measures that count phonemes, any speech is one phoneme of its own.
+        self.pronunciations = {GARBAGE: ((GARBAGE,),), **sounds.usable}
         for word, message, advice in sounds.unspeakable:
             self.faults.error(places[word.text], message, advice[0].lower() + advice[1:])
         for guess in sounds.guesses:

@@ -43,9 +43,9 @@ class PerplexityMeter:
 
     def __init__(self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]]) -> None:
         grammar = without_words(grammar, [w for w in pronunciations if not pronunciations[w]])
-        self._grammar, self._pronunciations = grammar, pronunciations
         productions = Productions(replace(grammar, weighted=False))
         words = {**pronunciations, GARBAGE: [(GARBAGE,)]}
+        self._grammar, self._pronunciations = grammar, words
         sounds = (sound for each in words.values() for sound in each)
         phonemes = dict.fromkeys([PAUSE, *itertools.chain.from_iterable(sounds)])
         self._unit_of = {phoneme: unit for unit, phoneme in enumerate(phonemes)}
