@@ -30,7 +30,7 @@ from recognizer.acoustic.tokens import (
     word_marks,
 )
 from recognizer.errors import AudioError, ModelError
-from recognizer.predictor.pieces import Pieces
+from recognizer.predictor.members import Pieces
 from recognizer.pronunciation import Lexicon, Phonemes, cmu, japanese
 from recognizer.pronunciation.lexicon import SPELLED, WORD_START, Speller
 from recognizer.pronunciation.phonemes import BLANK, WORD_GAP, distinct
@@ -68,7 +68,7 @@ _OWN_PHONEMES = 0.8  # of the tokens, for them to be a shipped dictionary's phon
 
 
 class Letters:
-    """The letter units of a model of word pieces; see `predictor.pieces`.
+    """The letter units of a model of word pieces; see `Pieces`.
 
     A letter is named for the longest piece that ends at it, whose endings are all the others.
 

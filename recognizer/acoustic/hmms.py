@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.pieces import NO_PIECES, Pieces
+from recognizer.predictor.members import NO_PIECES, Pieces
 from recognizer.pronunciation import Phonemes
 
 

@@ -1,12 +1,10 @@
 """States and arcs as flat arrays, which a kernel walks by itself."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from recognizer.predictor.trees import Nodes
 
 UNEXPANDED = NO_BACK_OFF = -1
 
@@ -67,16 +65,6 @@ class ArcStore:
         arcs.back_off[state], arcs.back_off_weight[state] = back_off or (NO_BACK_OFF, 0.0)
         arcs.first[state] = first
         self.arcs, self.size = arcs, last
-
-
-class Walkable(Protocol):
-    """What the frame search walks: an arc enters the tree at `nodes.root[word_class]`."""
-
-    @property
-    def nodes(self) -> Nodes: ...
-
-    def expand(self, states: Iterable[int]) -> Arcs:
-        """Return arcs in which these states, and their back-off states, are expanded."""
 
 
 def _allocate(states: int, arcs: int) -> Arcs:

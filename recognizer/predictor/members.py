@@ -1,6 +1,6 @@
 """The pronunciations of all word classes, in the flat arrays that trees are built from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,30 @@ class Entry(NamedTuple):
         return bool(self.word) or self.role is Role.CUT_OFF
 
 
+class Pieces(NamedTuple):
+    """The pieces that end at each unit, and how many units each covers. A token is its own piece.
+
+    A long word has exponentially many divisions, but few pieces end at any one letter. So a word is
+    a string of letter units, each of which names the pieces that end there. A piece is an arc from
+    the place where it begins, and any path of arcs through the string is a division.
+
+    In reversed time pieces begin at the unit, and their lengths are negative.
+    """
+
+    units: np.ndarray  # [unit, piece]
+    lengths: np.ndarray  # [unit, piece], and zeros after the last
+    blank: int  # the unit that must stand between two equal pieces
+
+    def arcs(self, string: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+        """Yield each piece's start, end and unit, in order of their ends."""
+        for end, letter in enumerate(string, 1):
+            pairs = zip(self.units[letter].tolist(), self.lengths[letter].tolist(), strict=True)
+            yield from ((end - length, end, unit) for unit, length in pairs if length)
+
+
+NO_PIECES = Pieces(np.zeros((0, 0), np.int32), np.zeros((0, 0), np.int8), 0)
+
+
 class Members(NamedTuple):
     """Entries, as columns. `units` has all their phonemes in a row."""
 
@@ -41,15 +65,22 @@ class Members(NamedTuple):
 def of_classes(
     classes: Sequence[WordClass],
     pronunciations: Mapping[str, Sequence[Phonemes]],
+    others: Sequence[Entry],
+    class_of: Mapping[Role, int],
     unit_of: Mapping[str, int],
 ) -> Members:
-    """Return an entry for each pronunciation of each word of these classes."""
-    words = [word for members in classes for word, _ in members]
-    weights = np.array([weight for members in classes for _, weight in members])
-    owners = np.arange(len(classes)).repeat(list(map(len, classes)))
-    sounds = Packed.of(map(pronunciations.__getitem__, words), unit_of)
-    meanings = np.array([0 if word == GARBAGE else hash(fold(word)) for word in words], np.int64)
-    return _members(sounds, np.arange(len(words)), words, meanings, owners, weights)
+    """Return an entry for each pronunciation of the classes' words, and the `others` by role."""
+    rows = [
+        (word, pronunciations[word], 0 if word == GARBAGE else hash(fold(word)), owner, weight)
+        for owner, members in enumerate(classes)
+        for word, weight in members
+    ]
+    for word, phonemes, weight, role in others:
+        meaning = 0 if role in MEANINGLESS else hash(role)
+        rows.append((word, [phonemes], meaning, class_of[role], weight))
+    words, variants, *columns = zip(*rows, strict=True)
+    sounds = Packed.of(variants, unit_of)
+    return _members(sounds, np.arange(len(words)), words, *map(np.array, columns))
 
 
 def of_list(listed: WordList, sounds: Packed, own_class: int, first_class: int) -> Members:
@@ -58,17 +89,6 @@ def of_list(listed: WordList, sounds: Packed, own_class: int, first_class: int) 
     owners = np.r_[np.full(len(singles), own_class), first_class + np.arange(len(joined))]
     meanings = np.fromiter(map(hash, map(fold, words)), np.int64, len(words))
     return _members(sounds, np.r_[singles, joined], words, meanings, owners, np.zeros(len(owners)))
-
-
-def of_roles(
-    entries: Sequence[Entry], class_of: Mapping[Role, int], unit_of: Mapping[str, int]
-) -> Members:
-    """Return the entries that are no words of the grammar, in the class of each one's role."""
-    words, phonemes, weights, roles = zip(*entries, strict=True)
-    sounds = Packed.of(zip(phonemes), unit_of)
-    meanings = np.array([0 if role in MEANINGLESS else hash(role) for role in roles])
-    owners = np.array([class_of[role] for role in roles])
-    return _members(sounds, np.arange(len(words)), words, meanings, owners, np.array(weights))
 
 
 def spans(first: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -65,29 +65,21 @@ Departures = dict[Role, tuple[S | int | Outside, float]]  # where each role lead
 
 def departures(state: S | Outside, final: float) -> Departures[S]:
     """Say what a speaker may do other than going on. `final` is the weight of ending here."""
-    return _outside(state) if isinstance(state, Outside) else _inside(state, final)
-
-
-def _inside(state: S, final: float) -> Departures[S]:
+    over, interrupted = (Outside.OVER, 0.0), (Outside.INTERRUPTED, 0.0)
+    breaks: Departures[S] = {Role.EDITING: interrupted, Role.INTERRUPTION: interrupted}
+    if state is Outside.CUT_OFF:
+        return breaks
     found: Departures[S] = dict.fromkeys((*GAPS, Role.HESITATION), (state, 0.0))
-    found |= dict.fromkeys((Role.EDITING, Role.INTERRUPTION), (Outside.INTERRUPTED, 0.0))
-    found[Role.CANCELLING] = Outside.OVER, 0.0
+    if state is Outside.INTERRUPTED:
+        return found | {Role.CANCELLING: over, Role.EDITING: interrupted}
+    if state is Outside.OVER:
+        return found | {Role.CANCELLING: over, Role.CLOSING: over, Role.TURN_END: (0, 0.0)}
+    found |= breaks | {Role.CANCELLING: over}
     if state == 0:
-        found |= {Role.OPENING: (0, 0.0), Role.OTHER_TALK: (0, 0.0)}
-        found[Role.OTHER_SPEECH] = Outside.OVER, 0.0
+        found |= {Role.OPENING: (0, 0.0), Role.OTHER_TALK: (0, 0.0), Role.OTHER_SPEECH: over}
     else:
-        found[Role.ABANDONING] = Outside.OVER, 0.0
+        found[Role.ABANDONING] = over
     if final > -math.inf:
         found |= dict.fromkeys((Role.TURN_END, Role.OTHER_TALK), (0, final))
         found[Role.CLOSING] = state, 0.0
     return found
-
-
-def _outside(state: Outside) -> Departures[S]:
-    if state is Outside.CUT_OFF:
-        return dict.fromkeys((Role.EDITING, Role.INTERRUPTION), (Outside.INTERRUPTED, 0.0))
-    found: Departures[S] = dict.fromkeys((*GAPS, Role.HESITATION), (state, 0.0))
-    found[Role.CANCELLING] = Outside.OVER, 0.0
-    if state is Outside.OVER:
-        return found | {Role.CLOSING: (state, 0.0), Role.TURN_END: (0, 0.0)}
-    return found | {Role.EDITING: (state, 0.0)}

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.arcs import NO_BACK_OFF, UNEXPANDED, Arcs, ArcStore, Walkable
+from recognizer.predictor.arcs import NO_BACK_OFF, UNEXPANDED, Arcs, ArcStore
 from recognizer.predictor.members import spans
 from recognizer.predictor.phonemes import Predictor
 
@@ -33,11 +33,6 @@ class _Fan(NamedTuple):
         return _Fan(*(column[which] for column in self))
 
 
-def with_shared_prefixes(predictor: Predictor) -> Walkable:
-    """Return the predictor with stems and junctions, or as it is if the grammar is small."""
-    return _Shared(predictor) if len(predictor.nodes.root) > MANY_ARCS else predictor
-
-
 class _Shared:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor, self._nodes = predictor, predictor.nodes
@@ -49,6 +44,7 @@ class _Shared:
         self._lock = threading.RLock()
 
     def expand(self, states: Iterable[int]) -> Arcs:
+        """Return arcs in which these states, and their back-off states, are expanded."""
         with self._lock:
             for state in states:
                 first = self._store.arcs.first  # It may have no room for a back-off state yet.
@@ -89,3 +85,12 @@ class _Shared:
         junction, best = self._predictor.dead_end(), below.weight.max()
         self._junctions[junction] = below._replace(weight=below.weight - best)
         return len(self._nodes.unit) + 2 * unit, junction, best
+
+
+# What the frame search walks: an arc enters the tree at `nodes.root[word_class]`.
+Walkable = Predictor | _Shared
+
+
+def with_shared_prefixes(predictor: Predictor) -> Walkable:
+    """Return the predictor with stems and junctions, or as it is if the grammar is small."""
+    return _Shared(predictor) if len(predictor.nodes.root) > MANY_ARCS else predictor

@@ -3,10 +3,15 @@
 import math
 import threading
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from recognizer.predictor.back_off import with_back_off_arcs
-from recognizer.predictor.productions import PAUSE_CLASS, Interned, Productions, WordClass
+from recognizer.predictor.productions import (
+    PAUSE_CLASS,
+    Interned,
+    Productions,
+    WordClass,
+    with_back_off_arcs,
+)
 from recognizer.predictor.stacks import StackGraph
 from recognizer.predictor.table import Table
 
@@ -25,18 +30,6 @@ class Moves(NamedTuple):
     arcs: list[Arc]
     final: float
     back_off: tuple[int, float] | None = None
-
-
-class WordStates(Protocol):
-    """A weighted automaton over `classes`. State 0 is the initial one."""
-
-    @property
-    def classes(self) -> Sequence[WordClass]: ...
-
-    @property
-    def has_pause(self) -> bool: ...
-
-    def moves(self, state: int) -> Moves: ...
 
 
 class ParserStates:
@@ -119,3 +112,6 @@ class SentenceStates:
         yield from ((read + 1, own) for word, own in members if word in ahead[:1])
         if entry := self._grammar.productions.lists.get(word_class):
             yield from ((read + length, 0.0) for length in entry.listed.phrase_lengths(ahead))
+
+
+WordStates = ParserStates | SentenceStates  # weighted automata over their `classes`, from state 0

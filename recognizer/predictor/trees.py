@@ -11,8 +11,7 @@ import numpy as np
 
 from recognizer.grammar.word_list import ROOT, WordList
 from recognizer.predictor import members
-from recognizer.predictor.members import Entry, Members
-from recognizer.predictor.pieces import NO_PIECES, Pieces
+from recognizer.predictor.members import NO_PIECES, Entry, Members, Pieces
 from recognizer.predictor.productions import PAUSE_CLASS, WordClass
 from recognizer.predictor.roles import PAUSE, Role
 from recognizer.pronunciation import Phonemes
@@ -95,8 +94,7 @@ class Trees:
         pieces: Pieces = NO_PIECES,
     ) -> "Trees":
         """Make the trees a level at a time, so that siblings are neighbours."""
-        parts, count = [members.of_classes(classes, pronunciations, unit_of)], len(classes)
-        list_classes = {}
+        parts, count, list_classes = [], len(classes), {}
         for own, (listed, sounds) in lists.items():
             parts.append(members.of_list(listed, sounds, own, count))
             list_classes[own] = ListClasses(listed, count)
@@ -104,7 +102,8 @@ class Trees:
         roles = dict.fromkeys(entry.role for entry in others)
         class_of = {role: number for number, role in enumerate(roles, count)}
         entries = [Entry("", (PAUSE,), role=Role.PAUSE), *others]
-        parts.append(members.of_roles(entries, {Role.PAUSE: PAUSE_CLASS, **class_of}, unit_of))
+        owners = {Role.PAUSE: PAUSE_CLASS, **class_of}
+        parts.insert(0, members.of_classes(classes, pronunciations, entries, owners, unit_of))
         whole = Members(*map(np.concatenate, zip(*parts, strict=True)))
         del parts
         phonemes = {unit: phoneme for phoneme, unit in unit_of.items()}

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, Hmms
-from recognizer.predictor.arcs import NO_BACK_OFF, UNEXPANDED, Arcs, Walkable
+from recognizer.predictor.arcs import NO_BACK_OFF, UNEXPANDED, Arcs
 from recognizer.predictor.phonemes import Predictor
 from recognizer.predictor.productions import PAUSE_CLASS
 from recognizer.predictor.roles import SPECIAL_UNITS, Role
+from recognizer.predictor.sharing import Walkable
 from recognizer.predictor.trees import Nodes
 from recognizer.runtime.kernels import kernel, wide
 from recognizer.search.lattice import RETURN, SENTENCE_START, Lattice, WordEnds

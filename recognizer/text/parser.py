@@ -13,10 +13,9 @@ from recognizer.grammar.generation import Sentence
 from recognizer.grammar.meaning.converters import Slots
 from recognizer.grammar.meaning.slots import slots
 from recognizer.grammar.model import GARBAGE
-from recognizer.predictor.back_off import with_back_off_arcs
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.language import Prefixes
-from recognizer.predictor.productions import Productions
+from recognizer.predictor.productions import Productions, with_back_off_arcs
 from recognizer.results import Reason
 from recognizer.runtime.arguments import checked
 from recognizer.text.tokeniser import PAUSE_TEXT, STEP, GarbageWord, Tokeniser, terminal_of

@@ -6,7 +6,7 @@ import numpy as np
 
 from recognizer.decoding.word_graph import word_graph
 from recognizer.options import Options
-from recognizer.predictor import back_off, sharing
+from recognizer.predictor import productions, sharing
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.states import ParserStates
 from recognizer.text.parser import TextParser
@@ -39,15 +39,15 @@ def test_back_off_arcs_change_no_sentence_or_score(monkeypatch):
     grammars = {seed: random_grammar(seed, pauses=seed % 2) for seed in range(60)}
     with monkeypatch.context() as patch:
         for module, name in [
-            (back_off, "LARGE"),
-            (back_off, "MANY_USES"),
+            (productions, "LARGE"),
+            (productions, "MANY_USES"),
             (sharing, "MANY_ARCS"),
         ]:
             patch.setattr(module, name, 1)
         changed = {
             seed: behaviour(grammar, seed)
             for seed, grammar in grammars.items()
-            if back_off.with_back_off_arcs(Productions(grammar)).back_off
+            if productions.with_back_off_arcs(Productions(grammar)).back_off
         }
     assert len(changed) > 15
     for seed, found in changed.items():
