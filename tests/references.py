@@ -146,3 +146,8 @@ class _Decoder(Decoder):
 
 def decoder_of(grammar, lexicon, model, options, *rescorers):
     return _Decoder(CompiledGrammar(grammar, lexicon, model), model, options, rescorers)
+
+
+def symbols_of(grammar):
+    """The symbols in the order written, but not those of the long lists."""
+    return [s for rule in grammar.rules.values() for each in rule.unlisted for s in each.symbols]

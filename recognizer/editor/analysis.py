@@ -79,7 +79,7 @@ class Analysis:
         """Return the shortest name of each rule that a file can use."""
         shortest: dict[str, str] = {}
         for name, keys in sorted(
-            self.names.linker.scope(document).items(), key=lambda e: len(e[0])
+            self.names.linker.scopes[document].items(), key=lambda e: len(e[0])
         ):
             if len(keys) == 1:
                 shortest.setdefault(keys[0], name)

@@ -2,14 +2,10 @@
 
 from recognizer.grammar.analysis import trim
 from recognizer.grammar.faults import Fault, FaultyGrammarError, Severity
-from recognizer.grammar.files import shipped_grammars
 from recognizer.grammar.loading import check_grammar, load_grammar
-from recognizer.grammar.meaning.converters import Slots
-from recognizer.grammar.meaning.slots import slots
 from recognizer.grammar.model import Grammar, Rule, Tag
 from recognizer.grammar.symbols import Alternative, Pause, Position, Reference, Symbol, Word
 from recognizer.grammar.tree import Tree
-from recognizer.grammar.variants import replace_words
 
 __all__ = [
     "Alternative",
@@ -21,15 +17,11 @@ __all__ = [
     "Reference",
     "Rule",
     "Severity",
-    "Slots",
     "Symbol",
     "Tag",
     "Tree",
     "Word",
     "check_grammar",
     "load_grammar",
-    "replace_words",
-    "shipped_grammars",
-    "slots",
     "trim",
 ]

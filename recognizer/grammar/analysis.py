@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import networkx as nx
 
-from recognizer.grammar.model import GARBAGE, Grammar, Rule
+from recognizer.grammar.model import Grammar, Rule
 from recognizer.grammar.symbols import Alternative, Reference, Word
 from recognizer.grammar.word_list import Run
 
@@ -19,12 +19,10 @@ def trim(grammar: Grammar) -> Grammar:
 
     The remaining weights are unchanged. A start that matches nothing stays, with no alternatives.
     """
-    alive = productive(grammar.rules)
     rules = grammar.rules
-    if len(alive) < len(rules):
-        rules = {name: _keep_within(alive, rule) for name, rule in rules.items()}
-    used = reachable(rules, grammar.starts)
-    return replace(grammar, rules={name: rule for name, rule in rules.items() if name in used})
+    if dead := rules.keys() - productive(rules):
+        rules = {n: r.keeping(lambda a: dead.isdisjoint(references(a))) for n, r in rules.items()}
+    return replace(grammar, rules=reachable(rules, grammar.starts))
 
 
 def without_words(grammar: Grammar, texts: Collection[str]) -> Grammar:
@@ -36,18 +34,16 @@ def without_words(grammar: Grammar, texts: Collection[str]) -> Grammar:
     def kept(rule: Rule) -> Rule:
         runs = (a.without(barred) if isinstance(a, Run) else a for a in rule.alternatives)
         rule = replace(rule, alternatives=tuple(runs))
-        return rule.changed(lambda each: each if words.isdisjoint(each.symbols) else None)
+        return rule.keeping(lambda each: words.isdisjoint(each.symbols))
 
     return trim(replace(grammar, rules={name: kept(rule) for name, rule in grammar.rules.items()}))
 
 
-def productive(rules: Mapping[str, Rule]) -> set[str]:
-    """Return the names of the rules that match at least one text, the empty one included."""
-    return set(heights(rules))
+def productive(rules: Mapping[str, Rule]) -> dict[str, int]:
+    """Return the rules that match any text, even the empty one, with their heights.
 
-
-def heights(rules: Mapping[str, Rule]) -> dict[str, int]:
-    """Return the height of each productive rule's lowest derivation, 0 if it needs no other."""
+    That is the height of the lowest derivation, and 0 for one that needs no other rule.
+    """
     waiting_for: defaultdict[str, list[tuple[str, set[str]]]] = defaultdict(list)
     found = {}
     for rule in rules.values():
@@ -68,13 +64,14 @@ def heights(rules: Mapping[str, Rule]) -> dict[str, int]:
     return found
 
 
-def reachable(rules: Mapping[str, Rule], starts: Iterable[str]) -> set[str]:
-    """Return the starts and the names of all the rules that they lead to."""
+def reachable(rules: Mapping[str, Rule], starts: Iterable[str]) -> dict[str, Rule]:
+    """Return the starts and all the rules that they lead to, in their old order."""
     uses = {name: references(*rule.unlisted) for name, rule in rules.items()}
     # Most rules use no other. They stay out of the graph, which is slow to build.
     edges = ((name, used) for name in uses for used in uses[name] if uses.get(used))
     found = reached(nx.from_edgelist(edges, nx.DiGraph), starts)
-    return found.union(*(uses[name] for name in found))
+    found = found.union(*(uses[name] for name in found))
+    return {name: rule for name, rule in rules.items() if name in found}
 
 
 def reached(graph: nx.DiGraph, sources: Iterable[N]) -> set[N]:
@@ -83,17 +80,6 @@ def reached(graph: nx.DiGraph, sources: Iterable[N]) -> set[N]:
     return found.union(*nx.bfs_layers(graph, [source for source in found if source in graph]))
 
 
-def _keep_within(names: set[str], rule: Rule) -> Rule:
-    if references(*rule.unlisted) <= names:
-        return rule
-    return rule.changed(lambda each: each if references(each) <= names else None)
-
-
 def references(*alternatives: Alternative) -> set[str]:
     """Return the names of the rules that these alternatives use."""
     return {s.name for each in alternatives for s in each.symbols if isinstance(s, Reference)}
-
-
-def is_garbage(rule: Rule) -> bool:
-    """Tell whether this is the helper that `<GARBAGE>` is lowered to: any speech, or none."""
-    return rule.alternatives == (Alternative((Word(GARBAGE),)), Alternative(()))

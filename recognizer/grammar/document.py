@@ -202,6 +202,9 @@ class Document:
     pronunciations: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
     lexicons: list[Phrase] = field(default_factory=list)
 
+    def included(self) -> Iterator["Document"]:
+        return (target for link, target in self.targets.items() if isinstance(link, Include))
+
     def heads(self) -> Iterator[Name]:
         """Yield each place where a rule is defined."""
         for each in self.definitions.values():

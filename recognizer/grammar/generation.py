@@ -3,12 +3,12 @@
 import bisect
 import itertools
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from recognizer.errors import GrammarError
-from recognizer.grammar.analysis import heights, references, trim
+from recognizer.grammar.analysis import productive, references, trim
 from recognizer.grammar.model import Grammar, Rule
-from recognizer.grammar.symbols import Alternative, Pause, Reference, Symbols, Word
+from recognizer.grammar.symbols import Pause, Reference, Symbols, Word
 from recognizer.grammar.tree import Tree
 from recognizer.grammar.word_list import Run
 
@@ -46,9 +46,13 @@ def random_trees(grammar: Grammar, seed: int | None = None) -> Iterator[Tree]:
     """
     rules = trim(grammar).rules
     starts = [name for name in grammar.starts if rules[name].alternatives]
-    height, rng = heights(rules), random.Random(seed)
+    height, rng = productive(rules), random.Random(seed)
     free = {name: _Sampler(rule) for name, rule in rules.items()}
-    closing = {name: _Sampler(_lowest(rules[name], height)) for name in height}
+
+    def lowest(rule: Rule) -> Rule:
+        return rule.keeping(lambda a: all(height[n] < height[rule.name] for n in references(a)))
+
+    closing = {name: _Sampler(lowest(rules[name])) for name in height}
     while starts:
         start = rng.choice(starts)
         pending = [start]
@@ -66,13 +70,3 @@ def random_trees(grammar: Grammar, seed: int | None = None) -> Iterator[Tree]:
             children = tuple(trees.pop() if isinstance(s, Reference) else s for s in symbols)
             trees.append(Tree(rule, children))
         yield trees[0]
-
-
-def _lowest(rule: Rule, height: Mapping[str, int]) -> Rule:
-    """Return a rule with only the alternatives at the root of its lowest derivations."""
-
-    def if_lowest(alternative: Alternative) -> Alternative | None:
-        is_lowest = all(height[name] < height[rule.name] for name in references(alternative))
-        return alternative if is_lowest else None
-
-    return rule.changed(if_lowest)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-import networkx as nx
+from networkx.utils import UnionFind
 
 from recognizer.grammar.document import (
     SILENCE,
@@ -37,19 +37,18 @@ class Linker:
     def __init__(self, documents: list[Document], faults: Faults) -> None:
         self.definitions: dict[str, list[tuple[Document, Definition]]] = {}
         self._faults = faults
-        self._family = _families(documents)
+        self._family = UnionFind(documents)
+        for document in documents:
+            self._family.union(document, *document.included())
         self._shared: defaultdict[Document, dict[str, str]] = defaultdict(dict)
         self._own = {document: self._register(document) for document in documents}
-        self._scopes = {document: self._scope(document) for document in documents}
+        self.scopes = {document: self._scope(document) for document in documents}
         self._suggestions: dict[tuple[Document, str], str | None] = {}
         self._budget = _SUGGESTION_BUDGET
 
-    def scope(self, document: Document) -> Scope:
-        return self._scopes[document]
-
     def lookup(self, document: Document, name: str) -> list[str]:
         """Return the keys of the rules that a name could mean in a file."""
-        return self._scopes[document].get(name, [])
+        return self.scopes[document].get(name, [])
 
     def resolve(self, document: Document, reference: Name) -> Symbol | None:
         """Return what a reference stands for, or None after reporting why there is nothing."""
@@ -157,15 +156,15 @@ class Linker:
 
     def _suggest(self, document: Document, name: str) -> str | None:
         if (document, name) not in self._suggestions and self._budget > 0:
-            known = [*built_in(document), *self._scopes[document]]
-            self._budget -= len(self._scopes[document])
+            known = [*built_in(document), *self.scopes[document]]
+            self._budget -= len(self.scopes[document])
             self._suggestions[document, name] = nearest(name, known)
         return self._suggestions.get((document, name))
 
     def _may_be_in_missing_file(self, document: Document, name: str) -> bool:
         """Tell whether a name may be undefined only because an include or import failed."""
         if document.is_open:
-            family = (d for d, head in self._family.items() if head is self._family[document])
+            family = (d for d in self.scopes if self._family[d] is self._family[document])
             return any(link not in d.targets for d in family for link in d.links)
         short = name.rpartition(".")[2]
         return any(
@@ -186,16 +185,6 @@ def built_in(document: Document) -> list[str]:
     """Return the names that a file may use without defining them."""
     has_special_rules = document.notation in ("jsgf", "abnf", "xml")
     return ["pause", "GARBAGE", *(("NULL", "VOID") if has_special_rules else ())]
-
-
-def _families(documents: list[Document]) -> dict[Document, Document]:
-    """Map each document to a representative of its connected component of includes."""
-    includes = nx.empty_graph(documents)
-    for document in documents:
-        targets = (to for link, to in document.targets.items() if isinstance(link, Include))
-        includes.add_edges_from((document, target) for target in targets)
-    families = map(list, nx.connected_components(includes))
-    return {document: family[0] for family in families for document in family}
 
 
 def _qualified(grammar: str, rule: str) -> tuple[str, str]:

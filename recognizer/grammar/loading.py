@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import productive, reachable
-from recognizer.grammar.document import Document, Include
+from recognizer.grammar.document import Document
 from recognizer.grammar.faults import Edit, Fault, Faults, FaultyGrammarError, Severity, nearest
 from recognizer.grammar.files import find_lexicon, read_documents
 from recognizer.grammar.linker import Linker, unbracketed
@@ -57,7 +57,7 @@ def draft_grammar(documents: list[Document], start: Starts, faults: Faults) -> G
     rules, numerals = lower(linker, faults, language)
     own_starts = _own_starts(main, linker, faults)
     lexicons = [find_lexicon(name, faults) for each in documents for name in each.lexicons]
-    named = [start] if isinstance(start, str) else start or []
+    named = start_names(start)
     starts = [key for name in named for key in _named_start(name, main, linker, faults)]
     starts = starts if named else own_starts
     if not starts and not faults.has_errors():
@@ -77,6 +77,10 @@ def draft_grammar(documents: list[Document], start: Starts, faults: Faults) -> G
     return grammar
 
 
+def start_names(start: Starts) -> list[str]:
+    return [start] if isinstance(start, str) else list(map(str, start or ()))
+
+
 def _own_starts(document: Document, linker: Linker, faults: Faults) -> list[str]:
     """Return the rules that a file starts from, when the caller names none."""
     # A file that only includes others starts where the first of them does.
@@ -86,8 +90,7 @@ def _own_starts(document: Document, linker: Linker, faults: Faults) -> list[str]
         for name in ("SSS", *document.definitions):
             if keys := linker.lookup(document, name):
                 return keys
-        included = (to for link, to in document.targets.items() if isinstance(link, Include))
-        document = next(included, document)
+        document = next(document.included(), document)
     starts = []
     for declared in document.starts:
         match linker.resolve(document, declared):
@@ -148,11 +151,11 @@ def check_productive(grammar: Grammar, faults: Faults) -> None:
 
     An empty list may be filled at run time, so its users pass as long as some start matches.
     """
-    alive, starts = productive(grammar.rules), set(grammar.starts)
+    alive, starts = productive(grammar.rules).keys(), set(grammar.starts)
     dead = [r for r in grammar.rules.values() if not r.helper and r.name not in alive]
     empty = [rule for rule in dead if not rule.alternatives and rule.name not in starts]
     filled = {rule.name: replace(rule, alternatives=(Alternative(()),)) for rule in empty}
-    waiting = productive({**grammar.rules, **filled}) if empty else set()
+    waiting = set(productive({**grammar.rules, **filled}) if empty else ())
     for rule in dead:
         if rule.position and rule.name in filled:
             report = faults.warn if alive & starts or not waiting & starts else faults.error

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from recognizer.grammar.symbols import Alternative, Pause, Position, Symbol, Word
+from recognizer.grammar.symbols import Alternative, Pause, Position, Symbol, Symbols, Word
 from recognizer.grammar.word_list import Run, WordList
 
 FEWEST_LISTED = 100  # plain phrases of a rule, for them to stay in their runs
@@ -80,15 +81,20 @@ class Rule:
     def unlisted(self) -> list[Alternative]:
         return [each for each in self.alternatives if isinstance(each, Alternative)]
 
+    @property
+    def is_garbage(self) -> bool:
+        """Whether this is the helper that `<GARBAGE>` is lowered to: any speech, or none."""
+        return self.alternatives == (Alternative((Word(GARBAGE),)), Alternative(()))
+
     def spelled_out(self) -> Iterator[Alternative]:
         """Yield every alternative in the order written, the listed ones too."""
         for each in self.alternatives:
             yield from each if isinstance(each, Run) else (each,)
 
-    def changed(self, change: Callable[[Alternative], Alternative | None]) -> "Rule":
-        """Return the rule with its unlisted alternatives changed, or dropped for None."""
-        changed = (each if isinstance(each, Run) else change(each) for each in self.alternatives)
-        return replace(self, alternatives=tuple(filter(None, changed)))
+    def keeping(self, is_kept: Callable[[Alternative], bool]) -> "Rule":
+        """Return the rule with its runs, and those of its other alternatives that pass a test."""
+        kept = tuple(each for each in self.alternatives if isinstance(each, Run) or is_kept(each))
+        return self if len(kept) == len(self.alternatives) else replace(self, alternatives=kept)
 
 
 @dataclass(frozen=True)
@@ -112,12 +118,6 @@ class Grammar:
     def lists(self) -> list[WordList]:
         return [rule.listed for rule in self.rules.values() if rule.listed]
 
-    def symbols(self) -> Iterator[Symbol]:
-        """Yield the symbols in the order written, but not those of the long lists."""
-        for rule in self.rules.values():
-            for alternative in rule.unlisted:
-                yield from alternative.symbols
-
     def words(self, listed: bool = True) -> list[Word]:
         """Return each spelling once, with the place where it first stands. GARBAGE is none."""
         first: dict[str, Word] = {}
@@ -138,19 +138,21 @@ class Grammar:
             texts += each.vocabulary
         return texts
 
-    def with_pauses_as(self, *symbols: Symbol) -> "Grammar":
-        """Return a grammar with these symbols, or none, in the place of each `<pause>`."""
-        return self.replacing(Pause(), symbols)
+    def without_pauses(self) -> "Grammar":
+        return self.replacing(lambda symbol: () if isinstance(symbol, Pause) else None)
 
-    def replacing(self, old: Symbol, symbols: tuple[Symbol, ...]) -> "Grammar":
-        """Return a grammar with these symbols, or none, in the place of each `old`."""
+    def replacing(self, change: Callable[[Symbol], Symbols | None]) -> "Grammar":
+        """Return a grammar with the symbols that `change` gives, if any, in the place of each."""
 
-        def changed(alternative: Alternative) -> Alternative:
-            if old not in alternative.symbols:
-                return alternative
-            parts = (symbols if s == old else (s,) for s in alternative.symbols)
-            return replace(alternative, symbols=tuple(s for part in parts for s in part))
+        def changed(part: Alternative | Run) -> Alternative | Run:
+            if isinstance(part, Run):
+                return part
+            parts = ((s,) if (new := change(s)) is None else new for s in part.symbols)
+            symbols = tuple(chain.from_iterable(parts))
+            return part if symbols == part.symbols else replace(part, symbols=symbols)
 
-        return replace(
-            self, rules={name: rule.changed(changed) for name, rule in self.rules.items()}
-        )
+        rules = {
+            name: replace(rule, alternatives=tuple(map(changed, rule.alternatives)))
+            for name, rule in self.rules.items()
+        }
+        return replace(self, rules=rules)

@@ -137,8 +137,8 @@ class English(_Numerals):
         for number in range(low, min(high, 19) + 1):
             yield self._words(ENGLISH_CARDINALS[number]), 1
         for first, last, least, most in _blocks(max(low, 20), min(high, 99), 10):
-            tens = self._rule(self._tens, first, last)
-            yield (*tens, *self._rule(self._units, least, most)), (last - first + 1) * 2
+            tens = self._rule(self._places, first, last, 10)
+            yield (*tens, *self._rule(self._places, least, most, 1)), (last - first + 1) * 2
         for word, scale in self._SCALES:
             top = min(high, 999 if scale == 100 else scale * 1000 - 1)
             for first, last, least, most in _blocks(max(low, scale), top, scale):
@@ -153,11 +153,10 @@ class English(_Numerals):
         for _, _, *rest in _blocks(max(low, 100), min(high, 199), 100):
             yield (*self._words("a hundred"), *self._rule(self._after_scale, *rest)), _size(*rest)
 
-    def _tens(self, low: int, high: int) -> Iterator[_Way]:
-        return ((self._words(ENGLISH_CARDINALS[10 * n]), 1) for n in range(low, high + 1))
-
-    def _units(self, low: int, high: int) -> Iterator[_Way]:
-        return ((self._words(ENGLISH_CARDINALS[n] if n else ""), 1) for n in range(low, high + 1))
+    def _places(self, low: int, high: int, scale: int) -> Iterator[_Way]:
+        """Yield the words for some tens or units. Nothing is said for 0."""
+        words = (ENGLISH_CARDINALS[n * scale] if n else "" for n in range(low, high + 1))
+        return ((self._words(word), 1) for word in words)
 
     def _after_scale(self, low: int, high: int) -> Iterator[_Way]:
         if not low:

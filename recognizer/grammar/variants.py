@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import productive, reachable, trim
 from recognizer.grammar.linker import unbracketed
-from recognizer.grammar.loading import Starts, no_rule
+from recognizer.grammar.loading import Starts, no_rule, start_names
 from recognizer.grammar.meaning.tags import list_key
 from recognizer.grammar.model import Grammar, Rule, Value
 from recognizer.grammar.notations.word_lists import Entry, in_runs, tidy
@@ -32,21 +32,17 @@ def varied(grammar: Grammar, start: Starts, lists: WordLists | None = None) -> G
     for rule, words in (lists or {}).items():
         grammar = replace_words(grammar, rule, words)
     if start:
-        grammar = _starting_from(grammar, [start] if isinstance(start, str) else start)
+        starts = (_named_rule(grammar, each, "to start from").name for each in start_names(start))
+        grammar = replace(grammar, starts=tuple(dict.fromkeys(starts)))
     for rule in lists or ():
         if (name := unbracketed(rule)) not in reachable(grammar.rules, grammar.starts):
-            starts = ", ".join(f"<{each}>" for each in grammar.starts)
-            raise GrammarError(f"the words for <{name}> can't be heard: {starts} never uses it")
-    if not productive(grammar.rules).intersection(grammar.starts):
+            users = ", ".join(f"<{each}>" for each in grammar.starts)
+            raise GrammarError(f"the words for <{name}> can't be heard: {users} never uses it")
+    if productive(grammar.rules).keys().isdisjoint(grammar.starts):
         raise GrammarError(
             f"the rule <{grammar.starts[0]}> matches nothing, so no sentence is left"
         )
     return grammar
-
-
-def _starting_from(grammar: Grammar, starts: Iterable[str]) -> Grammar:
-    rules = (_named_rule(grammar, start, "to start from") for start in starts)
-    return replace(grammar, starts=tuple(dict.fromkeys(rule.name for rule in rules)))
 
 
 def _named_rule(grammar: Grammar, written: str, purpose: str) -> Rule:
@@ -73,8 +69,8 @@ def replace_words(grammar: Grammar, rule: str, words: Entries) -> Grammar:
     replaced = replace(target, alternatives=tuple(parts), values=values or None)
     rules = {**grammar.rules, target.name: replaced}
     # The old words may have had helpers, and would still be looked up in the dictionary.
-    used = reachable(rules, (name for name, each in rules.items() if not each.helper))
-    return replace(grammar, rules={name: each for name, each in rules.items() if name in used})
+    named = (name for name, each in rules.items() if not each.helper)
+    return replace(grammar, rules=reachable(rules, named))
 
 
 def _alternative(phrase: str) -> Alternative:
@@ -131,7 +127,7 @@ class VariantCache(Generic[T]):
 
     def get(self, start: Starts, lists: WordLists) -> T:
         """Return the compiled form of the grammar with other starts and other words."""
-        starts = [start] if isinstance(start, str) else list(map(str, start or ()))
+        starts = start_names(start)
         read = {str(rule): read_words(str(rule), words) for rule, words in lists.items()}
         key = json.dumps([starts, read])
         if not (entry := self._kept.get(key)):

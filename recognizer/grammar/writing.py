@@ -6,11 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from enum import StrEnum
 from itertools import count
 from pathlib import Path
 
-from recognizer.grammar.analysis import is_garbage, reachable
+from recognizer.grammar.analysis import reachable
 from recognizer.grammar.linker import RESERVED_NAMES
 from recognizer.grammar.meaning.tags import OUT, list_key
 from recognizer.grammar.model import GARBAGE, Grammar, Rule
@@ -22,18 +21,13 @@ from recognizer.runtime import shipped
 _DEEPEST_NESTING = 16
 
 
-class Notation(StrEnum):
-    RULES = "rules"
-    JSGF = "jsgf"
-
-
-def write_grammar(grammar: Grammar, notation: Notation | str, path: Path | None = None) -> str:
+def write_grammar(grammar: Grammar, notation: str, path: Path | None = None) -> str:
     """Return the text of a file that holds the whole grammar, its includes and imports too.
 
     `path` is where the text will be saved: it names the grammar, and dictionaries are given
     relative to it. Without it their paths are absolute.
     """
-    printer = PRINTERS[Notation(notation)]
+    printer = PRINTERS[notation]
     writer = _RuleWriter(grammar, printer)
     name = next((each.stem for each in (path, *grammar.files) if each), "main")
     blocks = [
@@ -55,7 +49,7 @@ def jsgf_extensions(grammar: Grammar) -> list[str]:
     rules = _written_rules(grammar)
     used = {
         "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.unlisted),
-        GARBAGE: any(map(is_garbage, rules)),
+        GARBAGE: any(rule.is_garbage for rule in rules),
         "boundary marks": any(rule.mark for rule in rules),
         "header": _header(grammar),
         "absolute weights": any(rule.is_absolute for rule in rules),
@@ -149,7 +143,7 @@ class _RuleWriter:
         printer = self._printer
         if not rule.alternatives:
             return [self.name(rule.name)]
-        if is_garbage(rule):
+        if rule.is_garbage:
             return [GARBAGE]
         if body := _loop_body(rule):
             items = self._items(body, depth)
@@ -170,8 +164,7 @@ def _written_rules(grammar: Grammar) -> list[Rule]:
         for rule in grammar.rules.values()
         if not rule.helper and (not rule.position or rule.position.file in grammar.files[:1])
     )
-    used = reachable(grammar.rules, [*grammar.starts, *own])
-    return [rule for name, rule in grammar.rules.items() if name in used]
+    return list(reachable(grammar.rules, [*grammar.starts, *own]).values())
 
 
 def _header(grammar: Grammar) -> list[str]:

@@ -116,7 +116,7 @@ class Language(Prefixes):
     """
 
     def __init__(self, grammar: Grammar) -> None:
-        super().__init__(Productions(replace(grammar.with_pauses_as(), weighted=False)))
+        super().__init__(Productions(replace(grammar.without_pauses(), weighted=False)))
         spellings = defaultdict(list)
         for word in dict.fromkeys(self.productions.words()):
             spellings[fold(word)].append(word)

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from recognizer.errors import ScriptError
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
 from recognizer.grammar.generation import Sentence
 from recognizer.grammar.meaning.converters import Slots
-from recognizer.grammar.meaning.slots import slots
+from recognizer.grammar.meaning.slots import meaning
 from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.language import Prefixes
@@ -58,7 +59,10 @@ class Parse:
 
     @property
     def slots(self) -> Slots:
-        return slots(self.tree) if self.tree else {}
+        found = meaning(self.tree) if self.tree else None
+        if found and found.error:
+            raise ScriptError(found.error)
+        return found.slots if found else {}
 
     @property
     def intent(self) -> str | None:
@@ -85,7 +89,7 @@ def for_typed_text(grammar: Grammar) -> Grammar:
     optional = Rule(_OPTIONAL_PAUSE, (Alternative((Pause(),)), Alternative(())), helper=True)
     word, words = Word(GARBAGE), Reference(_ANY_WORDS)
     run = Rule(_ANY_WORDS, (Alternative((word,)), Alternative((words, word))), helper=True)
-    rules = grammar.with_pauses_as(Reference(_OPTIONAL_PAUSE)).replacing(word, (words,)).rules
+    rules = grammar.replacing({Pause(): (Reference(_OPTIONAL_PAUSE),), word: (words,)}.get).rules
     return replace(grammar, rules={**rules, _OPTIONAL_PAUSE: optional, _ANY_WORDS: run})
 
 

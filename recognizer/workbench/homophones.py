@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from recognizer.grammar import Alternative, Grammar, Position, Symbol, Word
+from recognizer.grammar import Grammar, Position, Symbol, Word
 from recognizer.grammar.orthography import join_words
 from recognizer.predictor.language import Language, Prefixes
 from recognizer.predictor.productions import Productions
@@ -213,12 +213,12 @@ class Uses:
     """Gives each use of some words a spelling of its own, so that the parser tells them apart."""
 
     def __init__(self, grammar: Grammar, words: Collection[str]) -> None:
-        self._grammar, self._words = grammar, set(map(fold, words))
+        self._words = set(map(fold, words))
         self._places: defaultdict[str, dict[str, Position | None]] = defaultdict(dict)
         for each in grammar.lists():
             for word in (each.first_use(n) for w, n in each.numbers.items() if w in words):
                 self._places[fold(word.text)].setdefault(word.text, word.position)
-        self._rules = {name: rule.changed(self._told_apart) for name, rule in grammar.rules.items()}
+        self._grammar = replace(grammar.replacing(self._respelled), weighted=False)
 
     def places(self, before: Sequence[str], run: Sequence[str]) -> list[Position]:
         """Return the uses of a run's first word from which it can follow the words `before`."""
@@ -229,14 +229,11 @@ class Uses:
             places = {each: places[each] for each, end in ends.items() if end is not None}
         return list(filter(None, places.values()))
 
-    def _told_apart(self, alternative: Alternative) -> Alternative:
-        return replace(alternative, symbols=tuple(map(self._respelled, alternative.symbols)))
-
-    def _respelled(self, symbol: Symbol) -> Symbol:
+    def _respelled(self, symbol: Symbol) -> tuple[Word] | None:
         if not isinstance(symbol, Word) or (key := fold(symbol.text)) not in self._words:
-            return symbol
+            return None
         self._places[key][spelling := f"{key}\0{symbol.position}"] = symbol.position
-        return Word(spelling)
+        return (Word(spelling),)
 
     def _read(self, state: int | None, words: Sequence[str]) -> int | None:
         for word in words:
@@ -245,8 +242,7 @@ class Uses:
 
     @cached_property
     def _prefixes(self) -> Prefixes:
-        grammar = replace(self._grammar, rules=self._rules, weighted=False)
-        return Prefixes(Productions(grammar.with_pauses_as()))
+        return Prefixes(Productions(self._grammar.without_pauses()))
 
     @cached_property
     def _spellings(self) -> dict[str, set[str]]:

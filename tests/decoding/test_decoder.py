@@ -18,6 +18,7 @@ from tests.references import (
     plant,
     random_grammar,
     sentences,
+    symbols_of,
     toy_model,
 )
 
@@ -85,7 +86,7 @@ def test_open_beams_give_the_list_that_enumeration_gives(seed):
     scores = np.random.default_rng(seed).normal(scale=2, size=(frames, 7)).astype(np.float32)
     emissions = MODEL.emissions(scores)
     gap_cost = OPEN.pause_cost
-    if Pause() in trim(grammar).symbols():
+    if Pause() in symbols_of(trim(grammar)):
         gap_cost = math.inf if strict else OPEN.stray_pause_cost
     best, plain_score = {}, plain_scorer(emissions, gap_cost)
     for terminals, weight in sentences(grammar, frames if seed % 2 else frames // 2).items():

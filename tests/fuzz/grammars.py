@@ -12,7 +12,8 @@ from recognizer import PAPER, Recognizer, RecognizerError, TextParser, learn, lo
 from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.grammar import Grammar, Word
 from recognizer.grammar.generation import random_sentences
-from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.grammar.printers import PRINTERS
+from recognizer.grammar.writing import write_grammar
 from recognizer.predictor.language import Language
 from recognizer.report.diagrams import railroad_page
 from recognizer.workbench.check import Effort, check, report_lines
@@ -100,7 +101,7 @@ def _use_as_text(grammar: Grammar, folder: Path) -> None:
             learn(grammar, [" ".join(words[:20]) or "um"])
     Language(grammar).count()
     railroad_page(grammar, "fuzz")
-    for notation in Notation:
+    for notation in PRINTERS:
         with contextlib.suppress(RecognizerError):
             write_grammar(grammar, notation, folder / "converted")
 

@@ -4,6 +4,7 @@ import pytest
 
 from recognizer.errors import GrammarError
 from recognizer.grammar import FaultyGrammarError, Reference, Severity, check_grammar
+from tests.references import symbols_of
 
 # Each text has one fault, at the place marked with §.
 ERRORS = [
@@ -104,7 +105,7 @@ def test_a_damaged_file_gives_errors_or_a_sound_grammar(write, text):
         grammar, faults = check_grammar(write(" ".join(tokens)))
         if grammar:
             assert all(
-                s.name in grammar.rules for s in grammar.symbols() if isinstance(s, Reference)
+                s.name in grammar.rules for s in symbols_of(grammar) if isinstance(s, Reference)
             )
         else:
             assert any(": error: " in str(fault) for fault in faults)

@@ -6,7 +6,8 @@ from num2words import num2words
 
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.meaning.numbers import to_number
-from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.grammar.printers import PRINTERS
+from recognizer.grammar.writing import write_grammar
 from recognizer.pronunciation.vocabulary import pronunciations_of
 from recognizer.text.parser import TextParser
 
@@ -71,7 +72,7 @@ def test_the_usual_ways_to_say_a_number(load, text, number):
 )
 def test_every_notation_has_ranges_and_converts_them(load, rules):
     grammar = load(rules)
-    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in PRINTERS):
         assert TextParser(each).parse("forty five percent").slots == {"n": 45}
         assert TextParser(each).parse("forty six percent").accepted == (",5" not in rules)
 

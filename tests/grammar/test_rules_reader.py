@@ -2,6 +2,7 @@ import pytest
 
 from recognizer.errors import GrammarError
 from recognizer.grammar import load_grammar
+from tests.references import symbols_of
 
 PAPER = """
 ; Rules as the paper prints them.
@@ -63,7 +64,7 @@ def test_each_kind_of_mark_is_one_empty_helper(load):
 
 def test_repeats_inside_repeats_stay_small(load):
     grammar = load("(<s> <--> " + "(:repeat 16 " * 8 + "a" + ")" * 9)
-    assert len(list(grammar.symbols())) == 8 * 16
+    assert len(symbols_of(grammar)) == 8 * 16
 
 
 def test_real_rule_file(data):

@@ -8,7 +8,8 @@ from recognizer.errors import ScriptError
 from recognizer.grammar import Severity, load_grammar
 from recognizer.grammar.meaning import engine
 from recognizer.grammar.meaning.slots import meaning
-from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.grammar.printers import PRINTERS
+from recognizer.grammar.writing import write_grammar
 from recognizer.text.parser import TextParser
 
 SISR = "#ABNF 1.0;\nlanguage en; tag-format <semantics/1.0>; root $s;\n"
@@ -96,7 +97,7 @@ MEANINGS = [
 @pytest.mark.parametrize(("rules", "text", "slots"), MEANINGS)
 def test_meanings_and_their_conversion(load, rules, text, slots):
     grammar = load(rules)
-    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in PRINTERS):
         parse = TextParser(each).parse(text)
         assert (parse.intent, repr(parse.slots)) == ("s", repr(slots))
 

@@ -1,8 +1,9 @@
 import pytest
 
-from recognizer.grammar import Pause, Rule, Tag, Tree, Word, slots
+from recognizer.grammar import Pause, Rule, Tag, Tree, Word
 from recognizer.grammar.meaning.slots import Filled, meaning
-from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.grammar.printers import PRINTERS
+from recognizer.grammar.writing import write_grammar
 from recognizer.text.parser import TextParser
 
 
@@ -35,14 +36,14 @@ def tree(tag, *children):
     ],
 )
 def test_slots(item, filled):
-    assert slots(item) == filled
+    assert meaning(item).slots == filled
 
 
 def test_a_long_repeat():
     loop = tree(None)
     for _ in range(3000):
         loop = tree(None, loop, tree(Tag("x"), "a"))
-    assert slots(loop) == {"x": ["a"] * 3000}
+    assert meaning(loop).slots == {"x": ["a"] * 3000}
 
 
 ITEM = "<item> = [(1..9) {count}] (tea | cake) {kind};"
@@ -73,7 +74,7 @@ ITEM = "<item> = [(1..9) {count}] (tea | cake) {kind};"
 )
 def test_objects_and_lists(load, rules, text, filled):
     grammar = load(rules)
-    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in PRINTERS):
         assert TextParser(each).parse(text).slots == filled
 
 

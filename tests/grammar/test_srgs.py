@@ -6,6 +6,7 @@ import pytest
 from eval import srgs
 from recognizer.grammar import Reference, Severity, check_grammar, load_grammar
 from recognizer.text.parser import TextParser
+from tests.references import symbols_of
 
 ABNF = "#ABNF 1.0;\nlanguage en;\n"
 GRAMMAR = '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0" xml:lang="en">\n'
@@ -188,7 +189,7 @@ def test_a_damaged_file_gives_errors_or_a_sound_grammar(write, head, text):
             tokens[rng.randrange(len(tokens))] = rng.choice([*tokens, "", "\n", "<", '"', "{"])
         grammar, faults = check_grammar(write(head + " ".join(tokens)))
         if grammar:
-            uses = {s.name for s in grammar.symbols() if isinstance(s, Reference)}
+            uses = {s.name for s in symbols_of(grammar) if isinstance(s, Reference)}
             assert uses <= set(grammar.rules)
         else:
             assert any(": error: " in str(fault) for fault in faults)

@@ -1,6 +1,7 @@
 import pytest
 
-from recognizer.grammar import load_grammar, replace_words, variants
+from recognizer.grammar import load_grammar, variants
+from recognizer.grammar.variants import replace_words
 
 RULES = "public <call> = call <names> <when>; public <wait> = wait <when>; <names> = a; <when> = b;"
 

@@ -5,8 +5,10 @@ import sys
 import pytest
 
 from recognizer.errors import GrammarError
-from recognizer.grammar import load_grammar, replace_words, word_list
-from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.grammar import load_grammar, word_list
+from recognizer.grammar.printers import PRINTERS
+from recognizer.grammar.variants import replace_words
+from recognizer.grammar.writing import write_grammar
 from recognizer.text.parser import TextParser
 
 TRIP = "(:include cities.txt) (<s> <--> (to <cities>))"
@@ -107,7 +109,7 @@ def test_a_table_gives_values_and_synonyms(write, load, language, name, table):
     grammar = load("import <lamps.*>; public <s> = ([the] <lamps>) {lamp} off;")
     assert language(grammar, 3) >= {"Porch light off", "front lamp off", "hall off"}
     assert len(grammar.rules["lamps"].alternatives) == 3
-    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in PRINTERS):
         texts = "the porch light off", "front lamp off", "hall off"
         assert [TextParser(each).parse(t).slots["lamp"] for t in texts] == ["007", "007", "hall"]
 
@@ -136,7 +138,7 @@ def test_a_bad_table_is_named(write, load, table, message):
 @pytest.mark.parametrize("value", ["e-1", 'say "it\'s"', 0, False, None, [1], {"id": 7}])
 def test_a_dict_gives_values_of_any_type(load, rules, value):
     grammar = replace_words(load(rules), "name", {"Mary  Jo": value})
-    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in Notation):
+    for each in grammar, *(load(write_grammar(grammar, notation)) for notation in PRINTERS):
         assert repr(TextParser(each).parse("call mary jo").slots) == repr({"who": value})
 
 

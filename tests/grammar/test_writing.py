@@ -7,11 +7,12 @@ from typer.testing import CliRunner
 from recognizer.cli.grammars import convert
 from recognizer.errors import RecognizerError
 from recognizer.grammar import load_grammar
-from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.grammar.printers import PRINTERS
+from recognizer.grammar.writing import write_grammar
 from recognizer.text.parser import TextParser
 from tests.references import random_grammar, sentences
 
-pytestmark = pytest.mark.parametrize("notation", list(Notation))
+pytestmark = pytest.mark.parametrize("notation", list(PRINTERS))
 
 
 def random_form(rng, depth):
@@ -88,4 +89,4 @@ def test_the_command_replaces_a_file_only_when_forced(write, language, notation)
     assert target.read_text() == "precious"
     result = CliRunner().invoke(app, [*arguments, "--force"])
     assert language(load_grammar(target)) == {"a P b"}
-    assert ("<pause>" in result.stderr) == (notation is Notation.JSGF)
+    assert ("<pause>" in result.stderr) == (notation == "jsgf")

@@ -15,10 +15,11 @@ from recognizer.decoding.word_graph import word_graph
 from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.errors import PronunciationError
 from recognizer.evaluation.exports.lattices import slf_lines
-from recognizer.grammar import check_grammar, load_grammar, model, replace_words
+from recognizer.grammar import check_grammar, load_grammar, model
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.files import read_documents
 from recognizer.grammar.generation import random_sentences
+from recognizer.grammar.variants import replace_words
 from recognizer.options import Options
 from recognizer.predictor import sharing
 from recognizer.predictor.language import Language

@@ -6,8 +6,9 @@ import pytest
 
 from recognizer import Recognizer, load_grammar
 from recognizer.decoding import pronouncing
-from recognizer.grammar import check_grammar, replace_words, variants
+from recognizer.grammar import check_grammar, variants
 from recognizer.grammar.notations import detection
+from recognizer.grammar.variants import replace_words
 from recognizer.pronunciation import Lexicon, pronounce_all, stored
 from recognizer.pronunciation.vocabulary import lexicon_of, pronunciations_of
 from recognizer.runtime import cache

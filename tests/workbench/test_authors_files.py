@@ -6,7 +6,7 @@ import pytest
 
 from recognizer import TextParser, load_grammar
 from recognizer.errors import GrammarError
-from recognizer.grammar import replace_words
+from recognizer.grammar.variants import replace_words
 from recognizer.predictor.language import Language
 from recognizer.pronunciation import kanji
 from recognizer.pronunciation.vocabulary import pronunciations_of

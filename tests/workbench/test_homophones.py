@@ -29,7 +29,7 @@ def test_homophones_are_found_just_where_enumeration_has_them(seed):
     longest = max(map(len, sentences(grammar, 6)), default=0)
     if any(len(same) > 1 for same in by_sound.values()):
         assert found or not complete
-    elif Productions(grammar.with_pauses_as()).is_finite() and longest <= 4:
+    elif Productions(grammar.without_pauses()).is_finite() and longest <= 4:
         assert (found, complete) == ([], True)
 
 

@@ -51,7 +51,7 @@ def parsed(grammar):
 def test_counts_are_those_of_enumerating_every_derivation(seed):
     grammar = random_grammar(seed, pauses=seed % 2)
     alternatives, forests = parsed(grammar)
-    assert forests.keys() == sentences(grammar.with_pauses_as(), 3).keys()
+    assert forests.keys() == sentences(grammar.without_pauses(), 3).keys()
     if not forests:
         return
     # A cycle has endless derivations. Low weights on rules without words make the long ones vanish.
@@ -138,7 +138,7 @@ def test_weights_and_perplexity_are_as_worked_out_by_hand():
 @pytest.mark.parametrize("seed", range(20))
 def test_the_saved_grammar_has_the_same_language_and_the_learned_weights(seed, tmp_path):
     grammar = random_grammar(seed, pauses=seed % 2)
-    said = [" ".join(words) for words in sentences(grammar.with_pauses_as(), 3) if words]
+    said = [" ".join(words) for words in sentences(grammar.without_pauses(), 3) if words]
     if not said:
         with pytest.raises(RecognizerError, match=r"no text is a sentence|matches nothing"):
             learn(grammar, ["a"])

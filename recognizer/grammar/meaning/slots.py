@@ -64,14 +64,6 @@ def meaning(tree: Tree, texts: Sequence[str] | None = None) -> Meaning:
     return Meaning(gather(fillings), tree.rule.name, tuple(filled))
 
 
-def slots(tree: Tree) -> Slots:
-    """Return the slots that a sentence fills, or raise a ScriptError."""
-    found = meaning(tree)
-    if found.error:
-        raise ScriptError(found.error)
-    return found.slots
-
-
 class _Match(NamedTuple):
     """A rule or a `^` slot that has matched. The engine holds the value of an `application`."""
 

@@ -14,7 +14,6 @@ from dataclasses import replace
 import numpy as np
 
 from recognizer.grammar import Alternative, Grammar, Tree, Word
-from recognizer.grammar.analysis import is_garbage
 from recognizer.grammar.meaning.slots import meaning
 from recognizer.text.parser import TextParser
 from recognizer.workbench.learning.forest import START, Corpus
@@ -37,7 +36,7 @@ class Estimator:
         self._totals = np.where(self.is_absolute, 1, self._by_rule(weights))
         self.written = np.log(weights) - np.log(self._totals)
         # No notation can weight these.
-        self._fixed = {START, *(name for name, rule in grammar.rules.items() if is_garbage(rule))}
+        self._fixed = {START, *(name for name, rule in grammar.rules.items() if rule.is_garbage)}
 
     def estimate(self, corpus: Corpus, times: np.ndarray, kept: Collection[str] = ()) -> np.ndarray:
         """Return weights for sentences with the counts `times`. Rules in `kept` stay as written."""

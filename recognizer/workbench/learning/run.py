@@ -20,7 +20,7 @@ from recognizer.grammar import Grammar, Tree, Word, load_grammar
 from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.loading import Starts
 from recognizer.grammar.variants import varied
-from recognizer.grammar.writing import Notation, write_grammar
+from recognizer.grammar.writing import write_grammar
 from recognizer.manifest.reading import read_sentences
 from recognizer.runtime.arguments import Source, as_paths, checked
 from recognizer.runtime.files import save_text
@@ -151,7 +151,7 @@ class Learned:
     def save(self, path: Source) -> None:
         """Write the whole grammar as `.rules`, or as JSGF if the name ends in .gram or .jsgf."""
         path = Path(path)
-        notation = Notation.JSGF if path.suffix.lower() in JSGF_SUFFIXES else Notation.RULES
+        notation = "jsgf" if path.suffix.lower() in JSGF_SUFFIXES else "rules"
         save_text(path, write_grammar(self.grammar, notation, path), "the grammar")
 
     def to_json(self) -> dict[str, Any]:
