@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from recognizer.editor.analysis import Analysis
-from recognizer.editor.names import Mention, TextRange
+from recognizer.editor.analysis import Analysis, Mention, TextRange
 from recognizer.errors import RecognizerError
 from recognizer.grammar import Fault, Position, Severity
 from recognizer.grammar.files import is_shipped
@@ -77,11 +76,11 @@ class Project:
 
     def mentions(self, analysis: Analysis, key: str) -> list[tuple[Analysis, Mention]]:
         """Return each mention of a rule, also in the files that use the rule's own."""
-        heads = {(m.file, m.token) for m in analysis.names.of(key) if m.defines}
+        heads = {(m.file, m.token) for m in analysis.mentions_of(key) if m.defines}
         found: dict[tuple[Path, TextRange], tuple[Analysis, Mention]] = {}
-        for each in (analysis, *self._grammars_naming(analysis.names.name(key))):
-            keys = {m.key for m in each.names.mentions if (m.file, m.token) in heads}
-            found |= {(m.file, m.token): (each, m) for same in keys for m in each.names.of(same)}
+        for each in (analysis, *self._grammars_naming(analysis.name(key))):
+            keys = {m.key for m in each.mentions if (m.file, m.token) in heads}
+            found |= {(m.file, m.token): (each, m) for same in keys for m in each.mentions_of(same)}
         return [found[place] for place in sorted(found)]
 
     def renaming(self, analysis: Analysis, key: str, new: str) -> list[tuple[Analysis, Mention]]:
@@ -96,7 +95,7 @@ class Project:
             pattern = r"\w+" if document.is_sisr else _NAMES.get(document.notation, _BRACKETED_NAME)
             if not re.fullmatch(pattern, new) or new in RESERVED_NAMES:
                 raise RecognizerError(f"'{new}' can't be a rule's name in {mention.file.name}")
-            if set(each.names.linker.lookup(document, new)) - {mention.key}:
+            if set(each.linker.lookup(document, new)) - {mention.key}:
                 raise RecognizerError(f"{mention.file.name} has a rule <{new}> already")
         return [(each, mention) for each, mention in mentions if mention.name]
 

@@ -10,8 +10,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from recognizer.editor.analysis import Analysis
-from recognizer.editor.names import Lines, Mention, TextRange, text_at, token_at
+from recognizer.editor.analysis import Analysis, Lines, Mention, TextRange, text_at, token_at
 from recognizer.editor.project import Project
 from recognizer.errors import RecognizerError
 from recognizer.grammar import Fault, Severity
@@ -83,7 +82,7 @@ class Server(LanguageServer):
 
     def rule_at(self, params: Any) -> tuple[Analysis, Mention] | None:
         cursor = self.cursor(params)
-        mention = cursor and cursor[0].names.at(*cursor[1:])
+        mention = cursor and cursor[0].mention_at(*cursor[1:])
         return (cursor[0], mention) if cursor and mention else None
 
 
@@ -144,7 +143,7 @@ def _quick_fixes(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeActio
 def _definition(ls: Server, params: lsp.DefinitionParams) -> list[lsp.Location]:
     if found := ls.rule_at(params):
         analysis, mention = found
-        return [ls.location(analysis, m) for m in analysis.names.of(mention.key) if m.defines]
+        return [ls.location(analysis, m) for m in analysis.mentions_of(mention.key) if m.defines]
     cursor = ls.cursor(params)
     file = cursor and cursor[0].linked_file(*cursor[1:])
     return [lsp.Location(ls.uri(file), ls.range([""], TextRange(0, 0, 0)))] if file else []
@@ -186,9 +185,9 @@ def _outline(ls: Server, params: lsp.DocumentSymbolParams) -> list[lsp.DocumentS
     if not (analysis := ls.project.analysis(path := ls.path(params.text_document.uri))):
         return []
     symbols: dict[str, lsp.DocumentSymbol] = {}
-    for head in analysis.names.mentions:
+    for head in analysis.mentions:
         if head.defines and head.file == path and head.key not in symbols:
-            name, place = analysis.names.name(head.key), ls.location(analysis, head).range
+            name, place = analysis.name(head.key), ls.location(analysis, head).range
             symbols[head.key] = lsp.DocumentSymbol(name, lsp.SymbolKind.Function, place, place)
     return list(symbols.values())
 

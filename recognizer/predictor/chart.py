@@ -18,7 +18,7 @@ from recognizer.errors import GrammarError
 from recognizer.grammar import Pause, Word
 from recognizer.grammar.analysis import reached
 from recognizer.grammar.tree import Tree
-from recognizer.predictor.productions import START, Productions, empty_derivations
+from recognizer.predictor.productions import PAUSE_CLASS, START, Productions, empty_derivations
 
 NO_PRODUCTION = -1
 
@@ -41,6 +41,14 @@ class Token(NamedTuple):
     @property
     def text(self) -> str:
         return self.leaf.text if isinstance(self.leaf, Word) else ""
+
+
+def tokens_of(
+    productions: Productions, leaf: Word | Pause, start: int, end: int, weight: float = 0.0
+) -> list[Token]:
+    """Return a token for each class of a word or a pause."""
+    classes = productions.classes_of(leaf.text) if isinstance(leaf, Word) else [(PAUSE_CLASS, 0.0)]
+    return [Token(start, end, leaf, word_class, own + weight) for word_class, own in classes]
 
 
 class ForestNode(list[tuple["ForestNode", Any, int]]):

@@ -4,14 +4,15 @@ Marks match no words, and several may follow one word. So the chart gets a posit
 marking that a word could have, and a mark is a token wherever it changes the marking.
 """
 
+import functools
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from recognizer.grammar import Pause, Tree, Word
 from recognizer.grammar.tree import NO_BOUNDARY, Marking, markings
-from recognizer.predictor.chart import ChartParser, Token
-from recognizer.predictor.productions import PAUSE_CLASS, Productions
+from recognizer.predictor.chart import ChartParser, Token, tokens_of
+from recognizer.predictor.productions import Productions
 
 Terminals = Sequence[Word | Pause]
 
@@ -33,7 +34,7 @@ class Derivations:
 
     def __init__(self, productions: Productions) -> None:
         self._chart = ChartParser(productions)
-        self._classes_of = productions.classes_of
+        self._tokens = functools.partial(tokens_of, productions)
         rules = enumerate(productions.rules)
         self._marks = {rule.mark: (n, Tree(rule, ())) for n, rule in rules if rule.mark}
         self.marks = set(self._marks)
@@ -91,12 +92,6 @@ class Derivations:
         """Return the marks' rules that the chart must not pass over as empty."""
         changing = (mark for mark in self.marks if marking.plus(mark) != marking)
         return frozenset(self._marks[mark][0] for mark in (*changing, *barred))
-
-    def _tokens(
-        self, leaf: Word | Pause, start: int, end: int, score: float = 0.0
-    ) -> Iterator[Token]:
-        classes = self._classes_of(leaf.text) if isinstance(leaf, Word) else [(PAUSE_CLASS, 0.0)]
-        return (Token(start, end, leaf, c, weight + score) for c, weight in classes)
 
 
 def _relative(evidence: MarkEvidence) -> MarkEvidence:

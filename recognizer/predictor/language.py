@@ -15,7 +15,7 @@ import networkx as nx
 
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, Word
-from recognizer.predictor.chart import Token
+from recognizer.predictor.chart import Token, tokens_of
 from recognizer.predictor.productions import PAUSE_CLASS, START, Interned, Productions
 from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
@@ -77,8 +77,7 @@ class Prefixes:
 
     def read(self, state: int | None, spellings: Iterable[str]) -> int | None:
         """Return the state after a word with any of these spellings, if it may follow."""
-        classes_of = self.productions.classes_of
-        tokens = (Token(0, 0, Word(each), c) for each in spellings for c, _ in classes_of(each))
+        tokens = (t for each in spellings for t in tokens_of(self.productions, Word(each), 0, 0))
         return None if state is None else self.after((state, token) for token in tokens)
 
     def is_final(self, state: int) -> bool:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from recognizer.grammar import Grammar, Pause, Word
 from recognizer.grammar.model import GARBAGE
-from recognizer.predictor.chart import Token
-from recognizer.predictor.productions import PAUSE_CLASS, Productions
+from recognizer.predictor.chart import Token, tokens_of
+from recognizer.predictor.productions import Productions
 from recognizer.pronunciation.lexicon import MAX_WORD_LENGTH
 from recognizer.pronunciation.neighbours import contexts_in
 from recognizer.pronunciation.spoken import readings_in, spoken_forms
@@ -184,11 +184,10 @@ class Tokeniser:
     def _tokens(self, line: str, start: int, end: int, word: str, cost: float) -> list[Token]:
         span = start * STEP, end * STEP
         if word == PAUSE_TEXT:
-            return [Token(*span, Pause(), PAUSE_CLASS)]
+            return tokens_of(self._productions, Pause(), *span)
         cost += _MISMATCH * (line.count(" ", start, end - 1) > word.count(" "))
         cost += _MISMATCH * (self._joins and 0 < start < len(line) and line[start - 1] != " ")
-        classes = self._productions.classes_of(word)
-        return [Token(*span, Word(word), c, w + cost) for c, w in classes]
+        return tokens_of(self._productions, Word(word), *span, cost)
 
 
 def _key(word: str) -> str:

@@ -54,11 +54,7 @@ class FullTable:
             most_actions -= self._add_row(len(self._first))
         self.size = len(self._first)
         self.complete = self.size == len(self.table.kernels)
-        self._lookaheads = self._propagate()
-
-    def lookaheads(self, state: int, source: int) -> int:
-        """Return the lookahead set of a reduction."""
-        return self._lookaheads[state, source]
+        self.lookaheads = self._propagate()  # of each reduction
 
     def path(self, state: int) -> list[int]:
         """Return the shortest sequence of symbols that leads to a state."""
@@ -72,7 +68,7 @@ class FullTable:
         """Yield one conflict for each move that has any."""
         for state in range(self.size):
             for symbol, move in self.table.row(state).items():
-                reducing = {source: self.lookaheads(state, source) for source, _ in move.reductions}
+                reducing = {source: self.lookaheads[state, source] for source, _ in move.reductions}
                 shifting = taken = self._readable(move.target)
                 clashing = 0
                 for lookaheads in reducing.values():
@@ -117,12 +113,6 @@ class FullTable:
         return lookaheads
 
 
-def terminals(lookaheads: int) -> Iterator[int]:
-    """Yield the terminals in a set of lookaheads, without the end."""
-    bits = map(int, reversed(f"{lookaheads >> 1:b}"))
-    return (~word_class for word_class in itertools.compress(itertools.count(), bits))
-
-
 class Listing:
     """Writes the parts of one table."""
 
@@ -155,7 +145,7 @@ class Listing:
         if move.target is not None:
             yield f"{'shift to' if symbol < 0 else 'go to'} {move.target}"
         for source in dict.fromkeys(source for source, _ in move.reductions):
-            lookaheads = self._lookaheads(self._full.lookaheads(state, source))
+            lookaheads = self._lookaheads(self._full.lookaheads[state, source])
             yield self._reduction(state, source) + (lookaheads and f" before {lookaheads}")
 
     def _reduction(self, state: int, source: int) -> str:
@@ -163,7 +153,8 @@ class Listing:
         return "accept" if lhs == ~START else f"reduce {self._rule(lhs)}"
 
     def _lookaheads(self, lookaheads: int) -> str:
-        words = map(self._symbol, terminals(lookaheads))
+        bits = map(int, reversed(f"{lookaheads >> 1:b}"))
+        words = (self._symbol(~each) for each in itertools.compress(itertools.count(), bits))
         return some_of([*[THE_END] * (lookaheads & END_OF_SENTENCE), *words], _LOOKAHEADS)
 
     def _symbols(self, symbols: Iterable[int]) -> str:

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import spsolve
 
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Word
-from recognizer.predictor.chart import NOTHING, ChartParser, ForestNode, Token
+from recognizer.predictor.chart import NOTHING, ChartParser, ForestNode, tokens_of
 from recognizer.predictor.productions import Production, Productions
 from recognizer.runtime.text import fold
 
@@ -60,11 +60,7 @@ class ForestParser(Productions):
 
     def parse(self, words: Sequence[str]) -> Forest | None:
         """Return the forest of some folded words, if they are a sentence."""
-        tokens = [
-            Token(at, at + 1, Word(word), word_class)
-            for at, word in enumerate(words)
-            for word_class, _ in self.classes_of(word)
-        ]
+        tokens = [t for at, w in enumerate(words) for t in tokens_of(self, Word(w), at, at + 1)]
         found = self._chart.sentences(tokens).get(len(words))
         return _packed(found[0]) if found else None
 
