@@ -31,8 +31,8 @@ from recognizer.acoustic.tokens import (
 )
 from recognizer.errors import AudioError, ModelError
 from recognizer.predictor.members import Pieces
-from recognizer.pronunciation import Lexicon, Phonemes, cmu, japanese
-from recognizer.pronunciation.lexicon import SPELLED, WORD_START, Speller
+from recognizer.pronunciation import Lexicon, Phonemes, cmu
+from recognizer.pronunciation.lexicon import OWN_PHONEMES, SPELLED, WORD_START, Speller
 from recognizer.pronunciation.phonemes import BLANK, WORD_GAP, distinct
 from recognizer.runtime.arguments import checked
 
@@ -244,7 +244,7 @@ def ctc_model(scorer: CtcScorer, language: str | None = None) -> CtcModel:
 
 def _are_phonemes(tokens: Collection[str], language: str | None) -> bool:
     """Tell whether tokens are those of the language's shipped dictionary."""
-    known = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}.get(language or "", ())
+    known = OWN_PHONEMES.get(language, ())
     own = [token for token in tokens if token in known]
     return len(own) >= _OWN_PHONEMES * len(tokens) and any(len(token) > 1 for token in own)
 

@@ -26,6 +26,7 @@ from recognizer.acoustic.hybrid import HybridScorer, Network
 from recognizer.acoustic.model import Calibration, Judge, Model, Scorer, Tuning
 from recognizer.errors import ModelError
 from recognizer.pronunciation import language_of
+from recognizer.pronunciation.lexicon import OWN_PHONEMES
 from recognizer.runtime.arguments import Source
 from recognizer.runtime.files import current, replace_together, writing
 from recognizer.runtime.records import DAMAGE, checked
@@ -225,6 +226,6 @@ def choose_model(
     chosen = model if isinstance(model, Model) else ctc_model(model)
     if isinstance(chosen, CtcModel) and chosen.language is None:
         return replace(chosen, language=language or language_of(words))
-    if language and language not in ("en", "ja") and can_lend(chosen):
+    if language and language not in OWN_PHONEMES and can_lend(chosen):
         return borrowed(chosen, language)
     return chosen

@@ -15,6 +15,7 @@ from recognizer.acoustic.hybrid import HybridScorer, Memory
 from recognizer.errors import ModelError
 from recognizer.predictor.roles import GARBAGE, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Lexicon, Phonemes
+from recognizer.pronunciation.lexicon import OWN_PHONEMES
 
 
 class Scorer(Protocol):
@@ -93,7 +94,7 @@ class Model:
     @property
     def has_prosody(self) -> bool:
         """Whether the prosodic modules can measure its units, and were trained for its language."""
-        return self.has_lengths and self.language in ("en", "ja", None)
+        return self.has_lengths and self.language in (*OWN_PHONEMES, None)
 
     @cached_property
     def hmms(self) -> Hmms:

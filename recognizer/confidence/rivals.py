@@ -17,6 +17,7 @@ from recognizer.confidence.second_pass import Rival, SecondPass
 from recognizer.grammar.orthography import JAPANESE, join_words
 from recognizer.predictor.roles import BREAKS
 from recognizer.pronunciation import Phonemes, heard
+from recognizer.pronunciation.lexicon import OWN_PHONEMES
 from recognizer.pronunciation.phonemes import concatenate
 from recognizer.runtime.text import fold
 from recognizer.search.alignment import Part, align_transcript
@@ -114,7 +115,7 @@ def _weighed(
     own = own._replace(
         has_rival=1, odds=compress(rival.odds), rival_surprise=compress(-rival.chance)
     )
-    if model.language in ("en", "ja") and not "".join([rival.text, *old]).isascii():
+    if model.language in OWN_PHONEMES and not "".join([rival.text, *old]).isascii():
         return own._replace(is_unheard=1, is_respelled=_scripts(old) != _scripts(new))
     lexicon, typed = model.lexicon(), rival.text.lower().split()
     if own.gap < 0 and not all(map(lexicon.pronounce, new)):

@@ -19,6 +19,7 @@ from recognizer.grammar import Alternative, Rule, Word
 from recognizer.grammar.orthography import join_words
 from recognizer.options import Options
 from recognizer.predictor.roles import BREAKS, SKIPPED_AS, Outside, Role, departures
+from recognizer.pronunciation.lexicon import OWN_PHONEMES
 from recognizer.results import Reason
 from recognizer.runtime.shipped import lexicon_table
 from recognizer.text.parser import Parse, SkippedText, TextParser
@@ -215,7 +216,7 @@ class SpontaneousParser:
         """A tokeniser whose words are the asides and fillers, and the roles that each may have."""
         options, language = self._options, self.fluent.tokeniser.language
         asides = load_asides(language, options.asides)
-        fillers = lexicon_table(language if language in ("en", "ja") else "ipa")["fillers"]
+        fillers = lexicon_table(language if language in OWN_PHONEMES else "ipa")["fillers"]
         roles = defaultdict(list, {filler: [Role.FILLER] * options.fillers for filler in fillers})
         for role, phrases in asides.phrases.items() if options.repairs else ():
             for phrase in phrases:

@@ -30,6 +30,9 @@ MAX_WORD_LENGTH = 200
 MAX_ENTRY_LENGTH = 1_000
 NOWHERE: Contexts = MappingProxyType({})
 
+# The languages with models and pronunciations of their own. Any other is said in IPA.
+OWN_PHONEMES: dict[str | None, Collection[str]] = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}
+
 _TRADE_MARKS = str.maketrans("", "", "™℠")  # folding would make letters of them
 _OWN_SOURCES: dict[str | None, str] = {"en": "the CMU dictionary", "ja": "its spelling"}
 
@@ -115,7 +118,7 @@ class Lexicon:
                 f"{entry.origin}: the pronunciation '{' '.join(entry.fields)[:20]}...' "
                 f"is over the limit of {MAX_ENTRY_LENGTH:,} characters"
             )
-        if self.language not in _OWN_SOURCES:
+        if self.language not in OWN_PHONEMES:
             return (entry.fields,)
         if ipa.is_meant(written := " ".join(entry.fields)):
             return ipa.in_phonemes(written, str(self.language)) or (entry.fields,)

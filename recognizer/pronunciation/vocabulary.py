@@ -12,7 +12,7 @@ from recognizer.errors import PronunciationError
 from recognizer.grammar import Grammar, Word, trim
 from recognizer.pronunciation import cmu, espeak, japanese, kanji
 from recognizer.pronunciation.kanji import Contexts
-from recognizer.pronunciation.lexicon import NOWHERE, IpaLexicon, Lexicon
+from recognizer.pronunciation.lexicon import NOWHERE, OWN_PHONEMES, IpaLexicon, Lexicon
 from recognizer.pronunciation.neighbours import contexts_in, share_a_place
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct, heard, within
 from recognizer.pronunciation.stored import Found, Memo, look_up_all
@@ -61,7 +61,7 @@ def explain_unknown(words: Sequence[Word], lexicon: Lexicon) -> list[Unspeakable
 def _is_pronounced(lexicon: Lexicon) -> bool:
     """Tell whether a lexicon has more than the user's own entries."""
     is_known = isinstance(lexicon, IpaLexicon) and espeak.voices(str(lexicon.language))
-    return bool(is_known) or lexicon.language in _ENTRY_HINTS
+    return bool(is_known) or lexicon.language in OWN_PHONEMES
 
 
 def explain_misfit(
@@ -272,7 +272,7 @@ def lexicon_of(grammar: Grammar, lexicons: Sequence[Path] = ()) -> Lexicon:
     """Return the grammar's lexicon, in which the files `lexicons` take precedence."""
     files = [*grammar.lexicons, *lexicons]
     language = language_of_grammar(grammar)
-    kind = Lexicon if language in _ENTRY_HINTS else IpaLexicon
+    kind = Lexicon if language in OWN_PHONEMES else IpaLexicon
     return kind(language, files, grammar.pronunciations)
 
 

@@ -14,7 +14,7 @@ from recognizer.grammar import Grammar, Pause, Word
 from recognizer.grammar.model import GARBAGE
 from recognizer.predictor.chart import Token, tokens_of
 from recognizer.predictor.productions import Productions
-from recognizer.pronunciation.lexicon import MAX_WORD_LENGTH
+from recognizer.pronunciation.lexicon import MAX_WORD_LENGTH, OWN_PHONEMES
 from recognizer.pronunciation.neighbours import contexts_in
 from recognizer.pronunciation.spoken import readings_in, spoken_forms
 from recognizer.pronunciation.vocabulary import language_of_grammar, lexicon_of
@@ -66,7 +66,7 @@ class Tokeniser:
 
     @cached_property
     def _joins(self) -> bool:
-        return self.language not in ("en", "ja")
+        return self.language not in OWN_PHONEMES
 
     def line_of(self, text: str) -> Line:
         typed = [w for w in self._split(text) if w != PAUSE_TEXT or self._productions.has_pause]

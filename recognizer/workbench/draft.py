@@ -11,16 +11,15 @@ from recognizer.grammar.files import is_shipped, read_documents
 from recognizer.grammar.loading import Starts, draft_grammar
 from recognizer.grammar.model import GARBAGE
 from recognizer.grammar.printers import PRINTERS
-from recognizer.pronunciation import Guess, Lexicon, cmu, japanese
+from recognizer.pronunciation import Guess, Lexicon
 from recognizer.pronunciation.kanji import KANJI
+from recognizer.pronunciation.lexicon import OWN_PHONEMES
 from recognizer.pronunciation.neighbours import contexts_in
 from recognizer.pronunciation.vocabulary import lexicon_of, sound_out
 from recognizer.workbench.homophones import Homophones, HomophoneSearch, Uses
 
 if TYPE_CHECKING:
     from recognizer.acoustic.model import Model
-
-PHONEMES: dict[str | None, Collection[str]] = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}
 
 _NAMING_A_LEXICON = {"abnf": "lexicon <FILE>;", "xml": '<lexicon uri="FILE"/>'}
 
@@ -51,7 +50,7 @@ class Draft:
             lexicon = model.lexicon([*grammar.lexicons, *lexicons], grammar.pronunciations)
         else:
             lexicon = lexicon_of(grammar, lexicons)
-        self._pronounce(lexicon, model.topologies if model else PHONEMES.get(lexicon.language))
+        self._pronounce(lexicon, model.topologies if model else OWN_PHONEMES.get(lexicon.language))
         self.found = self._actionable(self.faults.in_order())
         self.readings = self._actionable(self.readings)
 
