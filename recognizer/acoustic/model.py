@@ -58,15 +58,20 @@ class Calibration:
 class Judge:
     """What turns both passes' scores into confidence, in place of a `Calibration`.
 
-    `weight` is the second pass's in a sentence's score. The rest is a small network that judges
+    `weight` is the second pass's in a sentence's score. A small network judges
     each word and gap: `hidden` has a row of a bias and weights for each unit, and `output` has a
     bias, and weights for the first `AGAINST` inputs and then the units.
+
+    Where they hear badly, both passes prefer to leave a long word out or to break it up. So a
+    sentence also scores `per_phoneme` and `per_word`.
     """
 
     weight: float
     temperature: float
     hidden: tuple[tuple[float, ...], ...]
     output: tuple[float, ...]
+    per_phoneme: float = 0.0
+    per_word: float = 0.0
 
     INPUTS: ClassVar[int] = 30
     AGAINST: ClassVar[int] = 14

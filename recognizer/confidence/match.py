@@ -23,6 +23,7 @@ from recognizer.confidence.misfit import (
     kinds_of,
 )
 from recognizer.confidence.rivals import Evidence, compress
+from recognizer.disfluency.repairs import FEW_WORDS
 from recognizer.predictor.roles import ASIDES, GARBAGE
 from recognizer.results import Misfit, TimedWord
 from recognizer.runtime.text import fold
@@ -100,6 +101,11 @@ def sentence_fit(
         # A word that seems cut off may be a whole correction: "turn on, uh, off the light".
         opposed = [word] if word else ["", *(each.word for each in candidate.words)]
         is_reversed = is_agreed and any(reverses(heard, w, loop.model.language) for w in opposed)
+        # Noise leaves little of a long sentence's last word, and "no" sounds like that little.
+        is_masked = (
+            step == candidate.kept[-1] and len(candidate.kept) > FEW_WORDS and own.growth < 0
+        )
+        is_reversed &= not is_masked or is_pivotal(step)
         is_lengthened = f" {fold(word)}" in f" {fold(heard)}"  # "Unlocked" asks for nothing.
         if is_reversed or (is_outdone and (is_lengthened or step not in candidate.kept)):
             odds[step + 1] = min(odds[step + 1], _REVERSED)

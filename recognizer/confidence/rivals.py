@@ -115,9 +115,11 @@ def _weighed(
     own = own._replace(
         has_rival=1, odds=compress(rival.odds), rival_surprise=compress(-rival.chance)
     )
-    if model.language in OWN_PHONEMES and not "".join([rival.text, *old]).isascii():
-        return own._replace(is_unheard=1, is_respelled=_scripts(old) != _scripts(new))
     lexicon, typed = model.lexicon(), rival.text.lower().split()
+    # Kanji take an extra to read, on which no verdict may depend.
+    is_foreign = model.language in OWN_PHONEMES and not rival.text.isascii()
+    if is_foreign and not all(map(lexicon.pronounce, typed)):
+        return own._replace(is_unheard=1, is_respelled=_scripts(old) != _scripts(new))
     if own.gap < 0 and not all(map(lexicon.pronounce, new)):
         return alone  # The runner-up is only a word's first piece.
     sounds = [model.variants(lexicon.pronounce(word) or lexicon.guess(word)) for word in typed]

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hybrid import Memory
+from recognizer.acoustic.model import Judge
 from recognizer.acoustic.whisper import MOST_TOKENS, Query, Reading, shipped_whisper
 from recognizer.audio import RATE
 from recognizer.predictor.roles import BREAKS, GARBAGE, Role
@@ -83,20 +84,20 @@ class SecondPass:
         self._readings = [dict[Query, Reading]() for _ in memories]
 
     def rescored(
-        self, candidates: Sequence[Candidate], weight: float, reach: Reach
+        self, candidates: Sequence[Candidate], judge: Judge, reach: Reach
     ) -> list[Candidate]:
         """Add the second pass's score. Those too far behind to be read get the least of any."""
-        floor = sorted(each.score for each in candidates)[-reach.sentences :] or [0.0]
+        gains = [np.dot(length_of(c), (judge.per_phoneme, judge.per_word)) for c in candidates]
+        scores = [each.score + gain for each, gain in zip(candidates, gains, strict=True)]
+        best = sorted(scores)[-reach.sentences :] or [0.0]
         depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
-        judged = [each for each in candidates if each.score >= max(floor[0], floor[-1] - depth)]
-        passages = {id(each): list(self._passages(each)) for each in judged}
+        judged = (n for n, score in enumerate(scores) if score >= max(best[0], best[-1] - depth))
+        passages = {n: list(self._passages(candidates[n])) for n in judged}
         self._read([passage for own in passages.values() for passage in own])
-        chances = {key: sum(map(_chance, own, self._read(own))) for key, own in passages.items()}
+        chances = {n: sum(map(_chance, own, self._read(own))) for n, own in passages.items()}
         least = min(chances.values(), default=0.0)
-        return [
-            replace(c, scores=replace(c.scores, second_pass=weight * chances.get(id(c), least)))
-            for c in candidates
-        ]
+        added = (float(judge.weight * chances.get(n, least) + gain) for n, gain in enumerate(gains))
+        return [replace(c, scores=replace(c.scores, second_pass=next(added))) for c in candidates]
 
     def opinions(self, candidate: Candidate, misfitting: Container[int]) -> dict[int, Opinion]:
         """Return one for each step that was read. A phrase's end counts for its last word.
@@ -185,6 +186,13 @@ class SecondPass:
                         yield Passage(number, Query(*rows, tuple(tokens)), owners, in_talk)
                 elif candidate.path.steps[last].entry.role is Role.CUT_OFF:
                     yield Passage(number, Query(*rows, ()), [last])
+
+
+def length_of(candidate: Candidate) -> tuple[int, int]:
+    """Count the phonemes and the words of a sentence, and of any that it gives up."""
+    said = zip(candidate.spoken, candidate.path.steps, strict=True)
+    read = [each for each, step in said if step.entry.role is Role.WORD and each.word != GARBAGE]
+    return sum(len(each.phones) for each in read), len(read)
 
 
 def _is_repaired(candidate: Candidate) -> bool:

@@ -154,7 +154,7 @@ class Decoder:
         """Add the second pass's scores, if there is one."""
         if turn.second_pass is None or self.model.judge is None:
             return candidates
-        return turn.second_pass.rescored(candidates, self.model.judge.weight, self._reach)
+        return turn.second_pass.rescored(candidates, self.model.judge, self._reach)
 
     def _aligned(self, paths: Sequence[Path], frames: Frames) -> list[Candidate]:
         return [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]
