@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from recognizer.decoding.prosodic_rescorer import ProsodicRescorer
 
 _WIDENINGS = (1, 2, 4, 16)
+_WIDEST_TO_FILL = 4  # A wider beam is slow, and worth it only for a first sentence.
 _DEPTH = 3  # beams
 MORE_DRAWN = 15  # sentences beyond the list, where there is a rescorer
 MOST_REFUSED = 20  # for each sentence wanted, before the search gives up
@@ -50,7 +51,12 @@ def drawn_paths(
         depth = _DEPTH * lattice.beam if widening == 1 and lattice.pruned else math.inf
         paths = best_paths(lattice, phonemes, most, size, depth=depth)
         drawn = Drawn(paths, lattice) if paths or drawn is None else drawn
-        if len({path.sound for path in paths}) >= least or len(paths) == size or not lattice.pruned:
+        wanted = least if widening < _WIDEST_TO_FILL else 1
+        if (
+            len({p.sound for p in drawn.paths}) >= wanted
+            or len(paths) == size
+            or not lattice.pruned
+        ):
             break
     assert drawn is not None
     return drawn

@@ -66,7 +66,9 @@ def test_the_second_pass_is_a_part_of_the_score_unless_it_is_turned_off():
     both, first = (
         recognizer.decode(COFFEE, options=Options(second_pass=on)) for on in (True, False)
     )
-    assert both.best.scores.second_pass < 0
+    judge, best = model("en").judge, both.best
+    for_length = judge.per_phoneme * len(best.phones) + judge.per_word * len(best.words)
+    assert -30 < best.scores.second_pass - for_length < 0
     assert replace(both.best.scores, second_pass=0) == first.best.scores
     parts = recognizer.score_parts(COFFEE, both.best.text)
     assert parts.second_pass == pytest.approx(both.best.scores.second_pass, abs=0.5)
