@@ -37,7 +37,7 @@ from recognizer.evaluation.matching import spoken
 PRIORS = {"said": 0.5, "near miss": 0.4, "other": 0.1}
 # In noise and rooms a like word can't be told from a right one, and to try would reject too many.
 NEAR_MISSES_IN_NOISE = 0.25  # of their weight
-# Nor can the first pass weigh a Japanese rival, which is mostly another spelling.
+# Nor can the first pass weigh a rival in kanji, which is often another spelling.
 NEAR_MISSES_IN_JAPANESE = 0.3
 MISLABELLED = 0.01  # of the right sentences: a misread prompt, or one that noise has drowned
 RIDGE = 2e-5
@@ -45,7 +45,8 @@ MOST_FOR_SKIPPED = 2.0
 # The whole's bias and weights are held near these, or the words' regression would take its place.
 WHOLE, WHOLE_RIDGE = (9.0, 11.0, 11.0, 3.0), 2e-3
 UNITS, JUDGE_RIDGE, AGAINST = 8, 5e-4, Judge.AGAINST
-SECOND_PASS_WEIGHT = 1.0  # with which the trials are ranked
+# The second pass's weight, and what a phoneme and a word score. They rank the dev parts best.
+RANKINGS = {"en": (1.0, 3.0, -2.5), "ja": (1.5, 4.0, -5.0)}
 Fitted = TypeVar("Fitted", Calibration, Judge)
 app = typer.Typer(add_completion=False)
 
@@ -68,13 +69,15 @@ def unfitted(model: Model) -> Model:
     scorer = model.scorer
     is_read = isinstance(scorer, HybridScorer) and scorer.hear(np.zeros(RATE, np.float32))[1]
     idle = ((0.0,) * (1 + Judge.INPUTS),), (0.0,) * (2 + AGAINST)
-    return replace(model, judge=Judge(SECOND_PASS_WEIGHT, 1, *idle) if is_read else None)
+    weight, *lengths = RANKINGS.get(model.language, (1.0, 0.0, 0.0))
+    return replace(model, judge=Judge(weight, 1, *idle, *lengths) if is_read else None)
 
 
 def fitted_to(tried: Sequence[Trial], model: Model) -> Model:
     judged = clearer_half(tried) if isinstance(model, CtcModel) else tried
     calibration = fit_shares(tried, fit_match(judged))
-    judge = fit_shares(tried, fit_judge(tried)) if any(trial.read for trial in tried) else None
+    idle = unfitted(model).judge
+    judge = idle and fit_shares(tried, fit_judge(tried, idle))
     return replace(model, calibration=calibration, judge=judge)
 
 
@@ -118,7 +121,7 @@ def _minimise(loss: Callable[[], torch.Tensor], values: list[torch.Tensor]) -> N
     optimiser.step(step)
 
 
-def fit_judge(tried: Sequence[Trial]) -> Judge:
+def fit_judge(tried: Sequence[Trial], idle: Judge) -> Judge:
     """Fit the network. Evidence against a word never speaks for it, whatever the trials suggest."""
     tables = [judge_inputs(trial.measures, trial.gains, trial.read) for trial in tried]
     inputs = torch.from_numpy(np.vstack([rows[judged] for rows, judged in tables]))
@@ -148,7 +151,7 @@ def fit_judge(tried: Sequence[Trial]) -> Judge:
     biases, own, of_units = (each.detach().numpy() for each in weights())
     hidden = np.column_stack([biases, own])[1:].round(3).tolist()
     output = np.r_[4 - biases[0], own[0, :AGAINST], of_units].round(3).tolist()
-    return Judge(SECOND_PASS_WEIGHT, 1, tuple(map(tuple, hidden)), tuple(output))
+    return replace(idle, hidden=tuple(map(tuple, hidden)), output=tuple(output))
 
 
 def fit_match(tried: Sequence[Trial]) -> Calibration:
@@ -195,8 +198,7 @@ def _signed(values: list[torch.Tensor]) -> list[torch.Tensor]:
 def fit_shares(tried: Sequence[Trial], fitted: Fitted) -> Fitted:
     """Fit the temperature to the rank of what was said. The match allows for the unlisted."""
     lists = [trial for trial in tried if trial.is_listed and len(trial.scores) > 1]
-    weight = fitted.weight if isinstance(fitted, Judge) else 0
-    scores = [trial.scores[:COMPARED] @ (1, weight) for trial in lists]
+    scores = [trial.scores[:COMPARED] @ (1, isinstance(fitted, Judge)) for trial in lists]
 
     def loss(temperature: float) -> float:
         chances = [shares(own, temperature)[t.right] for own, t in zip(scores, lists, strict=True)]

@@ -26,7 +26,7 @@ from recognizer.acoustic.whisper import shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.misfit import Measures, kinds_of
 from recognizer.confidence.rivals import COMPARED, Evidence, evidence
-from recognizer.confidence.second_pass import NARROW, length_of
+from recognizer.confidence.second_pass import NARROW
 from recognizer.decoding.hearing import Hearing
 from recognizer.errors import RecognizerError
 from recognizer.grammar import Grammar, Word
@@ -251,7 +251,7 @@ def _decoded(recognizer: Recognizer, hearing: Hearing, words: Sequence[str]) -> 
         return spelled or (len(said) == len(words) and all(same))
 
     right = next((rank for rank, each in enumerate(found) if is_right(each)), None)
-    scores = [(each.score, each.scores.second_pass, *length_of(each)) for each in found]
+    scores = [(each.score - each.scores.second_pass, each.scores.second_pass) for each in found]
     measures = turn.loop.measure(found[0].alignment, kinds_of(found[0]))
     read = evidence(found, turn.second_pass, turn.loop) if turn.second_pass else {}
     said = [each.word for each in found[0].spoken]

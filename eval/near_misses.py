@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -44,7 +45,8 @@ class Vocabulary:
         for word in self._words:
             for shorter in _less_one(self._sounds(word)[0]):
                 self._near[shorter].append(word)
-        groups = (LEXICON / f"{language}-rivals.txt").read_text("utf-8").splitlines()[1:]
+        listed = (LEXICON / f"{language}-rivals.txt").read_text("utf-8")
+        groups = re.sub(r"/\S+", "", listed).splitlines()[1:]
         self._opposites = {word: group.split() for group in groups for word in group.split()}
 
     def near_miss(self, words: Sequence[str], random: Generator) -> tuple[str, Choices] | None:

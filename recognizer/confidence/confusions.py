@@ -62,7 +62,10 @@ class ConfusionSets:
 def opposites_of(word: str, language: str | None) -> set[str]:
     """Return a word's listed opposites, and it with and without a negating prefix."""
     word = fold(word)
-    opposites = {each for group in _folded_groups(language) if word in group for each in group}
+    groups = [group for group in _groups(language) if any(word in forms for forms in group)]
+    members = [forms for group in groups for forms in group]
+    own = {form for forms in members if word in forms for form in forms}
+    opposites = {form for forms in members for form in forms} - own
     opposites |= {word.removeprefix(prefix) for prefix in _PREFIXES}
     return (opposites | {prefix + word for prefix in _PREFIXES}) - {word, ""}
 
@@ -120,24 +123,20 @@ def _respelled(model: Model, word: str) -> set[Phonemes]:
 
 
 @functools.cache
-def _groups(language: str | None) -> list[list[str]]:
-    """Read the language's groups of words that are each other's rivals."""
+def _groups(language: str | None) -> list[list[list[str]]]:
+    """Read the language's groups of words that are each other's rivals, each in its spellings."""
     path = LEXICON / f"{language}-rivals.txt"
     lines = path.read_text("utf-8").splitlines() if path.is_file() else []
-    return [line.split() for line in lines if not line.startswith("#")]
-
-
-@functools.cache
-def _folded_groups(language: str | None) -> list[set[str]]:
-    return [set(map(fold, group)) for group in _groups(language)]
+    groups = (fold(line).split() for line in lines if not line.startswith("#"))
+    return [[word.split("/") for word in group] for group in groups]
 
 
 @functools.lru_cache(8)
 def _listed(model: Model) -> Mapping[Phonemes, set[Phonemes]]:
     rivals, lexicon = defaultdict[Phonemes, set[Phonemes]](set), model.lexicon()
-    variants = lexicon.look_up(word for group in _groups(model.language) for word in group)
+    variants = lexicon.look_up(word for group in _groups(model.language) for word, *_ in group)
     for group in _groups(model.language):
-        sounds = [set(variants[word]) for word in group]
+        sounds = [set(variants[word]) for word, *_ in group]
         everything = set().union(*sounds)
         for own in sounds:
             for variant in own:

@@ -30,7 +30,8 @@ from recognizer.runtime.text import fold
 from recognizer.search.alignment import Alignment
 from recognizer.search.candidates import Candidate
 
-_OUTSIDE_SLOTS = 1.0  # log odds in favour of a word that fills no slot, in a sentence that has some
+# Log odds in favour of a word that fills no slot, where few of the others do and where all do.
+_OUTSIDE_SLOTS = 1.0, 2.0
 _ASIDE = 1.0  # log odds against an aside, which is tried wherever speech is unexplained
 # The judge's units level off, and in its trials a gross fault seldom comes alone. So a gap counts
 # for more where the log of its misfit is above this, as that of a whole word is.
@@ -90,8 +91,8 @@ def sentence_fit(
         gains[[step + 1 for step, (own, _) in read.items() if own.gap < _UPHELD]] = -np.inf
     # Few trials have an opposite, and to take one is the worst of errors.
     odds = np.minimum(odds, _RIVAL_SLOPE * (RIVAL_MARGIN - gains))
-    for step in candidate.kept:
-        odds[step + 1] += _OUTSIDE_SLOTS * (bool(in_slots) and step not in in_slots)
+    for step in set(candidate.kept) - set(in_slots) if in_slots else ():
+        odds[step + 1] += np.interp(len(in_slots) / len(candidate.kept), (0, 1), _OUTSIDE_SLOTS)
     for step, (own, heard) in (read or {}).items():
         if heard is None or own.odds <= 0:
             continue

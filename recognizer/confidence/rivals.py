@@ -14,8 +14,8 @@ import numpy as np
 from recognizer.acoustic.model import Model
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.second_pass import Rival, SecondPass
-from recognizer.grammar.orthography import JAPANESE, join_words
-from recognizer.predictor.roles import BREAKS
+from recognizer.grammar.orthography import join_words
+from recognizer.predictor.roles import BREAKS, Role
 from recognizer.pronunciation import Phonemes, heard
 from recognizer.pronunciation.lexicon import OWN_PHONEMES
 from recognizer.pronunciation.phonemes import concatenate
@@ -28,6 +28,7 @@ COMPARED = 5  # the sentences that share the likelihood, however long the list i
 
 _SURE = -3.0  # the gap of a word whose rival is none
 _REACH = 0.5  # seconds beside its neighbours that a rival's alignment may take
+_DISPENSABLE = {Role.OPENING, Role.CLOSING, Role.GAP}  # Noise may pass for "please".
 _IN_FULL = {"'d": "would", "'ll": "will", "'m": "am", "'re": "are", "'s": "is", "'ve": "have"}
 _IN_FULL |= {"n't": "not", "gonna": "goingto", "wanna": "wantto", "gimme": "giveme"}
 _CONTRACTED = re.compile(f"({'|'.join(_IN_FULL)})$")
@@ -96,9 +97,6 @@ def compress(values: Any) -> Any:
 
 def _in_place_of(step: int, rival: Rival, candidate: Candidate) -> str:
     """A rival that only adds words is told with the word beside them."""
-    # Without spaces it takes in the last word.
-    if rival.first < step and re.search(JAPANESE, rival.text):
-        return rival.text.removeprefix(candidate.spoken[rival.first].word)
     beside = [candidate.spoken[step].word] * (rival.first == rival.end)
     return join_words([rival.text, *beside] if rival.first <= step else [*beside, rival.text])
 
@@ -110,7 +108,8 @@ def _weighed(
     model, alone = loop.model, own
     replaced = [each for each in candidate.spoken[rival.first : rival.end] if each.word]
     old, new = [fold(each.word) for each in replaced], fold(rival.text).split()
-    if _gist(old, minor) == _gist(new, minor):
+    roles = {step.entry.role for step in candidate.path.steps[rival.first : rival.end]}
+    if _gist(old, minor) == _gist(new, minor) or (not new and roles <= _DISPENSABLE):
         return None
     own = own._replace(
         has_rival=1, odds=compress(rival.odds), rival_surprise=compress(-rival.chance)

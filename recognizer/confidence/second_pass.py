@@ -87,7 +87,7 @@ class SecondPass:
         self, candidates: Sequence[Candidate], judge: Judge, reach: Reach
     ) -> list[Candidate]:
         """Add the second pass's score. Those too far behind to be read get the least of any."""
-        gains = [np.dot(length_of(c), (judge.per_phoneme, judge.per_word)) for c in candidates]
+        gains = [np.dot(_length_of(c), (judge.per_phoneme, judge.per_word)) for c in candidates]
         scores = [each.score + gain for each, gain in zip(candidates, gains, strict=True)]
         best = sorted(scores)[-reach.sentences :] or [0.0]
         depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
@@ -123,7 +123,7 @@ class SecondPass:
                 is_minor = swap and {own, fold(swap.text)} <= self.minor
                 is_open = step in misfitting or not passage.query.tokens
                 if gaps[at] > _LEAST_GAP and is_open and not is_minor:
-                    pursuits.append((step, _Pursuit(passage, reading, at)))
+                    pursuits.append((step, _Pursuit(passage, reading, at, lengthens[at])))
                 elif gaps[at] > _CLOSE and swap and swap.first == step:
                     opinions[step] = opinions[step]._replace(rival=swap)
         going = [pursuit for _, pursuit in pursuits]
@@ -188,7 +188,7 @@ class SecondPass:
                     yield Passage(number, Query(*rows, ()), [last])
 
 
-def length_of(candidate: Candidate) -> tuple[int, int]:
+def _length_of(candidate: Candidate) -> tuple[int, int]:
     """Count the phonemes and the words of a sentence, and of any that it gives up."""
     said = zip(candidate.spoken, candidate.path.steps, strict=True)
     read = [each for each, step in said if step.entry.role is Role.WORD and each.word != GARBAGE]
@@ -219,8 +219,8 @@ class _Pursuit:
     Each run guesses where it rejoins, so that the last run also scores the whole rival.
     """
 
-    def __init__(self, passage: Passage, reading: Reading, at: int) -> None:
-        self._passage, self._before, self._at = passage, reading, at
+    def __init__(self, passage: Passage, reading: Reading, at: int, lengthens: bool) -> None:
+        self._passage, self._before, self._at, self._lengthens = passage, reading, at, lengthens
         self._pieces, self._own = shipped_whisper().wordpieces, passage.query.tokens
         steps = passage.steps
         self._new: tuple[int, ...] = ()
@@ -247,7 +247,7 @@ class _Pursuit:
         """Give whole words in place of whole steps."""
         steps, own, count = self._passage.steps, self._own, len(self._own)
         first, end, new = self._at, self._rejoins, self._new
-        if new and first and not self._pieces.begins_word(new[0]):
+        if new and first and self._lengthens:
             first -= 1
         while 0 < first < count and steps[first - 1] == steps[first]:
             first -= 1

@@ -180,7 +180,10 @@ def test_a_higher_threshold_never_accepts_more(data):
         ("not at", "not", "en", False),
         ("願いしません", "お願いします", "ja", True),
         ("をさげて", "あげて", "ja", True),
+        ("下げて", "あげて", "ja", True),
+        ("さげて", "上げて", "ja", True),
         ("上げて", "あげて", "ja", False),
+        ("止めて", "やめて", "ja", False),
     ],
 )
 def test_a_rival_reverses_a_word_by_a_negation_or_an_opposite(heard, word, language, expected):
