@@ -44,12 +44,12 @@ from recognizer.turns.endpointer import single_turn
 # Each manifest, and how many times one of its recordings is drawn.
 SPEECH = {
     "en": {
-        "en-crowd/dev.tsv": 300,
-        "librispeech/all.tsv": 120,
-        "calls/sentences-dev.tsv": 250,
+        "en-crowd/dev.tsv": 550,
+        "librispeech/all.tsv": 220,
+        "calls/sentences-dev.tsv": 400,
         "calls/words-dev.tsv": 40,
-        "accents/train.tsv": 250,
-        "an4/train.tsv": 100,
+        "accents/train.tsv": 350,
+        "an4/train.tsv": 200,
         "commands/train.tsv": 500,
     },
     "ja": {"ja-crowd/dev.tsv": 460, "ja-words/all.tsv": 200},

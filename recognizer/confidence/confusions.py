@@ -59,15 +59,16 @@ class ConfusionSets:
         )
 
 
-def opposites_of(word: str, language: str | None) -> set[str]:
+@functools.lru_cache(4096)
+def opposites_of(word: str, language: str | None) -> frozenset[str]:
     """Return a word's listed opposites, and it with and without a negating prefix."""
     word = fold(word)
-    groups = [group for group in _groups(language) if any(word in forms for forms in group)]
-    members = [forms for group in groups for forms in group]
+    groups = ([{*map(fold, forms)} for forms in group] for group in _groups(language))
+    members = [forms for group in groups if word in set().union(*group) for forms in group]
     own = {form for forms in members if word in forms for form in forms}
     opposites = {form for forms in members for form in forms} - own
     opposites |= {word.removeprefix(prefix) for prefix in _PREFIXES}
-    return (opposites | {prefix + word for prefix in _PREFIXES}) - {word, ""}
+    return frozenset(opposites | {prefix + word for prefix in _PREFIXES}) - {word, ""}
 
 
 def reverses(heard: str, word: str, language: str | None) -> bool:
@@ -127,7 +128,7 @@ def _groups(language: str | None) -> list[list[list[str]]]:
     """Read the language's groups of words that are each other's rivals, each in its spellings."""
     path = LEXICON / f"{language}-rivals.txt"
     lines = path.read_text("utf-8").splitlines() if path.is_file() else []
-    groups = (fold(line).split() for line in lines if not line.startswith("#"))
+    groups = (line.split() for line in lines if not line.startswith("#"))
     return [[word.split("/") for word in group] for group in groups]
 
 
