@@ -80,6 +80,12 @@ def reverses(heard: str, word: str, language: str | None) -> bool:
     return any(re.search(p, heard) and not re.search(p, word) for p in patterns)
 
 
+def stem_of(model: Model, phonemes: Phonemes) -> Phonemes:
+    """Drop last phonemes for as long as that gives a listed rival: eighteen, eighty, eight."""
+    has_shorter = phonemes[:-1] in _listed(model).get(phonemes, ())
+    return stem_of(model, phonemes[:-1]) if has_shorter else phonemes
+
+
 def _rivals(model: Model, word: str, phonemes: Phonemes) -> tuple[set[Phonemes], set[Phonemes]]:
     """Return all of a word's rivals, and those of them that are listed."""
     listed = _listed(model).get(phonemes, set())

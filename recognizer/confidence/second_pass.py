@@ -9,14 +9,15 @@ import bisect
 import itertools
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from recognizer.acoustic.hybrid import Memory
-from recognizer.acoustic.model import Judge
+from recognizer.acoustic.model import Judge, Model
 from recognizer.acoustic.whisper import MOST_TOKENS, Query, Reading, shipped_whisper
 from recognizer.audio import RATE
+from recognizer.confidence.confusions import stem_of
 from recognizer.predictor.roles import BREAKS, GARBAGE, Role
 from recognizer.pronunciation.spoken import spoken_forms
 from recognizer.runtime.text import fold
@@ -83,11 +84,10 @@ class SecondPass:
         self._pieces = self._whisper.wordpieces
         self._readings = [dict[Query, Reading]() for _ in memories]
 
-    def rescored(
-        self, candidates: Sequence[Candidate], judge: Judge, reach: Reach
-    ) -> list[Candidate]:
+    def rescored(self, candidates: list[Candidate], model: Model, reach: Reach) -> list[Candidate]:
         """Add the second pass's score. Those too far behind to be read get the least of any."""
-        gains = [np.dot(_length_of(c), (judge.per_phoneme, judge.per_word)) for c in candidates]
+        judge = cast(Judge, model.judge)
+        gains = [_length_gain(each, model, judge) for each in candidates]
         scores = [each.score + gain for each, gain in zip(candidates, gains, strict=True)]
         best = sorted(scores)[-reach.sentences :] or [0.0]
         depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
@@ -188,11 +188,15 @@ class SecondPass:
                     yield Passage(number, Query(*rows, ()), [last])
 
 
-def _length_of(candidate: Candidate) -> tuple[int, int]:
-    """Count the phonemes and the words of a sentence, and of any that it gives up."""
+def _length_gain(candidate: Candidate, model: Model, judge: Judge) -> float:
+    """Words that are given up count too. Asides don't, or noise would pass for them.
+
+    Nor does a last phoneme that makes a word its rival, since the next word could lend it.
+    """
     said = zip(candidate.spoken, candidate.path.steps, strict=True)
-    read = [each for each, step in said if step.entry.role is Role.WORD and each.word != GARBAGE]
-    return sum(len(each.phones) for each in read), len(read)
+    words = [w.phones for w, step in said if step.entry.role is Role.WORD and w.word != GARBAGE]
+    phonemes = sum(len(stem_of(model, own)) for own in words)
+    return judge.per_phoneme * phonemes + judge.per_word * len(words)
 
 
 def _is_repaired(candidate: Candidate) -> bool:

@@ -152,9 +152,8 @@ class Decoder:
 
     def read(self, candidates: list[Candidate], turn: "Turn") -> list[Candidate]:
         """Add the second pass's scores, if there is one."""
-        if turn.second_pass is None or self.model.judge is None:
-            return candidates
-        return turn.second_pass.rescored(candidates, self.model.judge, self._reach)
+        reader = turn.second_pass
+        return reader.rescored(candidates, self.model, self._reach) if reader else candidates
 
     def _aligned(self, paths: Sequence[Path], frames: Frames) -> list[Candidate]:
         return [aligned(path, frames, self.model, self.searcher.hmms) for path in paths]

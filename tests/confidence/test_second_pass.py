@@ -75,6 +75,19 @@ def test_the_second_pass_is_a_part_of_the_score_unless_it_is_turned_off():
     assert recognizer.decode(COFFEE, options=PAPER).best.scores.second_pass == 0
 
 
+@pytest.mark.parametrize(
+    ("word", "phonemes"), {"forty": 5, "fourteen": 5, "fortress": 7, "eighteen": 2}.items()
+)
+def test_a_phoneme_gains_unless_it_makes_a_word_its_rival(word, phonemes):
+    plain = replace(model("en"), judge=replace(model("en").judge, per_phoneme=0.0, per_word=0.0))
+    counting = replace(plain, judge=replace(plain.judge, per_phoneme=1.0))
+    less, more = (
+        Recognizer(f"public <s> = {word};", each).score_parts(COFFEE, word).second_pass
+        for each in (plain, counting)
+    )
+    assert more - less == pytest.approx(phonemes)
+
+
 def test_a_classic_model_has_no_second_pass():
     result = Recognizer(SAMPLES / "coffee.gram", model("en-gmm")).decode(COFFEE)
     assert [each.scores.second_pass for each in result.hypotheses] == [0] * 5
