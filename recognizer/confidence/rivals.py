@@ -29,6 +29,7 @@ COMPARED = 5  # the sentences that share the likelihood, however long the list i
 _SURE = -3.0  # the gap of a word whose rival is none
 _REACH = 0.5  # seconds beside its neighbours that a rival's alignment may take
 _DISPENSABLE = {Role.OPENING, Role.CLOSING, Role.GAP}  # Noise may pass for "please".
+_FILLERS = ("uh", "um", "ah", "er", "hmm")  # which the decoder may write before the next word
 _IN_FULL = {"'d": "would", "'ll": "will", "'m": "am", "'re": "are", "'s": "is", "'ve": "have"}
 _IN_FULL |= {"n't": "not", "gonna": "goingto", "wanna": "wantto", "gimme": "giveme"}
 _CONTRACTED = re.compile(f"({'|'.join(_IN_FULL)})$")
@@ -73,9 +74,10 @@ def evidence(
         found[step] = own, None
         if rival is None:
             continue
-        if _text(candidate, rival) not in listed and (
-            weighed := _weighed(own, rival, candidate, minor, loop)
-        ):
+        before = [each.entry.role for each in candidate.path.steps[: rival.first][-2:]]
+        is_filler = Role.FILLER in before and fold(rival.text) in _FILLERS
+        is_new = not is_filler and _text(candidate, rival) not in listed
+        if is_new and (weighed := _weighed(own, rival, candidate, minor, loop)):
             found[step] = weighed, _in_place_of(step, rival, candidate) if gap > 0 else None
         else:
             surprise = compress(-max(chance, rival.chance))
