@@ -32,6 +32,7 @@ from recognizer.search.candidates import Candidate
 
 # Log odds in favour of a word that fills no slot, where few of the others do and where all do.
 _OUTSIDE_SLOTS = 1.0, 2.0
+_REPEATED = 2.5  # log odds in favour of what is given up, where the repair says it again
 _ASIDE = 1.0  # log odds against an aside, which is tried wherever speech is unexplained
 # The judge's units level off, and in its trials a gross fault seldom comes alone. So a gap counts
 # for more where the log of its misfit is above this, as that of a whole word is.
@@ -89,6 +90,7 @@ def sentence_fit(
         odds -= _GROSS_SLOPE * np.maximum(measures.gaps[:, 0] - _GROSS, 0) * (kinds == GAP)
         odds[1:-1] -= _ASIDE * np.array([s.entry.role in ASIDES for s in candidate.path.steps])
         gains[[step + 1 for step, (own, _) in read.items() if own.gap < _UPHELD]] = -np.inf
+    odds[[step + 1 for step in candidate.repeated]] += _REPEATED
     # Few trials have an opposite, and to take one is the worst of errors.
     odds = np.minimum(odds, _RIVAL_SLOPE * (RIVAL_MARGIN - gains))
     for step in set(candidate.kept) - set(in_slots) if in_slots else ():
@@ -100,7 +102,8 @@ def sentence_fit(
         odds[step + 1] -= _PIVOTAL * is_outdone
         is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in heard)
         # A word that seems cut off may be a whole correction: "turn on, uh, off the light".
-        opposed = [word] if word else ["", *(each.word for each in candidate.words)]
+        beside = (each.word for each in candidate.words if step not in candidate.repeated)
+        opposed = [word] if word else ["", *beside]
         is_reversed = is_agreed and any(reverses(heard, w, loop.model.language) for w in opposed)
         # Noise leaves little of a long sentence's last word, and "no" sounds like that little.
         is_masked = (

@@ -36,6 +36,7 @@ class Candidate:
     also: tuple[str, ...] = ()
     tree: Tree | None = None  # where a repair or prosody has chosen one
     prosody: Mapping[str, float] = field(default_factory=dict)
+    repeated: Sequence[int] = ()  # the steps that a repair gives up, only to say them again
 
     @property
     def words(self) -> tuple[TimedWord, ...]:
