@@ -25,6 +25,7 @@ _MOST_ADDED = 2  # words, by which such a stretch may grow
 _CANDIDATES = 12  # that are followed up
 _SHORTEST_RESTART = 3  # words of a sentence, which "no" then can't negate
 _AFRESH = re.compile(r"\b(start|top|again)\b|最初")  # in an editing term that gives up all so far
+_NAMING = re.compile(r"not$|instead of|rather than")  # a term that the mistake follows
 # What counts against a candidate, in words given up:
 _ANCHOR = -0.5  # the repair begins, or ends, as what it replaces does
 _INNER = 0.25
@@ -55,13 +56,14 @@ class Resolution(NamedTuple):
     """The sentence's words, as numbers among those of all repairs, and its parse.
 
     `unmarked` counts the corrections that have neither an editing term nor a repeated word.
-    `lost` is the number of words that were given up and not said again.
+    `lost` counts the words that were given up and not said again. Repairs begin with `repeated`.
     """
 
     kept: Words
     parse: Parse
     unmarked: int
     lost: int
+    repeated: Words
 
 
 class _Edit(NamedTuple):
@@ -109,18 +111,19 @@ class Resolver:
         if unmarked > 1 or any(self._vies_with(best, other) for other in others):
             return None
         lasts = [each.edits[-1] for each in (best, *sentences) if each.edits and best.edits]
+        lasts *= not (lasts and best.denied in lasts[0].dropped)
         if any(self._reaches_past(lasts[0], e) or self._splits_number(lasts[0], e) for e in lasts):
             return None
         lost = sum(sum(said.lost(edit.dropped, edit.new)) for edit in best.edits)
-        return Resolution(best.kept, said.parse(best.kept), unmarked, lost)
+        repeated = (word for e in best.edits for word in e.dropped[: said.again(e.dropped, e.new)])
+        return Resolution(best.kept, said.parse(best.kept), unmarked, lost, tuple(repeated))
 
     def _repaired(self, old: _Candidate, new: Words, repair: Repair) -> Iterator[_Candidate]:
         """Yield each way to put the new words into a candidate that then begins a sentence."""
         said, kept = self._said, old.kept
         edited = bool(repair.term) or (old.denied in kept and repair.is_paused)
-        if repair.term == "not":  # "Three cokes, not three, two"; "a coke, not a sprite"
-            named = [old._replace(denied=word) for word in said.last_saying(new)]
-            yield from named or [old] * self._is_alternative(kept, new)
+        if _NAMING.match(repair.term):
+            yield from self._denied(old, new, repair)
             return
         if said.is_bare_negation(new):
             return
@@ -138,10 +141,25 @@ class Resolver:
                 cost = old.cost + self._cost(edit)
                 yield _Candidate(cost, whole, (*old.edits, edit), old.denied)
 
+    def _denied(self, old: _Candidate, new: Words, repair: Repair) -> Iterator[_Candidate]:
+        """Follow "three cokes, not three, two" and "a coke, not a sprite"."""
+        if named := self._said.last_saying(new):
+            yield old._replace(denied=named[0])
+        elif self._is_alternative(old.kept, new):
+            yield old
+        elif (end := self._group(new)) < len(new):  # Digits run on into their correction.
+            rest = Repair(repair.words[end:], repair.paused[end:])
+            for word in self._said.last_saying(new[:end]):
+                yield from self._repaired(old._replace(denied=word), new[end:], rest)
+
+    def _group(self, words: Words) -> int:
+        """Count the words up to the first pause among them."""
+        return next((n for n in range(1, len(words)) if self._paused[words[n]]), len(words))
+
     def _is_alternative(self, kept: Words, new: Words) -> bool:
         """Tell whether words could stand in the place of the last ones. Digits might go on."""
         said, start = self._said, len(kept) - len(new)
-        if start < 0 or said.is_list(new) or any(self._paused[word] for word in new[1:]):
+        if start < 0 or said.is_list(new) or self._group(new) < len(new):
             return False
         edit = _Edit(kept[:start], kept[start:], (), new, True)
         is_like = said.is_sentence(edit.before + new) and not self._unlikeness(edit)
@@ -149,7 +167,8 @@ class Resolver:
 
     def _cost(self, edit: _Edit) -> float:
         said, (before, dropped, after, new, edited) = self._said, edit
-        anchors = bool(said.again(dropped, new)) + (edited and said.names(new, dropped))
+        again = said.again(dropped, new)
+        anchors = bool(again) + (said.names(new, dropped) if edited else again >= _SHORTEST_RESTART)
         cost = sum(said.lost(dropped, new)) + _ANCHOR * anchors + _INNER * bool(after)
         if not after and said.is_sentence(before + dropped):
             cost += _ADDED * max(0, len(new) - len(dropped))
@@ -199,8 +218,7 @@ class Resolver:
 
     def _likeliest(self, kept: Words, new: Words, run: list[int]) -> list[int]:
         """Return the one place at which the new words are most like a run's, if one stands out."""
-        said = self._said
-        group = next((n for n in range(1, len(new)) if self._paused[new[n]]), len(new))
+        said, group = self._said, self._group(new)
         if group == 1 and all(said.again(kept[start:], new) < 2 for start in run):
             return run[-1:]  # "Three six, sorry, seven, two eight"
 
@@ -237,6 +255,7 @@ class Resolver:
         if edited or (repair.cut_off and before):
             return True
         is_fluent = not repair.cut_off and said.state(kept + new) is not None
+        is_fluent &= not again == len(kept) == len(new) or said.is_sentence(kept + new)
         if is_fluent or not repair.is_paused or said.negates((*itertools.compress(dropped, lost),)):
             return False
         if not before and said.is_sentence(kept) and not repair.cut_off:
@@ -249,27 +268,33 @@ class Resolver:
         if not before:
             return not any(said.is_sentence(kept[: last + 1]) for last in range(len(kept)))
         # With nothing but a pause, "a cheeseburger, fries" is a list.
-        return sum(key for key, _ in itertools.groupby(lost)) == 1 and not said.may_add(kept, new)
+        return not said.may_add(kept, new)
 
     def _judged(self, candidate: _Candidate) -> _Candidate | None:
         """Weigh a whole sentence's corrections by its slots. Return None if one is unlike."""
         said, kept, cost = self._said, candidate.kept, candidate.cost
         meant = said.meaning(kept)
         for edit in (each for each in candidate.edits if each.new[0] in kept):
-            if not any(said.lost(edit.dropped, edit.new)) and not self._unlikeness(edit):
+            lost = said.lost(edit.dropped, edit.new)
+            if not any(lost) and not self._unlikeness(edit):
                 continue
             at = kept.index(edit.new[0])
             rests = edit.after, *(kept[rest:] for rest in range(at, len(kept) + 1))
             ways = (kept[:at] + edit.dropped + rest for rest in rests)
             was = next(map(said.meaning, filter(said.is_sentence, ways)), None)
             begun = {each.slot for each in meant.filled if each.first == at}
-            is_same_slot = was and any(f.first == at and f.slot in begun for f in was.filled)
+            slots = was.filled if was else ()
+            is_same_slot = any(f.first == at and f.slot in begun for f in slots)
             unlike = 0 if is_same_slot else self._unlikeness(edit)
             if edit.before or edit.after:
                 if not (self._is_like(edit, unlike, kept, at) and _refills(at, was, meant)):
                     return None
+                # Without an editing term it changes one thing: a run of words, or a slot's value.
+                is_value = any((f.first, f.end) == (at, at + len(lost)) for f in slots)
+                if not (edit.edited or is_value) and sum(k for k, _ in itertools.groupby(lost)) > 1:
+                    return None
                 loops = said.state(kept[:at]) == said.state(kept[: at + 1])
-                is_within = not loops and any(f.first < at < f.end for f in meant.filled)
+                is_within = not loops and any(f.first < at < f.end for f in (*meant.filled, *slots))
                 cost += _PART_OF_SLOT * is_within + unlike - self._unlikeness(edit)
             elif not self._may_restart(edit, unlike, was, meant):
                 return None

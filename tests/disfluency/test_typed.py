@@ -198,6 +198,11 @@ def meant(text, grammar):
         ("a burger and a coke, not a coke", None),
         ("two burgers and a large coke, no, give me a sprite", None),
         ("two burgers and a co-", None),
+        ("a coke and two burgers, no, a sprite instead of the coke", "a sprite and two burgers"),
+        ("a sprite instead of a coke", "a sprite"),
+        ("a coke and a sprite instead of the coke", None),
+        ("a coke and a, a coke and a small fries", "a coke and a small fries"),
+        ("by the way, a coke, on second thought, a sprite instead", "a sprite"),
     ],
 )
 def test_a_correction_replaces_the_item_that_it_resembles(text, sentence):
@@ -241,6 +246,21 @@ def test_a_correction_replaces_the_digits_that_it_begins_like(text, digits):
 )
 def test_what_may_be_no_repair_is_refused(rule, text):
     assert meant(text, load_grammar(f"public <s> = {rule};")) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        ("tea with lots of cream, a bit of milk", "tea with a bit of milk"),
+        ("a medium roast, light roast tea", "a light roast tea"),
+        ("a medium light roast tea, large dark roast coffee", None),
+    ],
+)
+def test_a_pause_is_enough_to_correct_one_slots_whole_value(text, sentence):
+    grammar = load_grammar("""#JSGF V1.0 UTF-8 en; grammar g;
+    public <s> = [a] [(medium | large) {size}] [((medium | light | dark) roast) {roast}]
+        (tea | coffee) {drink} [with ((lots | a bit) of (cream | milk)) {milk}];""")
+    assert meant(text, grammar) == sentence
 
 
 def test_text_without_a_mark_or_a_term_is_parsed_exactly():
