@@ -29,7 +29,7 @@ from recognizer.decoding.nbest import (
     rescore,
 )
 from recognizer.decoding.searching import Scope, Searcher, Searches
-from recognizer.decoding.spontaneous import Readings, spontaneous_readings
+from recognizer.decoding.spontaneous import Readings, has_room, regrouped, spontaneous_readings
 from recognizer.options import THRESHOLD, Options
 from recognizer.predictor.language import size_if_small
 from recognizer.predictor.roles import GARBAGE, PAUSE
@@ -84,6 +84,9 @@ class Decoder:
         if candidates:
             compiled, second_pass = self.compiled, turn.second_pass
             listed, fit = hypotheses_of(candidates, loop, second_pass, compiled, self._listed)
+            if listed[0].confidence <= THRESHOLD and (edited := self._edited(turn, fit.heard)):
+                candidates, failure = edited
+                listed, fit = hypotheses_of(candidates, loop, second_pass, compiled, self._listed)
         overruled = overruling(failure, next(iter(listed), None), loop)
 
         def at(threshold: float) -> Result:
@@ -95,10 +98,21 @@ class Decoder:
         usual = at(THRESHOLD)
         return usual, usual if self.options.threshold == THRESHOLD else at(self.options.threshold)
 
-    def candidates(self, turn: "Turn") -> Readings:
+    def _edited(self, turn: "Turn", heard: str | None) -> Readings | None:
+        """Read a turn anew if the second pass has heard an editing term for a doubted word."""
+        if not (self.options.repairs and self.searcher.is_term(term := (heard or "").lower())):
+            return None
+        readings = self.candidates(turn, term)
+        said = (each.word for first in readings.candidates[:1] for each in first.spoken)
+        return readings if term in said else None
+
+    def candidates(self, turn: "Turn", term: str = "") -> Readings:
         """Return a turn's sentences, ranked by both passes."""
         lattice, fluent = self.fluent(turn)
-        repaired, failure = self.spontaneous(turn, fluent)
+        repaired, failure = self.spontaneous(turn, fluent, term)
+        if self.options.repairs and not self.compiled.is_open:
+            for first in repaired[:1] + fluent[:1]:
+                fluent += regrouped(first, self.searcher)
         admitted = self._rescored(repaired, fluent, lattice, turn)
         return Readings(ranked(self.read(admitted, turn)), failure)
 
@@ -116,14 +130,14 @@ class Decoder:
             paths += [path for path in more if path not in paths]
         return lattice, self._aligned(paths, frames)
 
-    def spontaneous(self, turn: "Turn", fluent: list[Candidate]) -> Readings:
+    def spontaneous(self, turn: "Turn", fluent: list[Candidate], term: str = "") -> Readings:
         """Look for repairs and asides, if the best fluent sentence leaves speech unexplained."""
-        explained = fluent and not turn.loop.leaves_room(fluent[0])
+        explained = fluent and not (term or has_room(fluent[0], turn.loop))
         if explained or not self.options.repairs or not turn.loop.heard:
             return Readings([])
         floor = max((each.score for each in fluent), default=-math.inf)
         lattice = turn.lattice(Scope.REPAIRS)
-        return spontaneous_readings(lattice, self.searcher, turn.hearing, turn.loop, floor)
+        return spontaneous_readings(lattice, self.searcher, turn.hearing, turn.loop, floor, term)
 
     def score_parts(self, turn: "Turn", words: Sequence[str]) -> Scores | None:
         """Return the score of these words of the grammar, or None if they have no path."""

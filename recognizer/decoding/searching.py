@@ -78,6 +78,9 @@ class Searcher:
             search = FrameSearch(predictor, predictor, self.hmms, widening * self.beam, most)
             yield _run(search, frames.emissions)
 
+    def is_term(self, text: str) -> bool:
+        return any(each.role is Role.EDITING and each.word == text for each in self._asides)
+
     def _predictor(self, scope: Scope) -> tuple[Predictor, Walkable]:
         """Return the scope's predictor, afresh if its cache is full. Running searches go on."""
         with self._lock:

@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 import statistics
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,8 +19,9 @@ from recognizer.audio import RATE
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.decoding.hearing import Hearing
 from recognizer.decoding.searching import Searcher
-from recognizer.disfluency.repairs import Said, is_plain, read_turn, skips_too_much
+from recognizer.disfluency.repairs import Said, is_plain, is_sentence, read_turn, skips_too_much
 from recognizer.disfluency.reparanda import LEAST_PAUSE, Resolution
+from recognizer.grammar import Word
 from recognizer.predictor.roles import ASIDES, Role
 from recognizer.results import Reason
 from recognizer.search.backward import best_paths
@@ -33,10 +34,15 @@ if TYPE_CHECKING:
 
 _MOST_READINGS = 30  # paths with repairs that are tried
 _MARGIN = 10.0  # below the best sentence with a repair, for others to be listed beside it
+_NEAR = 3.0  # below the best fluent sentence, for a repeat to be listed beside it
+_REPEAT_GAIN = 3.0  # for the commonest repair: a pause, and the same again
 _UNMARKED_COST = 3.0  # more, for a correction with neither an editing term nor a repeated word
 _LOST_COST = 2.0  # for each word that is given up and not said again
 _UNPAUSED_COSTS = {Role.EDITING: 14.0, Role.HESITATION: 14.0, Role.INTERRUPTION: 12.0}
 _FAILURE_COSTS = {Reason.UNKNOWN_SPEECH: 4.0}  # for an editing term that edits nothing
+_HEARD_TERM = 6.0  # less, for an editing term that the second pass hears by itself
+# A group gives way to a longer one that begins with it, by so many times its surprise less a cost.
+_SURPRISE, _RESTART_COST = 2.0, 8.0
 _BLANK_PAUSE = 0.1  # seconds of a CTC model's blanks, that are more than a word's own
 _AT_BOUNDARY = 0.2  # of those costs, where a boundary is heard
 # An aside's misfit may be this in all, this in each frame, and so many times the sentence's own.
@@ -56,14 +62,17 @@ class Readings(NamedTuple):
 
 
 def spontaneous_readings(
-    lattice: Lattice, searcher: Searcher, hearing: Hearing, loop: FreeLoop, fluent_score: float
+    lattice: Lattice, searcher: Searcher, hearing: Hearing, loop: FreeLoop, floor: float, term: str
 ) -> Readings:
-    """Read a lattice with repairs and asides, for what scores better than the fluent sentences."""
+    """Read a lattice with repairs and asides, for what beats `floor`, the best fluent score.
+
+    `term` is an editing term that the second pass has heard, which is evidence of a break.
+    """
     found: list[Candidate] = []
-    failure, best, boundaries = None, fluent_score, _boundary_finder(hearing, loop.frames, searcher)
+    failure, best, boundaries = None, floor, _boundary_finder(hearing, loop.frames, searcher)
     paths = best_paths(lattice, searcher.model.phonemes, _MOST_READINGS, math.inf, best - _MARGIN)
     for path in paths:
-        if path.score <= max((each.score - _MARGIN for each in found), default=fluent_score):
+        if path.score <= max((each.score for each in found), default=-math.inf) - _MARGIN:
             break
         if all(step.entry.role in (Role.WORD, *_GAPS) for step in path.steps):
             continue
@@ -71,19 +80,49 @@ def spontaneous_readings(
         if not _asides_fit(said, loop):
             continue
         steps = _steps(said)
-        if cost := searcher.options.pause_evidence and _unmarked_cost(steps):
-            if said.score - _AT_BOUNDARY * cost <= fluent_score:
+        if any(step.role is Role.EDITING and step.word == term for step in steps):
+            said = _charged(said, -_HEARD_TERM)
+        elif cost := searcher.options.pause_evidence and _unmarked_cost(steps):
+            if said.score - _AT_BOUNDARY * cost <= floor:
                 continue
             steps = _steps(said, boundaries(said))
             said = _charged(said, _unmarked_cost(steps))
         meant = _meant(said, steps, searcher)
         if isinstance(meant, Candidate):
-            found.append(meant)
             if (score := max(said.score, meant.score)) > best:
                 failure, best = None, score
+            if found or score > floor - _NEAR * bool(meant.repeated):
+                found.append(meant)
         elif meant and (score := said.score - _FAILURE_COSTS.get(meant, 0.0)) > best:
             failure, best = (meant, said), score
     return Readings(sorted(found, key=lambda each: -each.score), failure)
+
+
+def has_room(said: Candidate, loop: FreeLoop) -> bool:
+    """Tell whether a fluent sentence may hide a repair: in misfit, a filler or "sixteen, sixty"."""
+    pairs = itertools.pairwise(said.words)
+    echoes = any(a.word != b.word and a.phones[:2] == b.phones[:2] for a, b in pairs)
+    has_filler = any(step.entry.role is Role.FILLER for step in said.path.steps)
+    return echoes or has_filler or loop.leaves_room(said)
+
+
+def regrouped(said: Candidate, searcher: Searcher) -> Iterator[Candidate]:
+    """Yield a sentence without a group of words that the grammar takes, but may not be meant."""
+    words, compiled = [each.word for each in said.words], searcher.compiled
+    gaps = [b.start - a.end for a, b in itertools.pairwise(said.words)]
+    bounds = [0, *(n for n, gap in enumerate(gaps, 1) if gap >= LEAST_PAUSE), len(words)]
+    for first, end, last in zip(bounds, bounds[1:], bounds[2:], strict=False):
+        group, steps, rest = words[first:end], said.kept[first:end], words[:first] + words[end:]
+        is_restart = len(set(group)) > 1 and words[end : last - 1][: len(group)] == group
+        # Between two groups of digits, "oh" is as likely "uh".
+        is_filler = group == ["oh"] and first and first - 1 not in bounds and last - end > 1
+        if (is_restart or is_filler) and is_sentence(parser := compiled.parser, rest):
+            weight = sum(said.path.steps[s].weight + searcher.model.tuning.word_cost for s in steps)
+            kept = [step for step in said.kept if step not in steps]
+            with parser.lock:
+                leaves = parser.parse_words([*map(Word, rest)]).sentence
+            cost = (_RESTART_COST + _SURPRISE * weight) * is_restart
+            yield _charged(replace(said, kept=kept, leaves=leaves), cost)
 
 
 def _asides_fit(said: Candidate, loop: FreeLoop) -> bool:
@@ -134,7 +173,20 @@ def _meant(said: Candidate, steps: list[Said], searcher: Searcher) -> Candidate 
     last = said.path.steps[said.kept[-1] :]
     if meant.lost and _is_late(kept):
         cost += sum(step.weight for step in last if step.entry.role in _RETURNS)
-    return _charged(replace(said, kept=kept, leaves=leaves), cost)
+    repeated = [*(said.kept[number] for number in meant.repeated), *_resumed(said)]
+    cost += sum(min(0.0, said.path.steps[step].weight) for step in repeated)  # chosen only once
+    cost -= _REPEAT_GAIN * bool(repeated and not (meant.lost or _unmarked_cost(steps)))
+    return _charged(replace(said, kept=kept, leaves=leaves, repeated=repeated), cost)
+
+
+def _resumed(said: Candidate) -> Iterator[int]:
+    """Yield each cut-off word that is the beginning of the next word."""
+    steps = said.path.steps
+    spoken = [n for n, step in enumerate(steps) if step.entry.role in (Role.WORD, Role.CUT_OFF)]
+    for step, after in itertools.pairwise(spoken):
+        own, its = said.spoken[step].phones, said.spoken[after].phones
+        if steps[step].entry.role is Role.CUT_OFF and its[: len(own)] == own:
+            yield step
 
 
 def _is_late(kept: Sequence[int]) -> bool:

@@ -8,6 +8,7 @@ import pytest
 
 from recognizer import Options, Recognizer
 from recognizer.acoustic.model import Tuning
+from recognizer.decoding.decoder import Turn
 from recognizer.options import NO_WEIGHTS
 from recognizer.pronunciation import Lexicon
 from recognizer.results import Reason
@@ -19,6 +20,8 @@ PHONEMES = (
 )
 MODEL = replace(toy_model(PHONEMES.split(), language="en"), tuning=Tuning(0.3, 0.0, 40.0))
 LIGHTS = "turn (on | off) {power} the [big] {size} (kitchen | hall) {room} (fan | heater) {device}"
+
+DIGITS = "(oh | one | two | three | four | five | six | seven | eight | nine)+ {code}"
 
 
 @functools.cache
@@ -88,6 +91,63 @@ def test_a_cut_off_word_must_end_at_a_break(text):
 def test_a_repair_may_return_to_a_word_that_was_unlikely_when_it_ended():
     rule = "/1/ add (five | six) {n} minutes | /400/ at home"
     assert first(rule, "add five minutes, sorry, six minutes").slots == {"n": "six"}
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("four one five, four one five two two", "four one five two two"),
+        ("nine three, seven two, seven two one six", "nine three seven two one six"),
+        ("four one five, four one five", "four one five four one five"),
+        ("five five, five five one", "five five five five one"),
+        ("nine four one, four one seven", "nine four one four one seven"),
+        ("seven two seven two one six", "seven two seven two one six"),
+        ("three, oh, six", "three oh six"),
+        ("three nine, oh, six two", None),
+        ("eight four five, not five, nine", "eight four nine"),
+    ],
+)
+def test_a_group_of_digits_is_given_up_only_for_one_that_extends_it(text, meant):
+    best = recognizer(DIGITS).decode(said(text)).best
+    assert (best and best.text) == meant
+
+
+def test_words_that_often_recur_are_not_taken_for_a_restart():
+    best = recognizer("(go (left | right))+").decode(said("go left, go left go right")).best
+    assert best.text == "go left go left go right"
+
+
+@pytest.mark.parametrize("number", ["twenty", "ninety"])
+def test_a_repeat_is_no_unfinished_or_misheard_year(number):
+    rule = "twenty | ninety | twenty twenty (seven | eleven) | nineteen ninety"
+    assert recognizer(rule).decode(said(f"{number}, {number}", -10)).best.text == number
+    assert recognizer(rule).decode(said("nineteen, ninety")).best.text == "nineteen ninety"
+
+
+def candidates(rule, text, term=""):
+    decoder = recognizer(rule).decoder
+    return decoder.candidates(Turn(decoder, said(text).phrases), term).candidates
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("turn on the, on the hall fan", 2),
+        ("turn on the K IH CH, kitchen fan", 1),
+        ("turn on the K IH CH, hall fan", 0),
+        ("turn on the kitchen, no, hall fan", 0),
+    ],
+)
+def test_only_what_is_said_again_counts_as_repeated(text, count):
+    assert len(candidates(LIGHTS, text)[0].repeated) == count
+
+
+def test_a_term_that_the_second_pass_hears_needs_no_pause():
+    def meant(term):
+        listed = candidates(DIGITS, "four seven two no three", term)
+        return " ".join(word.word for word in listed[0].words)
+
+    assert meant("sorry") != meant("no") == "four seven three"
 
 
 def test_a_repair_between_garbage_is_followed():
