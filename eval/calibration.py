@@ -34,9 +34,9 @@ from recognizer.evaluation.matching import spoken
 
 # Users say what their grammar holds far more often than this, but a wrong action costs more than a
 # rejection.
-PRIORS = {"said": 0.5, "near miss": 0.4, "other": 0.1}
+PRIORS = {"said": 0.5, "near miss": 0.45, "other": 0.1}
 # In noise and rooms a like word can't be told from a right one, and to try would reject too many.
-NEAR_MISSES_IN_NOISE = 0.25  # of their weight
+NEAR_MISSES_IN_NOISE = 0.15  # of their weight
 # Nor can the first pass weigh a rival in kanji, which is often another spelling.
 NEAR_MISSES_IN_JAPANESE = 0.3
 MISLABELLED = 0.01  # of the right sentences: a misread prompt, or one that noise has drowned
@@ -44,7 +44,7 @@ RIDGE = 2e-5
 MOST_FOR_SKIPPED = 2.0
 # The whole's bias and weights are held near these, or the words' regression would take its place.
 WHOLE, WHOLE_RIDGE = (9.0, 11.0, 11.0, 3.0), 2e-3
-UNITS, JUDGE_RIDGE, AGAINST = 8, 5e-4, Judge.AGAINST
+NETWORKS, UNITS, JUDGE_RIDGE, AGAINST = 4, 8, 5e-4, Judge.AGAINST
 # The second pass's weight, and what a phoneme and a word score. They rank the dev parts best.
 RANKINGS = {"en": (1.0, 3.0, -2.5), "ja": (1.5, 4.0, -5.0)}
 Fitted = TypeVar("Fitted", Calibration, Judge)
@@ -122,12 +122,21 @@ def _minimise(loss: Callable[[], torch.Tensor], values: list[torch.Tensor]) -> N
 
 
 def fit_judge(tried: Sequence[Trial], idle: Judge) -> Judge:
-    """Fit the network. Evidence against a word never speaks for it, whatever the trials suggest."""
+    """Average some networks' log odds in one, since each rests on the luck of its start."""
+    hidden, outputs = zip(*(_fit_network(tried, seed) for seed in range(NETWORKS)), strict=True)
+    shared, of_units = np.split(np.array(outputs) / NETWORKS, [1 + AGAINST], axis=1)
+    output = np.r_[shared.sum(axis=0), of_units.ravel()].round(3).tolist()
+    rows = map(tuple, np.vstack(hidden).round(3).tolist())
+    return replace(idle, hidden=tuple(rows), output=tuple(output))
+
+
+def _fit_network(tried: Sequence[Trial], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the layers. Evidence against a word never speaks for it, whatever the trials say."""
     tables = [judge_inputs(trial.measures, trial.gains, trial.read) for trial in tried]
     inputs = torch.from_numpy(np.vstack([rows[judged] for rows, judged in tables]))
     owners = torch.arange(len(tried)).repeat_interleave(torch.tensor([j.sum() for _, j in tables]))
     middle, width, surprise = inputs.mean(0), inputs.shape[1], _surprise(tried)
-    seeded = torch.Generator().manual_seed(0)
+    seeded = torch.Generator().manual_seed(seed)
     free = 0.3 * torch.randn(UNITS + 1, 1 + width, generator=seeded, dtype=float)
     free[:, 1 : 1 + AGAINST] -= 1.5
     free, unit_weights = free.requires_grad_(), torch.zeros(UNITS, dtype=float, requires_grad=True)
@@ -149,9 +158,7 @@ def fit_judge(tried: Sequence[Trial], idle: Judge) -> Judge:
 
     _minimise(loss, [free, unit_weights])
     biases, own, of_units = (each.detach().numpy() for each in weights())
-    hidden = np.column_stack([biases, own])[1:].round(3).tolist()
-    output = np.r_[4 - biases[0], own[0, :AGAINST], of_units].round(3).tolist()
-    return replace(idle, hidden=tuple(map(tuple, hidden)), output=tuple(output))
+    return np.column_stack([biases, own])[1:], np.r_[4 - biases[0], own[0, :AGAINST], of_units]
 
 
 def fit_match(tried: Sequence[Trial]) -> Calibration:

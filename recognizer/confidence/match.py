@@ -20,6 +20,7 @@ from recognizer.confidence.misfit import (
     RIVAL_MARGIN,
     FreeLoop,
     Measures,
+    accent_in,
     kinds_of,
 )
 from recognizer.confidence.rivals import Evidence, compress
@@ -35,8 +36,9 @@ _OUTSIDE_SLOTS = 1.0, 2.0
 _REPEATED = 2.5  # log odds in favour of what is given up, where the repair says it again
 _ASIDE = 1.0  # log odds against an aside, which is tried wherever speech is unexplained
 # The judge's units level off, and in its trials a gross fault seldom comes alone. So a gap counts
-# for more where the log of its misfit is above this, as that of a whole word is.
-_GROSS, _GROSS_SLOPE = 3.2, 4.0
+# for more where the log of its misfit is above the first of these, as that of a whole word is. So
+# does a word, where the log of the first pass's gain by a rival is above the second.
+_GROSS, _GROSS_GAIN, _GROSS_SLOPE = 3.2, 3.1, 4.0
 _REVERSED = -1.0  # log odds, at most, of a word that the second pass would turn into its opposite
 _AGREED = 2.1  # the log of what the first pass must gain by that, if it is a guess of more words
 _OUTDONE = 1.2  # the same for any rival of a pivotal word
@@ -99,7 +101,8 @@ def sentence_fit(
         if heard is None or own.odds <= 0:
             continue
         word, is_outdone = candidate.spoken[step].word, own.gain > _OUTDONE and is_pivotal(step)
-        odds[step + 1] -= _PIVOTAL * is_outdone
+        excess = own.gain - _GROSS_GAIN - np.log(accent_in(measures, step + 1))
+        odds[step + 1] -= _PIVOTAL * is_outdone + _GROSS_SLOPE * max(excess, 0)
         is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in heard)
         # A word that seems cut off may be a whole correction: "turn on, uh, off the light".
         beside = (each.word for each in candidate.words if step not in candidate.repeated)

@@ -174,7 +174,7 @@ class FreeLoop:
                 if (key := (word.phones, first, end)) not in self._rivals:
                     self._rivals[key] = self.confusions.best(word, frames)
                 gain = self._rivals[key] - own
-                gains[slot] = gain / max(1, 10 * np.exp(measures.words[slot, -1]))
+                gains[slot] = gain / accent_in(measures, slot)
         return gains
 
     def _misfit(self, alignment: Alignment) -> np.ndarray:
@@ -189,6 +189,11 @@ class FreeLoop:
         columns = self.model.hmms.column[alignment.unit, alignment.state]
         columns[columns == column_of(INTERRUPTION)] = column_of(PAUSE)
         return self.frames.emissions[np.arange(len(columns)), columns]
+
+
+def accent_in(measures: Measures, slot: int) -> float:
+    """Return how many times worse than clear speech the other words fit, or else 1."""
+    return max(1.0, 10 * np.exp(measures.words[slot, -1]))
 
 
 def kinds_of(candidate: Candidate) -> np.ndarray:
