@@ -56,7 +56,7 @@ class Resolution(NamedTuple):
     """The sentence's words, as numbers among those of all repairs, and its parse.
 
     `unmarked` counts the corrections that have neither an editing term nor a repeated word.
-    `lost` counts the words that were given up and not said again. Repairs begin with `repeated`.
+    Words that are given up are `lost`, or said again: `repeated` if at once, with no editing term.
     """
 
     kept: Words
@@ -115,8 +115,8 @@ class Resolver:
         if any(self._reaches_past(lasts[0], e) or self._splits_number(lasts[0], e) for e in lasts):
             return None
         lost = sum(sum(said.lost(edit.dropped, edit.new)) for edit in best.edits)
-        repeated = (word for e in best.edits for word in e.dropped[: said.again(e.dropped, e.new)])
-        return Resolution(best.kept, said.parse(best.kept), unmarked, lost, tuple(repeated))
+        repeats = (e.dropped[: said.again(e.dropped, e.new)] for e in best.edits if not e.edited)
+        return Resolution(best.kept, said.parse(best.kept), unmarked, lost, sum(repeats, ()))
 
     def _repaired(self, old: _Candidate, new: Words, repair: Repair) -> Iterator[_Candidate]:
         """Yield each way to put the new words into a candidate that then begins a sentence."""

@@ -136,6 +136,7 @@ def candidates(rule, text, term=""):
         ("turn on the K IH CH, kitchen fan", 1),
         ("turn on the K IH CH, hall fan", 0),
         ("turn on the kitchen, no, hall fan", 0),
+        ("turn on the hall, no, hall fan", 0),
     ],
 )
 def test_only_what_is_said_again_counts_as_repeated(text, count):
