@@ -2,12 +2,16 @@
 
 import functools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from recognizer import Options, Recognizer
 from recognizer.acoustic.model import Tuning
+from recognizer.confidence.match import sentence_fit
+from recognizer.confidence.rivals import evidence
+from recognizer.confidence.second_pass import Opinion, Rival
 from recognizer.decoding.decoder import Turn
 from recognizer.options import NO_WEIGHTS
 from recognizer.pronunciation import Lexicon
@@ -124,9 +128,12 @@ def test_a_repeat_is_no_unfinished_or_misheard_year(number):
     assert recognizer(rule).decode(said("nineteen, ninety")).best.text == "nineteen ninety"
 
 
+def turn_of(rule, text):
+    return Turn(recognizer(rule).decoder, said(text).phrases)
+
+
 def candidates(rule, text, term=""):
-    decoder = recognizer(rule).decoder
-    return decoder.candidates(Turn(decoder, said(text).phrases), term).candidates
+    return recognizer(rule).decoder.candidates(turn_of(rule, text), term).candidates
 
 
 @pytest.mark.parametrize(
@@ -141,6 +148,21 @@ def candidates(rule, text, term=""):
 )
 def test_only_what_is_said_again_counts_as_repeated(text, count):
     assert len(candidates(LIGHTS, text)[0].repeated) == count
+
+
+def test_a_first_try_may_fit_loosely_if_it_is_said_again():
+    text = "turn on the HH AA L, hall fan"
+    best, loop = candidates(LIGHTS, text)[0], turn_of(LIGHTS, text).loop
+    assert sentence_fit(best, loop).match > sentence_fit(replace(best, repeated=()), loop).match
+
+
+@pytest.mark.parametrize(("text", "rival"), [("six, AH M, eight", None), ("six, eight", "um")])
+def test_the_decoders_um_is_no_rival_to_the_word_after_a_filler(text, rival):
+    listed = candidates(DIGITS, text)[:1]
+    step = listed[0].kept[-1]
+    opinions = {step: Opinion(-6.0, 5.0, -0.1, Rival("um", step, step + 1, 5.0, -0.1))}
+    second_pass = SimpleNamespace(minor=frozenset(), opinions=lambda *_: opinions)
+    assert evidence(listed, second_pass, turn_of(DIGITS, text).loop)[step][1] == rival
 
 
 def test_a_term_that_the_second_pass_hears_needs_no_pause():
