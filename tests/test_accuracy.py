@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
+from eval.conditions import in_room
+from eval.corpora import rooms
 from eval.live.revisions import fed, standing
 from eval.live.scenes import background, orders
 from eval.tasks import TASKS, outcomes
@@ -14,6 +16,7 @@ from recognizer.manifest import read_references
 from tests.live_audio import GRAMMAR
 
 RECORDINGS = 36
+BLURRED = "f74584de", "3d35ba8e", "2ca1aacd", "174bec6a", "ae25eb00", "8cdad489"  # dev orders
 
 
 def spread(data, task, count=RECORDINGS):
@@ -112,3 +115,14 @@ def test_a_command_after_a_loud_noise_is_accepted(data):
     cases = data.parent / "cases"
     (result,) = Recognizer(cases / "home.gram").decode_turns(cases / "loud-start.flac")
     assert result.best.text == "set a timer for five minutes"
+
+
+def test_words_that_a_room_blurs_are_not_left_out(data, barista):
+    """Without the gain for each phoneme, each of these gets a shorter order."""
+    heard, rows = (
+        in_room(rooms(data, "dev")),
+        read_references(TASKS["orders"].manifest(data, "dev")),
+    )
+    blurred = [row for row in rows if row.audio.stem in BLURRED]
+    firsts = [barista.decode(heard(row)).hypotheses[0].slots == row.slots for row in blurred]
+    assert len(firsts) == len(BLURRED) and sum(firsts) >= len(BLURRED) - 2
