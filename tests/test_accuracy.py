@@ -126,3 +126,14 @@ def test_words_that_a_room_blurs_are_not_left_out(data, barista):
     blurred = [row for row in rows if row.audio.stem in BLURRED]
     firsts = [barista.decode(heard(row)).hypotheses[0].slots == row.slots for row in blurred]
     assert len(firsts) == len(BLURRED) and sum(firsts) >= len(BLURRED) - 2
+
+
+def test_a_value_that_the_grammar_lacks_is_not_skipped_as_a_cut_off_word(data, barista):
+    """The word "large" begins like "latte", which may stand there too."""
+    text = (data / TASKS["orders"].grammar).read_text("utf-8").replace("large", "lounge")
+    rows = read_references(TASKS["orders"].manifest(data, "dev"))
+    large = [
+        r for r in rows if r.slots.get("size") == "large" and "light" in r.slots.get("roast", "")
+    ]
+    results = list(map(Recognizer(text, barista.model).decode, (row.audio for row in large)))
+    assert len(results) >= 4 and not any(r.accepted and r.best.skipped for r in results)

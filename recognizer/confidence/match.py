@@ -39,9 +39,13 @@ _ASIDE = 1.0  # log odds against an aside, which is tried wherever speech is une
 # for more where the log of its misfit is above the first of these, as that of a whole word is. So
 # does a word, where the log of the first pass's gain by a rival is above the second.
 _GROSS, _GROSS_GAIN, _GROSS_SLOPE = 3.2, 3.1, 4.0
+# Speakers swallow the end of a word, but seldom its start. So in a slot the first of these is gain
+# enough by a rival that begins otherwise, if the decoder's odds for it are above the second. Noise
+# raises that by as much as the blur is above the third.
+_OTHER_VALUE, _SURE, _CLEAR = 2.1, 1.5, 0.5
 _REVERSED = -1.0  # log odds, at most, of a word that the second pass would turn into its opposite
 _AGREED = 2.1  # the log of what the first pass must gain by that, if it is a guess of more words
-_OUTDONE = 1.2  # the same for any rival of a pivotal word
+_OUTDONE = 1.2  # the same for any rival of a pivotal word, or of a cut-off one
 _PIVOTAL = 2.0  # log odds against that word then. To doubt it outright loses too much in noise.
 _UPHELD = -0.5  # the log of a gap, below which the first pass alone can't overturn a word
 _RIVAL_SLOPE = 2.0  # log odds against a word, for each unit that a rival gains
@@ -101,7 +105,9 @@ def sentence_fit(
         if heard is None or own.odds <= 0:
             continue
         word, is_outdone = candidate.spoken[step].word, own.gain > _OUTDONE and is_pivotal(step)
-        excess = own.gain - _GROSS_GAIN - np.log(accent_in(measures, step + 1))
+        is_other = step in in_slots and own.odds > _SURE and fold(heard)[:2] != fold(word)[:2]
+        limit = _OTHER_VALUE + max(measures.blur - _CLEAR, 0) if is_other else np.inf
+        excess = own.gain - min(limit, _GROSS_GAIN) - np.log(accent_in(measures, step + 1))
         odds[step + 1] -= _PIVOTAL * is_outdone + _GROSS_SLOPE * max(excess, 0)
         is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in heard)
         # A word that seems cut off may be a whole correction: "turn on, uh, off the light".
@@ -114,7 +120,12 @@ def sentence_fit(
         )
         is_reversed &= not is_masked or is_pivotal(step)
         is_lengthened = f" {fold(word)}" in f" {fold(heard)}"  # "Unlocked" asks for nothing.
-        if is_reversed or (is_outdone and (is_lengthened or step not in candidate.kept)):
+        is_whole = not word and own.gain > _OUTDONE and step not in candidate.repeated
+        if (
+            is_reversed
+            or is_whole
+            or (is_outdone and (is_lengthened or step not in candidate.kept))
+        ):
             odds[step + 1] = min(odds[step + 1], _REVERSED)
     chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
     if loop.spotted or ANY in kinds:

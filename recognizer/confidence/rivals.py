@@ -67,8 +67,9 @@ def evidence(
     minor = second_pass.minor if is_fluent and is_wordy else frozenset()
     misfitting = loop.misfitting(candidate)
     for step, (chance, gap, best, rival) in second_pass.opinions(candidate, misfitting).items():
-        if not candidate.spoken[step].word:  # A cut-off word only mustn't be a negation.
-            found[step] = Evidence(odds=gap, is_unheard=1), rival and rival.text
+        if not candidate.spoken[step].word:  # A cut-off word mustn't be a negation, or whole.
+            gain = compress(_gain_if_whole(step, rival.text, candidate, loop)) if rival else 0
+            found[step] = Evidence(odds=gap, gain=gain, is_unheard=1), rival and rival.text
             continue
         own = Evidence(1, compress(-chance), compress(gap), unsureness=-best)
         found[step] = own, None
@@ -83,6 +84,15 @@ def evidence(
             surprise = compress(-max(chance, rival.chance))
             found[step] = own._replace(surprise=surprise, gap=compress(min(gap, _SURE))), None
     return found
+
+
+def _gain_if_whole(step: int, heard: str, candidate: Candidate, loop: FreeLoop) -> float:
+    """Weigh the first word that the decoder hears for a cut-off one. It may go on to repeat it."""
+    word, model = "".join(heard.split()[:1]), loop.model
+    sounds = model.variants(model.lexicon().pronounce(word)) if word else ()
+    if not sounds or any(set(sound) - model.topologies.keys() for sound in sounds):
+        return 0.0
+    return _gain(Rival(word, step, step + 1, 0, 0), [sounds], candidate, model, loop.frames)
 
 
 def _text(candidate: Candidate, rival: Rival | None = None) -> str:
