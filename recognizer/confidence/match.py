@@ -109,23 +109,7 @@ def sentence_fit(
         limit = _OTHER_VALUE + max(measures.blur - _CLEAR, 0) if is_other else np.inf
         excess = own.gain - min(limit, _GROSS_GAIN) - np.log(accent_in(measures, step + 1))
         odds[step + 1] -= _PIVOTAL * is_outdone + _GROSS_SLOPE * max(excess, 0)
-        is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in heard)
-        # A word that seems cut off may be a whole correction: "turn on, uh, off the light".
-        beside = (each.word for each in candidate.words if step not in candidate.repeated)
-        opposed = [word] if word else ["", *beside]
-        is_reversed = is_agreed and any(reverses(heard, w, loop.model.language) for w in opposed)
-        # Noise leaves little of a long sentence's last word, and "no" sounds like that little.
-        is_masked = (
-            step == candidate.kept[-1] and len(candidate.kept) > FEW_WORDS and own.growth < 0
-        )
-        is_reversed &= not is_masked or is_pivotal(step)
-        is_lengthened = f" {fold(word)}" in f" {fold(heard)}"  # "Unlocked" asks for nothing.
-        is_whole = not word and own.gain > _OUTDONE and step not in candidate.repeated
-        if (
-            is_reversed
-            or is_whole
-            or (is_outdone and (is_lengthened or step not in candidate.kept))
-        ):
+        if _overturns(heard, own, candidate, step, is_pivotal, loop.model.language):
             odds[step + 1] = min(odds[step + 1], _REVERSED)
     chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
     if loop.spotted or ANY in kinds:
@@ -141,6 +125,33 @@ def sentence_fit(
     match, but_for_doubted = (sentence * float(each.prod()) for each in (chances, others))
     steps = (sentence * chances[1:-1]).tolist()
     return Fit(match, steps, measures.audible, doubted, but_for_doubted, rivals.get(worst))
+
+
+def _overturns(
+    heard: str,
+    own: Evidence,
+    candidate: Candidate,
+    step: int,
+    is_pivotal: Callable[[int], bool],
+    language: str | None,
+) -> bool:
+    """Tell whether a step's rival would so change the meaning that the judge has no say."""
+    word, kept = candidate.spoken[step].word, candidate.kept
+    if not word:  # What seems cut off may be a value, or a correction: "turn on, uh, off".
+        is_new = step not in candidate.repeated
+        opposed = ["", *(each.word for each in candidate.words if is_new)]
+        is_whole = is_new and own.gain > _OUTDONE
+        return is_whole or any(reverses(heard, each, language) for each in opposed)
+    is_outdone = own.gain > _OUTDONE and is_pivotal(step)
+    is_lengthened = f" {fold(word)}" in f" {fold(heard)}"  # "Unlocked" asks for nothing.
+    if is_outdone and (is_lengthened or step not in kept):
+        return True
+    # Noise leaves little of a long sentence's last word, and "no" sounds like that little.
+    is_masked = len(kept) > FEW_WORDS and step == kept[-1] and own.growth < 0
+    is_agreed = is_outdone or own.is_unheard or own.gain > _AGREED * (" " in heard)
+    return bool(is_agreed and reverses(heard, word, language)) and (
+        not is_masked or is_pivotal(step)
+    )
 
 
 def judge_inputs(
