@@ -5,11 +5,12 @@ from typing import Any
 
 from recognizer.confidence.match import Fit, sentence_fit
 from recognizer.confidence.misfit import FreeLoop
-from recognizer.predictor.roles import Role
+from recognizer.predictor.roles import ASIDES, Role
 from recognizer.results import Doubt, Hypothesis, Reason, Span, TimedWord
 from recognizer.search.candidates import Candidate
 
 _UNDERSTOOD = 0.35  # the match at which a reading that is no sentence is believed
+_MOST_ASIDES = 3  # in such a reading, unless it has more words. Enough of them spell anything.
 _NEARLY = 0.1  # of the best sentence's confidence, for another to be offered
 _BUT_FOR_ONE = 0.2  # the match without its worst word, for a sentence to have only that in doubt
 
@@ -25,7 +26,9 @@ def overruling(
         return Reason.NO_SPEECH
     if failure and not (best and best.match > _UNDERSTOOD and _gives_way(*failure, best)):
         reason, reading = failure
-        if sentence_fit(reading, loop).match > _UNDERSTOOD:
+        asides = sum(step.entry.role in ASIDES for step in reading.path.steps)
+        is_likely = asides <= max(_MOST_ASIDES, len(reading.kept))
+        if is_likely and sentence_fit(reading, loop).match > _UNDERSTOOD:
             return reason
     return None if best else Reason.UNKNOWN_SPEECH
 

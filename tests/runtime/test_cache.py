@@ -128,8 +128,8 @@ def test_an_unwritable_cache_changes_nothing(entries, write, everything_is_large
 @pytest.mark.parametrize("most_unpacked", [50, 5_000])
 def test_a_callers_words_never_reach_the_disk(entries, monkeypatch, most_unpacked):
     monkeypatch.setattr(pronouncing, "MOST_UNPACKED", most_unpacked)
-    monkeypatch.setattr(stored, "FEWEST_CACHED_WORDS", 100)
-    coffee, names = Recognizer(GRAMMAR, "en-gmm"), [f"zorb{n}" for n in range(120)]
+    monkeypatch.setattr(stored, "FEWEST_CACHED_WORDS", 300)  # more than the shipped asides have
+    coffee, names = Recognizer(GRAMMAR, "en-gmm"), [f"zorb{n}" for n in range(360)]
     coffee.decode(SAMPLES / "coffee.flac", words={"drink": names})
     coffee.stream().expect(words={"drink": dict.fromkeys(names, 1)})
     Recognizer(replace_words(coffee.grammar, "drink", names), "en-gmm")
