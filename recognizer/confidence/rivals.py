@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.acoustic.model import Model
+from recognizer.confidence.confusions import reverses
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.second_pass import Rival, SecondPass
 from recognizer.grammar.orthography import join_words
@@ -67,6 +68,10 @@ def evidence(
     minor = second_pass.minor if is_fluent and is_wordy else frozenset()
     misfitting = loop.misfitting(candidate)
     for step, (chance, gap, best, rival) in second_pass.opinions(candidate, misfitting).items():
+        if candidate.path.steps[step].entry.role is Role.FILLER:
+            if rival and reverses(rival.text, "", loop.model.language):
+                found[step] = Evidence(odds=gap, is_unheard=1), rival.text
+            continue
         if not candidate.spoken[step].word:  # A cut-off word mustn't be a negation, or whole.
             gain = compress(_gain_if_whole(step, rival.text, candidate, loop)) if rival else 0
             found[step] = Evidence(odds=gap, gain=gain, is_unheard=1), rival and rival.text

@@ -104,7 +104,8 @@ class SecondPass:
 
         Only where the first pass fits badly can it prefer a rival, so only there is one pursued.
         """
-        passages, opinions = list(self._passages(candidate)), dict[int, Opinion]()
+        passages = [*self._passages(candidate), *self._wordless(candidate)]
+        opinions = dict[int, Opinion]()
         pursuits = []
         for passage, reading in zip(passages, self._read(passages), strict=True):
             gaps, steps = reading.rival - reading.own, np.array(passage.steps)
@@ -133,6 +134,17 @@ class SecondPass:
         for step, pursuit in pursuits:
             opinions[step] = opinions[step]._replace(rival=pursuit.rival())
         return opinions
+
+    def _wordless(self, candidate: Candidate) -> Iterator[Passage]:
+        """Yield each phrase that has only fillers, as no word. "Do not" may pass for two."""
+        for number, memory in enumerate(self._memories):
+            middles = ((each.start + each.end) / 2 * RATE for each in candidate.spoken)
+            own = [n for n, middle in enumerate(middles) if memory.start <= middle < memory.end]
+            entries = {step: candidate.path.steps[step].entry for step in own}
+            fillers = [step for step, entry in entries.items() if entry.role is Role.FILLER]
+            if fillers and not any(entry.is_speech for entry in entries.values()):
+                rows = memory.row_at(memory.start), memory.row_at(memory.end)
+                yield Passage(number, Query(*rows, ()), fillers[:1])
 
     def _swap(self, passage: Passage, reading: Reading, at: int) -> Rival | None:
         """Take a rival token for a whole word in a word's place, which needs no further run."""

@@ -164,6 +164,12 @@ def test_forty_is_not_taken_for_fourteen(data):
     assert turn.best.slots["n"] == 40 if turn.best else turn.doubt.alternatives == (40,)
 
 
+def test_a_negation_before_a_pause_does_not_pass_for_fillers(data):
+    recognizer, audio = Recognizer(SAMPLES / "coffee.gram"), data.parent / "cases/do-not.flac"
+    assert not any(turn.accepted for turn in recognizer.decode_turns(audio))
+    assert not recognizer.decode(audio).accepted
+
+
 def test_no_word_is_invented_to_finish_a_sentence(data):
     cases = data.parent / "cases"
     [turn] = Recognizer(cases / "rate.gram").decode_turns(cases / "rate.flac")
