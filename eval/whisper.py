@@ -5,6 +5,7 @@
 The decoder is never trained. An encoder learns to be read by it, a phrase at a time.
 """
 
+import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -59,7 +60,7 @@ def _layers(weights: Weights) -> list[str]:
 
 
 def decoder_graph(weights: Weights) -> onnx.ModelProto:
-    """Return the graph that `recognizer.acoustic.whisper` describes."""
+    """Return the two graphs that `recognizer.acoustic.whisper` describes, as one."""
     width = weights[TABLE].shape[1]
     graph, first = Graph(weights, width), np.array([0])
     for name, count in {"tokens": "tokens", "places": "tokens", "asked": "asked"}.items():
@@ -81,10 +82,28 @@ def decoder_graph(weights: Weights) -> onnx.ModelProto:
         heard = graph.attention(own, rows, f"{name}.encoder_attn", "visible")
         states = graph.feed_forward(graph.op("Add", states, heard), name)
     asked = graph.op("Gather", graph.op("Squeeze", states, first), "asked")
-    logits = graph.linear(graph.norm(asked, "layer_norm"), TABLE.removesuffix(".weight"))
-    graph.op("LogSoftmax", logits)
-    graph.declare_output("chances", np.float32)
+    graph.linear(graph.norm(asked, "layer_norm"), TABLE.removesuffix(".weight"))
+    graph.declare_output("logits", np.float32)
     return graph.model
+
+
+def _divided(model: onnx.ModelProto) -> dict[str, onnx.ModelProto]:
+    """Cut the graph after the keys and values of the memory, which serve many runs."""
+    nodes = model.graph.node
+    makers = {node.output[0]: node for node in nodes}
+    attentions = [node for node in nodes if "visible" in node.input]
+    heard = []
+    for node, place in itertools.product(attentions, (1, 2)):
+        heard.append(f"heard{len(heard)}")
+        makers[node.input[place]].output[0] = node.input[place] = heard[-1]
+        declared = onnx.helper.make_tensor_value_info(heard[-1], onnx.TensorProto.FLOAT, None)
+        model.graph.value_info.append(declared)
+    extractor = onnx.utils.Extractor(model)
+    others = [each.name for each in model.graph.input if each.name != "memory"]
+    return {
+        "memory.onnx": extractor.extract_model(["memory"], heard),
+        "decoder.onnx": extractor.extract_model([*others, *heard], ["logits"]),
+    }
 
 
 def export(out: Path) -> None:
@@ -103,7 +122,9 @@ def export(out: Path) -> None:
             onnx.external_data_helper.set_external_data(constant, file)
     for file in ("table.weights", "layers.weights"):  # onnx appends, and would make it private.
         (out / file).write_bytes(b"")
-    onnx.save(graph, out / "decoder.onnx")
+    onnx.external_data_helper.write_external_data_tensors(graph, str(out))
+    for name, part in _divided(graph).items():
+        (out / name).write_bytes(part.SerializeToString())
     (out / "tokens.txt").write_text("".join(f"{piece.hex()}\n" for piece in wordpieces.pieces))
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from recognizer.acoustic.hybrid import Memory
 from recognizer.acoustic.model import Judge, Model
-from recognizer.acoustic.whisper import MOST_TOKENS, Query, Reading, shipped_whisper
+from recognizer.acoustic.whisper import CONTEXT, MOST_TOKENS, Query, Reading, shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.confusions import stem_of
 from recognizer.predictor.roles import BREAKS, GARBAGE, Role
@@ -91,7 +91,8 @@ class SecondPass:
         scores = [each.score + gain for each, gain in zip(candidates, gains, strict=True)]
         best = sorted(scores)[-reach.sentences :] or [0.0]
         depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
-        judged = (n for n, score in enumerate(scores) if score >= max(best[0], best[-1] - depth))
+        order = sorted(range(len(scores)), key=lambda n: -scores[n])
+        judged = (n for n in order if scores[n] >= max(best[0], best[-1] - depth))
         passages = {n: list(self._passages(candidates[n])) for n in judged}
         self._read([passage for own in passages.values() for passage in own])
         chances = {n: sum(map(_chance, own, self._read(own))) for n, own in passages.items()}
@@ -248,8 +249,9 @@ class _Pursuit:
 
     @property
     def passage(self) -> Passage:
-        tokens = (*self._own[: self._at], *self._new, *self._own[self._rejoins :])
-        return self._passage._replace(query=self._passage.query._replace(tokens=tokens))
+        tokens = (*self._own[: self._at], *self._new, *self._own[self._rejoins :][:CONTEXT])
+        query = self._passage.query._replace(tokens=tokens, given=self._at)
+        return self._passage._replace(query=query)
 
     def goes_on(self, reading: Reading) -> bool:
         self._after, joint = reading, self._at + len(self._new)
@@ -274,7 +276,10 @@ class _Pursuit:
         end_step = steps[end - 1] + 1 if first < end else first_step
         # A rival that is still unfinished is judged by its first token.
         joint, before, after = self._at + len(new), self._before, self._after
-        odds = after.own.sum() - before.own.sum()
+        odds = (
+            after.own[: joint + CONTEXT].sum()
+            - before.own[self._at : self._rejoins + CONTEXT].sum()
+        )
         if after.own[joint] < after.rival[joint]:
             odds = max(odds, before.rival[self._at] - before.own[self._at])
         chance = after.own[self._at : joint + 1].sum()

@@ -11,7 +11,7 @@ import pytest
 
 from recognizer.acoustic.encoder import REVISIONS
 from recognizer.acoustic.folder import load_model
-from recognizer.acoustic.whisper import FOLDER, Query, Whisper, shipped_whisper
+from recognizer.acoustic.whisper import CONTEXT, FOLDER, Query, Whisper, shipped_whisper
 from recognizer.audio import RATE, read_audio
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -104,11 +104,13 @@ def test_the_graph_reads_as_the_published_decoder_does(memory):
 def unrounded(tmp_path):
     """The shipped decoder, with its products in floats, so that no processor rounds differently."""
     folder = shutil.copytree(FOLDER, tmp_path / "whisper")
-    model, node = (
-        onnx.load(folder / "decoder.onnx", load_external_data=False),
-        onnx.helper.make_node,
-    )
-    nodes = []
+    for graph in folder.glob("*.onnx"):
+        unround(graph)
+    return Whisper(folder)
+
+
+def unround(graph):
+    model, node, nodes = onnx.load(graph, load_external_data=False), onnx.helper.make_node, []
     for each in model.graph.node:
         if each.op_type == "DynamicQuantizeMatMul":
             (rows, weights, steps), (out,) = each.input, each.output
@@ -118,8 +120,7 @@ def unrounded(tmp_path):
         nodes.append(each)
     del model.graph.node[:]
     model.graph.node.extend(nodes)
-    (folder / "decoder.onnx").write_bytes(model.SerializeToString())
-    return Whisper(folder)
+    graph.write_bytes(model.SerializeToString())
 
 
 def test_sentences_read_together_score_as_they_do_alone(memory, unrounded):
@@ -135,3 +136,21 @@ def test_sentences_read_together_score_as_they_do_alone(memory, unrounded):
         assert exact[each].own == pytest.approx(alone.own, abs=0.001)
         assert together[each].own == pytest.approx(alone.own, abs=0.5, rel=0.12)
     assert max(queries, key=lambda each: together[each].own.sum()) == queries[0]
+
+
+def test_sentences_that_end_alike_share_the_first_ones_ending(memory, unrounded):
+    first, second = (query(f"{word} i have a large latte", memory) for word in ("can", "may"))
+    together = unrounded.read(memory._replace(readings={}), [first, second], "en")
+    alone = unrounded.read(memory._replace(readings={}), [second], "en")[second].own
+    own, shared = np.split(together[second].own, [1 + CONTEXT])
+    assert own == pytest.approx(alone[: len(own)], abs=0.001)
+    assert shared.tolist() == together[first].own[len(own) :].tolist()
+    assert shared == pytest.approx(alone[len(own) :], abs=0.2)
+
+
+def test_given_tokens_are_certain_and_change_nothing_after_them(memory, unrounded):
+    whole = query("can i have a small latte", memory)
+    queries = [whole, whole._replace(given=4)]
+    full, rest = (unrounded.read(memory._replace(readings={}), [q], "en")[q] for q in queries)
+    assert rest.own == pytest.approx([0, 0, 0, 0, *full.own[4:]], abs=0.001)
+    assert rest.rivals[4:].tolist() == full.rivals[4:].tolist()
