@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from eval.conditions import in_room
+from eval.conditions import in_noise, in_room
 from eval.corpora import rooms
 from eval.live.revisions import fed, standing
 from eval.live.scenes import background, orders
@@ -115,6 +115,15 @@ def test_a_command_after_a_loud_noise_is_accepted(data):
     cases = data.parent / "cases"
     (result,) = Recognizer(cases / "home.gram").decode_turns(cases / "loud-start.flac")
     assert result.best.text == "set a timer for five minutes"
+
+
+def test_a_last_word_in_noise_is_not_taken_for_a_retraction(data, barista):
+    heard = in_noise(read_audio(data / "barista/kitchen.flac"), 6)
+    slots = {"coffeeDrink": "coffee", "numberOfShots": "single shot", "milkAmount": "milk"}
+    slots["sugarAmount"] = "a bit of sugar"
+    rows = read_references(TASKS["orders"].manifest(data, "dev"))
+    [row] = (row for row in rows if row.slots == slots)
+    assert barista.decode(heard(row)).best.slots == slots
 
 
 def test_words_that_a_room_blurs_are_not_left_out(data, barista):

@@ -46,6 +46,5 @@ def test_a_library_takes_what_is_said(turns, grammar, audio, slots):
     assert [best.slots for best in turns(grammar, audio)] == [slots]
 
 
-@pytest.mark.xfail(strict=True, reason="it fits too loosely")
 def test_an_ordinary_word_is_spotted(turns):
     assert [best.text for best in turns("spot.gram", "potato.flac", spot=True)] == ["potato"]

@@ -28,13 +28,15 @@ _NEGLIGIBLE = 15  # below the best logit. All such tokens together have under 2%
 class Query(NamedTuple):
     """Some tokens, as all that is said in the rows `first` up to `end` of a memory.
 
-    The first `given` of them are taken as certain, which saves most of their cost.
+    The first `given` of them are taken as certain, which saves most of their cost. The `lead` is
+    what was said just before those rows.
     """
 
     first: int
     end: int
     tokens: tuple[int, ...]
     given: int = 0
+    lead: tuple[int, ...] = ()
 
 
 class Reading(NamedTuple):
@@ -126,7 +128,7 @@ class _Tree:
     def add(self, query: Query) -> None:
         before: object = query.first, query.end
         line: list[int] = []
-        for at, token in enumerate(tokens := (*self.prompt, *query.tokens), 1):
+        for at, token in enumerate(tokens := (*self.prompt, *query.lead, *query.tokens), 1):
             ending = query.first, query.end, tokens[:at][-CONTEXT:], tokens[at:]
             if (before, token) in self.nodes or ending not in self._endings:
                 node = self.nodes.setdefault((before, token), len(self.nodes))
@@ -135,7 +137,7 @@ class _Tree:
                 node = self._endings[ending]
             before, line = node, [*line, node]
             self._lines += [(query, line)] * (node == len(self._lines))
-        self.paths.append((query, line[len(self.prompt) - 1 + query.given :]))
+        self.paths.append((query, line[query.given - len(query.tokens) - 1 :]))
 
     def inputs(self, memory: Memory) -> dict[str, np.ndarray]:
         rows, count = len(memory.rows) + len(memory.closing), len(self.nodes)

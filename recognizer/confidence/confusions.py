@@ -26,6 +26,7 @@ _PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non
 _BEFORE = {"en": variants("D OW N T", "D OW N", "N AA T", "N OW")}
 _AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
 _SPELLED_BEFORE, _SPELLED_AFTER = {"en": ("don't ", "not ", "no ")}, {"ja": ("ない", "ません")}
+_UNDOING = r"\b(cancel|undo|remove|delete)\b"  # These negate a whole request.
 _AFFIX_COST = 4.0  # since any noise beside a word could pass for one
 _SHORTEST_STEM = 3  # phonemes
 
@@ -76,7 +77,7 @@ def reverses(heard: str, word: str, language: str | None) -> bool:
     heard, word = fold(heard), fold(word)
     form = r"\b({})(s|e?d|ing)?\b" if language != "ja" else "{}"
     opposed = form.format("|".join(map(re.escape, sorted(opposites_of(word, language)))))
-    patterns = negation(language), opposed
+    patterns = negation(language), _UNDOING, opposed
     return any(re.search(p, heard) and not re.search(p, word) for p in patterns)
 
 

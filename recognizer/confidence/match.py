@@ -34,7 +34,8 @@ from recognizer.search.candidates import Candidate
 # Log odds in favour of a word that fills no slot, where few of the others do and where all do.
 _OUTSIDE_SLOTS = 1.0, 2.0
 _REPEATED = 2.5  # log odds in favour of what is given up, where the repair says it again
-_ASIDE = 1.0  # log odds against an aside, which is tried wherever speech is unexplained
+# Asides are tried wherever speech is unexplained, but only a short one fits by chance.
+_ASIDE = (3, 6), (-1.0, 1.0)  # phonemes, and the log odds in favour of so many
 # The judge's units level off, and in its trials a gross fault seldom comes alone. So a gap counts
 # for more where the log of its misfit is above the first of these, as that of a whole word is. So
 # does a word, where the log of the first pass's gain by a rival is above the second.
@@ -54,7 +55,7 @@ _RIVAL_SLOPE = 2.0  # log odds against a word, for each unit that a rival gains
 _IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 1.0
 # A short one may have the first of these in each frame, less the second for each unit of the second
 # pass's surprise at a word, but the third in any case. Without that pass it may have the fourth.
-_EXPECTED, _PER_SURPRISE, _UNEXPECTED, _UNREAD = 0.43, 0.1, 0.06, 0.12
+_EXPECTED, _PER_SURPRISE, _UNEXPECTED, _UNREAD = 0.48, 0.1, 0.06, 0.12
 # A model that hardly tells speech from a pause hardly tells wrong words from right, so there the
 # match is multiplied by this power of itself.
 _DIM_POWER = 6
@@ -94,7 +95,8 @@ def sentence_fit(
         inputs, is_judged = judge_inputs(measures, gains, {n: e for n, (e, _) in read.items()})
         whole, odds = np.inf, np.where(is_judged, judged_odds(inputs, judge), odds)
         odds -= _GROSS_SLOPE * np.maximum(measures.gaps[:, 0] - _GROSS, 0) * (kinds == GAP)
-        odds[1:-1] -= _ASIDE * np.array([s.entry.role in ASIDES for s in candidate.path.steps])
+        for slot, (entry, *_) in enumerate(candidate.path.steps, 1):
+            odds[slot] += np.interp(len(entry.phonemes), *_ASIDE) * (entry.role in ASIDES)
         gains[[step + 1 for step, (own, _) in read.items() if own.gap < _UPHELD]] = -np.inf
     odds[[step + 1 for step in candidate.repeated]] += _REPEATED
     # Few trials have an opposite, and to take one is the worst of errors.
@@ -138,9 +140,9 @@ def _overturns(
     """Tell whether a step's rival would so change the meaning that the judge has no say."""
     word, kept = candidate.spoken[step].word, candidate.kept
     if not word:  # What seems cut off may be a value, or a correction: "turn on, uh, off".
-        is_new = step not in candidate.repeated
+        is_new, is_cut = step not in candidate.repeated, candidate.path.steps[step].entry.is_speech
         opposed = ["", *(each.word for each in candidate.words if is_new)]
-        is_whole = is_new and own.gain > _OUTDONE
+        is_whole = is_new and own.gain > (_OUTDONE if is_cut else _AGREED)
         return is_whole or any(reverses(heard, each, language) for each in opposed)
     is_outdone = own.gain > _OUTDONE and is_pivotal(step)
     is_lengthened = f" {fold(word)}" in f" {fold(heard)}"  # "Unlocked" asks for nothing.
@@ -162,7 +164,7 @@ def judge_inputs(
     A row begins with the inputs that can only speak against the slot. The rest say how much those
     count: in noise or with an accent, the other words fit badly too.
     """
-    is_gap = measures.kinds == GAP
+    is_gap, read = measures.kinds == GAP, {n: own for n, own in read.items() if own.is_read}
     second = Evidence(*np.array([read.get(n - 1, Evidence()) for n in range(len(is_gap))], float).T)
     words, gaps = measures.words.T * ~is_gap, measures.gaps.T * is_gap
     count = np.sum(second.is_read)

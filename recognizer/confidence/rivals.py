@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.acoustic.model import Model
-from recognizer.confidence.confusions import reverses
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.second_pass import Rival, SecondPass
 from recognizer.grammar.orthography import join_words
@@ -29,11 +28,12 @@ COMPARED = 5  # the sentences that share the likelihood, however long the list i
 
 _SURE = -3.0  # the gap of a word whose rival is none
 _REACH = 0.5  # seconds beside its neighbours that a rival's alignment may take
-_DISPENSABLE = {Role.OPENING, Role.CLOSING, Role.GAP}  # Noise may pass for "please".
-_FILLERS = ("uh", "um", "ah", "er", "hmm")  # which the decoder may write before the next word
+# Noise may pass for "please".
+_DISPENSABLE = {Role.OPENING, Role.HESITATION, Role.CLOSING, Role.GAP, Role.FILLER}
 _IN_FULL = {"'d": "would", "'ll": "will", "'m": "am", "'re": "are", "'s": "is", "'ve": "have"}
 _IN_FULL |= {"n't": "not", "gonna": "goingto", "wanna": "wantto", "gimme": "giveme"}
 _CONTRACTED = re.compile(f"({'|'.join(_IN_FULL)})$")
+_PLURAL = re.compile(r"(?<=[a-z]{4})s$")
 
 
 class Evidence(NamedTuple):
@@ -68,21 +68,16 @@ def evidence(
     minor = second_pass.minor if is_fluent and is_wordy else frozenset()
     misfitting = loop.misfitting(candidate)
     for step, (chance, gap, best, rival) in second_pass.opinions(candidate, misfitting).items():
-        if candidate.path.steps[step].entry.role is Role.FILLER:
-            if rival and reverses(rival.text, "", loop.model.language):
-                found[step] = Evidence(odds=gap, is_unheard=1), rival.text
-            continue
-        if not candidate.spoken[step].word:  # A cut-off word mustn't be a negation, or whole.
-            gain = compress(_gain_if_whole(step, rival.text, candidate, loop)) if rival else 0
-            found[step] = Evidence(odds=gap, gain=gain, is_unheard=1), rival and rival.text
+        if not candidate.spoken[step].word:  # A filler or a cut-off word mustn't be a whole one.
+            text = rival.text if rival and fold(rival.text) not in second_pass.minor else ""
+            gain = compress(_gain_if_whole(step, text, candidate, loop))
+            found[step] = Evidence(odds=gap, gain=gain, is_unheard=1), text or None
             continue
         own = Evidence(1, compress(-chance), compress(gap), unsureness=-best)
         found[step] = own, None
         if rival is None:
             continue
-        before = [each.entry.role for each in candidate.path.steps[: rival.first][-2:]]
-        is_filler = Role.FILLER in before and fold(rival.text) in _FILLERS
-        is_new = not is_filler and _text(candidate, rival) not in listed
+        is_new = _text(candidate, rival) not in listed
         if is_new and (weighed := _weighed(own, rival, candidate, minor, loop)):
             found[step] = weighed, _in_place_of(step, rival, candidate) if gap > 0 else None
         else:
@@ -94,10 +89,15 @@ def evidence(
 def _gain_if_whole(step: int, heard: str, candidate: Candidate, loop: FreeLoop) -> float:
     """Weigh the first word that the decoder hears for a cut-off one. It may go on to repeat it."""
     word, model = "".join(heard.split()[:1]), loop.model
-    sounds = model.variants(model.lexicon().pronounce(word)) if word else ()
-    if not sounds or any(set(sound) - model.topologies.keys() for sound in sounds):
+    if not (sounds := _sayable(model.lexicon().pronounce(word) if word else (), model)):
         return 0.0
     return _gain(Rival(word, step, step + 1, 0, 0), [sounds], candidate, model, loop.frames)
+
+
+def _sayable(pronunciations: Sequence[Phonemes], model: Model) -> tuple[Phonemes, ...]:
+    """Return a word's variants, or none if the model lacks a phoneme of any."""
+    sounds = model.variants(pronunciations)
+    return () if any(set(sound) - model.topologies.keys() for sound in sounds) else sounds
 
 
 def _text(candidate: Candidate, rival: Rival | None = None) -> str:
@@ -138,8 +138,8 @@ def _weighed(
         return own._replace(is_unheard=1, is_respelled=_scripts(old) != _scripts(new))
     if own.gap < 0 and not all(map(lexicon.pronounce, new)):
         return alone  # The runner-up is only a word's first piece.
-    sounds = [model.variants(lexicon.pronounce(word) or lexicon.guess(word)) for word in typed]
-    if not all(sounds) or any(set(v) - model.topologies.keys() for s in sounds for v in s):
+    sounds = [_sayable(lexicon.pronounce(word) or lexicon.guess(word), model) for word in typed]
+    if not all(sounds):
         return own._replace(is_unheard=1)
     said = tuple(phoneme for each in replaced for phoneme in each.phones)
     if heard(said) in map(heard, concatenate(sounds)):
@@ -151,7 +151,8 @@ def _weighed(
 
 def _gist(words: Sequence[str], minor: Collection[str]) -> str:
     """Return the letters that bear on the meaning, with contractions written out."""
-    return "".join(_CONTRACTED.sub(lambda m: _IN_FULL[m[0]], w) for w in words if w not in minor)
+    singular = (_PLURAL.sub("", word) if minor else word for word in words if word not in minor)
+    return "".join(_CONTRACTED.sub(lambda m: _IN_FULL[m[0]], word) for word in singular)
 
 
 def _scripts(words: Sequence[str]) -> set[int]:
@@ -167,8 +168,7 @@ def _gain(
     frames: Frames,
 ) -> float:
     """Return by how much the rival aligns better than the words. Their neighbours may give way."""
-    spoken = candidate.spoken
-    steps = [n for n, step in enumerate(candidate.path.steps) if step.entry.is_speech]
+    spoken, steps = candidate.spoken, candidate.voiced()
     a, b = bisect.bisect_left(steps, rival.first), bisect.bisect_left(steps, rival.end)
     first, end = max(0, a - 1), min(len(steps), b + 1)
     start = max([spoken[steps[first]].start - _REACH, *(spoken[s].end for s in steps[:first][-1:])])

@@ -15,13 +15,14 @@ import numpy as np
 
 from recognizer.acoustic.hybrid import Memory
 from recognizer.acoustic.model import Judge, Model
-from recognizer.acoustic.whisper import CONTEXT, MOST_TOKENS, Query, Reading, shipped_whisper
+from recognizer.acoustic.whisper import MOST_TOKENS, Query, Reading, shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.confusions import stem_of
 from recognizer.predictor.roles import BREAKS, GARBAGE, Role
 from recognizer.pronunciation.spoken import spoken_forms
 from recognizer.runtime.text import fold
 from recognizer.search.candidates import Candidate
+from recognizer.search.pauses import SPELLED_FILLERS, spelled_filler
 
 _DEAREST_FRAGMENT = -8.0  # the log chance that a cut-off word gets at least
 _NEVER = -6.0  # the log chance of a rival that doesn't count
@@ -30,7 +31,7 @@ _CLOSE = -3.0  # the gap at which a runner-up is still worth aligning
 _MOST_RIVALS = 3  # in one passage
 _MOST_STEPS, _REJOINS_WITHIN = 4, 6  # runs of the decoder for a rival; tokens that it may replace
 # To add, drop or swap these changes no meaning.
-_MINOR = {"en": frozenset(["a", "an", "the", "uh", "um", "ah", "er"])}
+_MINOR = {"en": frozenset(["a", "an", "the", *SPELLED_FILLERS["en"]])}
 
 
 class Reach(NamedTuple):
@@ -51,6 +52,7 @@ class Passage(NamedTuple):
     query: Query
     steps: list[int]
     in_talk: bool = False  # Other words may follow at once.
+    after_talk: bool = False
 
 
 class Rival(NamedTuple):
@@ -93,9 +95,10 @@ class SecondPass:
         depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
         order = sorted(range(len(scores)), key=lambda n: -scores[n])
         judged = (n for n in order if scores[n] >= max(best[0], best[-1] - depth))
-        passages = {n: list(self._passages(candidates[n])) for n in judged}
-        self._read([passage for own in passages.values() for passage in own])
-        chances = {n: sum(map(_chance, own, self._read(own))) for n, own in passages.items()}
+        # The decoder writes a filler, or leaves it out, as it likes.
+        ways = {n: [[*self._passages(candidates[n], f)] for f in (True, False)] for n in judged}
+        self._read([passage for both in ways.values() for own in both for passage in own])
+        chances = {n: max(map(self._total, both)) for n, both in ways.items()}
         least = min(chances.values(), default=0.0)
         added = (float(judge.weight * chances.get(n, least) + gain) for n, gain in enumerate(gains))
         return [replace(c, scores=replace(c.scores, second_pass=next(added))) for c in candidates]
@@ -105,9 +108,8 @@ class SecondPass:
 
         Only where the first pass fits badly can it prefer a rival, so only there is one pursued.
         """
-        passages = [*self._passages(candidate), *self._wordless(candidate)]
-        opinions = dict[int, Opinion]()
-        pursuits = []
+        passages = list(map(self._led, self._passages(candidate)))
+        opinions, pursuits = dict[int, Opinion](), []
         for passage, reading in zip(passages, self._read(passages), strict=True):
             gaps, steps = reading.rival - reading.own, np.array(passage.steps)
             # A token that would lengthen the word before it is that word's fault.
@@ -123,7 +125,7 @@ class SecondPass:
                 swap = self._swap(passage, reading, at)
                 own = fold(candidate.spoken[step].word)
                 is_minor = swap and {own, fold(swap.text)} <= self.minor
-                is_open = step in misfitting or not passage.query.tokens
+                is_open = step in misfitting or not own
                 if gaps[at] > _LEAST_GAP and is_open and not is_minor:
                     pursuits.append((step, _Pursuit(passage, reading, at, lengthens[at])))
                 elif gaps[at] > _CLOSE and swap and swap.first == step:
@@ -136,16 +138,10 @@ class SecondPass:
             opinions[step] = opinions[step]._replace(rival=pursuit.rival())
         return opinions
 
-    def _wordless(self, candidate: Candidate) -> Iterator[Passage]:
-        """Yield each phrase that has only fillers, as no word. "Do not" may pass for two."""
-        for number, memory in enumerate(self._memories):
-            middles = ((each.start + each.end) / 2 * RATE for each in candidate.spoken)
-            own = [n for n, middle in enumerate(middles) if memory.start <= middle < memory.end]
-            entries = {step: candidate.path.steps[step].entry for step in own}
-            fillers = [step for step, entry in entries.items() if entry.role is Role.FILLER]
-            if fillers and not any(entry.is_speech for entry in entries.values()):
-                rows = memory.row_at(memory.start), memory.row_at(memory.end)
-                yield Passage(number, Query(*rows, ()), fillers[:1])
+    def _total(self, passages: Sequence[Passage]) -> float:
+        """The surer the decoder is of some word, the less likely is a cut-off one."""
+        floors = (-np.inf if each.query.tokens else _DEAREST_FRAGMENT for each in passages)
+        return sum(map(max, (float(each.own.sum()) for each in self._read(passages)), floors))
 
     def _swap(self, passage: Passage, reading: Reading, at: int) -> Rival | None:
         """Take a rival token for a whole word in a word's place, which needs no further run."""
@@ -165,6 +161,13 @@ class SecondPass:
         readings = ((p, self._readings[p.memory][p.query]) for p in passages)
         return [self._open_ended(own) if passage.in_talk else own for passage, own in readings]
 
+    def _led(self, passage: Passage) -> Passage:
+        """Few sentences begin with a keyword. So let the decoder say a word first, if it would."""
+        if not passage.after_talk or (alone := self._read([passage])[0]).rival[0] < alone.own[0]:
+            return passage
+        led = passage._replace(query=passage.query._replace(lead=(int(alone.rivals[0]),)))
+        return max(passage, led, key=lambda each: self._total([each]))
+
     def _open_ended(self, reading: Reading) -> Reading:
         """Take any further word as an end."""
         if not self._pieces.begins_word(reading.rivals[-1]):
@@ -172,11 +175,11 @@ class SecondPass:
         own, rival = np.append(reading.own[:-1], 0), np.append(reading.rival[:-1], _NEVER)
         return Reading(own, reading.rivals, rival)
 
-    def _passages(self, candidate: Candidate) -> Iterator[Passage]:
+    def _passages(self, candidate: Candidate, fillers: bool = True) -> Iterator[Passage]:
         """Divide the speech by phrase, and round garbage. A cut-off word is read as no word."""
-        spoken = candidate.spoken
-        steps = [n for n, step in enumerate(candidate.path.steps) if step.entry.is_speech]
-        texts = {step: _as_said(spoken[step].word, self._language) for step in steps}
+        spoken, steps, language = candidate.spoken, candidate.voiced(fillers), self._language
+        texts = {step: _as_said(candidate, step, language) for step in steps}
+        said = [beyond := GARBAGE * self._spotted, *(spoken[step].word for step in steps), beyond]
         middles = [(spoken[step].start + spoken[step].end) / 2 * RATE for step in steps]
         ends = [bisect.bisect(middles, memory.end) for memory in self._memories[:-1]]
         bounds = itertools.pairwise([0, *ends, len(steps)])
@@ -190,13 +193,11 @@ class SecondPass:
                 stop = min([stop, *(spoken[s].start * RATE for s in steps[own[-1] + 1 :][:1])])
                 rows, last = (memory.row_at(start), memory.row_at(stop)), steps[own[-1]]
                 if has_text:
-                    said = [texts[steps[n]] for n in own]
-                    tokens, words = self._pieces.spell(said, self._language)
+                    tokens, words = self._pieces.spell([texts[steps[n]] for n in own], language)
                     if 0 < len(tokens) <= MOST_TOKENS:
                         owners = [*(steps[own[word]] for word in words), last]
-                        after = [spoken[step].word for step in steps[own[-1] + 1 :][:1]]
-                        in_talk = after == [GARBAGE] or (self._spotted and not after)
-                        yield Passage(number, Query(*rows, tuple(tokens)), owners, in_talk)
+                        in_talk = said[own[-1] + 2] == GARBAGE, said[own[0]] == GARBAGE
+                        yield Passage(number, Query(*rows, tuple(tokens)), owners, *in_talk)
                 elif candidate.path.steps[last].entry.role is Role.CUT_OFF:
                     yield Passage(number, Query(*rows, ()), [last])
 
@@ -216,14 +217,11 @@ def _is_repaired(candidate: Candidate) -> bool:
     return any(step.entry.role in BREAKS for step in candidate.path.steps)
 
 
-def _chance(passage: Passage, reading: Reading) -> float:
-    """The surer the decoder is of some word, the less likely is a cut-off one."""
-    total = float(reading.own.sum())
-    return total if passage.query.tokens else max(total, _DEAREST_FRAGMENT)
-
-
-def _as_said(word: str, language: str) -> str:
-    """Return a word in letters, or "" if nothing says how to write it."""
+def _as_said(candidate: Candidate, step: int, language: str) -> str:
+    """Return a word or a filler in letters, or "" if nothing says how to write it."""
+    word, phones = candidate.spoken[step].word, candidate.spoken[step].phones
+    if candidate.path.steps[step].entry.role is Role.FILLER:
+        return spelled_filler(phones, language)
     if word.isalpha():
         return word
     forms = (*spoken_forms(fold(word), language), word) * (word != GARBAGE)
@@ -249,7 +247,7 @@ class _Pursuit:
 
     @property
     def passage(self) -> Passage:
-        tokens = (*self._own[: self._at], *self._new, *self._own[self._rejoins :][:CONTEXT])
+        tokens = (*self._own[: self._at], *self._new, *self._own[self._rejoins :])
         query = self._passage.query._replace(tokens=tokens, given=self._at)
         return self._passage._replace(query=query)
 
@@ -276,10 +274,7 @@ class _Pursuit:
         end_step = steps[end - 1] + 1 if first < end else first_step
         # A rival that is still unfinished is judged by its first token.
         joint, before, after = self._at + len(new), self._before, self._after
-        odds = (
-            after.own[: joint + CONTEXT].sum()
-            - before.own[self._at : self._rejoins + CONTEXT].sum()
-        )
+        odds = after.own.sum() - before.own[self._at :].sum()
         if after.own[joint] < after.rival[joint]:
             odds = max(odds, before.rival[self._at] - before.own[self._at])
         chance = after.own[self._at : joint + 1].sum()

@@ -10,6 +10,7 @@ from recognizer.results import Doubt, Hypothesis, Reason, Span, TimedWord
 from recognizer.search.candidates import Candidate
 
 _UNDERSTOOD = 0.35  # the match at which a reading that is no sentence is believed
+_CERTAIN = 0.95
 _MOST_ASIDES = 3  # in such a reading, unless it has more words. Enough of them spell anything.
 _NEARLY = 0.1  # of the best sentence's confidence, for another to be offered
 _BUT_FOR_ONE = 0.2  # the match without its worst word, for a sentence to have only that in doubt
@@ -82,8 +83,9 @@ def _gives_way(reason: Reason, reading: Candidate, sentence: Hypothesis) -> bool
     """Tell whether a sentence that fits outweighs a reading that is none.
 
     It does where the reading stops short of it: a bare "no" in the place of the sentence's last
-    word is more likely that word, misheard.
+    word is more likely that word, misheard. So is any retraction, if the word is beyond doubt.
     """
     bare = all(step.entry.role is not Role.CANCELLING for step in reading.path.steps)
     shorter = len(reading.kept) < len(sentence.words)
-    return reason is Reason.INCOMPLETE or (reason is Reason.CANCELLED and bare and shorter)
+    is_misheard = reason is Reason.CANCELLED and shorter and (bare or sentence.match > _CERTAIN)
+    return reason is Reason.INCOMPLETE or is_misheard

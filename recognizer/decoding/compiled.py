@@ -17,7 +17,7 @@ from recognizer.predictor.states import ParserStates
 from recognizer.predictor.trees import Trees
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import Packed
-from recognizer.search.pauses import fillers_of
+from recognizer.search.pauses import filled_pauses
 from recognizer.text.parser import TextParser
 
 _BREAKS = [
@@ -77,8 +77,8 @@ class CompiledGrammar:
         """Return trees for some classes of the grammar's words, and what may stand between them."""
         sounds = {word: self._variants(word) for members in classes for word, _ in members}
         model, pause = self.model, Entry("", (PAUSE,), role=Role.GAP)
-        filled = (filler + rest for filler in fillers_of(model) for rest in ((), (PAUSE,)))
-        others = [pause, *(Entry("", f, role=Role.FILLER) for f in filled), *_BREAKS, *asides]
+        fillers = (Entry("", each, role=Role.FILLER) for each in filled_pauses(model))
+        others = [pause, *fillers, *_BREAKS, *asides]
         return Trees.build(classes, sounds, others, model.unit_of, lists, model.hmms.pieces)
 
     def _variants(self, word: str) -> Sequence[Phonemes]:

@@ -84,7 +84,8 @@ class Decoder:
         if candidates:
             compiled, second_pass = self.compiled, turn.second_pass
             listed, fit = hypotheses_of(candidates, loop, second_pass, compiled, self._listed)
-            if listed[0].confidence <= THRESHOLD and (edited := self._edited(turn, fit.heard)):
+            is_open = listed[0].confidence <= THRESHOLD or not fit.doubted
+            if is_open and (edited := self._edited(turn, fit.heard)):
                 candidates, failure = edited
                 listed, fit = hypotheses_of(candidates, loop, second_pass, compiled, self._listed)
         overruled = overruling(failure, next(iter(listed), None), loop)
@@ -99,8 +100,8 @@ class Decoder:
         return usual, usual if self.options.threshold == THRESHOLD else at(self.options.threshold)
 
     def _edited(self, turn: "Turn", heard: str | None) -> Readings | None:
-        """Read a turn anew if the second pass has heard an editing term for a doubted word."""
-        if not (self.options.repairs and self.searcher.is_term(term := (heard or "").lower())):
+        """Read a turn anew if the second pass has heard an aside for a doubted word or a filler."""
+        if not (self.options.repairs and self.searcher.is_aside(term := (heard or "").lower())):
             return None
         readings = self.candidates(turn, term)
         said = (each.word for first in readings.candidates[:1] for each in first.spoken)

@@ -59,7 +59,8 @@ class Searcher:
     def begin(self, scope: Scope, widening: float = 1) -> Search:
         """Return a search that has heard nothing yet."""
         (predictor, walked), options = self._predictor(scope), self.options
-        beam = widening * self.beam
+        # A repair pays its cost before it explains anything.
+        beam = widening * self.beam + options.repair_cost * (scope is Scope.REPAIRS)
         if options.search == "frame" or scope is not Scope.FLUENT:
             return FrameSearch(predictor, walked, self.hmms, beam, options.most_tokens)
         beams = Beams(options.global_beam, options.local_beam, beam)
@@ -78,8 +79,8 @@ class Searcher:
             search = FrameSearch(predictor, predictor, self.hmms, widening * self.beam, most)
             yield _run(search, frames.emissions)
 
-    def is_term(self, text: str) -> bool:
-        return any(each.role is Role.EDITING and each.word == text for each in self._asides)
+    def is_aside(self, text: str) -> bool:
+        return any(each.word == text for each in self._asides)
 
     def _predictor(self, scope: Scope) -> tuple[Predictor, Walkable]:
         """Return the scope's predictor, afresh if its cache is full. Running searches go on."""

@@ -40,7 +40,7 @@ _UNMARKED_COST = 3.0  # more, for a correction with neither an editing term nor 
 _LOST_COST = 2.0  # for each word that is given up and not said again
 _UNPAUSED_COSTS = {Role.EDITING: 14.0, Role.HESITATION: 14.0, Role.INTERRUPTION: 12.0}
 _FAILURE_COSTS = {Reason.UNKNOWN_SPEECH: 4.0}  # for an editing term that edits nothing
-_HEARD_TERM = 6.0  # less, for an editing term that the second pass hears by itself
+_HEARD_TERM = 12.0  # less, for an aside that the second pass hears by itself
 # A group gives way to a longer one that begins with it, by so many times its surprise less a cost.
 _SURPRISE, _RESTART_COST = 2.0, 8.0
 _BLANK_PAUSE = 0.1  # seconds of a CTC model's blanks, that are more than a word's own
@@ -66,7 +66,7 @@ def spontaneous_readings(
 ) -> Readings:
     """Read a lattice with repairs and asides, for what beats `floor`, the best fluent score.
 
-    `term` is an editing term that the second pass has heard, which is evidence of a break.
+    `term` is an aside that the second pass has heard. An editing term is then evidence of a break.
     """
     found: list[Candidate] = []
     failure, best, boundaries = None, floor, _boundary_finder(hearing, loop.frames, searcher)
@@ -80,9 +80,10 @@ def spontaneous_readings(
         if not _asides_fit(said, loop):
             continue
         steps = _steps(said)
-        if any(step.role is Role.EDITING and step.word == term for step in steps):
-            said = _charged(said, -_HEARD_TERM)
-        elif cost := searcher.options.pause_evidence and _unmarked_cost(steps):
+        heard = {step.role for step in steps if step.role in ASIDES and step.word == term}
+        said = _charged(said, -_HEARD_TERM * bool(heard))
+        needs_pause = searcher.options.pause_evidence and Role.EDITING not in heard
+        if cost := needs_pause and _unmarked_cost(steps):
             if said.score - _AT_BOUNDARY * cost <= floor:
                 continue
             steps = _steps(said, boundaries(said))
@@ -151,9 +152,11 @@ def _boundary_finder(
         return Fits(hearing.samples, searcher.model.language or "", None)
 
     def find(said: Candidate) -> set[int]:
-        steps = [n for n, step in enumerate(said.path.steps) if step.entry.is_speech]
+        steps = said.voiced(fillers=False)
         words = tuple(said.spoken[step].shifted(-hearing.first / RATE) for step in steps)
-        return set(itertools.compress(steps[1:], fits().breaks(words)))
+        # Any part of a word sounds as if a boundary followed.
+        breaks = zip(steps[1:], words, fits().breaks(words), strict=False)
+        return {step for step, before, is_break in breaks if is_break and before.word}
 
     return find
 

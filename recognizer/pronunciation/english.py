@@ -25,6 +25,9 @@ _CLOSING = "\"'”»)].,;:!?"
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SIBILANTS = {"S", "Z", "SH", "ZH", "CH", "JH"}
 _VOICELESS = {"P", "T", "K", "F", "TH"}
+# Many sound the l of "palm", and flap the t of "forty". The dictionary seldom has that.
+_SHIFTS = dict.fromkeys(("forty", "seventy", "eighty", "ninety"), ("T IY", "D IY"))
+_SHIFTS["alm"] = "AA M", "AA L M"
 
 _Pronounce = Callable[[str], Variants]
 
@@ -55,7 +58,7 @@ _FIRST_SYLLABLE = re.compile("(?:S?[CKPT]?H?|S?[MNQ]|[BDFGJVXZ]|[GWZ]H|KN|TS)[LR
 def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     """Return a folded word's variants, asking `pronounce_part` about the words within it."""
     if found := cmu.look_up(word):
-        return _with_sounded_l(found) if "alm" in word else found
+        return _with_shifts(word, found)
     if readings := english_numerals.readings(word):
         return _in_any_reading(readings, pronounce_part)
     if len(word) == 1 and english_numerals.has_sign(word):
@@ -71,10 +74,11 @@ def pronounce(word: str, pronounce_part: _Pronounce) -> Variants:
     return ()
 
 
-def _with_sounded_l(found: Variants) -> Variants:
-    """Many speakers sound the l of calm, palm and almond. The dictionary has that for only some."""
-    sounded = (tuple(" ".join(variant).replace("AA M", "AA L M").split()) for variant in found)
-    return distinct((*found, *sounded))
+def _with_shifts(word: str, found: Variants) -> Variants:
+    for old, new in (change for part, change in _SHIFTS.items() if part in word):
+        changed = (tuple(" ".join(variant).replace(old, new).split()) for variant in found)
+        found = distinct((*found, *changed))
+    return found
 
 
 def bare(word: str) -> str:

@@ -18,6 +18,8 @@ from recognizer.search.alignment import Alignment, Slot, align
 from recognizer.search.backward import Path
 from recognizer.search.pauses import Frames
 
+_CLEAR_FILLER = 0.2  # seconds. A shorter one may be a part of the word beside it.
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -45,6 +47,19 @@ class Candidate:
     @property
     def score(self) -> float:
         return self.scores.total
+
+    def voiced(self, fillers: bool = True) -> list[int]:
+        """Return the steps that are words or parts of words, and if wanted the clear fillers."""
+        entries = [step.entry for step in self.path.steps]
+
+        def is_clear(step: int) -> bool:
+            is_long = self.spoken[step].end - self.spoken[step].start >= _CLEAR_FILLER
+            return is_long or not any(e.is_speech for e in entries[max(0, step - 1) : step + 2])
+
+        filled = [fillers and each.role is Role.FILLER for each in entries]
+        return [
+            n for n, each in enumerate(entries) if each.is_speech or (filled[n] and is_clear(n))
+        ]
 
     def rescored(self, amount: float) -> "Candidate":
         """Return this with an amount added to the `rescoring` part of its score."""

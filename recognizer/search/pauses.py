@@ -16,6 +16,7 @@ from recognizer.acoustic.model import Model, column_of
 from recognizer.options import Options
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END
 from recognizer.pronunciation import Phonemes
+from recognizer.pronunciation.phonemes import variants
 
 LONGEST_SECONDS = 150 * 0.009  # the paper's limit, which holds with strict pauses
 
@@ -23,10 +24,13 @@ _FILLERS: dict[str | None, tuple[str, ...]] = {
     "en": ("[uh]", "[um]", "AH", "AH M", "ER", "HH M"),
     "ja": ("[uh]", "[um]", "e:", "e: t o", "e: t o:", "e q t o", "e: q t o", "a n o:", "u: N"),
 }
+# Many words begin as these do, so they are fillers only before a pause of so many frames.
+_BEFORE_PAUSE: dict[str | None, tuple[str, ...]] = {"en": ("AA", "AA M", "AO", "AO M")}
+_PAUSE_FRAMES = 6
 _IN_IPA = "[uh]", "[um]", "ə", "ə m", "ɛ", "ɛ m", "ø"
-_SPELLED_FILLERS: dict[str | None, tuple[str, ...]] = {
+SPELLED_FILLERS: dict[str | None, tuple[str, ...]] = {
     "en": ("uh", "um", "ah", "er", "hm"),
-    "ja": ("えー", "えーと", "えっと", "あのー", "うーん"),
+    "ja": ("えー", "うーん", "えーと", "えっと", "あのー"),
 }
 _SILENT_FRAMES = 4  # stand for a silence of any length, unless pauses are counted
 _WORD_IN_SILENCE = -30.0  # for each of those frames
@@ -165,11 +169,28 @@ def hmms_of(model: Model, options: Options) -> Hmms:
     return model.hmms._replace(longest_pause=round(LONGEST_SECONDS / model.scorer.frame_seconds))
 
 
+def spelled_filler(phonemes: Phonemes, language: str) -> str:
+    """Write a filler as the language's first one, or as its second if it is hummed."""
+    is_hummed = not {"[um]", "M", "m", "N"}.isdisjoint(phonemes)
+    return SPELLED_FILLERS.get(language, SPELLED_FILLERS["en"])[is_hummed]
+
+
 def fillers_of(model: Model) -> list[Phonemes]:
     """Return the fillers of the model's language that it has the phonemes for."""
     if model.spells:
         spell = model.lexicon().pronounce
-        fillers = [way for word in _SPELLED_FILLERS.get(model.language, ()) for way in spell(word)]
+        fillers = [way for word in SPELLED_FILLERS.get(model.language, ()) for way in spell(word)]
     else:
         fillers = [tuple(filler.split()) for filler in _FILLERS.get(model.language, _IN_IPA)]
+    return _usable(fillers, model)
+
+
+def filled_pauses(model: Model) -> list[Phonemes]:
+    """Return the fillers as the search takes them: alone, and with a pause after them."""
+    written = () if model.spells else _BEFORE_PAUSE.get(model.language, ())
+    paused = [own + (PAUSE,) * _PAUSE_FRAMES for own in _usable(variants(*written), model)]
+    return [own + rest for own in fillers_of(model) for rest in ((), (PAUSE,))] + paused
+
+
+def _usable(fillers: Sequence[Phonemes], model: Model) -> list[Phonemes]:
     return list(model.variants(f for f in fillers if set(f) <= model.topologies.keys()))

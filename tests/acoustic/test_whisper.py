@@ -154,3 +154,10 @@ def test_given_tokens_are_certain_and_change_nothing_after_them(memory, unrounde
     full, rest = (unrounded.read(memory._replace(readings={}), [q], "en")[q] for q in queries)
     assert rest.own == pytest.approx([0, 0, 0, 0, *full.own[4:]], abs=0.001)
     assert rest.rivals[4:].tolist() == full.rivals[4:].tolist()
+
+
+def test_a_lead_is_read_as_the_beginning_of_the_sentence(memory, unrounded):
+    whole = query("can i have a small latte", memory)
+    led = whole._replace(lead=whole.tokens[:2], tokens=whole.tokens[2:])
+    full, rest = (unrounded.read(memory._replace(readings={}), [q], "en")[q] for q in (whole, led))
+    assert rest.own == pytest.approx(full.own[2:], abs=0.001)

@@ -50,6 +50,10 @@ def test_a_spelling_that_sounds_the_same_is_no_near_miss(sentence):
     assert listener(sentence).decode(COFFEE).accepted
 
 
+def test_a_plural_is_no_near_miss():
+    assert listener("twenty two dollar stamp").decode(SAMPLES / "stamps-22.flac").accepted
+
+
 @pytest.mark.parametrize("lacking", ["large", "oat", "have"])
 def test_a_sentence_that_lacks_a_spoken_word_is_rejected(lacking):
     said = "can i have a large latte with oat milk please"
@@ -194,6 +198,7 @@ def test_a_higher_threshold_never_accepts_more(data):
         ("unlock", "lock", "en", True),
         ("don't open", "open", "en", True),
         ("closed", "open", "en", True),
+        ("cancel the", "can", "en", True),
         ("of", "on", "en", False),
         ("note", "know", "en", False),
         ("not at", "not", "en", False),

@@ -156,13 +156,35 @@ def test_a_first_try_may_fit_loosely_if_it_is_said_again():
     assert sentence_fit(best, loop).match > sentence_fit(replace(best, repeated=()), loop).match
 
 
-@pytest.mark.parametrize(("text", "rival"), [("six, AH M, eight", None), ("six, eight", "um")])
-def test_the_decoders_um_is_no_rival_to_the_word_after_a_filler(text, rival):
-    listed = candidates(DIGITS, text)[:1]
-    step = listed[0].kept[-1]
-    opinions = {step: Opinion(-6.0, 5.0, -0.1, Rival("um", step, step + 1, 5.0, -0.1))}
-    second_pass = SimpleNamespace(minor=frozenset(), opinions=lambda *_: opinions)
-    assert evidence(listed, second_pass, turn_of(DIGITS, text).loop)[step][1] == rival
+@pytest.mark.parametrize(("rival", "stands"), [("um", True), ("all", True), ("don't", False)])
+def test_a_filler_is_doubted_only_for_a_word_that_matters(rival, stands):
+    listed, loop = (
+        candidates(DIGITS, "six, AH M, eight")[:1],
+        turn_of(DIGITS, "six, AH M, eight").loop,
+    )
+    [step] = set(listed[0].voiced()) - set(listed[0].kept)
+    opinions = {step: Opinion(-6.0, 5.0, -0.1, Rival(rival, step, step + 1, 5.0, -0.1))}
+    second_pass = SimpleNamespace(minor={"um"}, opinions=lambda *_: opinions)
+    fit = sentence_fit(listed[0], loop, read=evidence(listed, second_pass, loop))
+    assert (fit.match > 0.5) == stands
+
+
+@pytest.mark.parametrize(("text", "count"), [("six, AA, eight", 1), ("six AA eight", 0)])
+def test_an_open_vowel_is_a_filler_only_before_a_pause(text, count):
+    steps = candidates(DIGITS, text)[0].path.steps
+    assert sum(step.entry.phonemes[0] == "AA" for step in steps) == count
+
+
+def test_a_brief_filler_is_not_read_as_one():
+    best = candidates(DIGITS, "six AH eight")[0]
+    assert [step.entry.phonemes for step in best.path.steps][1] == ("AH",)
+    assert best.voiced() == best.kept
+
+
+@pytest.mark.parametrize(("term", "meant"), [("", "low stop"), ("oh", "stop")])
+def test_an_aside_that_the_second_pass_hears_wins_over_a_like_word(term, meant):
+    best = candidates("[wool | low] stop", "oh stop", term)[0]
+    assert " ".join(word.word for word in best.words) == meant
 
 
 def test_a_term_that_the_second_pass_hears_needs_no_pause():

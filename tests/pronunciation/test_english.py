@@ -74,6 +74,11 @@ def test_numerals(numeral, reading):
     assert spoken(reading)[0] in spoken(numeral)
 
 
+def test_the_t_of_forty_may_be_flapped_but_not_that_of_fourteen():
+    assert "F AO R D IY" in map(" ".join, Lexicon("en").pronounce("forty"))
+    assert all("T" in variant for variant in Lexicon("en").pronounce("fourteen"))
+
+
 def test_the_l_of_almond_may_be_sounded():
     said = [" ".join(variant) for variant in Lexicon("en").pronounce("almond")]
     assert said == ["AA M AH N D", "AA L M AH N D"]
