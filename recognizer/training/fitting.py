@@ -6,6 +6,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import llvmlite.binding
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -138,7 +139,7 @@ class Trainer:
         groups = [{"params": self.network.part(head)} for head in (True, False)]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         # Where the processor has bfloat16 it is four times as fast, and elsewhere far slower.
-        self.bfloat16 = bool(torch.cpu._is_avx512_bf16_supported())
+        self.bfloat16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)
         self.precision = torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16)
         self.steps = 0
 

@@ -74,7 +74,7 @@ def test_tokens_are_alike_if_they_differ_in_case_or_a_space():
     assert {PIECES.pieces[t].strip().lower() for t in PIECES.alike(light)} == {b"light"}
 
 
-def test_the_graph_reads_as_the_published_decoder_does(memory):
+def test_the_graph_reads_as_the_published_decoder_does(memory, unrounded):
     torch = pytest.importorskip("torch", reason="needs the `train` extra")
     transformers = pytest.importorskip("transformers", reason="needs the `recipes` extra")
     published("model.safetensors")
@@ -90,7 +90,7 @@ def test_the_graph_reads_as_the_published_decoder_does(memory):
     given = torch.tensor([[number(token) for token in (*PIECES.prompt("en"), *asked.tokens)]])
     rows = torch.tensor(np.concatenate([memory.rows, memory.closing])).float()[None]
     logits = model(encoder_outputs=(rows,), decoder_input_ids=given).logits[0, 3:].detach()
-    reading = shipped_whisper().read(memory, [asked], "en")[asked]
+    reading = unrounded.read(memory._replace(readings={}), [asked], "en")[asked]
     for at, token in enumerate(asked.tokens):
         own, rival = (
             logits[at, list(map(number, PIECES.alike(each)))].logsumexp(0).item()
