@@ -23,6 +23,7 @@ from recognizer.search.pauses import Frames
 _LOOP_COST = 1.0  # of each phoneme
 _ALLOWANCE = 0.3  # of misfit in each frame, that adds nothing to a stretch
 _ROOM = 7.0  # the misfit of a stretch, above which a repair or an aside could pay for itself
+HOPELESS = 200.0  # the same, above which nothing could save the reading
 _LEAST_MISFIT = 2.0  # of a word, for another to be worth trying
 _LEAST_GAIN = 8.0  # over nothing but pause, for a sentence to have been spoken
 _LONG_SENTENCE = 45  # HMM states. Noise seldom passes for so many, so they need gain only half.
@@ -108,9 +109,12 @@ class FreeLoop:
 
     def leaves_room(self, candidate: Candidate) -> bool:
         """Tell whether a sentence leaves enough unexplained for a repair or an aside to gain."""
-        sums = np.cumsum(np.append(0, self._misfit(candidate.alignment) - _ALLOWANCE))
         in_garbage = any(self.heard_in(word) for word in candidate.words if word.word == GARBAGE)
-        return in_garbage or bool((sums - np.minimum.accumulate(sums)).max() > _ROOM)
+        return in_garbage or self.worst_stretch(candidate) > _ROOM
+
+    def worst_stretch(self, candidate: Candidate) -> float:
+        sums = np.cumsum(np.append(0, self._misfit(candidate.alignment) - _ALLOWANCE))
+        return float((sums - np.minimum.accumulate(sums)).max())
 
     def largest_lead(self, scores: np.ndarray) -> float:
         """Return the most that the loop gains over any stretch on a search's best scores."""

@@ -103,10 +103,13 @@ class SecondPass:
         added = (float(judge.weight * chances.get(n, least) + gain) for n, gain in enumerate(gains))
         return [replace(c, scores=replace(c.scores, second_pass=next(added))) for c in candidates]
 
-    def opinions(self, candidate: Candidate, misfitting: Container[int]) -> dict[int, Opinion]:
+    def opinions(
+        self, candidate: Candidate, misfitting: Container[int] | None
+    ) -> dict[int, Opinion]:
         """Return one for each step that was read. A phrase's end counts for its last word.
 
         Only where the first pass fits badly can it prefer a rival, so only there is one pursued.
+        Without `misfitting` none is.
         """
         passages = list(map(self._led, self._passages(candidate)))
         opinions, pursuits = dict[int, Opinion](), []
@@ -125,7 +128,7 @@ class SecondPass:
                 swap = self._swap(passage, reading, at)
                 own = fold(candidate.spoken[step].word)
                 is_minor = swap and {own, fold(swap.text)} <= self.minor
-                is_open = step in misfitting or not own
+                is_open = misfitting is not None and (step in misfitting or not own)
                 if gaps[at] > _LEAST_GAP and is_open and not is_minor:
                     pursuits.append((step, _Pursuit(passage, reading, at, lengthens[at])))
                 elif gaps[at] > _CLOSE and swap and swap.first == step:

@@ -11,7 +11,7 @@ from recognizer.acoustic.model import Model, column_of
 from recognizer.acoustic.whisper import shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.confusions import ConfusionSets
-from recognizer.confidence.misfit import FreeLoop
+from recognizer.confidence.misfit import HOPELESS, FreeLoop
 from recognizer.confidence.rivals import COMPARED
 from recognizer.confidence.second_pass import NARROW, WIDE, SecondPass
 from recognizer.confidence.verdict import objection, overruling
@@ -39,6 +39,8 @@ from recognizer.search.candidates import Candidate, aligned
 from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames, frames_of, speech_gain
 
+# A repair pays its cost before it explains anything. But in other talk a wide beam only costs time.
+_REPAIRS_WIDENING = 1.5
 # For the start and end of each turn, its result at the usual threshold and at the options'.
 Judged = dict[tuple[float, float], tuple[Result, Result]]
 
@@ -137,7 +139,10 @@ class Decoder:
         if explained or not self.options.repairs or not turn.loop.heard:
             return Readings([])
         floor = max((each.score for each in fluent), default=-math.inf)
-        lattice = turn.lattice(Scope.REPAIRS)
+        is_near = turn.loop.largest_lead(turn.lattice(Scope.FLUENT).frame_best) < HOPELESS
+        lattice = turn.lattice(Scope.REPAIRS, _REPAIRS_WIDENING if is_near else 1)
+        if turn.loop.largest_lead(lattice.frame_best) > HOPELESS:
+            return Readings([])
         return spontaneous_readings(lattice, self.searcher, turn.hearing, turn.loop, floor, term)
 
     def score_parts(self, turn: "Turn", words: Sequence[str]) -> Scores | None:

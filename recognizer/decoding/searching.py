@@ -59,8 +59,7 @@ class Searcher:
     def begin(self, scope: Scope, widening: float = 1) -> Search:
         """Return a search that has heard nothing yet."""
         (predictor, walked), options = self._predictor(scope), self.options
-        # A repair pays its cost before it explains anything.
-        beam = widening * self.beam + options.repair_cost * (scope is Scope.REPAIRS)
+        beam = widening * self.beam
         if options.search == "frame" or scope is not Scope.FLUENT:
             return FrameSearch(predictor, walked, self.hmms, beam, options.most_tokens)
         beams = Beams(options.global_beam, options.local_beam, beam)

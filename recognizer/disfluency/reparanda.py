@@ -19,6 +19,7 @@ from recognizer.text.parser import Parse, TextParser
 LEAST_PAUSE = 0.06  # seconds, to be evidence of a break
 AT_ONCE = 0.8  # seconds, within which a sentence that is said again is still one sentence
 
+_ANEW = 1.5  # seconds
 _FURTHEST = 16  # words that a repair goes back, unless it starts afresh
 _LONGEST_INNER = 6  # words, of a stretch that is replaced inside the sentence
 _MOST_ADDED = 2  # words, by which such a stretch may grow
@@ -127,7 +128,9 @@ class Resolver:
             return
         if said.is_bare_negation(new):
             return
-        if _AFRESH.search(repair.term):
+        # After so long a pause, a sentence that begins like the last one is a new try at it all.
+        is_anew = (repair.pause or 0) > _ANEW and said.again(kept, new) >= _SHORTEST_RESTART
+        if _AFRESH.search(repair.term) or (edited and is_anew and said.is_sentence(new)):
             yield from [_Candidate(old.cost, new)] * (said.state(new) is not None)
             return
         resumes = bool(old.edits and old.edits[-1].after) and not edited and repair.is_paused

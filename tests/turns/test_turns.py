@@ -71,6 +71,10 @@ def stored(results):
         ("do not 2.5 lock the door", ["unknown-speech"]),
         (f"{OTHER} 1.5 lock the door", ["unknown-speech"]),
         ("a small latte 1.8 sorry 0.2 a large latte 60", ["a large latte"]),
+        (
+            "i want a small latte with sugar 1.8 sorry i want a large latte",
+            ["i want a large latte"],
+        ),
         ("a small latte 1.8 actually a large latte", ["a large latte"]),
         ("a small latte 7 sorry 0.2 a large latte", ["a small latte", "correction"]),
         ("dial one two 0.6 no 0.6 dial one five 0.6 two", ["dial one five two"]),
