@@ -141,8 +141,6 @@ class Decoder:
         floor = max((each.score for each in fluent), default=-math.inf)
         is_near = turn.loop.largest_lead(turn.lattice(Scope.FLUENT).frame_best) < HOPELESS
         lattice = turn.lattice(Scope.REPAIRS, _REPAIRS_WIDENING if is_near else 1)
-        if turn.loop.largest_lead(lattice.frame_best) > HOPELESS:
-            return Readings([])
         return spontaneous_readings(lattice, self.searcher, turn.hearing, turn.loop, floor, term)
 
     def score_parts(self, turn: "Turn", words: Sequence[str]) -> Scores | None:

@@ -130,7 +130,8 @@ class Resolver:
             return
         # After so long a pause, a sentence that begins like the last one is a new try at it all.
         is_anew = (repair.pause or 0) > _ANEW and said.again(kept, new) >= _SHORTEST_RESTART
-        if _AFRESH.search(repair.term) or (edited and is_anew and said.is_sentence(new)):
+        is_anew = is_anew and edited and said.is_sentence(new) and not said.is_list(kept)
+        if _AFRESH.search(repair.term) or is_anew:
             yield from [_Candidate(old.cost, new)] * (said.state(new) is not None)
             return
         resumes = bool(old.edits and old.edits[-1].after) and not edited and repair.is_paused
