@@ -23,7 +23,7 @@ from recognizer.cli.output import (
     report_guesses,
 )
 from recognizer.errors import RecognizerError
-from recognizer.runtime.files import HTML, check_folder_of, check_replaceable
+from recognizer.runtime.files import check_folder_of, check_page, check_replaceable
 
 if TYPE_CHECKING:
     from recognizer.evaluation.setups import Setup
@@ -47,9 +47,7 @@ class Plan:
     scheduler: shared.Scheduler = None
 
     def __post_init__(self) -> None:
-        check_replaceable(self.page, self.overwrite, *HTML)
-        if self.page and self.page.parent != self.run:
-            check_folder_of(self.page)
+        check_page(self.page, self.run, self.overwrite)
 
     def carry_out(
         self,

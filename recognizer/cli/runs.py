@@ -9,7 +9,7 @@ from typer import Argument, Option
 from recognizer.cli import options as shared
 from recognizer.cli.output import chosen, print_columns, print_json, print_table
 from recognizer.grammar import load_grammar
-from recognizer.runtime.files import HTML, check_folder_of, check_replaceable
+from recognizer.runtime.files import check_page
 
 if TYPE_CHECKING:
     from recognizer.evaluation.comparison import Paired
@@ -79,9 +79,7 @@ def score(
     """Score another recogniser's N-best lists, as eval scores its own."""
     from recognizer.evaluation.external import score_lists
 
-    check_replaceable(page, overwrite, *HTML)
-    if page and page.parent != run:
-        check_folder_of(page)
+    check_page(page, run, overwrite)
     with tempfile.TemporaryDirectory() as scratch:
         scored = score_lists(
             lists,

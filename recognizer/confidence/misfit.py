@@ -110,17 +110,16 @@ class FreeLoop:
     def leaves_room(self, candidate: Candidate) -> bool:
         """Tell whether a sentence leaves enough unexplained for a repair or an aside to gain."""
         in_garbage = any(self.heard_in(word) for word in candidate.words if word.word == GARBAGE)
-        return in_garbage or self.worst_stretch(candidate) > _ROOM
+        return in_garbage or self._worst_stretch(candidate) > _ROOM
 
-    def worst_stretch(self, candidate: Candidate) -> float:
-        sums = np.cumsum(np.append(0, self._misfit(candidate.alignment) - _ALLOWANCE))
-        return float((sums - np.minimum.accumulate(sums)).max())
+    def _worst_stretch(self, candidate: Candidate) -> float:
+        misfit = self._misfit(candidate.alignment)
+        return _largest_rise(np.cumsum(np.append(0, misfit - _ALLOWANCE)))
 
     def largest_lead(self, scores: np.ndarray) -> float:
         """Return the most that the loop gains over any stretch on a search's best scores."""
         lead = self._best - scores - _ALLOWANCE * np.arange(len(scores))
-        lead = lead[np.isfinite(self._best)]
-        return float((lead - np.minimum.accumulate(lead)).max())
+        return _largest_rise(lead[np.isfinite(self._best)])
 
     def step_misfits(self, candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
         """Return the misfit of each step of a path, and its number of frames."""
@@ -129,11 +128,17 @@ class FreeLoop:
         return misfit[1:-1], np.bincount(slot, minlength=slots)[1:-1]
 
     def misfitting(self, candidate: Candidate) -> set[int]:
-        """Return the steps on which, with the gaps beside them, other words could gain much."""
+        """Return the steps on which, with the gaps beside them, other words could gain much.
+
+        Any step without a word is one. A hopeless reading has none, since no word would save it.
+        """
+        if self._worst_stretch(candidate) >= HOPELESS:
+            return set()
         own = np.bincount(candidate.alignment.slot, self._misfit(candidate.alignment))
         own = np.pad(own, (0, len(candidate.spoken) + 2 - len(own))).clip(0)
         gaps = own * (kinds_of(candidate) == GAP)
-        return set(np.flatnonzero(own[1:-1] + gaps[:-2] + gaps[2:] > _LEAST_MISFIT).tolist())
+        is_loose = own[1:-1] + gaps[:-2] + gaps[2:] > _LEAST_MISFIT
+        return {n for n, each in enumerate(candidate.spoken) if is_loose[n] or not each.word}
 
     def measure(self, alignment: Alignment, kinds: np.ndarray) -> Measures:
         """Describe the misfit of a whole alignment, and of each of its slots."""
@@ -207,6 +212,10 @@ def kinds_of(candidate: Candidate) -> np.ndarray:
     for step in candidate.kept:
         kinds[step + 1] = ANY if candidate.spoken[step].word == GARBAGE else KEPT
     return kinds
+
+
+def _largest_rise(values: np.ndarray) -> float:
+    return float((values - np.minimum.accumulate(values)).max())
 
 
 def _compress(values: np.ndarray) -> np.ndarray:

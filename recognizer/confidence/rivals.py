@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.acoustic.model import Model
-from recognizer.confidence.misfit import HOPELESS, FreeLoop
+from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.second_pass import Rival, SecondPass
 from recognizer.grammar.orthography import join_words
 from recognizer.predictor.roles import BREAKS, Role
@@ -66,7 +66,7 @@ def evidence(
     is_fluent = all(step.entry.role not in BREAKS for step in candidate.path.steps)
     is_wordy = any(word[1:] and word not in second_pass.minor for word in words)
     minor = second_pass.minor if is_fluent and is_wordy else frozenset()
-    misfitting = loop.misfitting(candidate) if loop.worst_stretch(candidate) < HOPELESS else None
+    misfitting = loop.misfitting(candidate)
     for step, (chance, gap, best, rival) in second_pass.opinions(candidate, misfitting).items():
         if not candidate.spoken[step].word:  # A filler or a cut-off word mustn't be a whole one.
             text = rival.text if rival and fold(rival.text) not in second_pass.minor else ""

@@ -95,23 +95,19 @@ class SecondPass:
         depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
         order = sorted(range(len(scores)), key=lambda n: -scores[n])
         judged = (n for n in order if scores[n] >= max(best[0], best[-1] - depth))
-        # The decoder writes a filler, or leaves it out, as it likes.
-        ways = {n: [[*self._passages(candidates[n], f)] for f in (True, False)] for n in judged}
+        ways = {n: self._ways(candidates[n]) for n in judged}
         self._read([passage for both in ways.values() for own in both for passage in own])
         chances = {n: max(map(self._total, both)) for n, both in ways.items()}
         least = min(chances.values(), default=0.0)
         added = (float(judge.weight * chances.get(n, least) + gain) for n, gain in enumerate(gains))
         return [replace(c, scores=replace(c.scores, second_pass=next(added))) for c in candidates]
 
-    def opinions(
-        self, candidate: Candidate, misfitting: Container[int] | None
-    ) -> dict[int, Opinion]:
+    def opinions(self, candidate: Candidate, misfitting: Container[int]) -> dict[int, Opinion]:
         """Return one for each step that was read. A phrase's end counts for its last word.
 
         Only where the first pass fits badly can it prefer a rival, so only there is one pursued.
-        Without `misfitting` none is.
         """
-        passages = list(map(self._led, self._passages(candidate)))
+        passages = list(map(self._led, self._passages(candidate, candidate.voiced())))
         opinions, pursuits = dict[int, Opinion](), []
         for passage, reading in zip(passages, self._read(passages), strict=True):
             gaps, steps = reading.rival - reading.own, np.array(passage.steps)
@@ -128,8 +124,7 @@ class SecondPass:
                 swap = self._swap(passage, reading, at)
                 own = fold(candidate.spoken[step].word)
                 is_minor = swap and {own, fold(swap.text)} <= self.minor
-                is_open = misfitting is not None and (step in misfitting or not own)
-                if gaps[at] > _LEAST_GAP and is_open and not is_minor:
+                if gaps[at] > _LEAST_GAP and step in misfitting and not is_minor:
                     pursuits.append((step, _Pursuit(passage, reading, at, lengthens[at])))
                 elif gaps[at] > _CLOSE and swap and swap.first == step:
                     opinions[step] = opinions[step]._replace(rival=swap)
@@ -140,6 +135,11 @@ class SecondPass:
         for step, pursuit in pursuits:
             opinions[step] = opinions[step]._replace(rival=pursuit.rival())
         return opinions
+
+    def _ways(self, candidate: Candidate) -> list[list[Passage]]:
+        """The decoder writes fillers, or leaves them out, as it likes."""
+        ways = dict.fromkeys(tuple(candidate.voiced(fillers)) for fillers in (True, False))
+        return [list(self._passages(candidate, steps)) for steps in ways]
 
     def _total(self, passages: Sequence[Passage]) -> float:
         """The surer the decoder is of some word, the less likely is a cut-off one."""
@@ -178,9 +178,9 @@ class SecondPass:
         own, rival = np.append(reading.own[:-1], 0), np.append(reading.rival[:-1], _NEVER)
         return Reading(own, reading.rivals, rival)
 
-    def _passages(self, candidate: Candidate, fillers: bool = True) -> Iterator[Passage]:
+    def _passages(self, candidate: Candidate, steps: Sequence[int]) -> Iterator[Passage]:
         """Divide the speech by phrase, and round garbage. A cut-off word is read as no word."""
-        spoken, steps, language = candidate.spoken, candidate.voiced(fillers), self._language
+        spoken, language = candidate.spoken, self._language
         texts = {step: _as_said(candidate, step, language) for step in steps}
         said = [beyond := GARBAGE * self._spotted, *(spoken[step].word for step in steps), beyond]
         middles = [(spoken[step].start + spoken[step].end) / 2 * RATE for step in steps]

@@ -10,8 +10,8 @@ from recognizer.results import Doubt, Hypothesis, Reason, Span, TimedWord
 from recognizer.search.candidates import Candidate
 
 _UNDERSTOOD = 0.35  # the match at which a reading that is no sentence is believed
-_CERTAIN = 0.95
 _MOST_ASIDES = 3  # in such a reading, unless it has more words. Enough of them spell anything.
+_CERTAIN = 0.95  # the match at which a sentence is beyond doubt
 _NEARLY = 0.1  # of the best sentence's confidence, for another to be offered
 _BUT_FOR_ONE = 0.2  # the match without its worst word, for a sentence to have only that in doubt
 

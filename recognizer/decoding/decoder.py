@@ -103,7 +103,7 @@ class Decoder:
 
     def _edited(self, turn: "Turn", heard: str | None) -> Readings | None:
         """Read a turn anew if the second pass has heard an aside for a doubted word or a filler."""
-        if not (self.options.repairs and self.searcher.is_aside(term := (heard or "").lower())):
+        if not (heard and self.options.repairs and self.searcher.is_aside(term := heard.lower())):
             return None
         readings = self.candidates(turn, term)
         said = (each.word for first in readings.candidates[:1] for each in first.spoken)

@@ -52,6 +52,13 @@ def check_folder_of(path: Path) -> None:
         raise RecognizerError(f"{path}: its folder can't be written to")
 
 
+def check_page(page: Path | None, run: Path | None, overwrite: bool) -> None:
+    """Fail before a run whose report could not be saved. The run's own folder is yet to be made."""
+    check_replaceable(page, overwrite, *HTML)
+    if page and page.parent != run:
+        check_folder_of(page)
+
+
 @contextlib.contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """Yield a file to write, which takes the place of `path` if all goes well."""
