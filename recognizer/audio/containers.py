@@ -1,20 +1,21 @@
 """Audio and video files, decoded by FFmpeg through PyAV."""
 
+import io
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
 
-from recognizer.audio.framing import CUT_SHORT, Link, split_links
 from recognizer.audio.resampling import Block, block_frames, check_length, check_rate
 from recognizer.errors import AudioError
 
-# These state their length and can seek. The length of the others is a guess from the bit rate.
 _COUNTED = {"aiff", "au", "nistsphere"}  # FFmpeg takes the others' length from the file's size.
-_PLAIN = {*_COUNTED, "caf", "w64"}  # a header, and the samples in one piece
-_INDEXED = {*_PLAIN, "flac", "matroska", "mov", "ogg", "wav"}
+_PLAIN = {*_COUNTED, "caf", "w64", "wav"}  # a header, and the samples in one piece
+# These state their length and can seek. The length of the others is a guess from the bit rate.
+_INDEXED = {*_PLAIN, "flac", "matroska", "mov", "ogg"}
 # These are bare frames, between which joined files have their tags.
 _FRAMED = {"aac", "mp3"}
 _OTHERS = "ac3 amr ape asf avi avr dss eac3 flv iff ircam mpeg mpegts mxf pvf shn sox tta voc wv"
@@ -34,54 +35,93 @@ _OPUS_RATE = 48000
 _LONGEST_VORBIS_FRAME = 8192
 _SILENT_FRAME = 1 << 14  # samples
 _RUN_UP_SECONDS = 0.5  # in which a decoder settles after a seek
+_PADDING_SECONDS = 0.1  # by which a compressed file may overstate its length
+_UNKNOWN_SIZE = 0x7F00_0000  # A WAV written to a pipe claims 2 or 4 GB, or so.
+_STRAY_BYTES = 4096
+_TAG = re.compile(rb"\0{0,8}(?:TAG|ID3|[ -~]{4}.{0,19}\0)", re.S)  # or a chunk's name and size
+_ANOTHER_FILE = re.compile(rb"(?:RIFF|RF64)....WAVE|FORM....AIF|caff\0\x01|\0\0\0.ftyp", re.S)
 
 
 def decode_file(file: BinaryIO, most_seconds: float, start: float = 0) -> Iterator[Block]:
     """Yield a file's sound. Where the file can seek, it may begin just before `start`."""
-    links, time = list(split_links(file)), 0.0
-    if not links:
+    if not (content := _Content(file)).size:
         raise AudioError("the file is empty")
+    options = dict(_OPTIONS)
+    if content.peek(8, 4) == b"WAVE":
+        # Searching its samples for a compressed stream takes ten times as long as reading them.
+        options["max_probe_packets"] = "1"
+        # A recorder may have stopped before it had brought the header up to date.
+        if content.riff_size is not None and content.has_sound_at(8 + content.riff_size):
+            options["ignore_length"] = "1"
     try:
-        for link in links:
-            with _open(link) as container:
-                sound = _SoundTrack(container, link, origin=time)
-                check_length(time + sound.stated_seconds, most_seconds)
-                for block in sound.blocks(start if len(links) == 1 else 0, most_seconds):
-                    time = block.end
-                    yield block
+        with av.open(content, "r", container_options=options, **_ANY_TAGS) as container:
+            sound = _SoundTrack(container, content)
+            check_length(sound.stated_seconds, most_seconds)
+            yield from sound.blocks(start, most_seconds)
     except av.FFmpegError as error:
         raise AudioError(
             f"the file is damaged, or is not WAV, MP3, MP4 or other audio ({error.strerror})"
         ) from None
 
 
-def _open(link: Link) -> InputContainer:
-    # Searching a WAV's samples for a compressed stream takes ten times as long as reading them.
-    for_wav = {"max_probe_packets": "1", "ignore_length": str(int(link.understated))}
-    options = _OPTIONS | (for_wav if link.is_wav else {})
-    return av.open(link, "r", container_options=options, **_ANY_TAGS)
+class _Content:
+    """A file with a position of its own, and no name from which FFmpeg would guess its format."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._position, self.size = file, 0, file.seek(0, io.SEEK_END)
+        is_riff = self.peek(0, 4) == b"RIFF"  # and not RF64, which always states its length
+        self.riff_size = int.from_bytes(self.peek(4, 4), "little") if is_riff else None
+
+    def has_sound_at(self, at: int) -> bool:
+        return self.size - at > _STRAY_BYTES and not _TAG.match(self.peek(at, 32))
+
+    def peek(self, at: int, count: int) -> bytes:
+        self._file.seek(min(at, self.size))
+        return self._file.read(count)
+
+    def read(self, count: int) -> bytes:
+        content = self.peek(self._position, count)
+        self._position += len(content)
+        return content
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self.size)[whence]
+        if not 0 <= position < 2**63:
+            return -1
+        self._position = position
+        return position
+
+    def tell(self) -> int:
+        return self._position
 
 
 class _SoundTrack:
-    """The first sound track of a link, which begins `origin` seconds into its file."""
+    """The first sound track of a file."""
 
-    def __init__(self, container: InputContainer, link: Link, origin: float) -> None:
+    def __init__(self, container: InputContainer, content: _Content) -> None:
         if not container.streams.audio:
             raise AudioError("the file has no sound track")
-        self._container, self._link, self._origin = container, link, origin
+        self._container, self._content, self._last = container, content, av.Packet()
         self._format = container.format.name.partition(",")[0]
         self._stream = stream = container.streams.audio[0]
         self._codec = stream.codec_context
         if self._codec is None:
             raise AudioError("the file is damaged, or its sound is in an unknown encoding")
         check_rate(self._codec.sample_rate)
+        # Time starts anew at each first page of an Ogg stream, so a chain of them can't seek.
+        pieces = (content.peek(at, 1 << 20) for at in range(1000, content.size, 1 << 20))
+        if self._format == "ogg" and any(b"OggS\0\2" in piece for piece in pieces):
+            self._format = "chain"
         # FFmpeg misplaces the end of such a file if it has one page of sound, so it is cut here.
         self._is_ogg_vorbis = (self._format, stream.name) == ("ogg", "vorbis")
         if self._is_ogg_vorbis:
             self._codec.options = {"flags2": "+skip_manual"}
         own = (stream.duration or 0) * (stream.time_base or 0)
+        self._tagged = re.fullmatch(r"(\d+):(\d+):(\d+\.\d*)", stream.metadata.get("DURATION", ""))
+        if self._tagged and self._format == "matroska":
+            own = sum(float(n) * 60 ** (2 - at) for at, n in enumerate(self._tagged.groups()))
         seconds = float(own or (container.duration or 0) / av.time_base)
-        self.stated_seconds = seconds if self._format in _INDEXED else 0
+        self._seconds, self.stated_seconds = seconds, seconds if self._format in _INDEXED else 0
 
     def blocks(self, start: float, most_seconds: float) -> Iterator[Block]:
         step, stated = _oversampling(self._codec), self.stated_seconds
@@ -96,12 +136,38 @@ class _SoundTrack:
             if self._is_ogg_vorbis and 0 < padding < _LONGEST_VORBIS_FRAME:
                 samples = samples[:, :-padding]
             skipped = -round(time * frame.rate) % step
-            begins = self._origin + time + skipped / frame.rate
-            yield Block(samples[:, skipped::step], frame.rate // step, begins)
+            yield Block(samples[:, skipped::step], frame.rate // step, time + skipped / frame.rate)
             time += frame.samples / frame.rate
-        is_counted_pcm = self._format in _COUNTED and self._codec.name.startswith("pcm")
-        if (is_counted_pcm or self._format == "flac") and time < stated - 1e-3:
-            raise AudioError(CUT_SHORT)
+        if self._holds_more():
+            raise AudioError("the file holds more than its header says; export it again, as WAV")
+        if self._is_cut_short(missing=self._seconds - time - max(zero, 0)):
+            raise AudioError("the file is cut short; copy or export it again")
+
+    def _holds_more(self) -> bool:
+        """FFmpeg stops at the end that a header gives, though sound or another file may follow."""
+        if self._format not in {*_PLAIN, "mov"}:
+            return False
+        end = (self._last.pos or 0) + self._last.size
+        is_sound = self._format in _PLAIN and self._content.has_sound_at(end)
+        return is_sound or bool(_ANOTHER_FILE.search(self._content.peek(end or 16, 1 << 22)))
+
+    def _is_cut_short(self, missing: float) -> bool:
+        """Tell whether the last packet is broken off, or a stated length is `missing` seconds."""
+        form, size = self._format, self._content.size
+        if (riff := self._content.riff_size) is not None and not size < riff < _UNKNOWN_SIZE:
+            return False
+        if form == "avi" or (self._last.is_corrupt and (riff or form in ("caf", "w64", "mov"))):
+            return True
+        if form in ("flac", "wav") or (form in _COUNTED and self._codec.name.startswith("pcm")):
+            return missing > 1e-3
+        if form == "ogg":  # FFmpeg gives the length that is left. A page lists its segments' sizes.
+            page = self._content.peek(max(0, size - 2**16), 2**16).rpartition(b"OggS\0")[2]
+            return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+        # A length that FFmpeg has guessed from the bit rate fits the file's size.
+        is_stated = not 0 < self._seconds * (self._codec.bit_rate or 0) / 8 <= size
+        is_alone = len(self._container.streams) == 1  # Matroska states its longest track's length.
+        is_own = form in ("mov", "mp3") or (form == "matroska" and (is_alone or self._tagged))
+        return is_stated and bool(is_own) and missing > _PADDING_SECONDS
 
     def _frames_from(self, start: float) -> tuple[float, float, Iterator[av.AudioFrame]]:
         """Seek to `start` or before. Return that time, the opening's timestamp, and the frames."""
@@ -120,21 +186,17 @@ class _SoundTrack:
         return start if in_gap else first.time - zero, zero, itertools.chain([first], frames)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
-        packets, end = self._container.demux(self._stream), self._link.size
+        packets = self._container.demux(self._stream)
         if self._is_ogg_vorbis:
             self._codec.decode(next(packets))  # The first packet only primes the decoder.
         for packet in packets:
-            if packet.is_corrupt and self._format in _PLAIN - _COUNTED:
-                raise AudioError(CUT_SHORT)
-            if self._format in _PLAIN and packet.pos:
-                end = packet.pos + packet.size
+            if packet.pos is not None:
+                self._last = packet
             try:
                 yield from self._codec.decode(packet)
             except av.InvalidDataError:
                 if self._format not in _FRAMED:
                     raise
-        if not self._link.has_only_tags(end, self._format):
-            raise AudioError("the file holds more than its header says; export it again, as WAV")
 
 
 def _with_gaps(

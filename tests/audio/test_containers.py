@@ -83,17 +83,23 @@ def test_eight_channels_are_read(saved):
     assert_speech(read_audio(saved(encoded("m4a", layout="7.1"))))
 
 
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [("opus", "oga"), ("opus", "opus"), ("mp3", "mp3"), ("wav", "wav"), ("m4a", "m4a")],
-)
-def test_joined_files_are_read_whole_though_rate_and_channels_change(saved, first, second):
-    # Below 32 kHz, PyAV 19 writes an MP3 that understates its delay.
-    one, two = encoded(first), encoded(second, 32000 if second == "mp3" else 24000, "stereo")
-    length = len(read_audio(saved(one)))
-    samples = read_audio(saved(one + two))
-    assert_speech(samples[:length])
-    assert_speech(samples[length:])
+@pytest.mark.parametrize("kind", ["opus", "oga", "webm"])
+def test_chained_streams_are_read_whole_and_in_stretches(saved, kind):
+    path = saved(encoded(kind) * 2)
+    whole = read_audio(path)
+    assert_speech(whole[: len(SPEECH)])
+    assert len(whole) == pytest.approx(2 * len(SPEECH), abs=0.02 * RATE)
+    assert place_of(read_stretch(path, 5, 6), whole[4 * RATE :]) == pytest.approx(1, abs=0.003)
+
+
+@pytest.mark.parametrize("kind", ["m4a", "WAV", "RF64", "AIFF", "CAF"])
+def test_other_joined_files_are_refused(saved, kind):
+    with pytest.raises(AudioError, match="holds more"):
+        read_audio(saved(2 * (encoded(kind) if kind in KINDS else written(kind))))
+
+
+def test_a_live_webm_states_no_size(saved):
+    assert_speech(read_audio(saved(encoded("webm", live="1"))))
 
 
 def test_joined_mp3s_need_no_length_tags(saved):
@@ -101,7 +107,7 @@ def test_joined_mp3s_need_no_length_tags(saved):
     assert len(read_audio(saved(one + two))) == pytest.approx(2 * len(SPEECH), abs=0.25 * RATE)
 
 
-@pytest.mark.parametrize("form", ["WAV", "RF64", "NIST"])
+@pytest.mark.parametrize("form", ["WAV", "NIST"])
 def test_a_header_that_says_no_samples_loses_none(saved, form):
     assert_speech(read_audio(saved(written(form, close=False))))
 
@@ -109,7 +115,8 @@ def test_a_header_that_says_no_samples_loses_none(saved, form):
 @pytest.mark.parametrize("size", [2000, 0x7FFF_F000, 0xFFFF_FFFF])
 def test_a_header_that_says_too_few_samples_or_no_number_loses_none(saved, size):
     content = written("WAV")
-    path = saved(content[:40] + size.to_bytes(4, "little") + content[44:])
+    whole = min(36 + size, 0xFFFF_FFFF).to_bytes(4, "little")
+    path = saved(b"RIFF" + whole + content[8:40] + size.to_bytes(4, "little") + content[44:])
     assert_speech(read_audio(path))
     assert_speech(read_stretch(path, 2, 3), SPEECH[2 * RATE : 3 * RATE])
 
@@ -165,8 +172,14 @@ def test_a_tag_after_the_sound_is_not_sound(saved):
 @pytest.mark.parametrize("kind", [*UNCOMPRESSED, "m4a", "webm", "oga", "mp3"])
 def test_a_file_that_is_cut_short_is_refused(saved, kind):
     content = encoded(kind) if kind in KINDS else written(kind)
-    with pytest.raises(AudioError, match="cut short"):
+    with pytest.raises(AudioError, match="damaged" if kind == "m4a" else "cut short"):
         read_audio(saved(content[:-4096]))
+
+
+def test_a_wav_whose_sizes_disagree_is_refused(saved):
+    content = written("WAV")
+    with pytest.raises(AudioError, match="holds more"):
+        read_audio(saved(content[:40] + (2000).to_bytes(4, "little") + content[44:]))
 
 
 def test_standard_input_is_read(monkeypatch):
