@@ -31,7 +31,7 @@ from recognizer.grammar.variants import VariantCache, WordLists, varied
 from recognizer.options import Options
 from recognizer.pronunciation import Guess
 from recognizer.results import Aligned, Result, Scores
-from recognizer.runtime.arguments import Source, as_paths, checked
+from recognizer.runtime.files import Source, as_paths
 from recognizer.runtime.recipes import Recipe
 from recognizer.text.parser import Parse, TextParser
 from recognizer.turns import endpointer
@@ -55,7 +55,6 @@ class Recognizer:
     `guesses` lists the words that no dictionary has, and how they are taken to sound.
     """
 
-    @checked
     def __init__(
         self,
         grammar: Source | Grammar,
@@ -102,14 +101,12 @@ class Recognizer:
         vars(other := object.__new__(type(self))).update(vars(self))
         return other
 
-    @checked
     def with_options(self, options: Options) -> "Recognizer":
         """Return a recognizer with other options, which shares all that this one has compiled."""
         other = copy.copy(self)
         other.options, other.decoder = options, self.decoder_for(options=options)
         return other
 
-    @checked
     def decoder_for(
         self, start: Starts = None, words: WordLists | None = None, options: Options | None = None
     ) -> Decoder:
@@ -157,14 +154,12 @@ class Recognizer:
             return endpointer.turns_of_hearing(self.decoder, hearing)
         return endpointer.turns_of_tracks(self.decoder, open_tracks(audio, rate, channel))
 
-    @checked
     def stream(self, rate: int = RATE) -> "Stream":
         """Return a stream, which takes chunks at `rate` and gives each turn's result as it ends."""
         from recognizer.turns.stream import Stream
 
         return Stream(self.decoder_for, rate)
 
-    @checked
     def score_text(self, audio: Audio, text: str, rate: int = RATE) -> float | None:
         """Return the score that `decode` would give a text if no beam were in the way.
 
@@ -174,7 +169,6 @@ class Recognizer:
         parts = self.score_parts(audio, text, rate)
         return parts.total if parts else None
 
-    @checked
     def score_parts(self, audio: Audio, text: str, rate: int = RATE) -> Scores | None:
         """Return the parts of the score that `score_text` gives."""
         parse = self.text_parser.parse(text)
@@ -188,7 +182,6 @@ class Recognizer:
         """Parse typed text, with the fillers, asides and repairs that the options allow."""
         return self._spontaneous(self.options).parse(text)
 
-    @checked
     def align(
         self,
         audio: Audio,
@@ -204,7 +197,6 @@ class Recognizer:
         """
         return self.aligner.align(audio, text, rate, channel=channel, on_guess=on_guess)
 
-    @checked
     def prosody(
         self,
         audio: Audio,

@@ -3,12 +3,12 @@
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
 from recognizer.errors import RecognizerError
-from recognizer.runtime.arguments import check_fields
 from recognizer.runtime.files import save_text
 from recognizer.runtime.records import read_record, record_text
 
@@ -118,7 +118,10 @@ class Options:
     second_pass: bool = _setting(True, "Results", "Check the sentences with Whisper's decoder.")
 
     def __post_init__(self) -> None:
-        check_fields(self)
+        for each in fields(self):  # "no" would pass for True, and 2.5 for a count.
+            if each.type in (bool, int) and not isinstance(getattr(self, each.name), Integral):
+                wanted = "True or False" if each.type is bool else "a whole number"
+                raise RecognizerError(f"`{each.name}` must be {wanted}")
         if not 1 <= self.n_best <= MOST_HYPOTHESES:
             raise RecognizerError(f"N must be from 1 to {MOST_HYPOTHESES}, not {self.n_best}")
         if self.search not in ("frame", "phoneme"):

@@ -26,38 +26,43 @@ def cafe():
 
 
 CALLS = {
-    "grammar": lambda _: Recognizer(None),
-    "model": lambda _: Recognizer(CAFE, 3),
-    "lexicon": lambda _: Recognizer(CAFE, "en-gmm", lexicon=[None]),
-    "options": lambda r: r.decode(COFFEE, options={"n_best": 2}),
-    "rescorers": lambda _: Recognizer(CAFE, "en-gmm", rescorers=["lm"]),
-    "start": lambda r: r.decode(COFFEE, start=["order", 2]),
-    "words": lambda r: r.decode(COFFEE, words=["latte"]),
+    "no rule <2>": lambda r: r.decode(COFFEE, start=["order", 2]),
     "a list or a dict": lambda r: r.decode(COFFEE, words={"drinks": None}),
     "no rule <7>": lambda r: r.decode(COFFEE, words={7: ["tea"]}),
     "matches nothing": lambda r: r.decode(COFFEE, start="call", words={"names": []}),
-    "text": lambda r: r.align(COFFEE, None),
-    "`text`": lambda r: r.parse(["call", "ann"]),
-    "must be a string": lambda _: api.align(COFFEE, b"latte"),
-    "Grammar": lambda _: TextParser("en/numbers"),
-    "source": lambda _: load_grammar(None),
     "n_best": lambda _: Options(n_best="3"),
     "whole number": lambda _: Options(most_tokens=2.5),
-    "weights": lambda _: Options(weights={"pauses": 1}),
-    "Recognizer": lambda _: api.evaluate("cafe.gram", "set.tsv"),
-    "jobs": lambda r: api.evaluate(r, "set.tsv", jobs=None),
-    "folder": lambda _: api.train("set.tsv", None),
-    "passes": lambda _: api.HybridTraining(passes="3"),
+    "fillers": lambda _: Options(fillers="no"),
     "rate": lambda r: r.decode(np.zeros(800), "16000"),
     "channel": lambda r: r.decode(COFFEE, channel="left"),
     "audio|samples": lambda r: r.decode(None),
 }
+MISTYPED = [
+    lambda _: Recognizer(None),
+    lambda _: Recognizer(CAFE, 3),
+    lambda _: Recognizer(CAFE, "en-gmm", lexicon=[None]),
+    lambda _: Recognizer(CAFE, "en-gmm", rescorers=["lm"]).decode(COFFEE),
+    lambda r: r.decode(COFFEE, options={"n_best": 2}),
+    lambda r: r.decode(COFFEE, options=Options(weights={"pauses": 1})),
+    lambda r: r.decode(COFFEE, words=["latte"]),
+    lambda r: r.align(COFFEE, None),
+    lambda r: r.parse(["call", "ann"]),
+    lambda _: api.align(COFFEE, b"latte"),
+    lambda _: TextParser("en/numbers"),
+    lambda _: load_grammar(None),
+]
 
 
 @pytest.mark.parametrize("named", CALLS)
 def test_a_bad_argument_is_named(cafe, named):
     with pytest.raises(RecognizerError, match=named):
         CALLS[named](cafe)
+
+
+@pytest.mark.parametrize("call", MISTYPED)
+def test_an_argument_of_the_wrong_type_gives_no_result(cafe, call):
+    with pytest.raises((TypeError, AttributeError)):
+        call(cafe)
 
 
 def test_numpys_numbers_are_numbers():

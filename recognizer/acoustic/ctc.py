@@ -34,7 +34,6 @@ from recognizer.predictor.members import Pieces
 from recognizer.pronunciation import Lexicon, Phonemes, cmu
 from recognizer.pronunciation.lexicon import OWN_PHONEMES, SPELLED, WORD_START, Speller
 from recognizer.pronunciation.phonemes import BLANK, WORD_GAP, distinct
-from recognizer.runtime.arguments import checked
 
 _NO_STATES = Topology([], np.zeros((2, 2)))
 
@@ -123,7 +122,6 @@ class StoredScores:
     `tokens` is a list, or a file with a token on each line.
     """
 
-    @checked
     def __init__(
         self, tokens: str | os.PathLike[str] | Sequence[str], frame_seconds: float = 0.02
     ) -> None:

@@ -27,8 +27,7 @@ from recognizer.acoustic.model import Calibration, Judge, Model, Scorer, Tuning
 from recognizer.errors import ModelError
 from recognizer.pronunciation import language_of
 from recognizer.pronunciation.lexicon import OWN_PHONEMES
-from recognizer.runtime.arguments import Source
-from recognizer.runtime.files import current, replace_together, writing
+from recognizer.runtime.files import Source, current, replace_together, writing
 from recognizer.runtime.records import DAMAGE, checked
 from recognizer.runtime.text import read_text
 

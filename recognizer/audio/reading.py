@@ -21,9 +21,9 @@ from numpy.typing import ArrayLike
 from recognizer.audio.channels import Section
 from recognizer.audio.resampling import RATE, Block, array_source, as_floats, check_length
 from recognizer.errors import AudioError
+from recognizer.runtime.files import Source
 
-FileName = str | os.PathLike[str]
-Recording = FileName | ArrayLike | tuple[ArrayLike, float]
+Recording = Source | ArrayLike | tuple[ArrayLike, float]
 
 MAX_SECONDS = 4 * 3600
 _NO_CHANNEL = -1
@@ -62,7 +62,7 @@ def open_tracks(
 
 
 def read_audio(
-    path: FileName, channel: int | None = None, most_seconds: float | None = None
+    path: Source, channel: int | None = None, most_seconds: float | None = None
 ) -> np.ndarray:
     """Return a recording as mono float32 samples at `RATE`, with full scale 1."""
     return conform(path, RATE, channel, most_seconds)
@@ -79,7 +79,7 @@ def conform(
 
 
 def read_stretch(
-    path: FileName,
+    path: Source,
     start: float,
     end: float | None,
     channel: int | None = None,
@@ -185,7 +185,7 @@ def _in_passes(source: _Blocks, most_seconds: float) -> _Blocks:
     return lambda: iter(kept) if kept else read()
 
 
-def _file_source(name: FileName, most_seconds: float, start: float = 0) -> _Blocks:
+def _file_source(name: Source, most_seconds: float, start: float = 0) -> _Blocks:
     """Read a file, a pipe, or standard input if the name is `-`."""
     from recognizer.audio.containers import decode_file  # FFmpeg takes a while to load.
 

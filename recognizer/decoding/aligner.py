@@ -22,7 +22,7 @@ from recognizer.predictor.roles import GARBAGE
 from recognizer.pronunciation import Guess, Lexicon, kanji, pronounce_all
 from recognizer.pronunciation.neighbours import contexts_along
 from recognizer.results import Aligned, Timing, pauses_between
-from recognizer.runtime.arguments import Source, as_paths, checked
+from recognizer.runtime.files import Source, as_paths
 from recognizer.runtime.text import words_of
 from recognizer.search.alignment import Part, align_transcript
 from recognizer.search.candidates import timed_slots
@@ -90,7 +90,6 @@ class Aligner:
         return prosody_of(hearing, [(0, hearing.end / RATE, timed)])
 
 
-@checked
 def align(
     audio: Audio,
     text: str,
@@ -107,7 +106,6 @@ def align(
     return aligner.align(audio, text, rate, channel=channel, on_guess=on_guess)
 
 
-@checked
 def analyse_prosody(
     audio: Audio,
     text: str,

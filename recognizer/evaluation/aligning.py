@@ -25,8 +25,7 @@ from recognizer.grammar import Grammar
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.pronunciation import Guess
 from recognizer.results import Aligned
-from recognizer.runtime.arguments import Source, checked
-from recognizer.runtime.files import create
+from recognizer.runtime.files import Source, create
 from recognizer.runtime.recipes import Recipe
 from recognizer.runtime.workers import in_parallel, in_processes
 
@@ -113,7 +112,6 @@ def _write_times(row: AlignedRow, textgrids: Path, ctms: dict[str, TextIO]) -> N
                 print(row.id, 1, times, "_".join(label.split()), file=file)
 
 
-@checked
 def align_manifest(
     manifest: Source,
     model: ModelSource = None,

@@ -16,7 +16,6 @@ from recognizer.evaluation.outcome import Outcome, utterance_to_json
 from recognizer.evaluation.setups import Setup, build, rebuild, warm_up
 from recognizer.evaluation.stored import Run, RunError, file_checksum, open_journal, values_checksum
 from recognizer.manifest import Utterance, read_references
-from recognizer.runtime.arguments import checked
 from recognizer.runtime.progress import messages, track
 from recognizer.runtime.recipes import Recipe
 from recognizer.runtime.workers import in_parallel, in_processes, on_cluster
@@ -56,7 +55,6 @@ class Evaluation:
     _measures = functools.cached_property(to_json)
 
 
-@checked
 def evaluate(recognizer: Recognizer, manifest: str | os.PathLike[str], jobs: int = 1) -> Evaluation:
     """Decode every recording of a manifest, and compare it with its reference."""
     rows, only = read_references(manifest), [("", recognizer)]

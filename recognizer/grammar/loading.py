@@ -14,7 +14,6 @@ from recognizer.grammar.lowering import lower
 from recognizer.grammar.model import Grammar, Rule
 from recognizer.grammar.symbols import Alternative, Pause, Position, Reference, Word
 from recognizer.runtime import shipped
-from recognizer.runtime.arguments import checked
 from recognizer.runtime.text import fold
 
 Starts = str | Sequence[str] | None
@@ -22,7 +21,6 @@ Starts = str | Sequence[str] | None
 _JAPANESE_NUMERALS = "ja/numerals/cardinals.rules"
 
 
-@checked
 def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     """Read a rule file, or a shipped grammar such as `ja/pause`, with all that it includes.
 
@@ -38,7 +36,6 @@ def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     return grammar
 
 
-@checked
 def check_grammar(source: str | Path, start: Starts = None) -> tuple[Grammar | None, list[Fault]]:
     """Return the grammar, or None if it has errors, with all of its errors and warnings.
 

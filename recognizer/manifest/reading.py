@@ -13,7 +13,7 @@ from typing import Any
 from recognizer.errors import ManifestError
 from recognizer.manifest import rows
 from recognizer.manifest.utterance import Utterance, channel_number, locate, stretch_of
-from recognizer.runtime.arguments import Source
+from recognizer.runtime.files import Source
 from recognizer.runtime.text import fold, read_text
 
 # Each column's names, ours first and then those of NeMo, Common Voice, Hugging Face, DeepSpeech

@@ -6,17 +6,24 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
 from recognizer.errors import RecognizerError
+
+Source = str | os.PathLike[str]
 
 HTML = (".html", ".htm")
 # Pages and plots carry this near their start. They hold nothing that can't be made again.
 GENERATOR = "Made by interpausal-recognizer, which may replace this file."
 _DRAFT = ".draft-"
 _ARRIVING = "newer-files"  # a folder of whole files, which have yet to move up into their places
+
+
+def as_paths(files: Source | Sequence[Source]) -> list[Path]:
+    """Take one file, or several."""
+    return [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
 
 
 def check_replaceable(path: Path | None, overwrite: bool, *suffixes: str) -> None:

@@ -18,7 +18,6 @@ from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.language import Prefixes
 from recognizer.predictor.productions import Productions, with_back_off_arcs
 from recognizer.results import Reason
-from recognizer.runtime.arguments import checked
 from recognizer.text.tokeniser import PAUSE_TEXT, STEP, GarbageWord, Tokeniser, terminal_of
 
 _OPTIONAL_PAUSE = "<optional pause>"
@@ -100,14 +99,12 @@ class TextParser:
     their readings, and Japanese by sound. Only that reads the dictionaries and `lexicons`.
     """
 
-    @checked
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
         self._productions = Productions(for_typed_text(grammar))
         self._prefixes = Prefixes(with_back_off_arcs(self._productions))
         self.lock = threading.RLock()  # While it is held, the states keep their numbers.
         self.tokeniser = Tokeniser(grammar, self._productions, lexicons)
 
-    @checked
     def parse(self, text: str) -> Parse:
         """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
         for line, tokens in self.tokeniser.lattices(self.tokeniser.line_of(text)):

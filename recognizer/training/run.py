@@ -14,7 +14,7 @@ from recognizer.acoustic.model import Model
 from recognizer.errors import AudioError, ManifestError, ModelError
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.pronunciation import Lexicon, language_of
-from recognizer.runtime.arguments import Source, as_paths, check_fields, checked
+from recognizer.runtime.files import Source, as_paths
 from recognizer.runtime.progress import track
 from recognizer.runtime.text import words_of
 from recognizer.runtime.workers import in_parallel, on_cluster
@@ -31,9 +31,6 @@ class HybridTraining:
     encoder: Path | None = None
     passes: int = 3
 
-    def __post_init__(self) -> None:
-        check_fields(self)
-
 
 @dataclass(frozen=True)
 class Trained:
@@ -44,7 +41,6 @@ class Trained:
     failures: list[AudioError]
 
 
-@checked
 def train(
     manifest: Source,
     folder: Source,

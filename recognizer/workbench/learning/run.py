@@ -22,8 +22,7 @@ from recognizer.grammar.loading import Starts
 from recognizer.grammar.variants import varied
 from recognizer.grammar.writing import write_grammar
 from recognizer.manifest.reading import read_sentences
-from recognizer.runtime.arguments import Source, as_paths, checked
-from recognizer.runtime.files import save_text
+from recognizer.runtime.files import Source, as_paths, save_text
 from recognizer.runtime.text import fold
 from recognizer.text.parser import Parse, TextParser
 from recognizer.text.tokeniser import PAUSE_TEXT
@@ -164,7 +163,6 @@ class Learned:
         return fields(self) | {"held_out": self.held_out and fields(self.held_out)}
 
 
-@checked
 def learn(
     grammar: Source | Grammar,
     texts: Texts,
