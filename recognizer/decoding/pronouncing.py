@@ -16,8 +16,7 @@ from recognizer.grammar.word_list import WordList
 from recognizer.pronunciation import Guess, Lexicon, pronounce_all
 from recognizer.pronunciation.neighbours import MOST_LISTED, contexts_in
 from recognizer.pronunciation.phonemes import Packed, Variants
-from recognizer.pronunciation.stored import Memo
-from recognizer.pronunciation.vocabulary import sound_out
+from recognizer.pronunciation.vocabulary import Memo, sound_out
 
 MOST_UNPACKED = MOST_LISTED  # words of a list, and of the part of one that is pronounced at a time
 

@@ -11,11 +11,10 @@ from typing import NamedTuple
 from recognizer.errors import PronunciationError
 from recognizer.grammar import Grammar, Word, trim
 from recognizer.pronunciation import cmu, espeak, japanese, kanji
-from recognizer.pronunciation.kanji import Contexts
+from recognizer.pronunciation.kanji import Context, Contexts
 from recognizer.pronunciation.lexicon import NOWHERE, OWN_PHONEMES, IpaLexicon, Lexicon
 from recognizer.pronunciation.neighbours import contexts_in, share_a_place
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct, heard, within
-from recognizer.pronunciation.stored import Found, Memo, look_up_all
 from recognizer.runtime.text import fold
 
 _ENTRY_HINTS: dict[str | None, str] = {
@@ -31,6 +30,16 @@ _ONE_IN = 10  # of the words of a grammar in romaji may be spelled otherwise
 _MOSTLY = 0.75
 _SAMPLE = 2_000  # words are enough to tell a language by
 _GUESSES_SHOWN = 3
+
+
+class Found(NamedTuple):
+    """A word's variants, of which there may be none."""
+
+    variants: Variants
+    is_guess: bool
+
+
+Memo = dict[tuple[str, Sequence[Context]], Found]  # by a word and its contexts
 
 
 class Unspeakable(NamedTuple):
@@ -164,7 +173,7 @@ def sound_out(
     """Find each word's variants within a model's `phonemes`, by guessing if need be."""
     known = None if phonemes is None else frozenset(phonemes)
     spellings = list(dict.fromkeys(words))
-    looked_up = look_up_all(spellings, lexicon, contexts, memos)
+    looked_up = _look_up(spellings, lexicon, contexts, memos)
     if lexicon.language == "ja":
         looked_up |= _without_clashes(looked_up, contexts)
     sounds, unknown = Sounds(), []
@@ -192,6 +201,21 @@ def sound_out(
     unknown = [word for word in unknown if word.text not in sounds.usable]
     sounds.unspeakable[:0] = explain_unknown(unknown, lexicon)
     return sounds
+
+
+def _look_up(
+    words: Sequence[Word], lexicon: Lexicon, contexts: Contexts, memos: Sequence[Memo]
+) -> dict[str, Found]:
+    """Look up the words that no memo has. The first memo then has them all."""
+    keys = {word.text: (word.text, contexts.get(word.text, ())) for word in words}
+    found = {t: memo[key] for memo in filter(None, memos) for t, key in keys.items() if key in memo}
+    listed = lexicon.look_up(text for text in keys if text not in found)
+    unknown = [text for text, own in listed.items() if not own]
+    guessed = lexicon.guess_all(unknown, contexts) if unknown else {}
+    found |= {text: Found(own or guessed.get(text, ()), not own) for text, own in listed.items()}
+    if memos:
+        memos[0].update((keys[text], each) for text, each in found.items())
+    return found
 
 
 def _without_clashes(words: dict[str, Found], contexts: Contexts) -> dict[str, Found]:

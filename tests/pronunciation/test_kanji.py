@@ -7,7 +7,7 @@ import pytest
 from recognizer import Options, Recognizer, TextParser, align, load_grammar
 from recognizer.decoding import pronouncing
 from recognizer.manifest import read_references
-from recognizer.pronunciation import heard, japanese, kanji, stored
+from recognizer.pronunciation import heard, japanese, kanji
 from recognizer.pronunciation.phonemes import concatenate
 from recognizer.pronunciation.vocabulary import pronunciations_of
 from recognizer.workbench.check import check
@@ -88,9 +88,7 @@ def test_typed_kana_match_and_check_shows_every_reading(tmp_path):
     assert any(each.startswith("'本' is read as b o N") for each in messages)
 
 
-def test_no_cache_mixes_up_contexts(tmp_path, monkeypatch):
-    monkeypatch.setenv("RECOGNIZER_CACHE", str(tmp_path))
-    monkeypatch.setattr(stored, "FEWEST_CACHED_WORDS", 0)
+def test_a_reading_follows_its_grammars_contexts():
     rules = "三 本", "三 | 本", "三 本"
     said = [may_be_said(pronunciations_of(grammar(each)), "本", "ぼん") for each in rules]
     assert said == [True, False, True]

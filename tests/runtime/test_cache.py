@@ -9,7 +9,7 @@ from recognizer.decoding import pronouncing
 from recognizer.grammar import check_grammar, variants
 from recognizer.grammar.notations import detection
 from recognizer.grammar.variants import replace_words
-from recognizer.pronunciation import Lexicon, pronounce_all, stored
+from recognizer.pronunciation import Lexicon, pronounce_all
 from recognizer.pronunciation.vocabulary import lexicon_of, pronunciations_of
 from recognizer.runtime import cache
 from tests.fuzz.grammars import EXAMPLES
@@ -36,7 +36,6 @@ def write(tmp_path):
 @pytest.fixture
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(detection, "FEWEST_CACHED_CHARACTERS", 0)
-    monkeypatch.setattr(stored, "FEWEST_CACHED_WORDS", 0)
 
 
 def compiled(path):
@@ -55,10 +54,9 @@ def test_only_large_grammars_are_cached_and_they_come_back_whole(entries, write,
     assert compiled(main) == plain
 
 
-def test_a_second_run_neither_parses_nor_looks_up(entries, write, everything_is_large, monkeypatch):
+def test_a_second_run_does_not_parse(entries, write, everything_is_large, monkeypatch):
     first = compiled(main := write({"main.gram": "public <s> = call (ann | zorbing) {who};"}))
     monkeypatch.delattr(detection, "_read")
-    monkeypatch.delattr(Lexicon, "pronounce")
     assert compiled(main) == first
 
 
@@ -128,7 +126,6 @@ def test_an_unwritable_cache_changes_nothing(entries, write, everything_is_large
 @pytest.mark.parametrize("most_unpacked", [50, 5_000])
 def test_a_callers_words_never_reach_the_disk(entries, monkeypatch, most_unpacked):
     monkeypatch.setattr(pronouncing, "MOST_UNPACKED", most_unpacked)
-    monkeypatch.setattr(stored, "FEWEST_CACHED_WORDS", 300)  # more than the shipped asides have
     coffee, names = Recognizer(GRAMMAR, "en-gmm"), [f"zorb{n}" for n in range(360)]
     coffee.decode(SAMPLES / "coffee.flac", words={"drink": names})
     coffee.stream().expect(words={"drink": dict.fromkeys(names, 1)})
