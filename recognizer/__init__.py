@@ -4,47 +4,29 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from recognizer.errors import RecognizerError
+from recognizer.errors import RecognizerError as RecognizerError
 
 if TYPE_CHECKING:
-    from recognizer.acoustic.ctc import CtcScorer, StoredScores
-    from recognizer.acoustic.folder import load_model
-    from recognizer.acoustic.model import Scorer
-    from recognizer.api import Recognizer
-    from recognizer.decoding.aligner import align, analyse_prosody
-    from recognizer.disfluency.typed import SpontaneousParser
-    from recognizer.evaluation.aligning import align_manifest
-    from recognizer.evaluation.experiment import evaluate
-    from recognizer.grammar import load_grammar
-    from recognizer.options import PAPER, Options, Weights
-    from recognizer.results import Hypothesis, Result
-    from recognizer.text.parser import TextParser
-    from recognizer.training.run import HybridTraining, train
-    from recognizer.workbench.learning.run import learn
-
-__all__ = [
-    "PAPER",
-    "CtcScorer",
-    "HybridTraining",
-    "Hypothesis",
-    "Options",
-    "Recognizer",
-    "RecognizerError",
-    "Result",
-    "Scorer",
-    "SpontaneousParser",
-    "StoredScores",
-    "TextParser",
-    "Weights",
-    "align",
-    "align_manifest",
-    "analyse_prosody",
-    "evaluate",
-    "learn",
-    "load_grammar",
-    "load_model",
-    "train",
-]
+    from recognizer.acoustic.ctc import CtcScorer as CtcScorer
+    from recognizer.acoustic.ctc import StoredScores as StoredScores
+    from recognizer.acoustic.folder import load_model as load_model
+    from recognizer.acoustic.model import Scorer as Scorer
+    from recognizer.api import Recognizer as Recognizer
+    from recognizer.decoding.aligner import align as align
+    from recognizer.decoding.aligner import analyse_prosody as analyse_prosody
+    from recognizer.disfluency.typed import SpontaneousParser as SpontaneousParser
+    from recognizer.evaluation.aligning import align_manifest as align_manifest
+    from recognizer.evaluation.experiment import evaluate as evaluate
+    from recognizer.grammar import load_grammar as load_grammar
+    from recognizer.options import PAPER as PAPER
+    from recognizer.options import Options as Options
+    from recognizer.options import Weights as Weights
+    from recognizer.results import Hypothesis as Hypothesis
+    from recognizer.results import Result as Result
+    from recognizer.text.parser import TextParser as TextParser
+    from recognizer.training.run import HybridTraining as HybridTraining
+    from recognizer.training.run import train as train
+    from recognizer.workbench.learning.run import learn as learn
 
 # Every process that runs any of this package comes here first, a cluster's workers too. These
 # keep libraries from reporting on their use, and each reads its variable as it loads.
@@ -73,6 +55,7 @@ _HOMES = {
     "load_model": "acoustic.folder",
     "train": "training.run",
 }
+__all__ = ["RecognizerError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

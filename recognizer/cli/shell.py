@@ -1,6 +1,5 @@
 """Every command's help, and how it ends on Ctrl-C, a closed pipe or a full disk."""
 
-import atexit
 import contextlib
 import errno
 import functools
@@ -18,19 +17,6 @@ from typer.core import TyperCommand, TyperGroup
 from recognizer.cli.output import CLOSED_PIPE, INTERRUPTED, UNUSABLE_INPUT, report
 
 _PLAIN = {"bool": "", "str": "TEXT", "path": "PATH", "int": "N", "float": "NUMBER"}
-
-_INPUTS = {
-    "model",
-    "tokens",
-    "grammar",
-    "asides",
-    "lm",
-    "weights",
-    "pause_model",
-    "lists",
-    "text",
-    "held_out",
-}
 
 _GRACE_SECONDS = 2.0  # for removing drafts and stopping workers
 _FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -53,10 +39,11 @@ class PlainGroup(_PlainHelp, TyperGroup):
 
 class PlainCommand(_PlainHelp, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuse a second input where one is taken. The parser alone would drop the first."""
+        """Refuse a second name or path where one is taken. The parser alone would drop the first."""
         given = self.make_parser(ctx).parse_args(list(args))[2]
         for option in given:
-            if option.name in _INPUTS and not option.multiple and given.count(option) > 1:
+            is_input = _plain_type(option.display_type, ctx) in ("TEXT", "PATH")
+            if given.count(option) > 1 and is_input and not option.multiple:
                 raise typer.BadParameter("this command takes only one", param_hint=option.opts[0])
         return super().parse_args(ctx, args)
 
@@ -113,6 +100,5 @@ def _leave(status: int, message: str | None = None) -> NoReturn:
     try:
         if message:
             report(message)
-        atexit._run_exitfuncs()
     finally:
         os._exit(status)
