@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from recognizer.acoustic.graphs import ENDING, Layout, Weights, build_graph
+from recognizer.acoustic.graphs import Layout, Weights, build_graph
 from recognizer.acoustic.hybrid import Network
 from recognizer.errors import ModelError
-from recognizer.runtime.cache import cached
+from recognizer.runtime.cache import Compiled
 from recognizer.runtime.records import DAMAGE
 
 _FILE = "model.safetensors"
@@ -26,8 +26,6 @@ REVISIONS = {
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
 }
-
-_GRAPH_VERSION = 4
 
 
 def pretrained_encoder(repository: str, folder: Path | None = None) -> Weights:
@@ -88,8 +86,11 @@ def migrated_network(
 ) -> Network:
     """Join the stored parts to their encoder. The graph is built once, and kept in the cache."""
     repository, expected = str(description["encoder"]), str(description["checksum"])
+    entry = Compiled("network", expected, repr(layout), checksum(stored))
 
-    def build() -> bytes:
+    def source() -> bytes:
+        if graph := entry.load():
+            return graph
         weights = pretrained_encoder(repository, folder)
         if checksum(weights) != expected:
             raise ModelError(
@@ -97,18 +98,10 @@ def migrated_network(
                 f"{repository}"
             )
         try:
-            return build_graph(joined(weights, stored), layout)
+            graph = build_graph(joined(weights, stored), layout)
         except DAMAGE:
             raise ModelError(f"the model is damaged: it doesn't fit {repository}") from None
-
-    key = hashlib.sha256(repr((_GRAPH_VERSION, expected, layout, checksum(stored))).encode())
-    name = f"network-{key.hexdigest()[:32]}.onnx"
-
-    def source() -> Path | bytes:
-        graph = cached(name, build)
-        if isinstance(graph, Path) and not graph.read_bytes().endswith(ENDING):
-            graph.unlink(missing_ok=True)
-            return cached(name, build)
+        entry.store(graph)
         return graph
 
     return Network(source, layout)

@@ -21,7 +21,6 @@ MEMORY, CLOSING = "head.memory", "head.memory.closing.weight"
 LONGEST_WINDOW = 1000  # frames that the network hears at once
 
 _RUNTIME = "com.microsoft"
-ENDING = _RUNTIME.encode() + b"\x10\x01"  # of a whole graph, whose last field is this opset
 _LARGEST_WEIGHT = 63  # of int8's 127, or AVX2's sums of two products would saturate
 _DEEPEST_GELU = np.array([0.17], np.float32)
 _TINY = np.array([1e-12], np.float32)

@@ -151,5 +151,7 @@ class Pronouncer:
             # A Japanese word with no reading may get one once Open JTalk is installed.
             is_final = model.language != "ja" or all(said.counts)
             if is_final and any(run.position for run in listed.runs):
-                entry.store(json.dumps([base64.b64encode(each).decode() for each in arrays]))
+                entry.store(
+                    json.dumps([base64.b64encode(each).decode() for each in arrays]).encode()
+                )
         return numbers, said, guessed

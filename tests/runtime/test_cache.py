@@ -89,14 +89,14 @@ def test_the_models_phonemes_are_followed(entries, write, everything_is_large):
 
 
 def test_another_release_has_its_own_entries(entries, monkeypatch):
-    cache.Compiled("a").store("old")
-    assert cache.Compiled("a").load() == "old"
+    cache.Compiled("a").store(b"old")
+    assert cache.Compiled("a").load() == b"old"
     monkeypatch.setattr(cache, "_release", lambda: "next")
     assert cache.Compiled("a").load() is None
 
 
 def test_a_damaged_entry_is_never_trusted(entries):
-    entry, text = cache.Compiled("a"), str(random.Random(0).random()) * 3
+    entry, text = cache.Compiled("a"), str(random.Random(0).random()).encode() * 3
     entry.store(text)
     (path,) = entries()
     whole = path.read_bytes()
@@ -108,14 +108,14 @@ def test_a_damaged_entry_is_never_trusted(entries):
 
 def test_the_entries_unused_for_longest_go_first(entries, monkeypatch):
     a, b, c = map(cache.Compiled, "abc")
-    a.store("text")
-    b.store("text")
+    a.store(b"text")
+    b.store(b"text")
     for path in entries():
         os.utime(path, (0, 0))
     monkeypatch.setattr(cache, "MOST_COMPILED_BYTES", 2 * path.stat().st_size)
     a.load()
-    c.store("text")
-    assert [each.load() for each in (a, b, c)] == ["text", None, "text"]
+    c.store(b"text")
+    assert [each.load() for each in (a, b, c)] == [b"text", None, b"text"]
 
 
 def test_an_unwritable_cache_changes_nothing(entries, write, everything_is_large):
@@ -172,21 +172,5 @@ def modes(folder):
 
 
 def test_a_new_cache_is_private(entries, tmp_path):
-    cache.Compiled("a").store("text")
-    cache.cached("network-a.onnx", lambda: b"graph")
-    assert sorted(modes(tmp_path / "cache").values()) == [0o600, 0o600, 0o700, 0o700]
-
-
-@pytest.mark.parametrize("others", [[], ["notes.txt", "grammars/my.json.gz"]])
-def test_an_old_cache_is_closed_but_not_a_folder_with_other_uses(entries, tmp_path, others):
-    folder, contacts = tmp_path / "cache", f"grammars/{'a1' * 32}.json.gz"
-    for path in map(folder.joinpath, ["network-a.onnx", contacts, *others]):
-        path.parent.mkdir(exist_ok=True)
-        path.parent.chmod(0o755)
-        path.touch()
-        path.chmod(0o644)
-    cache.Compiled("a").load()
-    found = modes(folder)
-    assert contacts not in found
-    left_open = {name for name, mode in found.items() if mode & 0o077}
-    assert left_open == ({".", "grammars", *others} if others else set())
+    cache.Compiled("a").store(b"text")
+    assert sorted(modes(tmp_path / "cache").values()) == [0o600, 0o700, 0o700]

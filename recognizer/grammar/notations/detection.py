@@ -104,7 +104,7 @@ def _read_cached(path: Path, text: str, linked: bool, faults: Faults) -> Documen
     if len(faults) == earlier and document.notation not in _UNCACHED:
         # Too deep a nesting is refused later, with its place. JSON has no lone surrogates.
         with contextlib.suppress(RecursionError, UnicodeError):
-            entry.store(msgspec.json.encode(document, enc_hook=lambda own_path: 0).decode())
+            entry.store(msgspec.json.encode(document, enc_hook=lambda own_path: 0))
     return document
 
 
