@@ -26,8 +26,8 @@ _CROSSTALK_MARGIN = 4  # times the power that the other channels would explain
 _WIDEST_DECIBELS = 100
 
 
-class Section:
-    """The measurements of a run of blocks that have one rate and one number of channels."""
+class Mixer:
+    """The measurements of a recording's channels, by which they become tracks."""
 
     def __init__(self, blocks: Iterable[Block]) -> None:
         frames, peak, powers = 0, 0.0, []

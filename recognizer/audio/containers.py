@@ -1,5 +1,6 @@
 """Audio and video files, decoded by FFmpeg through PyAV."""
 
+import functools
 import io
 import itertools
 import re
@@ -147,9 +148,9 @@ class _SoundTrack:
         """FFmpeg stops at the end that a header gives, though sound or another file may follow."""
         if self._format not in {*_PLAIN, "mov"}:
             return False
-        end = (self._last.pos or 0) + self._last.size
+        end = (self._last.pos or 16) + self._last.size  # With no packet, skip the file's own mark.
         is_sound = self._format in _PLAIN and self._content.has_sound_at(end)
-        return is_sound or bool(_ANOTHER_FILE.search(self._content.peek(end or 16, 1 << 22)))
+        return is_sound or bool(_ANOTHER_FILE.search(self._content.peek(end, 1 << 22)))
 
     def _is_cut_short(self, missing: float) -> bool:
         """Tell whether the last packet is broken off, or a stated length is `missing` seconds."""
@@ -235,16 +236,21 @@ def _oversampling(codec: av.AudioCodecContext) -> int:
 
 
 def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
-    """Join short frames into long ones, as making an array of each costs more than decoding it."""
+    """Join short frames into long ones, as making an array of each costs more than decoding it.
+
+    Where the rate, the channels or the sample type change, the sound keeps those of its start.
+    """
     queue, most = av.AudioFifo(), 0
+    converter = functools.lru_cache(1)(
+        lambda *_: av.AudioResampler(queue.format, queue.layout, queue.sample_rate)
+    )
     for frame in frames:
         frame.pts = None
         try:
             queue.write(frame)
-        except ValueError:  # The rate, the channels or the sample type changed.
-            yield from filter(None, [queue.read()])
-            queue, most = av.AudioFifo(), 0
-            queue.write(frame)
+        except ValueError:
+            for each in converter(frame.format.name, frame.layout.name, frame.rate).resample(frame):
+                queue.write(each)
         if not most:
             check_rate(frame.rate)
             most = min(block_frames(frame.layout.nb_channels), 5 * frame.rate)

@@ -1,7 +1,6 @@
 """A recording as tracks: one channel at 16 kHz for each speaker who has a channel of their own."""
 
 import contextlib
-import functools
 import itertools
 import math
 import numbers
@@ -18,7 +17,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recognizer.audio.channels import Section
+from recognizer.audio.channels import Mixer
 from recognizer.audio.resampling import RATE, Block, array_source, as_floats, check_length
 from recognizer.errors import AudioError
 from recognizer.runtime.files import Source
@@ -26,7 +25,6 @@ from recognizer.runtime.files import Source
 Recording = Source | ArrayLike | tuple[ArrayLike, float]
 
 MAX_SECONDS = 4 * 3600
-_NO_CHANNEL = -1
 _HELD_SAMPLES = 1 << 22  # A longer file is decoded anew for each pass, to save memory.
 _OVERSHOOT_SECONDS = 0.5  # that a stretch may reach past the end, as in Kaldi's extract-segments
 
@@ -122,48 +120,26 @@ def _between(blocks: Iterable[Block], start: float, end: float | None) -> Iterat
 
 def _tracks(source: _Blocks, channel: int | None, most: float, name: object) -> list[Track]:
     read = _in_passes(source, most)
-    sections = [Section(run) for run in _runs(read())]
-    seconds = sum(section.seconds for section in sections)
-    if not sections:
+    if (first := next(rest := read(), None)) is None:
         raise AudioError("the recording has no samples")
-    if seconds * RATE < 1:
+    mixer = Mixer(itertools.chain([first], rest))
+    if mixer.seconds * RATE < 1:
         raise AudioError("the recording is too short to hold any sound")
 
-    def blocks(choices: list[int | None]) -> Iterator[np.ndarray]:
-        with naming(name):
-            for section, choice, run in zip(sections, choices, _runs(read()), strict=False):
-                yield from filter(len, section.track(run, choice))
+    def track(choice: int | None) -> Track:
+        def blocks() -> Iterator[np.ndarray]:
+            with naming(name):
+                yield from filter(len, mixer.track(read(), choice))
 
-    return [
-        Track(number, seconds, functools.partial(blocks, choices))
-        for number, choices in _choose_channels(sections, channel).items()
-    ]
+        number = None if choice is None or mixer.channels == 1 else choice + 1
+        return Track(number, mixer.seconds, blocks)
 
-
-def _choose_channels(
-    sections: list[Section], channel: int | None
-) -> dict[int | None, list[int | None]]:
-    """Return, for each track, which channel it takes from each section, or None for the mixture."""
-    if channel is not None:
-        count = max(section.channels for section in sections)
-        if not (isinstance(channel, numbers.Integral) and 1 <= channel <= count):
-            held = "one channel" if count == 1 else f"channels 1 to {count}"
-            raise AudioError(f"the recording has {held}, so no channel {channel!r}")
-        return {channel if count > 1 else None: [min(channel, s.channels) - 1 for s in sections]}
-    apart = sorted({c for s in sections if len(s.speakers) > 1 for c in s.speakers})
-    if not apart:
-        return {None: [None] * len(sections)}
-    # A section with one speaker goes to the first track alone, so that nothing is heard twice.
-    return {
-        c + 1: [
-            c if len(s.speakers) > 1 else None if c == apart[0] else _NO_CHANNEL for s in sections
-        ]
-        for c in apart
-    }
-
-
-def _runs(blocks: Iterable[Block]) -> Iterator[Iterator[Block]]:
-    return (run for _, run in itertools.groupby(blocks, lambda b: (b.rate, len(b.samples))))
+    if channel is None:
+        return list(map(track, mixer.speakers if len(mixer.speakers) > 1 else [None]))
+    if not (isinstance(channel, numbers.Integral) and 1 <= channel <= mixer.channels):
+        held = "one channel" if mixer.channels == 1 else f"channels 1 to {mixer.channels}"
+        raise AudioError(f"the recording has {held}, so no channel {channel!r}")
+    return [track(channel - 1)]
 
 
 def _in_passes(source: _Blocks, most_seconds: float) -> _Blocks:

@@ -104,7 +104,11 @@ def test_a_live_webm_states_no_size(saved):
 
 def test_joined_mp3s_need_no_length_tags(saved):
     one, two = encoded("mp3", write_xing="0"), encoded("mp3", 22050, "stereo", write_xing="0")
-    assert len(read_audio(saved(one + two))) == pytest.approx(2 * len(SPEECH), abs=0.25 * RATE)
+    for content in one + two, two + one:
+        whole = read_audio(saved(content))
+        assert len(whole) == pytest.approx(2 * len(SPEECH), abs=0.25 * RATE)
+        second = whole[len(SPEECH) :]
+        assert_speech(second[round(place_of(SPEECH, second) * RATE) :])
 
 
 @pytest.mark.parametrize("form", ["WAV", "NIST"])
