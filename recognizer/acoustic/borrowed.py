@@ -5,10 +5,9 @@ Each sound of IPA gets an HMM, whose states score as the best of the like Englis
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import MappingProxyType
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.hybrid import Memory
 from recognizer.acoustic.model import Calibration, Judge, Model
 from recognizer.pronunciation import Lexicon, espeak, ipa
-from recognizer.pronunciation.lexicon import IpaLexicon
+from recognizer.pronunciation.lexicon import NO_ENTRIES, Entries, IpaLexicon
 from recognizer.runtime.records import checked
 
 _SUPPORTED = ("de", "es", "fr", "it", "nl", "pl", "pt", "ru")
@@ -29,11 +28,7 @@ class BorrowedModel(Model):
     lender: Model
     blends: np.ndarray  # for each column, those of the lender of which it takes the best
 
-    def lexicon(
-        self,
-        files: Sequence[Path] = (),
-        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
-    ) -> Lexicon:
+    def lexicon(self, files: Sequence[Path] = (), entries: Entries = NO_ENTRIES) -> Lexicon:
         return IpaLexicon(self.language, files, entries)
 
     def hear(self, samples: np.ndarray) -> tuple[np.ndarray, Sequence[Memory]]:

@@ -12,7 +12,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -32,7 +31,14 @@ from recognizer.acoustic.tokens import (
 from recognizer.errors import AudioError, ModelError
 from recognizer.predictor.members import Pieces
 from recognizer.pronunciation import Lexicon, Phonemes, cmu
-from recognizer.pronunciation.lexicon import OWN_PHONEMES, SPELLED, WORD_START, Speller
+from recognizer.pronunciation.lexicon import (
+    NO_ENTRIES,
+    OWN_PHONEMES,
+    SPELLED,
+    WORD_START,
+    Entries,
+    Speller,
+)
 from recognizer.pronunciation.phonemes import BLANK, WORD_GAP, distinct
 
 _NO_STATES = Topology([], np.zeros((2, 2)))
@@ -163,11 +169,7 @@ class CtcModel(Model):
         named = {name for name, hmm in self.topologies.items() if hmm.columns or name == SPELLED}
         return frozenset(named - {BLANK})
 
-    def lexicon(
-        self,
-        files: Sequence[Path] = (),
-        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
-    ) -> Lexicon:
+    def lexicon(self, files: Sequence[Path] = (), entries: Entries = NO_ENTRIES) -> Lexicon:
         if not self.spells:
             return super().lexicon(files, entries)
         return Speller(self._tokens, self.language, files, entries)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -15,7 +14,7 @@ from recognizer.acoustic.hybrid import HybridScorer, Memory
 from recognizer.errors import ModelError
 from recognizer.predictor.roles import GARBAGE, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Lexicon, Phonemes
-from recognizer.pronunciation.lexicon import OWN_PHONEMES
+from recognizer.pronunciation.lexicon import NO_ENTRIES, OWN_PHONEMES, Entries
 
 
 class Scorer(Protocol):
@@ -130,11 +129,7 @@ class Model:
         """By how many seconds a word's first unit shows in the scores after its sound begins."""
         return 0.0
 
-    def lexicon(
-        self,
-        files: Sequence[Path] = (),
-        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
-    ) -> Lexicon:
+    def lexicon(self, files: Sequence[Path] = (), entries: Entries = NO_ENTRIES) -> Lexicon:
         """Return what pronounces words in this model's units."""
         return Lexicon(self.language, files, entries)
 

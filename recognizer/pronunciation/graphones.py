@@ -15,9 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 
-from recognizer.errors import PronunciationError
 from recognizer.pronunciation.phonemes import Phonemes, Variants
 
 BOUNDARY = 0  # the token before and after every sequence
@@ -175,14 +174,9 @@ def _length_class(word: str) -> int:
 
 
 def load_model(path: Path) -> GraphoneModel:
-    try:
-        with safe_open(path, "numpy") as file:
-            header = json.loads(file.metadata()["guesser"])
-            keys, costs, backoffs = map(file.get_tensor, ARRAYS)
-    except (OSError, SafetensorError) as cause:
-        raise PronunciationError(f"{path}: the guesser can't be read ({cause})") from None
-    if header["format"] != FORMAT:
-        raise PronunciationError(f"{path}: the format is {header['format']}, not {FORMAT}")
+    with safe_open(path, "numpy") as file:
+        header = json.loads(file.metadata()["guesser"])
+        keys, costs, backoffs = map(file.get_tensor, ARRAYS)
     graphones = [Graphone(letter, tuple(phonemes)) for letter, phonemes in header["graphones"]]
     ngrams = Ngrams(keys, costs, backoffs, len(graphones) + 1, header["order"])
     return GraphoneModel(graphones, ngrams)

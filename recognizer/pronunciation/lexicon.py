@@ -29,6 +29,8 @@ from recognizer.runtime.text import fold, is_silent
 MAX_WORD_LENGTH = 200
 MAX_ENTRY_LENGTH = 1_000
 NOWHERE: Contexts = MappingProxyType({})
+Entries = Mapping[str, Sequence[Sequence[str]]]  # a rule file's own pronunciations
+NO_ENTRIES: Entries = MappingProxyType({})
 
 # The languages with models and pronunciations of their own. Any other is said in IPA.
 OWN_PHONEMES: dict[str | None, Collection[str]] = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}
@@ -50,10 +52,7 @@ class Lexicon:
     """
 
     def __init__(
-        self,
-        language: str | None,
-        files: Sequence[Path] = (),
-        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
+        self, language: str | None, files: Sequence[Path] = (), entries: Entries = NO_ENTRIES
     ) -> None:
         self.language = re.split("[-_]", language.lower())[0] if language else None
         self._entries = {
@@ -167,7 +166,7 @@ class Speller(Lexicon):
         tokens: Collection[str],
         language: str | None,
         files: Sequence[Path] = (),
-        entries: Mapping[str, Sequence[Sequence[str]]] = MappingProxyType({}),
+        entries: Entries = NO_ENTRIES,
     ) -> None:
         super().__init__(None, files, entries)
         self.language, self._tokens = language, frozenset(tokens)

@@ -9,7 +9,6 @@ import pytest
 from eval.guesser import __main__ as guesser
 from eval.guesser.alignment import align
 from eval.guesser.smoothing import estimate, save_model
-from recognizer.errors import PronunciationError
 from recognizer.pronunciation import cmu
 from recognizer.pronunciation.english import GUESSER
 from recognizer.pronunciation.graphones import COST_UNIT, load_model
@@ -66,12 +65,6 @@ def test_planted_spelling_rules_are_learned_and_saved(tmp_path):
     guesses = model.pronounce([*words, "az"])
     assert [(word, guesses[word][0]) for word, _ in entries[:50]] == entries[:50]
     assert guesses["az"] == ()
-
-
-def test_a_damaged_file_is_named(tmp_path):
-    (tmp_path / "cut").write_bytes(GUESSER.read_bytes()[:9999])
-    with pytest.raises(PronunciationError, match="cut: the guesser can't be read"):
-        load_model(tmp_path / "cut")
 
 
 def test_the_shipped_guesser_on_held_out_words():
