@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import Any, BinaryIO
 
 import av
@@ -250,6 +251,7 @@ def _gather(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
             queue.write(frame)
         except ValueError:
             for each in converter(frame.format.name, frame.layout.name, frame.rate).resample(frame):
+                each.time_base = Fraction(0)  # none, so that the queue takes it
                 queue.write(each)
         if not most:
             check_rate(frame.rate)
