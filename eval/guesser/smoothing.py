@@ -13,7 +13,6 @@ from recognizer.pronunciation.graphones import (
     ARRAYS,
     BOUNDARY,
     COST_UNIT,
-    FORMAT,
     GraphoneModel,
     Ngrams,
 )
@@ -122,6 +121,6 @@ def _costs(probabilities: list[np.ndarray], kept: list[np.ndarray]) -> np.ndarra
 
 
 def save_model(model: GraphoneModel, path: Path) -> None:
-    header = {"format": FORMAT, "order": model.ngrams.order, "graphones": model.graphones}
+    header = {"order": model.ngrams.order, "graphones": model.graphones}
     arrays = {name: getattr(model.ngrams, name) for name in ARRAYS}
     path.write_bytes(save(arrays, {"guesser": json.dumps(header)}))

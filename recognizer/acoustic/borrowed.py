@@ -15,7 +15,8 @@ from recognizer.acoustic.hmms import Topology
 from recognizer.acoustic.hybrid import Memory
 from recognizer.acoustic.model import Calibration, Judge, Model
 from recognizer.pronunciation import Lexicon, espeak, ipa
-from recognizer.pronunciation.lexicon import NO_ENTRIES, Entries, IpaLexicon
+from recognizer.pronunciation.dictionary import NO_ENTRIES, Entries
+from recognizer.pronunciation.lexicon import IpaLexicon
 from recognizer.runtime.records import checked
 
 _SUPPORTED = ("de", "es", "fr", "it", "nl", "pl", "pt", "ru")

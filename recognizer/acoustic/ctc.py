@@ -31,14 +31,8 @@ from recognizer.acoustic.tokens import (
 from recognizer.errors import AudioError, ModelError
 from recognizer.predictor.members import Pieces
 from recognizer.pronunciation import Lexicon, Phonemes, cmu
-from recognizer.pronunciation.lexicon import (
-    NO_ENTRIES,
-    OWN_PHONEMES,
-    SPELLED,
-    WORD_START,
-    Entries,
-    Speller,
-)
+from recognizer.pronunciation.dictionary import NO_ENTRIES, Entries
+from recognizer.pronunciation.lexicon import OWN_PHONEMES, SPELLED, WORD_START, Speller
 from recognizer.pronunciation.phonemes import BLANK, WORD_GAP, distinct
 
 _NO_STATES = Topology([], np.zeros((2, 2)))

@@ -14,7 +14,8 @@ from recognizer.acoustic.hybrid import HybridScorer, Memory
 from recognizer.errors import ModelError
 from recognizer.predictor.roles import GARBAGE, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Lexicon, Phonemes
-from recognizer.pronunciation.lexicon import NO_ENTRIES, OWN_PHONEMES, Entries
+from recognizer.pronunciation.dictionary import NO_ENTRIES, Entries
+from recognizer.pronunciation.lexicon import OWN_PHONEMES
 
 
 class Scorer(Protocol):

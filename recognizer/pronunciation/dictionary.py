@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from recognizer.errors import PronunciationError
@@ -32,6 +33,8 @@ _WORD_COLUMNS = {"word", "words", "spelling", "単語", "表記"}
 _PHONEME_COLUMNS = {"phones", "phonemes", "pronunciation", "ipa", "reading", "読み", "発音", "音素"}
 
 MOST_MEGABYTES = 32
+Entries = Mapping[str, Sequence[Sequence[str]]]  # a rule file's own pronunciations
+NO_ENTRIES: Entries = MappingProxyType({})
 
 _VARIANT_NUMBER = re.compile(r"(?<=.)\s?\([0-9]+\)$")
 _LONE_PHONEME = re.compile(r"[^\sぁ-ヿ]{1,3}")
@@ -111,21 +114,8 @@ def _filled(cells: Sequence[str]) -> list[str]:
     return [plain for cell in unquoted if (plain := _PROBABILITIES.sub("", cell).strip())]
 
 
-def read_dictionaries(paths: Iterable[Path], language: str | None) -> dict[str, list[Entry]]:
-    """Return each folded word's entries in the last file that has it, or report every fault."""
-    entries: dict[str, list[Entry]] = {}
-    faults = []
-    for path in paths:
-        try:
-            entries |= _read_dictionary(path, language)
-        except PronunciationError as fault:
-            faults.append(str(fault))
-    if faults:
-        raise PronunciationError("\n".join(faults))
-    return entries
-
-
-def _read_dictionary(path: Path, language: str | None) -> dict[str, list[Entry]]:
+def read_dictionary(path: Path, language: str | None) -> dict[str, list[Entry]]:
+    """Return each folded word's entries, or report every fault."""
     try:
         rows = _read_rows(read_text(path, PronunciationError, MOST_MEGABYTES))
     except csv.Error as cause:

@@ -24,7 +24,6 @@ ROOT = 0  # the node of the empty n-gram
 COST_UNIT = 0.08  # nats; a cost fits in a byte
 IMPOSSIBLE = 2**24
 
-FORMAT = 1
 ARRAYS = ("keys", "costs", "backoffs")
 _BEAM_SIZE = 16
 _BEAM_WIDTH = round(8.0 / COST_UNIT)

@@ -6,14 +6,14 @@ For a CTC model, a word is its tokens: letters, word pieces, or a dictionary's p
 import functools
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
 from recognizer.errors import PronunciationError
 from recognizer.grammar.orthography import TO_HIRAGANA
 from recognizer.pronunciation import cmu, english, espeak, ipa, japanese, kanji
-from recognizer.pronunciation.dictionary import Entry, read_dictionaries
+from recognizer.pronunciation.dictionary import NO_ENTRIES, Entries, Entry, read_dictionary
 from recognizer.pronunciation.kanji import Contexts
 from recognizer.pronunciation.phonemes import (
     MAX_VARIANTS,
@@ -29,8 +29,6 @@ from recognizer.runtime.text import fold, is_silent
 MAX_WORD_LENGTH = 200
 MAX_ENTRY_LENGTH = 1_000
 NOWHERE: Contexts = MappingProxyType({})
-Entries = Mapping[str, Sequence[Sequence[str]]]  # a rule file's own pronunciations
-NO_ENTRIES: Entries = MappingProxyType({})
 
 # The languages with models and pronunciations of their own. Any other is said in IPA.
 OWN_PHONEMES: dict[str | None, Collection[str]] = {"en": cmu.PHONEMES, "ja": japanese.PHONEMES}
@@ -58,7 +56,9 @@ class Lexicon:
         self._entries = {
             fold(word): [Entry(tuple(fields), "the rule file") for fields in written if fields]
             for word, written in entries.items()
-        } | read_dictionaries(files, self.language)
+        }
+        for path in files:
+            self._entries |= read_dictionary(path, self.language)
 
     def pronounce(self, word: str) -> Variants:
         """Return a word's variants, likeliest first, or none if it is unknown."""

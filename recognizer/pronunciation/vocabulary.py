@@ -15,7 +15,7 @@ from recognizer.pronunciation.kanji import Context, Contexts
 from recognizer.pronunciation.lexicon import NOWHERE, OWN_PHONEMES, IpaLexicon, Lexicon
 from recognizer.pronunciation.neighbours import contexts_in, share_a_place
 from recognizer.pronunciation.phonemes import Phonemes, Variants, distinct, heard, within
-from recognizer.runtime.text import fold
+from recognizer.runtime.text import fold, some_of
 
 _ENTRY_HINTS: dict[str | None, str] = {
     "en": "its ARPAbet phonemes (latte L AA T EY)",
@@ -89,9 +89,8 @@ def explain_misfit(
 
 
 def _together(words: Sequence[Word], cause: str, advice: str) -> Unspeakable:
-    named = ", ".join(word.text for word in words[:_MOST_TOGETHER])
-    more = f" and {len(words) - _MOST_TOGETHER:,} more" * (len(words) > _MOST_TOGETHER)
-    return Unspeakable(words[0], f"{cause}, and no dictionary has {named}{more}", advice)
+    named = some_of([word.text for word in words], _MOST_TOGETHER)
+    return Unspeakable(words[0], f"{cause}, and no dictionary has {named}", advice)
 
 
 def _alone(word: Word, language: str | None) -> Unspeakable:

@@ -140,9 +140,9 @@ def test_other_languages_keep_phonemes_as_written(write):
     assert lexicon.pronounce("one") == ()
 
 
-def test_every_bad_line_and_file_is_reported(write, tmp_path):
-    with pytest.raises(PronunciationError, match=r"(?s)dict:1: 'tea'.*dict:3: 'mocha'.*gone\.dict"):
-        Lexicon("en", [write("tea\nlatte L AA T EY\nmocha [Mocha]"), tmp_path / "gone.dict"])
+def test_every_bad_line_is_reported(write):
+    with pytest.raises(PronunciationError, match=r"(?s)dict:1: 'tea'.*dict:3: 'mocha'"):
+        Lexicon("en", [write("tea\nlatte L AA T EY\nmocha [Mocha]")])
 
 
 def test_variants_that_the_model_lacks_are_dropped(write):
