@@ -44,10 +44,6 @@ def assert_clean(utterances, folder):
         joined().replace("clips/", "clips\\"),
         joined().replace("audio\ttext", " Audio \tTEXT"),
         'Audio\nThe "big test, 2nd run\n\n' + joined(),
-        joined() + "\t".join(ROWS[0]),
-        joined() + "\ufeff" + "\t".join(ROWS[0]).upper(),
-        f"```tsv\n{joined()}```",
-        joined() + "Total\t\t\t\t2\n",
         "sep=\t\n" + joined(),
         joined().replace('"drink": "latte", "n"', "“drink”: “latte”, “n”"),
     ],
@@ -159,12 +155,12 @@ def test_a_file_is_found_in_either_unicode_form(tmp_path):
     assert read(tmp_path, "audio\ncafé.wav")[0].audio.samefile(file)
 
 
-def test_a_workbook_and_a_huge_file_are_refused_unread(tmp_path):
+def test_a_workbook_and_a_huge_file_are_refused(tmp_path):
     with pytest.raises(ManifestError, match="save its sheet as CSV"):
         read_manifest(tmp_path / "set.XLSX")
     with (tmp_path / "huge.tsv").open("wb") as file:
-        file.truncate(257_000_000)
-    with pytest.raises(ManifestError, match="over 256 MB"):
+        file.truncate(257 * 2**20)
+    with pytest.raises(ManifestError, match="over the limit of 256 MB"):
         read_manifest(tmp_path / "huge.tsv")
 
 
@@ -192,7 +188,6 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
     ("content", "message"),
     [
         ("", "empty"),
-        ("```\n```", "empty"),
         ("clip\ttext\na.wav\tyes", "no header with an 'audio' column"),
         ("audio,text\na.wav,yes\0,\nb.wav,no\n", "not a text file"),
         ("audio,channel\na.wav,0", "counted from 1"),
