@@ -65,12 +65,8 @@ def check_model(model: Model, width: int) -> None:
 
 
 def check_front_end(front_end: FrontEnd) -> None:
-    settings, usual = (asdict(each) | asdict(each.analysis) for each in (front_end, FrontEnd()))
-    del settings["analysis"]
-    for name, value in settings.items():
-        if type(value) is not type(usual[name]):
-            raise ValueError(f"'{name}' must be a value like {str(usual[name]).lower()}")
-    _check_settings(settings)
+    settings = asdict(front_end)
+    _check_settings(settings.pop("analysis") | settings)
     analysis = front_end.analysis
     check_range("filters", front_end.filters, front_end.cepstra + 1, 64)
     check_range("window_seconds", analysis.window_seconds, front_end.frame_seconds, 0.1)

@@ -4,7 +4,6 @@ Training starts from it. A model folder of format 1 or 2 holds only a head and a
 is joined to it here.
 """
 
-import errno
 import hashlib
 import logging
 from collections.abc import Mapping
@@ -72,11 +71,9 @@ def _download(repository: str) -> Path:
     try:
         return Path(huggingface_hub.hf_hub_download(repository, _FILE, revision=revision))
     except Exception as cause:  # The hub's client raises its HTTP library's errors too.
-        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise ModelError(f"There is no room for {repository}: {cause}") from None
         reason = str(cause.__cause__ or cause).partition("\n")[0]
         raise ModelError(
-            f"The encoder {repository} can't be downloaded; is there a network? ({reason})\n"
+            f"The encoder {repository} can't be downloaded; is there a network, and room? ({reason})\n"
             f"Give --encoder a folder that holds the encoder's {_FILE}."
         ) from None
 

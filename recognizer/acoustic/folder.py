@@ -178,8 +178,7 @@ def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], dict[str, bytes]]:
 
 
 def _gmm_scorer(settings: dict[str, Any], weights: Weights) -> GmmScorer:
-    settings = settings | {"analysis": Analysis(**settings.get("analysis", {}))}
-    front_end = FrontEnd(**settings)
+    front_end = checked(settings, FrontEnd)
     check_front_end(front_end)
     sizes = weights["sizes"]
     check_range("sizes", sizes, least=1)

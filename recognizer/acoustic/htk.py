@@ -28,11 +28,7 @@ _LONGEST_VECTOR = 100  # 23 cepstra, two energies and three derivatives
 _SILENCES = {"sp", "sil", "silb", "sile", "pau"}
 _KINDS = {"MFCC", "PLP", "LPC", "LPREFC", "LPCEPSTRA", "FBANK", "MELSPEC", "USER", "DISCRETE"}
 _UNSUPPORTED = {"<FULLC>", "<INVDIAGC>", "<LLTC>", "<XFORMC>", "<TMIX>", "<DPROB>", "<INPUTXFORM>"}
-_BINARY_FORMATS = {
-    rb"JBINHMM": "a binary model of Julius (.binhmm); give the hmmdefs file that it was made from",
-    rb"~[a-z][^\0]*\0": "a binary HTK model; have HHEd write it as text, without -B",
-    rb"\x1f\x8b": "compressed; unpack it with gunzip",
-}
+_BINARY = re.compile(rb"JBINHMM|~[a-z][^\0]*\0")  # Julius's, and HTK's
 # The variance of speech's delta energy is near 0.5, and with HTK's scale a hundredth of that.
 _SCALED_DELTA_ENERGY = 0.05
 _SCALED_ENERGY = 0.8  # likewise, where the variance of the energy itself is near 8
@@ -69,13 +65,10 @@ def read_htk(path: Path) -> Model:
 
 
 def _refuse_binary(path: Path) -> None:
-    head = b""
     if path.is_file():  # A pipe can be read only once.
         with contextlib.suppress(OSError), path.open("rb") as file:
-            head = file.read(256)
-    for pattern, kind in _BINARY_FORMATS.items():
-        if re.match(pattern, head):
-            raise ModelError(f"{path}: this is {kind}")
+            if _BINARY.match(file.read(256)):
+                raise ModelError(f"{path}: this model is binary; give HHEd's text, without -B")
 
 
 def _with_energy_of(
