@@ -191,10 +191,8 @@ def _pipe_at(path: Path) -> contextlib.AbstractContextManager[BinaryIO] | None:
         mode = path.stat().st_mode
     except ValueError:
         raise AudioError("no file can have this name") from None
-    if stat.S_ISDIR(mode):
-        raise AudioError("this is a folder, not a recording")
     if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
-        raise AudioError("this is a device; save the recording to a file, or pipe it")
+        raise AudioError("this is a folder or a device; name a recording, or pipe it")
     if path.suffix.lower() in (".raw", ".pcm"):
         raise AudioError("raw samples don't state their rate or format; convert them to WAV")
     return path.open("rb") if stat.S_ISFIFO(mode) else None

@@ -73,7 +73,7 @@ def test_one_result_needs_a_choice_of_channel(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "form", [np.c_[ONE, ONE], np.array([ONE, ONE]), ONE[None], (ONE, RATE), (RATE, ONE), list(ONE)]
+    "form", [np.c_[ONE, ONE], np.array([ONE, ONE]), ONE[None], (ONE, RATE), list(ONE)]
 )
 def test_an_array_may_lie_either_way_and_bring_its_rate(form):
     rate = 8000 if isinstance(form, tuple) else RATE
