@@ -73,7 +73,7 @@ def _download(repository: str) -> Path:
     except Exception as cause:  # The hub's client raises its HTTP library's errors too.
         reason = str(cause.__cause__ or cause).partition("\n")[0]
         raise ModelError(
-            f"The encoder {repository} can't be downloaded; is there a network, and room? ({reason})\n"
+            f"The encoder {repository} can't be downloaded; is there a network? ({reason})\n"
             f"Give --encoder a folder that holds the encoder's {_FILE}."
         ) from None
 

@@ -103,7 +103,8 @@ class _SoundTrack:
     def __init__(self, container: InputContainer, content: _Content) -> None:
         if not container.streams.audio:
             raise AudioError("the file has no sound track")
-        self._container, self._content, self._last = container, content, av.Packet()
+        self._container, self._content = container, content
+        self._last: av.Packet[Any] = av.Packet()
         self._format = container.format.name.partition(",")[0]
         self._stream = stream = container.streams.audio[0]
         self._codec = stream.codec_context

@@ -123,9 +123,9 @@ def block_frames(channels: int) -> int:
 
 def array_source(samples: Any, rate: float, most_seconds: float) -> Callable[[], Iterator[Block]]:
     """Read samples, alone or paired with their rate. The shorter axis holds the channels."""
-    match samples:
-        case (array, numbers.Real() as given) if not isinstance(array, numbers.Real):
-            samples, rate = array, given
+    is_pair = isinstance(samples, tuple | list) and len(samples) == 2
+    if is_pair and [isinstance(item, numbers.Real) for item in samples] == [False, True]:
+        samples, rate = samples
     array = as_array(samples)
     check_rate(rate)
     if array.size == 0:

@@ -40,7 +40,7 @@ class PlainGroup(_PlainHelp, TyperGroup):
 class PlainCommand(_PlainHelp, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuse a second name or path where one is taken. The parser would drop the first."""
-        given = self.make_parser(ctx).parse_args(list(args))[2]
+        given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
         for option in given:
             is_input = _plain_type(option.display_type, ctx) in ("TEXT", "PATH")
             if given.count(option) > 1 and is_input and not option.multiple:

@@ -145,7 +145,7 @@ def test_damaged_folders(home, tmp_path, kind):
     [
         ("classic", "frame_seconds", lambda _: 0.0, "'frame_seconds' must be from"),
         ("classic", "filters", lambda _: 10**9, "'filters' must be from"),
-        ("classic", "cepstra", float, "'cepstra' must be a value like 12"),
+        ("classic", "cepstra", float, "Expected `int`, got `float`.*cepstra"),
         ("classic", "kind", lambda _: "rnn", "kind"),
         ("classic", "beam", lambda _: math.nan, "'beam' must be from"),
         ("classic", "language", lambda _: [], "language"),

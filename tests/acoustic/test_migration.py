@@ -1,5 +1,6 @@
 """Hybrid folders that release 0.2.0 wrote, for the encoder `tiny_encoder(64)`."""
 
+import gzip
 import shutil
 from pathlib import Path
 
@@ -86,14 +87,14 @@ def test_an_unknown_repository_is_refused():
 @pytest.mark.parametrize("kept", [0, 100, -1])
 def test_a_damaged_graph_in_the_cache_is_built_again(home, kept):
     expected = scores(PLAIN, home)
-    (graph,) = (home / "cache").iterdir()
+    (graph,) = (home / "cache/compiled").iterdir()
     whole = graph.read_bytes()
     graph.write_bytes(whole[:kept])
     assert np.array_equal(scores(PLAIN, home), expected)
-    assert graph.read_bytes() == whole
+    assert gzip.decompress(graph.read_bytes()) == gzip.decompress(whole)
 
 
 def test_on_a_full_disk_the_graph_is_used_and_nothing_is_left(home):
     with full_disk(1000):
         assert len(scores(PLAIN, home)) == 31
-    assert not list((home / "cache").iterdir())
+    assert not list((home / "cache/compiled").iterdir())
