@@ -33,28 +33,23 @@ if TYPE_CHECKING:
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that work on text alone loads neither numba nor a model.
-_HOMES = {
-    "PAPER": "options",
-    "CtcScorer": "acoustic.ctc",
-    "HybridTraining": "training.run",
-    "Hypothesis": "results",
-    "Options": "options",
-    "Recognizer": "api",
-    "Result": "results",
-    "Scorer": "acoustic.model",
-    "SpontaneousParser": "disfluency.typed",
-    "StoredScores": "acoustic.ctc",
-    "TextParser": "text.parser",
-    "Weights": "options",
-    "align": "decoding.aligner",
-    "align_manifest": "evaluation.aligning",
-    "analyse_prosody": "decoding.aligner",
-    "evaluate": "evaluation.experiment",
-    "learn": "workbench.learning.run",
-    "load_grammar": "grammar",
-    "load_model": "acoustic.folder",
-    "train": "training.run",
+_NAMES = {
+    "acoustic.ctc": ["CtcScorer", "StoredScores"],
+    "acoustic.folder": ["load_model"],
+    "acoustic.model": ["Scorer"],
+    "api": ["Recognizer"],
+    "decoding.aligner": ["align", "analyse_prosody"],
+    "disfluency.typed": ["SpontaneousParser"],
+    "evaluation.aligning": ["align_manifest"],
+    "evaluation.experiment": ["evaluate"],
+    "grammar": ["load_grammar"],
+    "options": ["PAPER", "Options", "Weights"],
+    "results": ["Hypothesis", "Result"],
+    "text.parser": ["TextParser"],
+    "training.run": ["HybridTraining", "train"],
+    "workbench.learning.run": ["learn"],
 }
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = ["RecognizerError", *_HOMES]
 
 

@@ -39,12 +39,7 @@ class Recipe(Generic[T]):
     def _pickled(self) -> bytes:
         import cloudpickle
 
-        try:
-            return cloudpickle.dumps((self._token, self._build))
-        except (TypeError, pickle.PicklingError) as cause:
-            raise RecognizerError(
-                f"a model or rescorer can't be sent to another process ({cause}); use threads"
-            ) from None
+        return cloudpickle.dumps((self._token, self._build))
 
 
 class _Failure:

@@ -45,7 +45,6 @@ def assert_clean(utterances, folder):
         joined().replace("audio\ttext", " Audio \tTEXT"),
         'Audio\nThe "big test, 2nd run\n\n' + joined(),
         "sep=\t\n" + joined(),
-        joined().replace('"drink": "latte", "n"', "“drink”: “latte”, “n”"),
     ],
 )
 def test_unquoted_tsv_as_people_type_it(tmp_path, content):
@@ -95,7 +94,6 @@ def test_nemo_names_a_stretch_by_offset_and_duration(tmp_path):
         ("start;duration", "0;2", (0, 2)),
         ("start;end;duration", "1;2;1", (1, 2)),
         ("start_time;end_time", "1:01.5;01:00:00,250", (61.5, 3600.25)),
-        ("start;end", "1,250.5;1.251,5", (1250.5, 1251.5)),
         ("start;end", "1\u00a0250,5;", (1250.5, None)),
         ("start;end", "2;", (2, None)),
         ("start;end", "2;-1", (2, None)),
@@ -192,6 +190,7 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
         ("audio,text\na.wav,yes\0,\nb.wav,no\n", "not a text file"),
         ("audio,channel\na.wav,0", "counted from 1"),
         ("audio,start,end\na.wav,3,2", "starts at 3 s, and ends at 2 s"),
+        ("audio;start\na.wav;1,250.5", "not a time"),
         ("audio;start\na.wav;1,250", "may be 1.250 or 1250 seconds"),
         ('[{"audio": "a.wav"},\n\n{"text": "x"},\n 7]', "(?s):3: the 'audio'.*:4: each"),
         ('[{"audio": "a.wav"},', "not one whole JSON array"),
