@@ -39,8 +39,6 @@ def pretrained_encoder(repository: str, folder: Path | None = None) -> Weights:
                 for name in names
                 if name.startswith(_PREFIX)
             }
-    except FileNotFoundError:
-        raise ModelError(f"{path}: the encoder's weights are not here") from None
     except (OSError, TypeError, safetensors.SafetensorError) as cause:
         raise ModelError(f"{path}: the encoder's weights can't be read: {cause}") from None
 

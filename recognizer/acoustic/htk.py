@@ -28,7 +28,7 @@ _LONGEST_VECTOR = 100  # 23 cepstra, two energies and three derivatives
 _SILENCES = {"sp", "sil", "silb", "sile", "pau"}
 _KINDS = {"MFCC", "PLP", "LPC", "LPREFC", "LPCEPSTRA", "FBANK", "MELSPEC", "USER", "DISCRETE"}
 _UNSUPPORTED = {"<FULLC>", "<INVDIAGC>", "<LLTC>", "<XFORMC>", "<TMIX>", "<DPROB>", "<INPUTXFORM>"}
-_BINARY = re.compile(rb"JBINHMM|~[a-z][^\0]*\0")  # Julius's, and HTK's
+_BINARY = re.compile(rb"JBINHMM|~[a-z][^\0]*\0|\x1f\x8b")  # Julius's, HTK's and gzip's
 # The variance of speech's delta energy is near 0.5, and with HTK's scale a hundredth of that.
 _SCALED_DELTA_ENERGY = 0.05
 _SCALED_ENERGY = 0.8  # likewise, where the variance of the energy itself is near 8
@@ -68,7 +68,7 @@ def _refuse_binary(path: Path) -> None:
     if path.is_file():  # A pipe can be read only once.
         with contextlib.suppress(OSError), path.open("rb") as file:
             if _BINARY.match(file.read(256)):
-                raise ModelError(f"{path}: this model is binary; give HHEd's text, without -B")
+                raise ModelError(f"{path}: this is binary or compressed; give a text hmmdefs file")
 
 
 def _with_energy_of(

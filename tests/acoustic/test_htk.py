@@ -139,7 +139,7 @@ def test_a_phoneme_with_a_tee_transition_can_be_skipped(tmp_path, tee, text):
         (b"JBINHMMV2\0_P\0\0\0\1", "binary"),
         (b"JBINHMM\n\0\0\1", "binary"),
         (b"~o:\x11\0\1\0\x19", "binary"),
-        (b"\x1f\x8b\x08\0", "not a text file"),
+        (b"\x1f\x8b\x08\0", "compressed"),
     ],
 )
 def test_a_binary_model_is_named_as_such(tmp_path, content, named):

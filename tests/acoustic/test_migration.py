@@ -65,7 +65,7 @@ def test_another_encoder_is_refused(home):
     with pytest.raises(ModelError, match="not the encoder that the model was trained on"):
         scores(PLAIN, home)
     (home / "model.safetensors").unlink()
-    with pytest.raises(ModelError, match="not here"):
+    with pytest.raises(ModelError, match="can't be read: No such file"):
         scores(PLAIN, home)
 
 

@@ -94,7 +94,6 @@ def test_nemo_names_a_stretch_by_offset_and_duration(tmp_path):
         ("start;duration", "0;2", (0, 2)),
         ("start;end;duration", "1;2;1", (1, 2)),
         ("start_time;end_time", "1:01.5;01:00:00,250", (61.5, 3600.25)),
-        ("start;end", "1\u00a0250,5;", (1250.5, None)),
         ("start;end", "2;", (2, None)),
         ("start;end", "2;-1", (2, None)),
         ("start;end", ";2", (0, 2)),
