@@ -27,6 +27,7 @@ _SPEAKER = ("speaker", "speaker_id", "spk_id", "client_id")
 _START = ("start", "offset", "start_time", "begin", "begin_time")
 _END = ("end", "end_time", "stop")
 _OTHERS = (*TEXT_COLUMNS, *_SPEAKER, *_START, *_END, "duration", "channel", "phones", "slots")
+_STRAIGHT_QUOTES = str.maketrans("“”„\u00a0", '""" ')
 
 _OWN_COLUMNS = {"audio", "text", "phones", "slots", "speaker"}
 
@@ -86,7 +87,8 @@ def items(cell: str) -> list[str]:
 
 
 def read_slots(cell: str) -> dict[str, Any]:
-    slots = rows.json_or_text(cell)
+    # A spreadsheet curls the quotes that are typed into it.
+    slots = rows.json_or_text(cell if '"' in cell else cell.translate(_STRAIGHT_QUOTES))
     if not isinstance(slots, dict):
         raise ManifestError(
             f"""'slots' must be a JSON object such as {{"size": "large"}}, not {cell[:60]}"""

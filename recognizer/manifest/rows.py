@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from recognizer.errors import ManifestError
-from recognizer.runtime.text import fold, read_text
+from recognizer.runtime.text import fold, is_readable, read_text
 
 _SEPARATORS = "\t,;|"
+_TOTALS = ("total", "totals", "grand total", "sum", "合計")
 
 _Row = tuple[int, list[str]]  # a line number and the cells that start on it
 
@@ -52,10 +53,23 @@ def read_rows(
     for name in (*audio, *others):
         if names.count(name) > 1:
             raise ManifestError(f"{path}:{line}: there are two '{name}' columns; rename one")
-    filled = [row for row in rows if any(row[1])]
+    # Tables joined end to end repeat their header.
+    filled = [row for row in rows if any(row[1]) and not _repeats(row[1], names)]
+    if filled and _is_total(filled[-1][1]):
+        del filled[-1]
     if not filled:
         raise ManifestError(f"{path}: there are no recordings below the header")
     return convert_all(path, filled, lambda n, cells: convert(n, _named(names, cells)), on_fault)
+
+
+def _repeats(cells: list[str], names: list[str]) -> bool:
+    return column_names(cells[:1]) == names[:1] and column_names(cells) == names
+
+
+def _is_total(cells: list[str]) -> bool:
+    """Tell whether a row is the sum that a spreadsheet puts last: a label, and only numbers."""
+    label, *rest = filter(None, cells)
+    return fold(label).rstrip(":") in _TOTALS and not any(map(str.isalpha, "".join(rest)))
 
 
 def has_header(lines: Sequence[str], audio: Sequence[str]) -> bool:
@@ -178,7 +192,13 @@ def read_keyed(path: Path, convert: Callable[[int, str, str], Item]) -> dict[str
 def read_lines(path: Path) -> list[str]:
     if path.suffix.lower() in _WORKBOOKS:
         raise ManifestError(f"{path}: this is a workbook; save its sheet as CSV")
-    return read_text(path, ManifestError, MOST_MEGABYTES).split("\n")
+    if is_readable(path) and path.stat().st_size > MOST_MEGABYTES * 1_000_000:
+        raise ManifestError(f"{path}: the file is over {MOST_MEGABYTES} MB; split it into parts")
+    # Text that was copied from a README may still have its code fence.
+    lines = ["" if s.startswith("```") else s for s in read_text(path, ManifestError).split("\n")]
+    if not first_line(lines):
+        raise ManifestError(f"{path}: the file is empty")
+    return lines
 
 
 def first_line(lines: Sequence[str]) -> str:

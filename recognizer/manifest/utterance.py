@@ -20,6 +20,8 @@ Stretch = tuple[float, float | None]  # start and end in seconds; None is the en
 _LATEST_SECONDS = 1e6
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:\.\d*)?)")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+# A mark that can only separate thousands: a space, or one that the other kind of mark follows.
+_THOUSANDS = re.compile(r"(?<=\d)(?:[\s'](?=\d{3})|,(?=\d{3}\.)|\.(?=\d{3},))")
 _FILE_END = re.compile(r"-1([.,]0*)?")
 _CHANNEL = re.compile(r"([1-9]\d{0,3})(?:[.,]0*)?")
 _NAMED_CHANNELS = {"a": 1, "b": 2, "l": 1, "r": 2, "left": 1, "right": 2}
@@ -78,7 +80,7 @@ def locate(written: str, *folders: Path) -> Path:
 
 def seconds(written: str) -> float:
     """Read a time within a recording: `12.5`, `12,5`, `0:12.5` or `00:00:12,500`."""
-    number = written.replace(",", ".")
+    number = _THOUSANDS.sub("", written).replace(",", ".")
     if _THOUSANDS_OR_DECIMAL.fullmatch(written):
         whole = written.replace(",", "")
         raise ManifestError(f"{written!r} may be {number} or {whole} seconds; write one of those")

@@ -44,7 +44,12 @@ def assert_clean(utterances, folder):
         joined().replace("clips/", "clips\\"),
         joined().replace("audio\ttext", " Audio \tTEXT"),
         'Audio\nThe "big test, 2nd run\n\n' + joined(),
+        joined() + "\t".join(ROWS[0]),
+        joined() + "\ufeff" + "\t".join(ROWS[0]).upper(),
+        f"```tsv\n{joined()}```",
+        joined() + "Total\t\t\t\t2\n",
         "sep=\t\n" + joined(),
+        joined().replace('"drink": "latte", "n"', "“drink”: “latte”, “n”"),
     ],
 )
 def test_unquoted_tsv_as_people_type_it(tmp_path, content):
@@ -94,6 +99,8 @@ def test_nemo_names_a_stretch_by_offset_and_duration(tmp_path):
         ("start;duration", "0;2", (0, 2)),
         ("start;end;duration", "1;2;1", (1, 2)),
         ("start_time;end_time", "1:01.5;01:00:00,250", (61.5, 3600.25)),
+        ("start;end", "1,250.5;1.251,5", (1250.5, 1251.5)),
+        ("start;end", "1\u00a0250,5;", (1250.5, None)),
         ("start;end", "2;", (2, None)),
         ("start;end", "2;-1", (2, None)),
         ("start;end", ";2", (0, 2)),
@@ -152,12 +159,12 @@ def test_a_file_is_found_in_either_unicode_form(tmp_path):
     assert read(tmp_path, "audio\ncafé.wav")[0].audio.samefile(file)
 
 
-def test_a_workbook_and_a_huge_file_are_refused(tmp_path):
+def test_a_workbook_and_a_huge_file_are_refused_unread(tmp_path):
     with pytest.raises(ManifestError, match="save its sheet as CSV"):
         read_manifest(tmp_path / "set.XLSX")
     with (tmp_path / "huge.tsv").open("wb") as file:
-        file.truncate(257 * 2**20)
-    with pytest.raises(ManifestError, match="over the limit of 256 MB"):
+        file.truncate(257_000_000)
+    with pytest.raises(ManifestError, match="over 256 MB"):
         read_manifest(tmp_path / "huge.tsv")
 
 
@@ -185,11 +192,11 @@ def test_a_lone_audio_column_may_hold_commas_and_absolute_paths(tmp_path):
     ("content", "message"),
     [
         ("", "empty"),
+        ("```\n```", "empty"),
         ("clip\ttext\na.wav\tyes", "no header with an 'audio' column"),
         ("audio,text\na.wav,yes\0,\nb.wav,no\n", "not a text file"),
         ("audio,channel\na.wav,0", "counted from 1"),
         ("audio,start,end\na.wav,3,2", "starts at 3 s, and ends at 2 s"),
-        ("audio;start\na.wav;1,250.5", "not a time"),
         ("audio;start\na.wav;1,250", "may be 1.250 or 1250 seconds"),
         ('[{"audio": "a.wav"},\n\n{"text": "x"},\n 7]', "(?s):3: the 'audio'.*:4: each"),
         ('[{"audio": "a.wav"},', "not one whole JSON array"),
