@@ -183,7 +183,7 @@ def marked(
     if parse.tree is None or not derivations.marks or GARBAGE in parse.tree.words():
         return timed
     rescorer = prosodic_rescorer(derivations, hearing.model, options)
-    scored = rescorer.of_turn(hearing).score(parse.sentence, timed.words) if rescorer else None
+    scored = rescorer and rescorer.score(rescorer.listen(hearing), parse.sentence, timed.words)
     tree = scored.derivation.tree if scored and scored.derivation else parse.tree
     pairs = zip(timed.words, markings(tree), strict=True)
     words = tuple(replace(word, mark=m.boundary, emphasis=m.emphasis) for word, m in pairs)

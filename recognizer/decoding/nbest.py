@@ -139,5 +139,7 @@ def prosodic_rescorer(
     if not (weights or hard or options.pause_model):
         return None
     from recognizer.decoding.prosodic_rescorer import ProsodicRescorer  # Prosody is slow to load.
+    from recognizer.prosody.pauses import PauseModel
 
-    return ProsodicRescorer(derivations, model.language or "", weights, hard, options.pause_model)
+    pauses = PauseModel.load(options.pause_model) if options.pause_model else None
+    return ProsodicRescorer(derivations, model.language or "", weights, hard, pauses)

@@ -1,7 +1,7 @@
 """Prosody's part of a sentence's score, and the parse that suits the speech best."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,56 +26,40 @@ class ProsodicScore(NamedTuple):
     derivation: Derivation | None
 
 
+@dataclass(frozen=True, eq=False)
 class ProsodicRescorer:
     """The rescorer that weighs a grammar's marks and the other prosodic modules."""
 
-    def __init__(
-        self,
-        derivations: Derivations,
-        language: str,
-        weights: Mapping[str, float],
-        hard: set[str],
-        pause_model: str | None,
-    ) -> None:
-        self._derivations, self._language = derivations, language
-        self._weights, self._hard = weights, hard
-        self._pause_model = PauseModel.load(pause_model) if pause_model else None
+    derivations: Derivations
+    language: str
+    weights: Mapping[str, float]
+    hard: set[str]
+    pause_model: PauseModel | None
 
     def __call__(self, candidates: Sequence[Candidate], hearing: Hearing) -> Iterator[Candidate]:
-        turn = self.of_turn(hearing)
+        heard = self.listen(hearing)
         for candidate in candidates:
-            if scored := turn.score(candidate.leaves, candidate.words):
+            if scored := self.score(heard, candidate.leaves, candidate.words):
                 scores = replace(candidate.scores, prosody=sum(scored.shares.values(), 0.0))
                 tree = None
                 if scored.derivation:
                     tree, weight = scored.derivation
-                    lost = self._derivations.best(candidate.leaves).weight - weight
+                    lost = self.derivations.best(candidate.leaves).weight - weight
                     scores = replace(scores, grammar=scores.grammar - lost)
                 yield replace(candidate, scores=scores, tree=tree, prosody=scored.shares)
 
-    def of_turn(self, hearing: Hearing) -> "TurnProsody":
-        fits = Fits(hearing.samples, self._language, self._pause_model)
-        return TurnProsody(fits, hearing.first / RATE, self._derivations, self._weights, self._hard)
+    def listen(self, hearing: Hearing) -> Fits:
+        return Fits(hearing.samples, self.language, self.pause_model, hearing.first / RATE)
 
-
-class TurnProsody(NamedTuple):
-    """Scores the sentences of one turn, whose samples begin at the time `start`."""
-
-    fits: Fits
-    start: float
-    derivations: Derivations
-    weights: Mapping[str, float]
-    hard: set[str]
-
-    def score(self, leaves: Terminals, timed: Words) -> ProsodicScore | None:
+    def score(self, heard: Fits, leaves: Terminals, timed: Words) -> ProsodicScore | None:
         """Return None if a hard mark rules the sentence out."""
-        words = tuple(word.shifted(-self.start) for word in timed)
+        words = tuple(word.shifted(-heard.start) for word in timed)
         if not words:
             return ProsodicScore({}, None)
-        tables = self._tables(leaves, words)
+        tables = self._tables(heard, leaves, words)
         derivation = None
         if tables or self.hard:
-            derivation = self.derivations.best_fitting(leaves, self._evidence(tables, words))
+            derivation = self.derivations.best_fitting(leaves, self._evidence(heard, tables, words))
             if derivation is None:
                 return None
         elif self.derivations.marks:
@@ -86,19 +70,19 @@ class TurnProsody(NamedTuple):
             for module, table in tables.items()
         }
         if "durations" in self.weights:
-            fits["durations"] = self.fits.durations(words)
+            fits["durations"] = heard.durations(words)
         if "pauses" in self.weights:
             marks = [None if each.boundary == NO_BOUNDARY else each.boundary for each in marked]
-            fits["pauses"] = self.fits.pauses(words, marks)
+            fits["pauses"] = heard.pauses(words, marks)
         shares = {module: weight * float(fits[module]) for module, weight in self.weights.items()}
         return ProsodicScore(shares, derivation)
 
-    def _tables(self, leaves: Terminals, words: Words) -> dict[str, Table]:
+    def _tables(self, heard: Fits, leaves: Terminals, words: Words) -> dict[str, Table]:
         """Ask the modules that have a say in the parse."""
         tables: dict[str, Table] = {}
         possible = self.derivations.markings
         if "boundaries" in self.weights:
-            fits = self.fits.boundaries(words)
+            fits = heard.boundaries(words)
             # A break is no surprise where the grammar has a pause, though it has no mark.
             pairs = pairwise([*leaves, None])
             fits[NO_BOUNDARY] *= [
@@ -106,15 +90,15 @@ class TurnProsody(NamedTuple):
             ]
             tables["boundaries"] = {marking: fits[marking.boundary] for marking in possible}
         if "prominence" in self.weights:
-            emphasis = self.fits.emphasis(words)
+            emphasis = heard.emphasis(words)
             tables["prominence"] = {marking: emphasis * marking.emphasis for marking in possible}
         return tables
 
-    def _evidence(self, tables: Mapping[str, Table], words: Words) -> list[MarkEvidence]:
+    def _evidence(self, heard: Fits, tables: dict[str, Table], words: Words) -> list[MarkEvidence]:
         def score(word: int, marking: Marking) -> float:
             return sum(self.weights[name] * table[marking][word] for name, table in tables.items())
 
         return [
             MarkEvidence({m: score(word, m) for m in self.derivations.markings}, ruled_out)
-            for word, ruled_out in enumerate(self.fits.ruled_out(words, self.hard))
+            for word, ruled_out in enumerate(heard.ruled_out(words, self.hard))
         ]

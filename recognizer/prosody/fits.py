@@ -38,10 +38,12 @@ _ANY_PAUSE, _ANY_SPREAD = Prediction(0.1, 0.25), 0.5  # for someone who doesn't 
 
 
 class Fits:
-    """A module runs only when it is asked. Times count from the start of the samples."""
+    """A module runs only when it is asked. Times count from `start`, where the samples begin."""
 
-    def __init__(self, samples: np.ndarray, language: str, pause_model: PauseModel | None) -> None:
-        self._language, self._pause_model = language, pause_model
+    def __init__(
+        self, samples: np.ndarray, language: str, pauses: PauseModel | None, start: float = 0.0
+    ) -> None:
+        self._language, self._pause_model, self.start = language, pauses, start
         self._contour = contour = functools.cache(lambda: Contour.of(samples))
         self._heard = functools.cache(lambda module, words: module(contour(), words, language))
 
