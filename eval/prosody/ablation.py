@@ -5,6 +5,7 @@ for each row. Delete a model's files there after retraining it or a module.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,6 @@ from recognizer.evaluation.tuning import (
     ListEntry,
     Recordings,
     fitted_weight,
-    is_within,
     measured_modules,
     tune,
     tuning_list,
@@ -99,6 +99,15 @@ def _draw(recognizer: Recognizer, utterances: list[Utterance], file: Path, jobs:
     running = in_parallel(lambda utterance: tuning_list(recognizer, utterance), utterances, jobs)
     drawn = [list(map(asdict, some)) for some in track(running, file.stem, len(utterances))]
     file.write_text(json.dumps(drawn), encoding="utf-8")
+
+
+def is_within(rank: int, drawn: Sequence[ListEntry], weights: Weights) -> bool:
+    """Tell whether a recording is accepted, with a right sentence among the first `rank`."""
+    listed: dict[str, ListEntry] = {}
+    for entry in sorted(drawn, key=lambda entry: -round(entry.total(weights), 6)):
+        listed.setdefault(entry.text, entry)
+    first = list(listed.values())[:rank]
+    return bool(first) and first[0].accepted and any(entry.right for entry in first)
 
 
 def _column(dev: Recordings, test: Recordings) -> dict[str, str]:

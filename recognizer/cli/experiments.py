@@ -202,6 +202,6 @@ def tune(
         counts = f"{trial.weight:g}", str(trial.fixed), str(trial.broken), f"{trial.chance:.3f}"
         rows.append([trial.module, *counts, verdict])
     print_table(["Module", "Weight", "Fixed", "Broken", "Chance", "Verdict"], rows)
-    before, after = (sum(tuning.is_within(1, r, w) for r in recordings) for w in (initial, weights))
+    before, after = (sum(tuning.is_won(r, w) for r in recordings) for w in (initial, weights))
     print(f"Right at rank 1, of {len(recordings)}: {before} before, {after} with {output}")
     raise Exit(UNUSABLE_INPUT if experiment.failures else 0)

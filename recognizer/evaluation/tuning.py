@@ -87,13 +87,10 @@ def _worse_marks(fits: Mapping[str, float]) -> dict[str, float]:
     return {name: fit - (name in ("boundaries", "prominence")) for name, fit in fits.items()}
 
 
-def is_within(rank: int, drawn: Sequence[ListEntry], weights: Weights) -> bool:
-    """Tell whether a recording is accepted, with a right sentence among the first `rank`."""
-    listed: dict[str, ListEntry] = {}
-    for entry in sorted(drawn, key=lambda entry: -round(entry.total(weights), 6)):
-        listed.setdefault(entry.text, entry)
-    first = list(listed.values())[:rank]
-    return bool(first) and first[0].accepted and any(entry.right for entry in first)
+def is_won(drawn: Sequence[ListEntry], weights: Weights) -> bool:
+    """Tell whether a recording's best entry is right and accepted."""
+    best = max(drawn, key=lambda entry: round(entry.total(weights), 6), default=None)
+    return best is not None and best.accepted and best.right
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,7 @@ def tune(recordings: Recordings, weights: Weights) -> tuple[Weights, list[Trial]
     for module in measured_modules(recordings):
         weight = fitted_weight(recordings, weights, module)
         changed = replace(weights, **{module: weight})
-        gains = [is_within(1, r, changed) - is_within(1, r, weights) for r in recordings]
+        gains = [is_won(r, changed) - is_won(r, weights) for r in recordings]
         fixed, broken, chance = gains.count(1), gains.count(-1), chance_of_gain(gains)
         trials.append(Trial(module, weight, fixed, broken, chance, chance < SIGNIFICANCE))
         if trials[-1].kept:

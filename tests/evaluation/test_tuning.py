@@ -1,6 +1,7 @@
 import numpy as np
 
-from recognizer.evaluation.tuning import ListEntry, is_within, tune
+from eval.prosody.ablation import is_within
+from recognizer.evaluation.tuning import ListEntry, is_won, tune
 from recognizer.options import Weights
 
 
@@ -37,5 +38,6 @@ def test_a_sentence_counts_once_with_its_best_parse():
         ListEntry("a", 0, {"boundaries": 0}, False, True),
         ListEntry("a", -1, {"boundaries": 2}, True, True),
     ]
-    assert is_within(1, drawn, Weights())
+    assert is_won(drawn, Weights()) and is_within(1, drawn, Weights())
+    assert not is_won(drawn, Weights(boundaries=0))
     assert not is_within(5, drawn, Weights(boundaries=0))
