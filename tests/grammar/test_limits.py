@@ -91,7 +91,7 @@ def test_a_decoder_refuses_an_explosion_and_goes_on(small_budget):
 
 def test_check_cuts_its_samples_short_in_an_ambiguous_grammar(case, monkeypatch):
     monkeypatch.setattr(table, "MOST_STEPS", 50_000)
-    assert 0 < check(case("full ambiguity")).perplexity.steps < 500
+    assert 0 < check(case("full ambiguity")).figures["perplexity"]["steps"] < 500
 
 
 @pytest.mark.parametrize(

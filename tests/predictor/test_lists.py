@@ -157,7 +157,8 @@ def test_same_sounds_and_repeats_are_found_in_a_list(kept_as_lists):
     def warnings(all_runs):
         kept_as_lists(all_runs)
         report = check(f"public <s> = call <n> | call <n> now | call cher; <n> = {names};")
-        return sorted(fault.message for fault in (*report.faults, *report.same_sound)), report.size
+        messages = sorted(fault.message for fault in (*report.faults, *report.same_sound))
+        return messages, report.figures["size"]
 
     found, _ = plain = warnings(False)
     assert '"ann" and "anne" sound the same after "call"' in found
