@@ -6,7 +6,7 @@ A reference may have NIST's alternations, such as `we { can / may / @ } go`. `@`
 import itertools
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from recognizer.evaluation.normalising import characters, needs_no_spaces, spoken
@@ -18,7 +18,6 @@ _SUBSTITUTION, _GAP, _NO_WORD = array("f", [4, 3, 0.001])
 
 _DEEPEST = 20  # levels of braces
 
-Passage = list["str | list[Passage]"]  # stretches of text, and lists of alternatives
 Split = Callable[[str], list[str]]  # into words, or into characters
 
 
@@ -117,7 +116,7 @@ def alignment(reference: str, hypothesis: str, split: Split) -> list[Pair]:
     """Pair a hypothesis with the alternatives of a reference that fit it best."""
     if (parts := parse_alternations(reference)) == [reference]:
         return aligned(split(reference), split(hypothesis))
-    return [pair for _, pair in _Network(parts, split).path(hypothesis)]
+    return [pair for _, pair in _through(parts, hypothesis, split)]
 
 
 def character_errors(texts: Iterable[tuple[str | None, str]]) -> list[Errors]:
@@ -134,60 +133,41 @@ def closest_reading(reference: str, hypothesis: str) -> str:
     """Return the reference with the alternatives that align best with a hypothesis."""
     if (parts := parse_alternations(reference)) == [reference]:
         return reference
-    network = _Network(parts, characters if needs_no_spaces(reference) else spoken)
-    texts = (network.texts.get(arc, "") for arc, _ in network.path(hypothesis))
-    return " ".join(" ".join(texts).split())
+    path = _through(parts, hypothesis, characters if needs_no_spaces(reference) else spoken)
+    return " ".join(" ".join(text for text, _ in path).split())
 
 
-def parse_alternations(reference: str) -> Passage:
-    """Divide a reference. Where its braces don't pair up round a slash, all of it is plain text."""
-    braces = (1 if brace == "{" else -1 for brace in re.findall("[{}]", reference))
-    depths = list(itertools.accumulate(braces, initial=0))
-    is_nested = min(depths) == depths[-1] == 0 < max(depths) <= _DEEPEST
-    if "/" not in reference or not is_nested:
+def parse_alternations(reference: str) -> list[str]:
+    """Divide a reference into stretches of text, and the signs of its alternations.
+
+    Where its braces don't pair up round a slash, all of it is one stretch.
+    """
+    parts = re.split("([{}/])", reference)
+    depths = list(itertools.accumulate((part == "{") - (part == "}") for part in parts))
+    if "/" not in reference or not min(depths) == depths[-1] == 0 < max(depths) <= _DEEPEST:
         return [reference]
-    return _alternatives(iter(re.split("([{}/])", reference)), inside=False)[0]
+    return [
+        p for p, depth in zip(parts, depths, strict=True) if p.strip() != ("@" if depth else "/")
+    ]
 
 
-def _alternatives(tokens: Iterator[str], inside: bool) -> list[Passage]:
-    """Read up to the closing brace, or to the end."""
-    found: list[Passage] = [[]]
-    for token in tokens:
-        if token == "}":
-            break
-        if token == "{":
-            found[-1].append(_alternatives(tokens, inside=True))
-        elif token == "/" and inside:
-            found.append([])
-        elif not (inside and token.strip() == "@"):
-            found[-1].append(token)
-    return found
-
-
-class _Network:
-    """A reference as arcs. `texts` has each stretch as it was written, under its first arc."""
-
-    def __init__(self, parts: Passage, split: Split) -> None:
-        self._split = split
-        self._arcs: list[Arc] = []
-        self.texts: dict[int, str] = {}
-        self._ends = self._add(parts, [0])
-
-    def path(self, hypothesis: str) -> list[tuple[int, Pair]]:
-        return cheapest_path(self._arcs, self._ends, self._split(hypothesis))
-
-    def _add(self, parts: Passage, after: list[int]) -> list[int]:
-        """Add parts after some arcs, and return the arcs that they end with."""
-        first = len(self._arcs)
-        for part in parts:
-            if isinstance(part, str):
-                self.texts[len(self._arcs) + 1] = part
-                for word in self._split(part):
-                    after = self._arc(word, after)
-            else:
-                after = [end for alternative in part for end in self._add(alternative, after)]
-        return after if len(self._arcs) > first else self._arc("", after)
-
-    def _arc(self, word: str, after: list[int]) -> list[int]:
-        self._arcs.append(Arc(word, after))
-        return [len(self._arcs)]
+def _through(parts: list[str], hypothesis: str, split: Split) -> list[tuple[str, Pair]]:
+    """Align with a network of the parts. A stretch comes with its first pair, as it was written."""
+    arcs: list[Arc] = []
+    groups: list[tuple[list[int], list[int]]] = []  # the arcs before each open one, and its ends
+    texts, after = {}, [0]
+    for part in parts:
+        if part == "{":
+            groups.append((after, []))
+        elif part in ("/", "}"):
+            before, ends = groups[-1]
+            if after is before:
+                arcs.append(Arc("", before))
+            ends += [len(arcs)] if after is before else after
+            after = before if part == "/" else groups.pop()[1]
+        else:
+            texts[len(arcs) + 1] = part
+            for word in split(part):
+                arcs.append(Arc(word, after))
+                after = [len(arcs)]
+    return [(texts.get(arc, ""), p) for arc, p in cheapest_path(arcs, after, split(hypothesis))]

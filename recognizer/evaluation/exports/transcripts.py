@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from recognizer.evaluation.edits import Passage, parse_alternations
+from recognizer.evaluation.edits import parse_alternations
 from recognizer.evaluation.matching import Heard, has_transcript, kept_words
 from recognizer.evaluation.normalising import spoken
 from recognizer.evaluation.outcome import Outcome
@@ -105,15 +105,10 @@ def _timed_words(words: list[Heard]) -> Iterator[str]:
 
 
 def _reference(outcome: Outcome) -> list[str]:
-    return list(_written(parse_alternations(outcome.utterance.text or "")))
-
-
-def _written(parts: Passage) -> Iterator[str]:
-    for part in parts:
-        if isinstance(part, str):
-            yield from _words(part)
-        else:
-            yield "{ " + " / ".join(" ".join(_written(each)) or _NO_WORD for each in part) + " }"
+    if len(parts := parse_alternations(outcome.utterance.text or "")) == 1:
+        return _words(parts[0])
+    words = (word for part in parts for word in ([part] if part in {*"{/}"} else _words(part)))
+    return re.sub("(?<=[{/]) (?=[/}])", f" {_NO_WORD} ", " ".join(words)).split()
 
 
 def _words(text: str) -> list[str]:
