@@ -153,14 +153,14 @@ def table(
     start: shared.Start = None,
 ) -> None:
     """Print the LR table, and its conflicts."""
-    from recognizer.workbench.conflicts import FullTable, Listing
+    from recognizer.workbench.conflicts import FullTable
 
     full = FullTable(Productions(load_grammar(grammar, start)), limit)
-    listing, found = Listing(full), list(full.conflicts())
+    found = list(full.conflicts())
     for state in range(0 if conflicts else full.size):
-        print("\n".join(listing.state(state)))
+        print("\n".join(full.state_lines(state)))
     for conflict in found:
-        print(listing.conflict(conflict))
+        print(full.conflict_line(conflict))
     print(f"{counted(full.size, 'state')}, {counted(len(found), 'conflict')}")
     if not full.complete:
         print("The table goes on, and may have more lookaheads and conflicts; raise --limit.")

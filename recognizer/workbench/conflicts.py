@@ -7,8 +7,8 @@ that one word of lookahead can't resolve.
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from operator import itemgetter
+from typing import NamedTuple
 
 from recognizer.predictor.productions import PAUSE_CLASS, START, Productions
 from recognizer.predictor.table import Move, Table
@@ -25,8 +25,7 @@ _LOOKAHEADS = 4
 _SYMBOLS = 12
 
 
-@dataclass(frozen=True)
-class Conflict:
+class Conflict(NamedTuple):
     """Several actions for the same lookaheads, after `symbol` is read in `state`."""
 
     state: int
@@ -47,28 +46,20 @@ class FullTable:
     """
 
     def __init__(self, productions: Productions, most_actions: int) -> None:
-        self.table = Table(productions)
-        self._entered_by: dict[int, tuple[int, int]] = {}
+        self._productions, self._table = productions, Table(productions)
+        self._paths: dict[int, tuple[int, ...]] = {0: ()}  # the end of the shortest to each state
         self._first: list[int] = []
-        while len(self._first) < len(self.table.kernels) and most_actions > 0:
+        while len(self._first) < len(self._table.kernels) and most_actions > 0:
             most_actions -= self._add_row(len(self._first))
         self.size = len(self._first)
-        self.complete = self.size == len(self.table.kernels)
-        self.lookaheads = self._propagate()  # of each reduction
-
-    def path(self, state: int) -> list[int]:
-        """Return the shortest sequence of symbols that leads to a state."""
-        symbols = []
-        while state:
-            state, symbol = self._entered_by[state]
-            symbols.append(symbol)
-        return symbols[::-1]
+        self.complete = self.size == len(self._table.kernels)
+        self._ahead = self._propagate()  # of each reduction
 
     def conflicts(self) -> Iterator[Conflict]:
         """Yield one conflict for each move that has any."""
         for state in range(self.size):
-            for symbol, move in self.table.row(state).items():
-                reducing = {source: self.lookaheads[state, source] for source, _ in move.reductions}
+            for symbol, move in self._table.row(state).items():
+                reducing = {source: self._ahead[state, source] for source, _ in move.reductions}
                 shifting = taken = self._readable(move.target)
                 clashing = 0
                 for lookaheads in reducing.values():
@@ -79,11 +70,11 @@ class FullTable:
                     yield Conflict(state, symbol, bool(shifting & clashing), sources, clashing)
 
     def _add_row(self, state: int) -> int:
-        row = self.table.row(state)
+        row = self._table.row(state)
         self._first.append(sum(2 << ~symbol for symbol in row if symbol < 0))
         for symbol, move in row.items():
             if move.target is not None:
-                self._entered_by.setdefault(move.target, (state, symbol))
+                self._paths.setdefault(move.target, (*self._paths[state][-_SYMBOLS:], symbol))
         return sum(len(move.shifts) + len(move.reductions) for move in row.values())
 
     def _readable(self, state: int | None) -> int:
@@ -94,7 +85,7 @@ class FullTable:
         lookaheads: dict[Source, int] = defaultdict(int, {(0, 0): END_OF_SENTENCE})
         successors: dict[Source, list[Source]] = defaultdict(list)
         for state in range(self.size):
-            for symbol, move in self.table.row(state).items():
+            for symbol, move in self._table.row(state).items():
                 if move.target is not None:
                     for source, index, _ in move.shifts:
                         successors[state, source].append((move.target, index))
@@ -112,15 +103,7 @@ class FullTable:
                         changed[successor] = None
         return lookaheads
 
-
-class Listing:
-    """Writes the parts of one table."""
-
-    def __init__(self, full: FullTable) -> None:
-        self._full, self._table = full, full.table
-        self._productions = full.table.productions
-
-    def state(self, state: int) -> Iterator[str]:
+    def state_lines(self, state: int) -> Iterator[str]:
         """Yield a state's items, and then its moves: on words first, and then on rules."""
         yield f"state {state}"
         for lhs, remainder in self._table.kernels[state]:
@@ -131,8 +114,8 @@ class Listing:
             actions = "; ".join(self._actions(state, symbol, row[symbol]))
             yield f"    on {self._symbol(symbol)}: {actions}"
 
-    def conflict(self, conflict: Conflict) -> str:
-        path = [*self._full.path(conflict.state), conflict.symbol]
+    def conflict_line(self, conflict: Conflict) -> str:
+        path = [*self._paths[conflict.state], conflict.symbol]
         read = "... " * (len(path) > _SYMBOLS) + self._symbols(path[-_SYMBOLS:])
         reductions = (self._reduction(conflict.state, source) for source in conflict.sources)
         actions = " or ".join([*["shift"] * conflict.shifts, *reductions])
@@ -145,7 +128,7 @@ class Listing:
         if move.target is not None:
             yield f"{'shift to' if symbol < 0 else 'go to'} {move.target}"
         for source in dict.fromkeys(source for source, _ in move.reductions):
-            lookaheads = self._lookaheads(self._full.lookaheads[state, source])
+            lookaheads = self._lookaheads(self._ahead[state, source])
             yield self._reduction(state, source) + (lookaheads and f" before {lookaheads}")
 
     def _reduction(self, state: int, source: int) -> str:

@@ -25,7 +25,7 @@ from recognizer.predictor import sharing
 from recognizer.predictor.language import Language
 from recognizer.predictor.productions import Productions
 from recognizer.workbench.check import check
-from recognizer.workbench.conflicts import FullTable, Listing
+from recognizer.workbench.conflicts import FullTable
 from recognizer.workbench.perplexity import PerplexityMeter
 from tests.lattices import best_texts, read_slf
 from tests.references import decoder_of, heard, toy_model
@@ -169,7 +169,7 @@ def test_same_sounds_and_repeats_are_found_in_a_list(kept_as_lists):
 def test_the_table_has_a_list_as_one_symbol(kept_as_lists):
     kept_as_lists(True)
     grammar = load_grammar(f"public <s> = x | {' | '.join(NAMES)};")
-    lines = Listing(FullTable(Productions(grammar), 100)).state(0)
+    lines = FullTable(Productions(grammar), 100).state_lines(0)
     assert any("on (ann lee | ann o'neil | bob lee | 7 more): reduce <s>" in each for each in lines)
 
 
