@@ -23,7 +23,7 @@ from recognizer.evaluation.outcome import Entry, judge_texts
 from recognizer.evaluation.stored import Run, Settings, write_run
 from recognizer.grammar import Grammar
 from recognizer.manifest import Utterance, read_references
-from recognizer.manifest.rows import convert_all, has_header, json_or_text, read_lines, read_rows
+from recognizer.manifest.rows import convert_all, find_header, json_or_text, read_lines, read_rows
 from recognizer.options import MOST_HYPOTHESES
 from recognizer.pronunciation import Lexicon, language_of
 from recognizer.pronunciation.vocabulary import lexicon_of
@@ -117,29 +117,40 @@ class _Row(NamedTuple):
     id: str = ""
 
 
-def read_lists(path: Path, recordings: Recordings) -> tuple[dict[int, NBest], set[str]]:
-    """Return the lists by their recordings' numbers, and the names that fit no recording."""
+def _read_lists(path: Path, utterances: list[Utterance], allow_missing: bool) -> list[NBest]:
+    """Return each utterance's list."""
+    recordings, strangers = Recordings(utterances), set()
     rows: defaultdict[int, list[_Row]] = defaultdict(list)
-    strangers = set()
 
     def enter(_: int, row: _Row) -> None:
         if (number := recordings.find(row.name, row.id)) is None:
             strangers.add(row.name)
-        elif not _repeats(rows[number], row):
-            _check_addition(rows[number], row)
-            rows[number].append(row)
+        else:
+            _add(rows[number], row)
 
     convert_all(path, ((row.line, row) for row in _read_rows(path, recordings)), enter)
-    return {number: _joined(entries) for number, entries in rows.items()}, strangers
+    missing = [u.name for u, n in zip(utterances, recordings.numbers, strict=True) if n not in rows]
+    if not rows:
+        raise ManifestError(
+            f"{path}: no list is for a recording of the manifest, whose first is '{missing[0]}'"
+        )
+    if strangers:
+        messages.print(
+            f"{path}: the manifest lacks {len(strangers)} of these, such as '{min(strangers)}'"
+        )
+    if missing and not allow_missing:
+        raise ManifestError(
+            f"{path}: there is no list for {len(missing)} of the recordings, such as "
+            f"'{missing[0]}'; --allow-missing counts them as rejected"
+        )
+    return [_joined(rows[number]) for number in recordings.numbers]
 
 
-def _repeats(earlier: list[_Row], row: _Row) -> bool:
-    """Tell whether a row comes again, as it does for a recording that is listed twice."""
+def _add(earlier: list[_Row], row: _Row) -> None:
+    """Add a row to a list's, unless it comes again, as for a recording that is listed twice."""
     placed = row.whole or row.rank is not None
-    return placed and any((row.rank, row.entries) == (each.rank, each.entries) for each in earlier)
-
-
-def _check_addition(earlier: list[_Row], row: _Row) -> None:
+    if placed and any((row.rank, row.entries) == (each.rank, each.entries) for each in earlier):
+        return
     if len(earlier) + len(row.entries) > MOST_HYPOTHESES:
         raise ManifestError(f"the list for '{row.name}' has over {MOST_HYPOTHESES} entries")
     if earlier and (row.whole or earlier[0].whole):
@@ -148,6 +159,7 @@ def _check_addition(earlier: list[_Row], row: _Row) -> None:
         raise ManifestError(f"give a rank for every entry of '{row.name}', or for none")
     if row.rank is not None and any(other.rank == row.rank for other in earlier):
         raise ManifestError(f"'{row.name}' has two entries of rank {row.rank}")
+    earlier.append(row)
 
 
 def _joined(rows: list[_Row]) -> NBest:
@@ -168,7 +180,7 @@ def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
     unranked = [match[1] if (match := _RANKED.fullmatch(name)) else "" for name in names]
     plain, ranked = recordings.count_known(names), recordings.count_known(unranked)
     # A table's rows begin with names too, but below a header.
-    if not plain + ranked or has_header([line for _, line in lines], ["audio"]):
+    if not plain + ranked or find_header([line for _, line in lines], ["audio"]):
         return read_rows(path, ["audio"], _COLUMNS, _table_row)
     return convert_all(path, lines, functools.partial(_kaldi_row, ranked > plain))
 
@@ -246,7 +258,7 @@ def score_lists(
 ) -> Run:
     """Judge the lists, and store them as a run. A `grammar` fills their slots anew."""
     utterances = read_references(manifest.absolute())
-    listed = _paired(lists, utterances, allow_missing)
+    listed = _read_lists(lists, utterances, allow_missing)
     with_slots: Callable[[Entry], Entry] | None = None
     if grammar:
         lexicon = lexicon_of(grammar, lexicons)
@@ -268,29 +280,6 @@ def score_lists(
         for utterance, (entries, accepted) in zip(utterances, listed, strict=True)
     )
     return write_run(folder, settings, track(outcomes, "Scoring", len(listed)), overwrite)
-
-
-def _paired(path: Path, utterances: list[Utterance], allow_missing: bool) -> list[NBest]:
-    """Return each utterance's list."""
-    recordings = Recordings(utterances)
-    lists, strangers = read_lists(path, recordings)
-    missing = [
-        u.name for u, n in zip(utterances, recordings.numbers, strict=True) if n not in lists
-    ]
-    if not lists:
-        raise ManifestError(
-            f"{path}: no list is for a recording of the manifest, whose first is '{missing[0]}'"
-        )
-    if strangers:
-        messages.print(
-            f"{path}: the manifest lacks {len(strangers)} of these, such as '{min(strangers)}'"
-        )
-    if missing and not allow_missing:
-        raise ManifestError(
-            f"{path}: there is no list for {len(missing)} of the recordings, such as "
-            f"'{missing[0]}'; --allow-missing counts them as rejected"
-        )
-    return [lists.get(number, NBest((), False)) for number in recordings.numbers]
 
 
 def _parsed(parser: TextParser, entry: Entry) -> Entry:

@@ -47,8 +47,12 @@ def read_rows(
         return convert_all(
             path, objects, lambda n, text: convert(n, cells_of_object(text)), on_fault
         )
-    start, separator = _find_header(path, lines, audio, others)
-    (line, header), *rows = _split_table(path, lines, start, separator)
+    if not (found := find_header(lines, audio, others)):
+        raise ManifestError(
+            f"{path}: no header with an '{audio[0]}' column, set off by tabs, commas or "
+            f"semicolons; the file begins {first_line(lines)[:60]!r}"
+        )
+    (line, header), *rows = _split_table(path, lines, *found)
     names = column_names(header)
     for name in (*audio, *others):
         if names.count(name) > 1:
@@ -72,65 +76,39 @@ def _is_total(cells: list[str]) -> bool:
     return fold(label).rstrip(":") in _TOTALS and not any(map(str.isalpha, "".join(rest)))
 
 
-def has_header(lines: Sequence[str], audio: Sequence[str]) -> bool:
-    return bool(_headers(lines, audio, ()))
-
-
-def _headers(
-    lines: Sequence[str], audio: Sequence[str], others: Sequence[str]
-) -> dict[tuple[int, str], int]:
-    """Count the known columns for each index and separator that could be the header's."""
-    return {
+def find_header(
+    lines: Sequence[str], audio: Sequence[str], others: Sequence[str] = ()
+) -> tuple[int, str] | None:
+    """Return the index and separator of the first line that names the most known columns."""
+    known = {
         (index, separator): len(names & {*audio, *others})
         for index, line in enumerate(lines[:HEADER_LINES])
         for separator in _SEPARATORS
         if (names := set(column_names(line.split(separator)))).intersection(audio)
     }
-
-
-def _find_header(
-    path: Path, lines: Sequence[str], audio: Sequence[str], others: Sequence[str]
-) -> tuple[int, str]:
-    """Return the index and separator of the first line that names the most known columns."""
-    known = _headers(lines, audio, others)
-    if not known:
-        raise ManifestError(
-            f"{path}: no header with an '{audio[0]}' column, set off by tabs, commas or "
-            f"semicolons; the file begins {first_line(lines)[:60]!r}"
-        )
-    return max(known, key=known.__getitem__)
+    return max(known, key=known.__getitem__, default=None)
 
 
 def _split_table(path: Path, lines: Sequence[str], start: int, separator: str) -> list[_Row]:
     """Split by a spreadsheet's quoting rules, unless this is TSV in which quotes are just text."""
-    if separator != "\t":
-        return list(_quoted_rows(path, lines, start, separator))
-    plain = [
-        (number, [cell.strip() for cell in line.split("\t")])
-        for number, line in enumerate(lines[start:], start + 1)
-    ]
-    try:
-        quoted = list(_quoted_rows(path, lines, start, separator))
-    except ManifestError:
-        return plain
-    # Two stray quotes pair up into one cell that holds the rows between them.
-    swallowed = any("\t" in cell and "\n" in cell for _, cells in quoted for cell in cells)
-    return plain if swallowed else quoted
-
-
-def _quoted_rows(path: Path, lines: Sequence[str], start: int, separator: str) -> Iterator[_Row]:
     table = io.StringIO("\n".join(lines[start:]))
     reader = csv.reader(table, delimiter=separator, skipinitialspace=True, strict=True)
-    line = start + 1
+    rows, line = [], start + 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            rows.append((line, [cell.strip() for cell in cells]))
             line = start + reader.line_num + 1
+        # Two stray quotes pair up into one cell that holds the rows between them.
+        if separator != "\t" or not any("\t" in c and "\n" in c for _, row in rows for c in row):
+            return rows
     except csv.Error as cause:
-        raise ManifestError(
-            f"{path}:{line}: a quoted cell doesn't end properly ({cause}); "
-            'write a quote inside one as ""'
-        ) from None
+        if separator != "\t":
+            raise ManifestError(
+                f"{path}:{line}: a quoted cell doesn't end properly ({cause}); "
+                'write a quote inside one as ""'
+            ) from None
+    numbered = enumerate(lines[start:], start + 1)
+    return [(number, [cell.strip() for cell in text.split("\t")]) for number, text in numbered]
 
 
 def _named(names: Sequence[str], cells: list[str]) -> dict[str, str]:
