@@ -3,13 +3,12 @@
 import json
 import re
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
 from recognizer.errors import ScriptError
-from recognizer.grammar.model import Code, Value
+from recognizer.grammar.model import Code
 
 MOST_SECONDS = 1.0
 MOST_MEGABYTES = 32
@@ -23,9 +22,6 @@ _LIMITS = {
 }
 # With no memory left for an error, QuickJS throws null.
 _LIMITS["null"] = _LIMITS["InternalError: out of memory"]
-
-Referenced = tuple[str, str, Value, int | None]
-"""A rule that matched: its name, its text, and its value or else the application that holds it."""
 
 
 class Engine:
@@ -54,22 +50,11 @@ class Engine:
         if code.header not in self._files:
             file = self._files[code.header] = len(self._files)
             for each in code.header:
-                self._ask(each, "header", file, each.source)
-        return self._ask(code, "open", self._files[code.header], text)[0]
+                self.ask(each, "header", file, each.source)
+        return self.ask(code, "open", self._files[code.header], text)[0]
 
-    def run(self, application: int, code: Code, references: Sequence[Referenced]) -> None:
-        """Run a tag. `references` are those that matched since the application's last tag."""
-        self._ask(code, "tag", application, references, code.source)
-
-    def out(self, application: int, last: Code) -> list[Value]:
-        """Return the rule variable in a list, which is empty if the variable is undefined."""
-        return self._ask(last, "out", application)
-
-    def undeclared(self, last: Code) -> list[str]:
-        """Return the variables that scripts assigned to without declaring them."""
-        return self._ask(last, "undeclared")[0]
-
-    def _ask(self, code: Code, command: str, *parameters: object) -> list[Any]:
+    def ask(self, code: Code, command: str, *parameters: object) -> list[Any]:
+        """Return the answer to a command of sisr.js, if any. A failure is placed at `code`."""
         self._context.set_time_limit(max(self._seconds_left, 0.0))
         began = time.thread_time()
         try:

@@ -67,6 +67,7 @@
     compile: (code) => void Function(code),
     header: (file, code) => void (files[file] ??= started(fileScope({}))).next(lasting(code)),
     open: (file, text) => applications.push(open((files[file] ??= started(fileScope({}))), text)) - 1,
+    // The references are the rules that matched since the application's last tag.
     tag(number, references, code) {
       const it = applications[number];
       for (const [name, text, value, application] of references) {
@@ -77,6 +78,7 @@
       it.scope.next(lasting(code));
     },
     out: (number) => applications[number].draft.$,
+    // The variables that scripts assigned to without declaring them.
     undeclared: () => Object.keys(globalThis).filter((name) => !builtIn.has(name)),
   };
   // The answer is a list, which is empty for `undefined`.

@@ -134,7 +134,7 @@ class _Interpreter:
             (_QUALIFIERS.sub("", name), self._text(first, end), value, application)
             for name, value, first, end, application in frame.matches
         ]
-        self._engine.run(frame.application, code, references)
+        self._engine.ask(code, "tag", frame.application, references, code.source)
         frame.matches, frame.last, self._last = [], code, code
 
     def _close(self, tree: Tree, first: int, inner: list[Filling]) -> list[Filling]:
@@ -153,7 +153,7 @@ class _Interpreter:
     def _close_rule(self, frame: _Frame, inner: list[Filling]) -> list[Filling]:
         rule, first, end = frame.tree.rule, frame.first, self._done
         if frame.last and frame.application is not None:
-            out = self._engine.out(frame.application, frame.last)
+            out = self._engine.ask(frame.last, "out", frame.application)
             self._note(_Match(rule.name, out[0] if out else None, first, end, frame.application))
             own = [Filling(OUT, value, first, end) for value in out if value != {}]
             return own + [each for each in inner if not each.tag.yields]
@@ -175,7 +175,7 @@ class _Interpreter:
         ]
         if fillings or not root.is_sisr:
             return fillings
-        if self._last and (names := self._engine.undeclared(self._last)):
+        if self._last and (names := self._engine.ask(self._last, "undeclared")[0]):
             problem = f"a script sets {names[0]}, which fills no slot; write out.{names[0]}"
             raise ScriptError(f"{self._last.position}: {problem}")
         _, value, first, end, application = self._matches[-1]
