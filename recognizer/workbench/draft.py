@@ -16,7 +16,7 @@ from recognizer.pronunciation.kanji import KANJI
 from recognizer.pronunciation.lexicon import OWN_PHONEMES
 from recognizer.pronunciation.neighbours import contexts_in
 from recognizer.pronunciation.vocabulary import lexicon_of, sound_out
-from recognizer.workbench.homophones import Homophones, HomophoneSearch, Uses
+from recognizer.workbench.homophones import Homophones, HomophoneSearch, places_of
 
 if TYPE_CHECKING:
     from recognizer.acoustic.model import Model
@@ -57,10 +57,9 @@ class Draft:
     def same_sounds(self, steps: int) -> tuple[list[Fault], bool]:
         """Return the warnings about homophones, and whether the search was exhaustive."""
         search = HomophoneSearch(self.grammar, self.pronunciations, steps)
-        if not (found := search.run()):
-            return [], search.complete
-        uses = Uses(self.grammar, {run[0] for each in found for run in (each.first, each.second)})
-        return self._actionable(self._same_sound(each, uses) for each in found), search.complete
+        found = search.run()
+        warnings = map(self._same_sound, found, places_of(self.grammar, found))
+        return self._actionable(warnings), search.complete
 
     def _pronounce(self, lexicon: Lexicon, phonemes: Collection[str] | None) -> None:
         """Find the `pronunciations` of the words that have any in the model's `phonemes`."""
@@ -97,15 +96,11 @@ class Draft:
         else:
             self.faults.warn(at, guess.message, fix, edit)
 
-    def _same_sound(self, homophones: Homophones, uses: Uses) -> Fault:
+    def _same_sound(self, homophones: Homophones, places: list[Position]) -> Fault:
         """Return the warning about two runs of words, where the author's later one begins."""
-        runs = homophones.first, homophones.second
-        first, second = (" ".join(run) for run in runs)
+        first, second = " ".join(homophones.first), " ".join(homophones.second)
         place = f'after "{" ".join(homophones.before)}"' if homophones.before else "at the start"
-        later = max(
-            (each for run in runs for each in uses.places(homophones.before, run)),
-            key=lambda at: (not self._is_shipped(at), at.file, at.line, at.column),
-        )
+        later = max(places, key=lambda at: (not self._is_shipped(at), at.file, at.line, at.column))
         message = f'"{first}" and "{second}" sound the same {place}'
         fix = "keep one of them, or give them the same slots, or a weight to the likelier"
         return Fault(Severity.WARNING, later, message, fix, self.faults.line(later))

@@ -9,9 +9,8 @@ and reach the same state or a sentence's end.
 import bisect
 import functools
 from collections import defaultdict, deque
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from recognizer.grammar import Grammar, Position, Symbol, Word
@@ -209,44 +208,38 @@ def _example(before: Words, pair: _Pair) -> Homophones:
     return Homophones(before, first, second)
 
 
-class Uses:
-    """Gives each use of some words a spelling of its own, so that the parser tells them apart."""
+def places_of(grammar: Grammar, found: Sequence[Homophones]) -> Iterator[list[Position]]:
+    """Yield, for each example, the uses of its first words that can follow the words before.
 
-    def __init__(self, grammar: Grammar, words: Collection[str]) -> None:
-        self._words = set(map(fold, words))
-        self._places: defaultdict[str, dict[str, Position | None]] = defaultdict(dict)
-        for each in grammar.lists():
-            for word in (each.first_use(n) for w, n in each.numbers.items() if w in words):
-                self._places[fold(word.text)].setdefault(word.text, word.position)
-        self._grammar = replace(grammar.replacing(self._respelled), weighted=False)
+    Each use of such a word gets a spelling of its own, so that the parser tells them apart.
+    """
+    firsts = {run[0] for each in found for run in (each.first, each.second)}
+    uses: dict[str, dict[str, Position | None]] = {fold(word): {} for word in firsts}
+    for listed in grammar.lists():
+        for word in (listed.first_use(n) for w, n in listed.numbers.items() if w in firsts):
+            uses[fold(word.text)].setdefault(word.text, word.position)
 
-    def places(self, before: Sequence[str], run: Sequence[str]) -> list[Position]:
-        """Return the uses of a run's first word from which it can follow the words `before`."""
-        places = self._places[fold(run[0])]
-        if len(places) > 1:
-            state, read = self._read(0, before), self._prefixes.read
-            ends = {each: self._read(read(state, [each]), run[1:]) for each in places}
-            places = {each: places[each] for each, end in ends.items() if end is not None}
-        return list(filter(None, places.values()))
-
-    def _respelled(self, symbol: Symbol) -> tuple[Word] | None:
-        if not isinstance(symbol, Word) or (key := fold(symbol.text)) not in self._words:
+    def respelled(symbol: Symbol) -> tuple[Word] | None:
+        if not isinstance(symbol, Word) or (key := fold(symbol.text)) not in uses:
             return None
-        self._places[key][spelling := f"{key}\0{symbol.position}"] = symbol.position
+        uses[key][spelling := f"{key}\0{symbol.position}"] = symbol.position
         return (Word(spelling),)
 
-    def _read(self, state: int | None, words: Sequence[str]) -> int | None:
-        for word in words:
-            state = self._prefixes.read(state, self._spellings[fold(word)])
-        return state
+    grammar = replace(grammar.replacing(respelled), weighted=False)
+    prefixes, spellings = Prefixes(Productions(grammar.without_pauses())), defaultdict(set)
+    for text in prefixes.productions.words():
+        spellings[fold(text.partition("\0")[0])].add(text)
 
-    @cached_property
-    def _prefixes(self) -> Prefixes:
-        return Prefixes(Productions(self._grammar.without_pauses()))
+    def read(state: int | None, words: Words) -> int | None:
+        return functools.reduce(prefixes.read, (spellings[fold(word)] for word in words), state)
 
-    @cached_property
-    def _spellings(self) -> dict[str, set[str]]:
-        spellings = defaultdict(set)
-        for word in self._prefixes.productions.words():
-            spellings[fold(word.partition("\0")[0])].add(word)
-        return spellings
+    def places(before: Words, run: Words) -> Iterator[Position]:
+        own = uses[fold(run[0])]
+        start = read(0, before) if len(own) > 1 else None
+        for spelling, place in own.items():
+            goes_on = len(own) == 1 or read(prefixes.read(start, [spelling]), run[1:]) is not None
+            if place and goes_on:
+                yield place
+
+    for each in found:
+        yield [*places(each.before, each.first), *places(each.before, each.second)]
