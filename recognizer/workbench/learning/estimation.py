@@ -8,7 +8,7 @@ New weights may change an ambiguous sentence's best parse, and so its slots. Tha
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,8 @@ from recognizer.grammar import Alternative, Grammar, Tree, Word
 from recognizer.grammar.meaning.slots import meaning
 from recognizer.text.parser import TextParser
 from recognizer.workbench.learning.forest import START, Corpus
+
+Names = set[str]
 
 _MOST_ROUNDS = 50
 _LEAST_GAIN = 1e-4  # in log likelihood, for each sentence
@@ -38,7 +40,17 @@ class Estimator:
         # No notation can weight these.
         self._fixed = {START, *(name for name, rule in grammar.rules.items() if rule.is_garbage)}
 
-    def estimate(self, corpus: Corpus, times: np.ndarray, kept: Collection[str] = ()) -> np.ndarray:
+    def fit(self, corpus: Corpus, times: np.ndarray, trees: list[Tree]) -> tuple[np.ndarray, Names]:
+        """Return weights, and the rules that had to keep theirs for the trees' meanings to stay."""
+        kept: Names = set()
+        while True:
+            weights = self._estimate(corpus, times, kept)
+            changed = _rules_behind_changes(trees, self.grammar_with(weights)) if trees else kept
+            if changed <= kept:
+                return weights, kept
+            kept |= changed
+
+    def _estimate(self, corpus: Corpus, times: np.ndarray, kept: Names) -> np.ndarray:
         """Return weights for sentences with the counts `times`. Rules in `kept` stay as written."""
         is_free = ~np.isin(self._names, [*self._fixed, *kept])[self._rule]
         weights, previous = self.written, -np.inf
@@ -76,7 +88,7 @@ class Estimator:
         return np.bincount(self._rule, values)[self._rule]
 
 
-def rules_behind_changes(trees: Sequence[Tree], grammar: Grammar) -> set[str]:
+def _rules_behind_changes(trees: Sequence[Tree], grammar: Grammar) -> set[str]:
     """Return the rules whose new weights give the words of some tree another meaning."""
     parser, rules = TextParser(grammar), set[str]()
     for old in trees:

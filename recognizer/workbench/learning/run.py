@@ -26,7 +26,7 @@ from recognizer.runtime.files import Source, as_paths, save_text
 from recognizer.runtime.text import fold
 from recognizer.text.parser import Parse, TextParser
 from recognizer.text.tokeniser import PAUSE_TEXT
-from recognizer.workbench.learning.estimation import Estimator, rules_behind_changes
+from recognizer.workbench.learning.estimation import Estimator
 from recognizer.workbench.learning.forest import Corpus, Forest, ForestParser
 from recognizer.workbench.parsing import Miss, stop
 
@@ -86,6 +86,11 @@ class TextReader:
             why = "".join(f"; at line {m.line}, {stop(m.parse)}" for m in sample.misses[:1])
             raise ManifestError(f"{name}: no text is a sentence of the grammar{why}")
         return sample
+
+    def times(self, sentences: Sequence[Words]) -> np.ndarray:
+        """Count each forest's sentence among these."""
+        counts = Counter(sentences)
+        return np.array([counts[words] for words in self.forests], float)
 
     def ambiguous_trees(self) -> list[Tree]:
         """Return the best trees of the ambiguous texts, and of some such random sentences."""
@@ -184,53 +189,28 @@ def learn(
     reader = TextReader(grammar, as_paths(lexicon))
     sample = reader.sample(texts)
     tested = None if held_out is None else reader.sample(held_out)
-    learner = _Learner(grammar, reader)
-    weights, kept = learner.fit(sample.sentences)
-    measured = None
-    if tested:
-        measured = learner.measure(weights, tested.sentences, tested.misses)
-    elif (count := len(sample.sentences)) > 1:
+    estimator = Estimator(grammar, reader.parser.alternatives)
+    corpus = Corpus(list(reader.forests.values()), estimator.is_absolute)
+    has_slots = any(rule.tag or rule.code or rule.values for rule in grammar.rules.values())
+    trees = reader.ambiguous_trees() if has_slots or len(grammar.starts) > 1 else []
+
+    def measure(weights: np.ndarray, unseen: Sample) -> HeldOut:
+        count, words = len(unseen.sentences), sum(map(len, unseen.sentences))
+        times = reader.times(unseen.sentences)
+        before, after = (
+            float(np.exp(-times @ corpus.log_probabilities(each) / (words + count)))
+            for each in (estimator.written, weights)
+        )
+        return HeldOut(count, words, before, after, tuple(unseen.misses))
+
+    weights, kept = estimator.fit(corpus, reader.times(sample.sentences), trees)
+    measured = tested and measure(weights, tested)
+    if not tested and (count := len(sample.sentences)) > 1:
         # Sorted first, so that the order of the lines makes no difference.
         shuffled = random.Random(0).sample(sorted(sample.sentences), count)
         cut = math.ceil(_HELD_OUT * count)
-        measured = learner.measure(learner.fit(shuffled[cut:])[0], shuffled[:cut], ())
-    weighted = learner.estimator.grammar_with(weights)
+        from_the_rest, _ = estimator.fit(corpus, reader.times(shuffled[cut:]), trees)
+        measured = measure(from_the_rest, Sample(shuffled[:cut], []))
+    weighted = estimator.grammar_with(weights)
     named = sorted({name.partition("#")[0] for name in kept})  # A helper has its owner's name.
     return Learned(weighted, len(sample.sentences), tuple(sample.misses), tuple(named), measured)
-
-
-class _Learner:
-    """Fits and measures weights on any of the sentences that a reader has parsed."""
-
-    def __init__(self, grammar: Grammar, reader: TextReader) -> None:
-        self._sentences = list(reader.forests)
-        self.estimator = Estimator(grammar, reader.parser.alternatives)
-        self._corpus = Corpus(list(reader.forests.values()), self.estimator.is_absolute)
-        has_slots = any(rule.tag or rule.code or rule.values for rule in grammar.rules.values())
-        self._trees = reader.ambiguous_trees() if has_slots or len(grammar.starts) > 1 else []
-
-    def fit(self, sentences: Sequence[Words]) -> tuple[np.ndarray, set[str]]:
-        """Return the weights, and the rules that had to keep theirs for the meanings to stay."""
-        kept: set[str] = set()
-        while True:
-            weights = self.estimator.estimate(self._corpus, self._times(sentences), kept)
-            if not self._trees:
-                return weights, kept
-            changed = rules_behind_changes(self._trees, self.estimator.grammar_with(weights))
-            if changed <= kept:
-                return weights, kept
-            kept |= changed
-
-    def measure(
-        self, weights: np.ndarray, sentences: Sequence[Words], misses: Sequence[Miss]
-    ) -> HeldOut:
-        words, times = sum(map(len, sentences)), self._times(sentences)
-        before, after = (
-            float(np.exp(-times @ self._corpus.log_probabilities(each) / (words + len(sentences))))
-            for each in (self.estimator.written, weights)
-        )
-        return HeldOut(len(sentences), words, before, after, tuple(misses))
-
-    def _times(self, sentences: Sequence[Words]) -> np.ndarray:
-        counts = Counter(sentences)
-        return np.array([counts[words] for words in self._sentences], float)
