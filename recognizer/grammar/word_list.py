@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from numpy import ndarray
 
 ROOT = 0  # of a prefix tree
-BLOCK = 1024  # characters of a list's values
+BLOCK = 32  # lines of a list's values
 LONGEST_RUN = 250  # phrases, so that any one of them is quickly found
 # A plain phrase is up to 32 words, none of which is a sign or a range in any notation.
 _PLAIN_WORD = r"[^\W_][\w'’&-]*+(?:\.(?!\.)[\w'’&-]*+)*+"
@@ -197,36 +197,29 @@ class WordList:
 
 @dataclass(frozen=True, eq=False)
 class ListValues(Mapping[str, str]):
-    """The entries' values. `text` has a line for each, in order: its key, a tab and its value."""
+    """The entries' values, in `blocks` of sorted lines: a line break, a key, a tab and a value."""
 
-    text: str = ""
+    blocks: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, values: Mapping[str, str]) -> "ListValues":
         """Pack keys and values that hold no tab or line break."""
-        return cls("".join(f"{key}\t{values[key]}\n" for key in sorted(values)))
+        lines = sorted(f"\n{key}\t{value}" for key, value in values.items())
+        return cls(tuple("".join(lines[at : at + BLOCK]) for at in range(0, len(lines), BLOCK)))
 
     def __getitem__(self, key: str) -> str:
-        keys, starts = self._blocks
-        at = bisect.bisect_right(keys, key)
-        block = "\n" + self.text[starts[at - 1] : starts[at]]
-        _, found, rest = block.partition(f"\n{key}\t")
+        # A line feed follows the tab in order, so the search ends just past this key's line.
+        at = bisect.bisect(self.blocks, f"\n{key}\n")
+        _, found, rest = "".join(self.blocks[at - 1 : at]).partition(f"\n{key}\t")
         if not found:
             raise KeyError(key)
-        return rest[: rest.index("\n")]
+        return rest.partition("\n")[0]
 
     def __iter__(self) -> Iterator[str]:
-        return (line.partition("\t")[0] for line in self.text.split("\n")[:-1])
+        return (key for block in self.blocks for key in re.findall("\n(.*)\t", block))
 
     def __len__(self) -> int:
-        return self.text.count("\n")
+        return sum(block.count("\n") for block in self.blocks)
 
     def __bool__(self) -> bool:
-        return bool(self.text)
-
-    @cached_property
-    def _blocks(self) -> tuple[list[str], list[int]]:
-        """The first key of each block of lines; and where each block begins, and the last ends."""
-        text = self.text
-        starts = [text.rfind("\n", 0, at) + 1 for at in range(0, len(text), BLOCK)]
-        return [text[start : text.index("\t", start)] for start in starts], [*starts, len(text)]
+        return bool(self.blocks)
