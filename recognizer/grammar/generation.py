@@ -1,14 +1,15 @@
 """Random derivations and sentences of a grammar."""
 
 import bisect
+import functools
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import productive, references, trim
 from recognizer.grammar.model import Grammar, Rule
-from recognizer.grammar.symbols import Pause, Reference, Symbols, Word
+from recognizer.grammar.symbols import Alternative, Pause, Reference, Symbols, Word
 from recognizer.grammar.tree import Tree
 from recognizer.grammar.word_list import Run
 
@@ -16,21 +17,6 @@ Sentence = tuple[Word | Pause, ...]
 
 FREE_EXPANSIONS = 1_000
 MOST_EXPANSIONS = 200_000
-
-
-class _Sampler:
-    """Samples one of a rule's alternatives, by weight."""
-
-    def __init__(self, rule: Rule) -> None:
-        self._alternatives = rule.alternatives
-        self._totals = [0.0, *itertools.accumulate(each.weight for each in rule.alternatives)]
-
-    def draw(self, rng: random.Random) -> Symbols:
-        point = rng.random() * self._totals[-1]
-        at = bisect.bisect(self._totals, point, hi=len(self._alternatives)) - 1
-        if isinstance(drawn := self._alternatives[at], Run):
-            drawn = next(drawn.alternatives_from(int(point - self._totals[at])))
-        return drawn.symbols
 
 
 def random_sentences(grammar: Grammar, seed: int | None = None) -> Iterator[Sentence]:
@@ -47,12 +33,15 @@ def random_trees(grammar: Grammar, seed: int | None = None) -> Iterator[Tree]:
     rules = trim(grammar).rules
     starts = [name for name in grammar.starts if rules[name].alternatives]
     height, rng = productive(rules), random.Random(seed)
-    free = {name: _Sampler(rule) for name, rule in rules.items()}
 
-    def lowest(rule: Rule) -> Rule:
-        return rule.keeping(lambda a: all(height[n] < height[rule.name] for n in references(a)))
+    @functools.cache
+    def options(name: str, is_free: bool) -> tuple[Sequence[Alternative | Run], list[float]]:
+        """Return the alternatives to draw from, and the sum of the weights before each."""
+        rule = rules[name]
+        if not is_free:
+            rule = rule.keeping(lambda a: all(height[n] < height[name] for n in references(a)))
+        return rule.alternatives, [0.0, *itertools.accumulate(a.weight for a in rule.alternatives)]
 
-    closing = {name: _Sampler(lowest(rules[name])) for name in height}
     while starts:
         start = rng.choice(starts)
         pending = [start]
@@ -61,10 +50,13 @@ def random_trees(grammar: Grammar, seed: int | None = None) -> Iterator[Tree]:
             if len(steps) == MOST_EXPANSIONS:
                 problem = f"needs over {MOST_EXPANSIONS:,} rules for one sentence"
                 raise GrammarError(f"<{start}> {problem}")
-            name, samplers = pending.pop(), free if len(steps) < FREE_EXPANSIONS else closing
-            symbols = samplers[name].draw(rng)
-            steps.append((rules[name], symbols))
-            pending += (each.name for each in reversed(symbols) if isinstance(each, Reference))
+            alternatives, totals = options(name := pending.pop(), len(steps) < FREE_EXPANSIONS)
+            point = rng.random() * totals[-1]
+            at = bisect.bisect(totals, point, hi=len(alternatives)) - 1
+            if isinstance(drawn := alternatives[at], Run):
+                drawn = next(drawn.alternatives_from(int(point - totals[at])))
+            steps.append((rules[name], drawn.symbols))
+            pending += (s.name for s in reversed(drawn.symbols) if isinstance(s, Reference))
         trees: list[Tree] = []
         for rule, symbols in reversed(steps):
             children = tuple(trees.pop() if isinstance(s, Reference) else s for s in symbols)
