@@ -34,7 +34,7 @@ _READERS = {
     "isolated": ("julius", "IsolatedWordsReader"),
     "arpa": ("arpa", "ArpaReader"),
     "words": ("word_lists", "WordListReader"),
-    "keywords": ("word_lists", "KeywordListReader"),
+    "keywords": ("word_lists", "WordListReader"),
     "values": ("value_lists", "ValueListReader"),
 }
 _UNCACHED = ("julius", "isolated")  # their readers open other files

@@ -55,6 +55,8 @@ class WordListReader(Reader):
         self.document.values = ListValues.of(values)
 
     def _entries(self, text: str) -> Iterator[Entry]:
+        if self.document.notation == "keywords":  # PocketSphinx's thresholds fit no other model.
+            text = re.sub(THRESHOLD, "", text, flags=re.MULTILINE)
         # A form feed or a word processor's break ends an entry, though no editor counts a line.
         lines = enumerate(text.split("\n"), 1)
         for number, line in ((at, part) for at, whole in lines for part in whole.splitlines()):
@@ -66,13 +68,6 @@ class WordListReader(Reader):
                 self._error(number, "this line has several entries or columns", fix)
             elif said := tidy(found["bare"] or (found["quoted"] or "").replace('""', '"')):
                 yield Entry(said, None, number)
-
-
-class KeywordListReader(WordListReader):
-    """Reads PocketSphinx's list for spotting. Its thresholds mean nothing to other models."""
-
-    def _entries(self, text: str) -> Iterator[Entry]:
-        return super()._entries(re.sub(THRESHOLD, "", text, flags=re.MULTILINE))
 
 
 def in_runs(entries: Iterable[Entry], path: Path | None) -> Iterator[Run | Entry]:
