@@ -34,7 +34,7 @@ _ATTRIBUTES = {
     "item": ("repeat", "repeat-prob", "weight"),
     "ruleref": ("uri", "special", "type"),
 }
-_UNREAD = ("metadata", "example")
+_UNREAD = ("metadata", "example")  # Any element that is left out passes for the first.
 
 
 @dataclass
@@ -56,7 +56,6 @@ class _OwnEntities(Exception):
 class XmlReader(SrgsReader):
     def read(self) -> None:
         self._open = [_Element("", {}, self._line(1))]
-        self._unread_depth = 0
         parser = self._parser = expat.ParserCreate(namespace_separator=" ")
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
@@ -85,8 +84,8 @@ class XmlReader(SrgsReader):
 
     def _start(self, qualified: str, attributes: dict[str, str]) -> None:
         namespace, _, name = qualified.rpartition(" ")
-        if self._unread_depth or not self._is_read(namespace, name):
-            self._unread_depth += 1
+        if self._open[-1].name in _UNREAD or not self._is_read(namespace, name):
+            self._open.append(_Element(_UNREAD[0], {}, self._here()))
             return
         self._flush(self._open[-1])
         element = _Element(name, attributes, self._here())
@@ -126,10 +125,9 @@ class XmlReader(SrgsReader):
 
     def _text(self, text: str) -> None:
         element = self._open[-1]
-        if not self._unread_depth:
-            element.text.append(text)
-            if text.strip() and not element.text_position:
-                element.text_position = self._here(len(text) - len(text.lstrip()))
+        element.text.append(text)
+        if text.strip() and not element.text_position:
+            element.text_position = self._here(len(text) - len(text.lstrip()))
 
     def _flush(self, element: _Element) -> None:
         """Take the text since an element's last child as its next words."""
@@ -145,11 +143,8 @@ class XmlReader(SrgsReader):
         element.items.append(self._phrase(text.replace('"', " "), position))
 
     def _end(self, qualified: str) -> None:
-        if self._unread_depth:
-            self._unread_depth -= 1
-            return
         element = self._open.pop()
-        if element.name not in ("tag", "token"):
+        if element.name not in ("tag", "token", *_UNREAD):
             self._flush(element)
         attributes, position = element.attributes, element.position
         match element.name:
