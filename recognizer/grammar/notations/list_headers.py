@@ -29,21 +29,11 @@ _FEWEST_ALIKE, _FEWEST_SORTED = 3, 4  # rows, for a pattern to be more than chan
 
 
 class HeaderEvidence(NamedTuple):
-    """The signs that a row is a header, as points with reasons. The weightiest come first."""
+    """How far a row is a header, with the two weightiest reasons."""
 
-    signs: list[tuple[int, str]]
-
-    @property
-    def is_possible(self) -> bool:
-        return sum(points for points, _ in self.signs) >= _STRONG + _HINT
-
-    @property
-    def is_likely(self) -> bool:
-        return sum(points for points, _ in self.signs if abs(points) > _HINT) >= 2 * _STRONG
-
-    @property
-    def reason(self) -> str:
-        return ", and ".join([*dict.fromkeys(why for points, why in self.signs if points > 0)][:2])
+    is_possible: bool = False
+    is_likely: bool = False
+    reason: str = ""
 
 
 def named_columns(row: Cells, own: str = "") -> list[int]:
@@ -79,12 +69,15 @@ def header_evidence(row: Cells, below: Sequence[Cells], own: str) -> HeaderEvide
     """Weigh how far a row of one or two cells is unlike those below it, in a list named `own`."""
     is_twice = len(set(map(fold, row))) < len(row) or row[-1] in _column(below, 1)
     if is_twice or any(map(_NUMBER.fullmatch, row)):
-        return HeaderEvidence([])
+        return HeaderEvidence()
     signs = [*_row_signs(row, below)]
     for at, cell in enumerate(row):
         signs += _naming_signs(cell, _column(below, at), own)
         signs += _column_signs(cell, _column(below, at), is_value=at > 0)
-    return HeaderEvidence(sorted(signs, key=lambda sign: -sign[0]))
+    signs.sort(key=lambda sign: -sign[0])
+    total, firm = (sum(p for p, _ in signs if abs(p) > least) for least in (0, _HINT))
+    reasons = [*dict.fromkeys(why for points, why in signs if points > 0)]
+    return HeaderEvidence(total >= _STRONG + _HINT, firm >= 2 * _STRONG, ", and ".join(reasons[:2]))
 
 
 def seems_reversed(rows: Sequence[Cells]) -> bool:
