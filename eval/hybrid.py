@@ -34,17 +34,15 @@ import typer
 from eval.calibration import calibrated
 from eval.corpora import DATA, rooms, training_noises
 from eval.hybrid_clips import CORPORA, LANGUAGES, labelled_source
-from eval.scenes import Rooms
+from eval.scenes import Batches, Rooms, Source, noise_bank
 from eval.trainer import JointTrainer, Stage, memory_of
 from eval.whisper import REPOSITORY, TorchDecoder, public_decoder
 from recognizer.acoustic.encoder import pretrained_encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.graphs import CLOSING, MEMORY, POSITIONS, Layout, Weights
 from recognizer.acoustic.model import Model, Tuning
-from recognizer.training.augment import Batches
-from recognizer.training.clips import Inventory, Source, hybrid_model
+from recognizer.training.clips import Inventory, hybrid_model
 from recognizer.training.fitting import TorchNetwork
-from recognizer.training.noise import noise_bank
 
 LAYOUT = Layout(taps=(2, 4, 5))
 STAGES = {

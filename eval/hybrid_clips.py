@@ -12,6 +12,7 @@ import safetensors.numpy
 
 from eval import verbatim
 from eval.corpora import is_held_out
+from eval.scenes import Source
 from recognizer.acoustic.features import HOP
 from recognizer.acoustic.model import Model
 from recognizer.manifest import Utterance, read_manifest
@@ -26,7 +27,6 @@ from recognizer.training.clips import (
     SHARED_COLUMNS,
     Clip,
     Inventory,
-    Source,
     aligned_frames,
     clip_of,
     frames_of_words,

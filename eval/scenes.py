@@ -1,7 +1,8 @@
-"""What the shipped networks' training scenes add: real rooms, and voices from across them."""
+"""What the shipped networks' training scenes add: many corpora, real rooms, and distant voices."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import soxr
@@ -9,19 +10,47 @@ from numpy.random import Generator
 
 from recognizer.acoustic.features import HOP
 from recognizer.training.augment import (
-    Scene,
+    SPEEDS,
+    TEMPOS,
     Surroundings,
+    batch_shape,
     phrase,
     reverberate,
     spectrogram,
     transmit,
     with_noise,
 )
-from recognizer.training.clips import Clip, Source, draw_phrase
-from recognizer.training.noise import colour, loudest_power, pick
+from recognizer.training.clips import Clip, draw_phrase
+from recognizer.training.noise import BANKED, background, colour, loudest_power, pick
 
 _SHORTEST_WITH_TALK, _SHORTEST_SPARSE = 140, 80  # frames
 _DIRECT_SAMPLES = 80  # of a room's response, after its peak
+
+
+@dataclass(frozen=True)
+class Source:
+    """A corpus, how often to draw from it, and how far to vary it.
+
+    Clips that `run_on` are joined without pauses.
+    """
+
+    clips: Sequence[Clip]
+    language: int = 0
+    share: float = 1.0
+    speed: tuple[float, float] = SPEEDS
+    tempo: tuple[float, float] = TEMPOS
+    run_on: bool = False
+    fillers: Sequence[Clip] = ()
+
+    def draw(self, frames: int, random: Generator) -> Clip:
+        return draw_phrase(self.clips, frames, random, self.run_on, self.fillers)
+
+
+def noise_bank(
+    recorded: Sequence[np.ndarray], voices: Sequence[np.ndarray], count: int
+) -> list[np.ndarray]:
+    random = np.random.default_rng(0)
+    return [background(BANKED, recorded, voices, random) for _ in range(count)]
 
 
 @dataclass(frozen=True)
@@ -35,22 +64,22 @@ class Rooms(Surroundings):
     spared: float = 0.0
     talk: float = 0.0
 
-    def scene(self, source: Source, frames: int, random: Generator) -> Scene:
+    def scene(self, source: Source, frames: int, random: Generator) -> tuple[np.ndarray, Clip]:
         talk = False
 
-        def draw(source: Source, length: int, random: Generator) -> Clip:
+        def draw(length: int, random: Generator) -> Clip:
             nonlocal talk
             talk = self.talk > 0 and frames >= _SHORTEST_WITH_TALK and random.random() < self.talk
-            return (_sparse_phrase if talk else draw_phrase)(source, length, random)
+            return _sparse_phrase(source, length, random) if talk else source.draw(length, random)
 
-        clip = phrase(source, frames, random, draw)
+        clip = phrase(draw, frames, random, source.speed, source.tempo)
         if self.spared and random.random() < self.spared:
             samples = colour(clip.samples, random, decibels=2)
         elif talk:
             samples = self._amid_talk(clip.samples, source, random)
         else:
             return self.surround(clip, random)
-        return Scene(spectrogram(samples, frames, random), clip)
+        return spectrogram(samples, frames, random), clip
 
     def room(self, random: Generator) -> np.ndarray:
         """Return a real room's response in another size and liveness, or a synthetic one."""
@@ -66,7 +95,7 @@ class Rooms(Surroundings):
         if random.random() < 0.7:
             samples = colour(samples, random, decibels=random.uniform(1, 5))
         noise, _ = self.noise(len(samples), random)
-        voice = draw_phrase(source, len(noise) // HOP + 1, random).samples.astype(np.float32)
+        voice = source.draw(len(noise) // HOP + 1, random).samples.astype(np.float32)
         response = self.room(random)
         response[: np.abs(response).argmax() + _DIRECT_SAMPLES] *= random.uniform(0, 0.6)
         distant = colour(reverberate(np.resize(voice, len(noise)), response), random, decibels=5)
@@ -75,10 +104,37 @@ class Rooms(Surroundings):
         return transmit(with_noise(samples, noise, random.uniform(3, 16)), random)
 
 
+class Batch(NamedTuple):
+    mels: np.ndarray  # [scene, band, frame]
+    labels: np.ndarray  # [scene, frame]
+    languages: np.ndarray  # [scene]
+    clips: Sequence[Clip]
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Each batch has about `seconds` of scenes of one length, and follows from its number alone."""
+
+    sources: Sequence[Source]
+    surroundings: Rooms
+    seconds: int = 30
+
+    def __getitem__(self, number: int) -> Batch:
+        random = np.random.default_rng(number)
+        rows, frames = batch_shape(self.seconds, random)
+        shares = np.array([source.share for source in self.sources])
+        drawn = [self.sources[s] for s in random.choice(len(shares), rows, p=shares / shares.sum())]
+        scenes = (self.surroundings.scene(source, frames, random) for source in drawn)
+        mels, clips = zip(*scenes, strict=True)
+        labels = np.array([clip.labels for clip in clips], np.int64)
+        languages = np.array([source.language for source in drawn])
+        return Batch(np.array(mels, np.float32), labels, languages, clips)
+
+
 def _sparse_phrase(source: Source, frames: int, random: Generator) -> Clip:
     """Return a phrase that fills only a part of the frames: often their very beginning."""
     length = max(_SHORTEST_SPARSE, int(frames * random.uniform(0.1, 0.8)))
-    clip = draw_phrase(source, length, random)
+    clip = source.draw(length, random)
     missing = max(0, frames - len(clip.labels))
     lead = int(random.integers(missing + 1)) * (random.random() < 0.5)
     return clip.padded(lead, missing - lead)

@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from eval import sequence
+from eval.scenes import Batch, Batches
 from eval.whisper import TorchDecoder
 from recognizer.acoustic.graphs import CLOSING, MEMORY, Layout, Weights
 from recognizer.runtime.files import save_durably
 from recognizer.runtime.progress import messages, track
-from recognizer.training.augment import Batch, Batches
 from recognizer.training.clips import (
     PAUSE_COLUMNS,
     PRIOR_WEIGHT,
@@ -53,7 +53,7 @@ class JointTrainer(Trainer):
         own = [inventory.size - SHARED_COLUMNS for inventory in inventories]
         ends = SHARED_COLUMNS + np.cumsum(own)
         self._columns = [np.r_[:SHARED_COLUMNS, e - n : e] for n, e in zip(own, ends, strict=True)]
-        super().__init__(weights, layout, ends[-1])
+        super().__init__(TorchNetwork(weights, layout, ends[-1]))
         size = SHARED_COLUMNS + max(own)
         self.counts, self._bigrams = torch.zeros(len(own), size), torch.zeros(len(own), size, size)
         self._languages = [str(inventory.language) for inventory in inventories]
@@ -68,7 +68,7 @@ class JointTrainer(Trainer):
             parameter.requires_grad = stage.encoder > 0
         done = self._resume(checkpoint) if checkpoint and checkpoint.exists() else 0
         for step in track(range(done, total), "Training", total, done):
-            self.learn(batches, stage.batches, stage.rates, step)
+            self.learn(lambda number: self.loss(batches[number]), stage.batches, stage.rates, step)
             if checkpoint and ((step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == total):
                 self._save(checkpoint, step + 1)
                 means = np.mean(self.losses[-_CHECKPOINT_EVERY:], axis=0).round(4)

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -14,20 +13,16 @@ from scipy import signal
 from recognizer.acoustic.features import BANDS, HOP, log_mel
 from recognizer.acoustic.graphs import LONGEST_WINDOW
 from recognizer.audio import RATE
-from recognizer.training.clips import SILENCE, Clip, Source, draw_phrase
+from recognizer.training.clips import SILENCE, Clip
 from recognizer.training.noise import colour, equalise, loudest_power, pick
 
+# A speed moves pitch, formants and tempo together, which makes men, women and children of any
+# speaker. A tempo changes the pace alone.
+SPEEDS, TEMPOS = (0.85, 1.25), (0.8, 1.25)
 _NOISE_ONLY = 0.04
 
 # In frames, from one tightly cut word to the longest window.
 _LENGTHS = (28, 44, 64, 100, 140, 180, 180, 240, 240, 300, 300, 360, 360, 440, 440, 520, 640)
-
-
-class Scene(NamedTuple):
-    """A log mel spectrogram, and the clip that labels its frames."""
-
-    mel: np.ndarray
-    clip: Clip
 
 
 @dataclass(frozen=True)
@@ -36,10 +31,8 @@ class Surroundings:
 
     noises: Sequence[np.ndarray]
 
-    def scene(self, source: Source, frames: int, random: Generator) -> Scene:
-        return self.surround(phrase(source, frames, random), random)
-
-    def surround(self, clip: Clip, random: Generator) -> Scene:
+    def surround(self, clip: Clip, random: Generator) -> tuple[np.ndarray, Clip]:
+        """Return a scene: a log mel spectrogram, and the clip that labels its frames."""
         samples = clip.samples
         if random.random() < 0.38:
             samples = reverberate(samples, self.room(random))
@@ -50,7 +43,7 @@ class Surroundings:
             clip = Clip(samples, np.full_like(clip.labels, SILENCE))
         if silent or random.random() < 0.8:
             samples = with_noise(samples, *self.noise(len(samples), random))
-        return Scene(spectrogram(transmit(samples, random), len(clip.labels), random), clip)
+        return spectrogram(transmit(samples, random), len(clip.labels), random), clip
 
     def noise(self, length: int, random: Generator) -> tuple[np.ndarray, float]:
         """Return a stretch of a background, and by how many decibels speech is louder."""
@@ -68,13 +61,23 @@ class Surroundings:
         return tail
 
 
+def batch_shape(seconds: int, random: Generator) -> tuple[int, int]:
+    """Return how many scenes of one length make about `seconds`, and their frames."""
+    frames = int(random.choice([*_LENGTHS, LONGEST_WINDOW]))
+    return max(1, 100 * seconds // frames), frames
+
+
 def phrase(
-    source: Source, frames: int, random: Generator, draw: Callable[..., Clip] = draw_phrase
+    draw: Callable[[int, Generator], Clip],
+    frames: int,
+    random: Generator,
+    speeds: tuple[float, float] = SPEEDS,
+    tempos: tuple[float, float] = TEMPOS,
 ) -> Clip:
     """Return samples in another voice. The labels and words are as paced to `frames` frames."""
-    speed = random.triangular(source.speed[0], 1, source.speed[1])
-    pace = random.uniform(*source.tempo) * speed**0.5
-    clip = draw(source, round(frames * pace), random)
+    speed = random.triangular(speeds[0], 1, speeds[1])
+    pace = random.uniform(*tempos) * speed**0.5
+    clip = draw(round(frames * pace), random)
     at = ((np.arange(frames) + 0.5) * len(clip.labels) / frames).astype(int)
     samples = soxr.resample(clip.samples.astype(np.float32), speed, 1, "LQ")
     return Clip(samples, clip.labels[at], np.searchsorted(at, clip.words), clip.texts)
@@ -136,31 +139,3 @@ def _interpolate(rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
     below = positions.astype(int)
     part = (positions - below)[:, None].astype(np.float32)
     return rows[below] * (1 - part) + rows[below + 1] * part
-
-
-class Batch(NamedTuple):
-    mels: np.ndarray  # [scene, band, frame]
-    labels: np.ndarray  # [scene, frame]
-    languages: np.ndarray  # [scene]
-    clips: Sequence[Clip]
-
-
-@dataclass(frozen=True)
-class Batches:
-    """Each batch has about `seconds` of scenes of one length, and follows from its number alone."""
-
-    sources: Sequence[Source]
-    surroundings: Surroundings
-    seconds: int = 30
-
-    def __getitem__(self, number: int) -> Batch:
-        random = np.random.default_rng(number)
-        frames = int(random.choice([*_LENGTHS, LONGEST_WINDOW]))
-        shares = np.array([source.share for source in self.sources])
-        rows = max(1, 100 * self.seconds // frames)
-        drawn = [self.sources[s] for s in random.choice(len(shares), rows, p=shares / shares.sum())]
-        scenes = (self.surroundings.scene(source, frames, random) for source in drawn)
-        mels, clips = zip(*scenes, strict=True)
-        labels = np.array([clip.labels for clip in clips], np.int64)
-        languages = np.array([source.language for source in drawn])
-        return Batch(np.array(mels, np.float32), labels, languages, clips)

@@ -88,41 +88,30 @@ class Clip(NamedTuple):
         return Clip(samples, labels, self.words + before, self.texts)
 
 
-@dataclass(frozen=True)
-class Source:
-    """A corpus, how often to draw from it, and how far to vary it.
-
-    `speed` moves pitch, formants and tempo together, which makes men, women and children of any
-    speaker. `tempo` changes the pace alone. Clips that `run_on` are joined without pauses.
-    """
-
-    clips: Sequence[Clip]
-    language: int = 0
-    share: float = 1.0
-    speed: tuple[float, float] = (0.85, 1.25)
-    tempo: tuple[float, float] = (0.8, 1.25)
-    run_on: bool = False
-    fillers: Sequence[Clip] = ()
-
-
-def draw_phrase(source: Source, frames: int, random: Generator) -> Clip:
+def draw_phrase(
+    clips: Sequence[Clip],
+    frames: int,
+    random: Generator,
+    run_on: bool = False,
+    fillers: Sequence[Clip] = (),
+) -> Clip:
     """Return runs of whole words with margins and gaps, `frames` long or a little less."""
-    first = int(random.integers(len(source.clips)))
-    nearby = [source.clips[(first + n) % len(source.clips)] for n in range(_NEIGHBOURS)]
+    first = int(random.integers(len(clips)))
+    nearby = [clips[(first + n) % len(clips)] for n in range(_NEIGHBOURS)]
     before, after = (_margin(frames, random) for _ in range(2))
     pieces: list[Clip] = []
     while (room := frames - _length(pieces) - before - after) >= _SHORTEST_RUN or not pieces:
         runs = [_run_of_words(pick(nearby, random), room, random) for _ in range(4)]
         # A short phrase takes the run that fills it best, as it has no room for another.
         clip, start, end = max(runs, key=lambda r: r[2] - r[1]) if room < 100 else runs[0]
-        gap = 0 if source.run_on and random.random() < 0.8 else int(random.exponential(15))
+        gap = 0 if run_on and random.random() < 0.8 else int(random.exponential(15))
         gap = gap if room - (end - start) - gap >= _SHORTEST_RUN else after
         pieces.append(_with_margins(clip, start, end, before, gap))
         if gap == after and frames - _length(pieces) < _SHORTEST_RUN + after:
             break
-        if source.fillers and random.random() < 0.15:
-            pieces.append(pick(source.fillers, random))
-        before = 0 if source.run_on else int(random.exponential(8))
+        if fillers and random.random() < 0.15:
+            pieces.append(pick(fillers, random))
+        before = 0 if run_on else int(random.exponential(8))
     samples, labels, words, texts = zip(*pieces, strict=True)
     starts = itertools.accumulate(map(len, labels), initial=0)
     bounds = np.concatenate(list(map(np.add, words, starts)))

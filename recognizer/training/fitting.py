@@ -3,8 +3,9 @@
 `train --hybrid` starts from a shipped model's.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import llvmlite.binding
 import numpy as np
@@ -12,23 +13,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from recognizer.acoustic.graphs import (
-    HEAD_BLOCKS,
-    HEAD_SIZE,
-    POSITIONS,
-    Layout,
-    Weights,
-)
+from recognizer.acoustic.graphs import HEAD_BLOCKS, HEAD_SIZE, POSITIONS, Layout, Weights
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.errors import ModelError
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
 from recognizer.search.alignment import align_transcript
-from recognizer.training.augment import Batch, Batches, Surroundings
-from recognizer.training.clips import Clip, Inventory, Source, clip_of, hybrid_model
+from recognizer.training.augment import Surroundings, batch_shape, phrase
+from recognizer.training.clips import Clip, Inventory, clip_of, draw_phrase, hybrid_model
 from recognizer.training.corpus import Example
-from recognizer.training.noise import noise_bank
+from recognizer.training.noise import BANKED, background
 
 _HEAD_WIDTH = 256
 _DROPOUT = 0.1
@@ -130,20 +125,19 @@ def _new_head(taps: int, width: int, columns: int) -> dict[str, Tensor]:
 
 
 class Trainer:
-    """A network that learns by cross-entropy. `counts` has how often each label was seen."""
+    """A network and its optimiser."""
 
-    encoder_rate = 0.1  # of the head's
-
-    def __init__(self, weights: Weights, layout: Layout, columns: int) -> None:
-        self.network, self.counts = TorchNetwork(weights, layout, columns), torch.zeros(columns)
+    def __init__(self, network: TorchNetwork) -> None:
+        self.network, self.steps, self.encoder_rate = network, 0, 0.1  # of the head's rate
         groups = [{"params": self.network.part(head)} for head in (True, False)]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         # Where the processor has bfloat16 it is four times as fast, and elsewhere far slower.
         self.bfloat16 = llvmlite.binding.get_host_cpu_features().get("avx512bf16", False)
         self.precision = torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16)
-        self.steps = 0
 
-    def learn(self, batches: Batches, numbers: range, rates: Sequence[float], step: int) -> None:
+    def learn(
+        self, loss: Callable[[int], Tensor], numbers: range, rates: Sequence[float], step: int
+    ) -> None:
         """Take one step through the numbered batches, on which the rate goes between two values."""
         warmth = min(1, (self.steps + 1) / min(_WARM_UP, len(numbers) / 5))
         rate = float(np.interp(step, (0, len(numbers)), rates)) * warmth
@@ -152,18 +146,10 @@ class Trainer:
         head["lr"], encoder["lr"] = rate, rate * warmth * self.encoder_rate
         torch.manual_seed(numbers[step])
         self.optimiser.zero_grad()
-        self.loss(batches[numbers[step]]).backward()
+        loss(numbers[step]).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.optimiser.step()
         self.steps += 1
-
-    def loss(self, batch: Batch) -> Tensor:
-        """Count a batch's labels, and return its loss for each frame. Here it has one language."""
-        with self.precision:
-            logits, _ = self.network(torch.from_numpy(batch.mels))
-        labels = torch.from_numpy(batch.labels)
-        self.counts += labels.flatten().bincount(minlength=len(self.counts))
-        return cross_entropy(logits, labels) / labels.numel()
 
 
 def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
@@ -197,15 +183,28 @@ def train_network(
     seconds = sum(len(clip.labels) for clip in clips) * old.frame_seconds
     fewest = _FEWEST_STEPS if adapting else _FEWEST_FOR_NEW_PHONEMES
     steps = range(max(fewest, round(passes * seconds / _BATCH_SECONDS)))
-    noises = noise_bank((), [clip.samples for clip in clips], min(len(steps), _MOST_BACKGROUNDS))
+    voices, random = [clip.samples for clip in clips], np.random.default_rng(0)
+    noises = [background(BANKED, (), voices, random) for _ in steps[:_MOST_BACKGROUNDS]]
     before, layout = old.network.weights(), old.network.layout
     kept = {n: w for n, w in before.items() if adapting or not n.startswith("head.output")}
     torch.set_num_threads(jobs)
-    trainer = Trainer(kept, layout, inventory.size)
-    batches = Batches([Source(clips)], Surroundings(noises), _BATCH_SECONDS)
+    trainer = Trainer(TorchNetwork(kept, layout, inventory.size))
+    counts = np.zeros(inventory.size, np.float32)  # how often each label was seen
+
+    def loss(number: int) -> Tensor:
+        random = np.random.default_rng(number)
+        rows, frames = batch_shape(_BATCH_SECONDS, random)
+        phrases = (phrase(partial(draw_phrase, clips), frames, random) for _ in range(rows))
+        scenes = [Surroundings(noises).surround(each, random) for each in phrases]
+        labels = np.array([clip.labels for _, clip in scenes], np.int64)
+        np.add.at(counts, labels, 1)
+        with trainer.precision:
+            logits, _ = trainer.network(torch.tensor(np.array([mel for mel, _ in scenes], "f4")))
+        return cross_entropy(logits, torch.from_numpy(labels)) / labels.size
+
     for step in track(steps, "Training", len(steps)):
-        trainer.learn(batches, steps, (4e-4 if adapting else 2e-3, 0), step)
-    weights, counts = trainer.network.weights(), trainer.counts.numpy()
+        trainer.learn(loss, steps, (4e-4 if adapting else 2e-3, 0), step)
+    weights = trainer.network.weights()
     if adapting:  # Halfway between the two, what the new recordings lack is not forgotten.
         weights = {name: (before[name] + weight) / 2 for name, weight in weights.items()}
     model = hybrid_model(weights, counts, layout, inventory)

@@ -12,7 +12,7 @@ from recognizer.audio import RATE
 
 T = TypeVar("T")
 
-_BANKED_SECONDS = 10
+BANKED = 10 * RATE  # samples of a background made in advance, since that is slower than learning
 
 
 def background(
@@ -32,14 +32,6 @@ def background(
             layer = {"clatter": _clatter, "hiss": _hiss, "music": _music}[kind](length, random)
         mixed += _unit(layer) * np.float32(10 ** random.uniform(-0.8, 0))
     return colour(mixed, random, decibels=6)
-
-
-def noise_bank(
-    recorded: Sequence[np.ndarray], voices: Sequence[np.ndarray], count: int
-) -> list[np.ndarray]:
-    """Make backgrounds in advance, since one takes longer to make than to learn from."""
-    random = np.random.default_rng(0)
-    return [background(_BANKED_SECONDS * RATE, recorded, voices, random) for _ in range(count)]
 
 
 def pick(items: Sequence[T], random: Generator) -> T:

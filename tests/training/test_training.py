@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import soundfile
 
-from eval.scenes import Rooms
+from eval.scenes import Batches, Rooms, Source
 from recognizer import HybridTraining, Options, Recognizer, RecognizerError, evaluate, train
 from recognizer.acoustic.folder import load_model, save_model
 from recognizer.acoustic.gmm import Mixture
 from recognizer.acoustic.graphs import Layout
-from recognizer.training.augment import Batches, Surroundings
-from recognizer.training.clips import Clip, Inventory, Source, hybrid_model
+from recognizer.training.augment import Surroundings, phrase
+from recognizer.training.clips import Clip, Inventory, hybrid_model
 from tests.networks import tiny_encoder
 
 TONES = {"lo": 300, "mid": 900, "hi": 2500}
@@ -117,21 +117,21 @@ def hissed_word():
     )
 
 
-HISSING = (
-    Source([hissed_word()]),
-    Surroundings([np.random.default_rng(1).normal(size=9000).astype("f4")]),
-)
+HISSING = Source([hissed_word()])
+NOISES = [np.random.default_rng(1).normal(size=9000).astype("f4")]
+
+
+def plain_scene(source, frames, random):
+    return Surroundings(NOISES).surround(phrase(source.draw, frames, random), random)
 
 
 @pytest.mark.parametrize(
-    "surroundings", [HISSING[1], Rooms(HISSING[1].noises, [np.logspace(0, -9, 900)], 0.2, 0.5)]
+    "scene", [plain_scene, Rooms(NOISES, [np.logspace(0, -9, 900)], 0.2, 0.5).scene]
 )
-def test_a_scenes_labels_move_with_its_sound(surroundings):
+def test_a_scenes_labels_move_with_its_sound(scene):
     correlations = []
     for seed in range(30):
-        mel, (_, marks, words, texts) = surroundings.scene(
-            HISSING[0], 400, np.random.default_rng(seed)
-        )
+        mel, (_, marks, words, texts) = scene(HISSING, 400, np.random.default_rng(seed))
         assert (mel.shape, marks.shape, np.isfinite(mel).all()) == ((80, 400), (400,), True)
         spoken = [marks[first:end].all() for first, end in words]
         assert all(spoken) and texts == ("hiss",) * len(words)
@@ -154,7 +154,7 @@ def test_a_trainer_that_is_stopped_resumes_to_the_same_weights(tmp_path, monkeyp
         inventory = Inventory.of(load_model("en-gmm"))
         trainer = recipe.JointTrainer(tiny_encoder(64), Layout((0, 1), 1), [inventory])
         stage = recipe.Stage(range(7), (1e-3, 0), sequence=0.5)
-        trainer.fit(kind([HISSING[0]], HISSING[1], 2), stage, checkpoint)
+        trainer.fit(kind([HISSING], Rooms(NOISES, []), 2), stage, checkpoint)
         return trainer.export(0)
 
     monkeypatch.setattr(recipe, "_CHECKPOINT_EVERY", 2)
