@@ -35,14 +35,13 @@ from eval.calibration import calibrated
 from eval.corpora import DATA, rooms, training_noises
 from eval.hybrid_clips import CORPORA, LANGUAGES, labelled_source
 from eval.scenes import Batches, Rooms, Source, noise_bank
-from eval.trainer import JointTrainer, Stage, memory_of
+from eval.trainer import JointTrainer, Stage, memory_of, new_network
 from eval.whisper import REPOSITORY, TorchDecoder, public_decoder
 from recognizer.acoustic.encoder import pretrained_encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.graphs import CLOSING, MEMORY, POSITIONS, Layout, Weights
 from recognizer.acoustic.model import Model, Tuning
 from recognizer.training.clips import Inventory, hybrid_model
-from recognizer.training.fitting import TorchNetwork
 
 LAYOUT = Layout(taps=(2, 4, 5))
 STAGES = {
@@ -137,7 +136,7 @@ def _pretrained() -> Weights:
     added["fc1.weight"] = random.normal(0, width**-0.5, (ADAPTER_WIDTH, width))
     added["fc2.weight"] = np.zeros((width, ADAPTER_WIDTH))
     weights |= {f"{MEMORY}.{name}": array.astype(np.float32) for name, array in added.items()}
-    network = TorchNetwork(weights | {CLOSING: np.zeros((0, width), np.float32)}, LAYOUT, 1)
+    network = new_network(weights | {CLOSING: np.zeros((0, width), np.float32)}, LAYOUT, 1)
     with torch.no_grad():
         _, hidden = network(torch.full((1, 80, 2 * len(weights[POSITIONS])), -0.7))
         rows = memory_of(network, hidden)[0].numpy()

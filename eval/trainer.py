@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import safetensors.torch
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from eval import sequence
 from eval.scenes import Batch, Batches
 from eval.whisper import TorchDecoder
-from recognizer.acoustic.graphs import CLOSING, MEMORY, Layout, Weights
+from recognizer.acoustic.graphs import CLOSING, HEAD_BLOCKS, MEMORY, Layout, Weights
 from recognizer.runtime.files import save_durably
 from recognizer.runtime.progress import messages, track
 from recognizer.training.clips import (
@@ -26,6 +26,7 @@ from recognizer.training.clips import (
 )
 from recognizer.training.fitting import TorchNetwork, Trainer, cross_entropy
 
+_HEAD_WIDTH = 256
 _CHECKPOINT_EVERY = 200
 _MOST_READ = 16  # scenes of a batch, since a short one's prompt costs more than its sound
 _PARTLY_READ = 0.2  # of the scenes, as where a turn or a spotted sentence is cut out of a phrase
@@ -53,7 +54,7 @@ class JointTrainer(Trainer):
         own = [inventory.size - SHARED_COLUMNS for inventory in inventories]
         ends = SHARED_COLUMNS + np.cumsum(own)
         self._columns = [np.r_[:SHARED_COLUMNS, e - n : e] for n, e in zip(own, ends, strict=True)]
-        super().__init__(TorchNetwork(weights, layout, ends[-1]))
+        super().__init__(new_network(weights, layout, ends[-1]))
         size = SHARED_COLUMNS + max(own)
         self.counts, self._bigrams = torch.zeros(len(own), size), torch.zeros(len(own), size, size)
         self._languages = [str(inventory.language) for inventory in inventories]
@@ -165,6 +166,27 @@ class JointTrainer(Trainer):
         self.network.load_state_dict(weights)
         self.optimiser.load_state_dict(optimiser)
         return done
+
+
+def new_network(weights: Weights, layout: Layout, columns: int) -> TorchNetwork:
+    """The head's layers that `weights` lacks start at random."""
+    head = _new_head(len(layout.taps), len(weights["conv1.bias"]), columns)
+    return TorchNetwork(head | weights, layout)
+
+
+def _new_head(taps: int, width: int, columns: int) -> Weights:
+    torch.manual_seed(0)
+    layers: dict[str, nn.Module] = {f"norms.{tap}": nn.LayerNorm(width) for tap in range(taps)}
+    layers["input"] = nn.Linear(taps * width, _HEAD_WIDTH)
+    for block in range(HEAD_BLOCKS):
+        layers[f"blocks.{block}.norm"] = nn.LayerNorm(_HEAD_WIDTH)
+        layers[f"blocks.{block}.conv"] = nn.Conv1d(_HEAD_WIDTH, _HEAD_WIDTH, 3)
+    layers |= {"norm": nn.LayerNorm(_HEAD_WIDTH), "output": nn.Linear(_HEAD_WIDTH, 2 * columns)}
+    return {
+        f"head.{name}.{part}": value.numpy()
+        for name, layer in layers.items()
+        for part, value in layer.state_dict().items()
+    }
 
 
 def memory_of(network: TorchNetwork, hidden: Tensor) -> Tensor:

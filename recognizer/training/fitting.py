@@ -25,7 +25,6 @@ from recognizer.training.clips import Clip, Inventory, clip_of, draw_phrase, hyb
 from recognizer.training.corpus import Example
 from recognizer.training.noise import BANKED, background
 
-_HEAD_WIDTH = 256
 _DROPOUT = 0.1
 
 _SMOOTHING = 0.03
@@ -39,15 +38,12 @@ _MOST_BACKGROUNDS = 200
 class TorchNetwork(nn.Module):
     """Mel spectrograms in, as [scene, band, frame]. Logits out, as [scene, frame, column], and
     the encoder's last layer, as [scene, row, width].
-
-    The head's layers that `weights` lacks start at random.
     """
 
-    def __init__(self, weights: Mapping[str, np.ndarray], layout: Layout, columns: int) -> None:
+    def __init__(self, weights: Mapping[str, np.ndarray], layout: Layout) -> None:
         super().__init__()
         self._layout = layout
-        tensors = _new_head(len(layout.taps), len(weights["conv1.bias"]), columns)
-        tensors |= {name: torch.tensor(array) for name, array in weights.items()}
+        tensors = {name: torch.tensor(array) for name, array in weights.items()}
         self._positions = tensors.pop(POSITIONS)
         self.named = {name: nn.Parameter(tensors[name]) for name in sorted(tensors)}
         self.learnt = nn.ParameterList(self.named.values())
@@ -107,21 +103,6 @@ class TorchNetwork(nn.Module):
 
     def _layer(self, name: str) -> tuple[Tensor, Tensor | None]:
         return self.named[f"{name}.weight"], self.named.get(f"{name}.bias")
-
-
-def _new_head(taps: int, width: int, columns: int) -> dict[str, Tensor]:
-    torch.manual_seed(0)
-    layers: dict[str, nn.Module] = {f"norms.{tap}": nn.LayerNorm(width) for tap in range(taps)}
-    layers["input"] = nn.Linear(taps * width, _HEAD_WIDTH)
-    for block in range(HEAD_BLOCKS):
-        layers[f"blocks.{block}.norm"] = nn.LayerNorm(_HEAD_WIDTH)
-        layers[f"blocks.{block}.conv"] = nn.Conv1d(_HEAD_WIDTH, _HEAD_WIDTH, 3)
-    layers |= {"norm": nn.LayerNorm(_HEAD_WIDTH), "output": nn.Linear(_HEAD_WIDTH, 2 * columns)}
-    return {
-        f"head.{name}.{part}": value
-        for name, layer in layers.items()
-        for part, value in layer.state_dict().items()
-    }
 
 
 class Trainer:
@@ -186,9 +167,12 @@ def train_network(
     voices, random = [clip.samples for clip in clips], np.random.default_rng(0)
     noises = [background(BANKED, (), voices, random) for _ in steps[:_MOST_BACKGROUNDS]]
     before, layout = old.network.weights(), old.network.layout
-    kept = {n: w for n, w in before.items() if adapting or not n.startswith("head.output")}
+    if not adapting:
+        torch.manual_seed(0)
+        output = nn.Linear(len(before["head.norm.bias"]), 2 * inventory.size).state_dict()
+        before |= {f"head.output.{part}": value.numpy() for part, value in output.items()}
     torch.set_num_threads(jobs)
-    trainer = Trainer(TorchNetwork(kept, layout, inventory.size))
+    trainer = Trainer(TorchNetwork(before, layout))
     counts = np.zeros(inventory.size, np.float32)  # how often each label was seen
 
     def loss(number: int) -> Tensor:

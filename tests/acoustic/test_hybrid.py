@@ -51,7 +51,7 @@ def test_the_graph_scores_as_the_torch_network_does(torch, pooled_from):
     from recognizer.training.fitting import TorchNetwork
 
     layout = Layout((0, 1), pooled_from)
-    expected = TorchNetwork(WEIGHTS, layout, 7).eval()(torch.tensor(MEL)[None])[0][0]
+    expected = TorchNetwork(WEIGHTS, layout).eval()(torch.tensor(MEL)[None])[0][0]
     assert_close(onnx_logits(WEIGHTS, layout), expected.detach().numpy())
 
 
@@ -72,7 +72,7 @@ def test_the_graph_and_the_torch_network_score_as_torchs_own_layers_do(torch):
         mixed = torch.conv1d(norm(hidden, f"{block}.norm").T, *layer(f"{block}.conv"), padding=1)
         hidden = hidden + functional.gelu(mixed).T
     expected = functional.linear(norm(hidden, "norm"), *layer("output")).reshape(-1, 7).detach()
-    own = TorchNetwork(WEIGHTS, Layout((0, 1)), 7).eval()(torch.tensor(MEL)[None])[0][0].detach()
+    own = TorchNetwork(WEIGHTS, Layout((0, 1))).eval()(torch.tensor(MEL)[None])[0][0].detach()
     assert own.numpy() == pytest.approx(expected.numpy(), abs=1e-3)
     assert_close(onnx_logits(WEIGHTS, Layout((0, 1))), expected.numpy())
 

@@ -61,10 +61,10 @@ def test_a_new_language_is_learnt_from_a_flat_start(whistled, tmp_path, hmmlearn
 
 def test_a_network_is_trained_for_a_new_language_and_then_adapted(whistled, tmp_path, hmmlearn):
     pytest.importorskip("torch", reason="needs the `train` extra")
-    from recognizer.training.fitting import TorchNetwork
+    from eval.trainer import new_network
 
     inventory, base = Inventory.of(load_model("en-gmm")), str(tmp_path / "base")
-    weights = TorchNetwork(tiny_encoder(64), Layout((0, 1), 1), inventory.size).weights()
+    weights = new_network(tiny_encoder(64), Layout((0, 1), 1), inventory.size).weights()
     model = hybrid_model(weights, np.ones(inventory.size), Layout((0, 1), 1), inventory)
     save_model(replace(model, tuning=load_model("en").tuning), tmp_path / "base")
     for name in ("new", "adapted"):
