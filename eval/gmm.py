@@ -19,7 +19,7 @@ from recognizer.acoustic.model import Tuning
 from recognizer.audio import RATE
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
-from recognizer.training.corpus import Example
+from recognizer.training.clips import Example
 from recognizer.training.gmm import Recording, train_gmm
 from recognizer.training.run import read_corpus
 

@@ -26,12 +26,13 @@ from recognizer.training.clips import (
     PAUSE_COLUMNS,
     SHARED_COLUMNS,
     Clip,
+    Example,
     Inventory,
     aligned_frames,
     clip_of,
     frames_of_words,
 )
-from recognizer.training.corpus import Example, build_corpus
+from recognizer.training.run import build_corpus
 
 LANGUAGES = ("en", "ja")
 
@@ -100,7 +101,9 @@ def _labelled(
 
 def _examples(utterances: Sequence[Utterance], language: str) -> list[Example]:
     if language == "en" or utterances[0].phones:
-        return build_corpus(utterances, Lexicon(language), guess=True).examples
+        known = Lexicon(language)
+        corpus = build_corpus(utterances, language, lambda w: known.pronounce(w) or known.guess(w))
+        return corpus.examples
     return [
         Example(utterance, morphemes(utterance.text or "", written=True))
         for utterance in utterances

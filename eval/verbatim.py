@@ -7,8 +7,15 @@ import numpy as np
 
 from recognizer.acoustic.features import HOP
 from recognizer.search.alignment import Part
-from recognizer.training.clips import BREATH, CLICK, FILLER_SOUNDS, SILENCE, STATES, Inventory
-from recognizer.training.corpus import Example
+from recognizer.training.clips import (
+    BREATH,
+    CLICK,
+    FILLER_SOUNDS,
+    SILENCE,
+    STATES,
+    Example,
+    Inventory,
+)
 
 _NOISE_MARKS = {"[breath]": BREATH, "[exhale]": BREATH, "[click]": CLICK}
 

@@ -18,8 +18,8 @@ from recognizer.acoustic.hmms import Topology, left_to_right
 from recognizer.acoustic.hybrid import HybridScorer, Network
 from recognizer.acoustic.model import Model
 from recognizer.audio import RATE
-from recognizer.search.alignment import Alignment
-from recognizer.training.corpus import Example
+from recognizer.manifest import Utterance
+from recognizer.search.alignment import Alignment, Part
 from recognizer.training.noise import pick
 
 STATES = 3
@@ -64,6 +64,11 @@ class Inventory:
             unit: left_to_right(range(first, first + STATES), [_STAY] * STATES)
             for unit, first in self.first_column.items()
         }
+
+
+class Example(NamedTuple):
+    utterance: Utterance
+    parts: list[Part]
 
 
 class Clip(NamedTuple):

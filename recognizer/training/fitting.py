@@ -21,8 +21,7 @@ from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
 from recognizer.search.alignment import align_transcript
 from recognizer.training.augment import Surroundings, batch_shape, phrase
-from recognizer.training.clips import Clip, Inventory, clip_of, draw_phrase, hybrid_model
-from recognizer.training.corpus import Example
+from recognizer.training.clips import Clip, Example, Inventory, clip_of, draw_phrase, hybrid_model
 from recognizer.training.noise import BANKED, background
 
 _DROPOUT = 0.1

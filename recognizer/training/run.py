@@ -1,8 +1,9 @@
 """From a manifest to a model folder."""
 
 import importlib.util
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,19 @@ from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model
 from recognizer.errors import AudioError, ManifestError, ModelError
-from recognizer.manifest import Utterance, read_manifest
+from recognizer.manifest import PAUSE_MARKS, Utterance, read_manifest
 from recognizer.pronunciation import Lexicon, language_of
+from recognizer.pronunciation.cmu import plain_arpabet
+from recognizer.pronunciation.phonemes import Variants
 from recognizer.runtime.files import Source, as_paths
 from recognizer.runtime.progress import track
 from recognizer.runtime.text import words_of
 from recognizer.runtime.workers import in_parallel, on_cluster
-from recognizer.training.corpus import Corpus, Example, build_corpus
+from recognizer.search.alignment import Part
+from recognizer.training.clips import Example
 
 _MOST_UNKNOWN = 0.5  # of the words, for a manifest to count as English
+_UNMARKED_PAUSE_COST = 3.0  # a `phones` column doesn't say where its words end
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,20 @@ class HybridTraining:
     base: str | None = None
     encoder: Path | None = None
     passes: int = 3
+
+
+@dataclass
+class Corpus:
+    """The utterances that can be pronounced, and what was left out."""
+
+    language: str | None
+    examples: list[Example] = field(default_factory=list)
+    unpronounceable: int = 0
+    unknown_words: Counter[str] = field(default_factory=Counter)
+
+    def phonemes(self) -> list[str]:
+        parts = (part for example in self.examples for part in example.parts)
+        return sorted({p for part in parts for variant in part.pronunciations for p in variant})
 
 
 @dataclass(frozen=True)
@@ -85,10 +104,48 @@ def train(
 def read_corpus(manifest: Path, lexicon: Sequence[Path], language: str | None) -> Corpus:
     """Read a manifest and pronounce it, in the language given or else in the one that it shows."""
     utterances = read_manifest(manifest)
+    known = Lexicon(language or _guess_language(utterances), lexicon)
     try:
-        return build_corpus(utterances, Lexicon(language or _guess_language(utterances), lexicon))
+        return build_corpus(utterances, known.language, known.pronounce)
     except ManifestError as error:
         raise ManifestError(f"{manifest}: {error}") from None
+
+
+def build_corpus(
+    utterances: Sequence[Utterance], language: str | None, pronounce: Callable[[str], Variants]
+) -> Corpus:
+    """Pronounce each utterance by its `phones`, or else by its `text`."""
+    corpus = Corpus(language)
+    for utterance in utterances:
+        if utterance.phones:
+            parts = _phoneme_parts(utterance.phones, language)
+        else:
+            parts = [Part(word, pronounce(word)) for word in words_of(utterance.text or "")]
+        unknown = [part.label for part in parts if not part.pronunciations]
+        corpus.unknown_words.update(unknown)
+        if unknown or not parts:
+            corpus.unpronounceable += 1
+        else:
+            corpus.examples.append(Example(utterance, parts))
+    if not corpus.examples:
+        words = ", ".join(word for word, _ in corpus.unknown_words.most_common(5))
+        raise ManifestError(
+            f"no utterance can be pronounced: give --lexicon with words such as {words}"
+            if words
+            else "training needs a `text` or a `phones` column with something in it"
+        )
+    return corpus
+
+
+def _phoneme_parts(phones: Sequence[str], language: str | None) -> list[Part]:
+    parts: list[Part] = []
+    for phone in phones:
+        if phone not in PAUSE_MARKS:
+            sound = plain_arpabet((phone,)) if language == "en" else (phone,)
+            parts.append(Part(phone, [sound], _UNMARKED_PAUSE_COST))
+        elif parts:
+            parts[-1] = parts[-1]._replace(pause_cost=0.0)
+    return parts
 
 
 def _guess_language(utterances: Sequence[Utterance]) -> str | None:
