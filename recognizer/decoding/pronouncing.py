@@ -1,14 +1,13 @@
 """The pronunciations of a recognizer's words, for its model. Large lists are packed and cached."""
 
-import base64
 import itertools
-import json
 import threading
 from array import array
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import msgspec
 
 from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar, Word
@@ -24,44 +23,31 @@ MOST_UNPACKED = MOST_LISTED  # words of a list, and of the part of one that is p
 _Listed = tuple[Sequence[int], Packed, Packed]
 
 
-@dataclass(frozen=True)
-class _ListGuesses:
-    """The guessed words of a list, by their numbers, and how they sound."""
-
-    listed: WordList
-    numbers: Sequence[int]
-    sounds: Packed
-    phonemes: Sequence[str]
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __iter__(self) -> Iterator[Guess]:
-        words = map(self.listed.first_use, self.numbers)
-        return map(Guess, words, self.sounds.unpacked(self.phonemes))
-
-
 class Pronounced(dict[str, Variants]):
     """How the words of one variant of a grammar sound. Those of its large lists are in `lists`."""
 
     def __init__(self) -> None:
         self.lists: dict[WordList, Packed] = {}
         self.guesses: list[Guess] = []
-        self.list_guesses: list[_ListGuesses] = []
+        self.list_guesses: dict[WordList, tuple[Sequence[int], Packed]] = {}
         self.memo: Memo = {}
 
 
 class Guesses(Sequence[Guess]):
     """The words that no dictionary has. Those of large lists become objects as they are read."""
 
-    def __init__(self, variants: Callable[[], list[Pronounced]]) -> None:
-        self._variants = variants
+    def __init__(self, variants: Callable[[], list[Pronounced]], phonemes: Sequence[str]) -> None:
+        self._variants, self._phonemes = variants, phonemes
 
     def __len__(self) -> int:
-        return sum(map(len, self._parts()))
+        lists, words = self._parts()
+        return sum(len(numbers) for numbers, _ in lists.values()) + len(words)
 
     def __iter__(self) -> Iterator[Guess]:
-        return itertools.chain.from_iterable(self._parts())
+        lists, words = self._parts()
+        for listed, (numbers, sounds) in lists.items():
+            yield from map(Guess, map(listed.first_use, numbers), sounds.unpacked(self._phonemes))
+        yield from words
 
     def __getitem__(self, index: Any) -> Any:
         wanted = range(len(self))[index]
@@ -75,11 +61,10 @@ class Guesses(Sequence[Guess]):
     def __repr__(self) -> str:
         return repr(list(self))
 
-    def _parts(self) -> list[Collection[Guess] | _ListGuesses]:
+    def _parts(self) -> tuple[dict[WordList, tuple[Sequence[int], Packed]], Collection[Guess]]:
         variants = self._variants()
-        lists = {part.listed: part for each in variants for part in each.list_guesses}
-        words = {guess.word: guess for each in variants for guess in each.guesses}
-        return [*lists.values(), words.values()]
+        lists = dict(item for each in variants for item in each.list_guesses.items())
+        return lists, {guess.word: guess for each in variants for guess in each.guesses}.values()
 
 
 class Pronouncer:
@@ -94,7 +79,7 @@ class Pronouncer:
         self._variants: WeakValueDictionary[object, Pronounced] = WeakValueDictionary()
         self._lists: WeakKeyDictionary[WordList, _Listed] = WeakKeyDictionary()
         self._lock = threading.RLock()
-        self.guesses = Guesses(self._alive)
+        self.guesses = Guesses(self._alive, model.phonemes)
 
     def pronounce(self, used: Grammar) -> Pronounced:
         """Pronounce all words of a trimmed grammar, or report all that can't be said."""
@@ -106,7 +91,7 @@ class Pronouncer:
                     pronounce_all(used.words(), self._lexicon, model.topologies)  # which raises
                     continue
                 numbers, said.lists[each], guessed = self._lists[each] = found
-                said.list_guesses.append(_ListGuesses(each, numbers, guessed, model.phonemes))
+                said.list_guesses[each] = numbers, guessed
             small = (each.words() for each in used.lists() if each not in large)
             sounds = pronounce_all(
                 itertools.chain(used.words(listed=False), *small),
@@ -130,12 +115,12 @@ class Pronouncer:
         from recognizer.runtime.cache import Compiled
 
         model, sources = self._model, (self._lexicon.identity(), "\n".join(listed.vocabulary))
-        entry = Compiled("list", model.identity(), str(listed.is_word_list), *sources)
+        entry = Compiled("sounds", model.identity(), str(listed.is_word_list), *sources)
         numbers, said, guessed = array("i"), Packed.of([], {}), Packed.of([], {})
         arrays = numbers, *said, *guessed
-        if text := entry.load():
-            for each, content in zip(arrays, json.loads(text), strict=True):
-                each.frombytes(base64.b64decode(content))
+        if stored := entry.load():
+            for each, content in zip(arrays, msgspec.msgpack.decode(stored), strict=True):
+                each.frombytes(content)
         else:
             # The readings that a Japanese word keeps depend on the other words.
             step = len(listed.vocabulary) if model.language == "ja" else MOST_UNPACKED
@@ -151,7 +136,5 @@ class Pronouncer:
             # A Japanese word with no reading may get one once Open JTalk is installed.
             is_final = model.language != "ja" or all(said.counts)
             if is_final and any(run.position for run in listed.runs):
-                entry.store(
-                    json.dumps([base64.b64encode(each).decode() for each in arrays]).encode()
-                )
+                entry.store(msgspec.msgpack.encode(list(map(bytes, arrays))))
         return numbers, said, guessed
