@@ -4,10 +4,9 @@ A file's result depends on that file alone, so the utterance itself stands for t
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -29,26 +28,8 @@ _PITCH_RANGE = 12  # semitones either way; anything further is creak or an error
 _USUAL_RATE_PHONES = 5  # so that a short utterance's lengthening isn't all put down to its rate
 
 
-class Syllable(NamedTuple):
-    """Places in a string of phones. `end` is one past the last."""
-
-    first: int
-    nucleus: int
-    end: int
-
-
 def is_vowel(phone: str) -> bool:
     return phone[:1].lower() in _VOWEL_LETTERS
-
-
-def syllables(phones: Sequence[str]) -> list[Syllable]:
-    """Return a syllable for each vowel. A word without any, such as `N` or `hmm`, has one.
-
-    Of the consonants between two vowels, the later half begins the second syllable.
-    """
-    nuclei = [at for at, phone in enumerate(phones) if is_vowel(phone)] or [len(phones) // 2]
-    edges = [0, *((left + right + 1) // 2 for left, right in itertools.pairwise(nuclei))]
-    return list(map(Syllable, edges, nuclei, [*edges[1:], len(phones)]))
 
 
 def shipped_durations(language: str) -> Durations:
@@ -94,7 +75,7 @@ class Speech:
             np.cumsum([0, *lengths]),
             usual,
             _lengthening(lengths * FRAME_SECONDS, *usual),
-            *_syllabify(words),
+            *syllabify(word.phones for word in words),
             np.append(gaps, _LONGEST_PAUSE).clip(0, _LONGEST_PAUSE),
         )
 
@@ -138,12 +119,18 @@ def _lengthening(seconds: np.ndarray, means: np.ndarray, deviations: np.ndarray)
     return (excess - slowness) / deviations
 
 
-def _syllabify(words: Sequence[TimedWord]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    firsts, nuclei, word_syllables, phones = [], [], [0], 0
-    for word in words:
-        for syllable in syllables(word.phones):
-            firsts.append(phones + syllable.first)
-            nuclei.append(phones + syllable.nucleus)
-        phones += len(word.phones)
+def syllabify(words: Iterable[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return `syllable_phones`, `nuclei` and `word_syllables`, as `Speech` has them.
+
+    Each vowel has a syllable, and a word without any, such as `N` or `hmm`, has one. Of the
+    consonants between two vowels, the later half begins the second syllable.
+    """
+    edges, nuclei, word_syllables = [0], list[int](), [0]
+    for phones in words:
+        first = edges[-1]
+        vowels = [at for at, phone in enumerate(phones, first) if is_vowel(phone)]
+        edges += [(left + right + 1) // 2 for left, right in itertools.pairwise(vowels)]
+        edges.append(first + len(phones))
+        nuclei += vowels or [first + len(phones) // 2]
         word_syllables.append(len(nuclei))
-    return np.array([*firsts, phones]), np.array(nuclei), np.array(word_syllables)
+    return np.array(edges), np.array(nuclei), np.array(word_syllables)

@@ -1,9 +1,11 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from recognizer.prosody.contour import Contour
 from recognizer.prosody.features import Stretches, batliner_features, nenkova_features
-from recognizer.prosody.speech import Speech, shipped_durations, syllables
+from recognizer.prosody.speech import Speech, shipped_durations, syllabify
 from recognizer.results import TimedWord
 
 
@@ -13,7 +15,8 @@ from recognizer.results import TimedWord
 )
 def test_phones_are_divided_into_syllables(expected):
     phones = expected.replace(". ", "").split()
-    assert " . ".join(" ".join(phones[s.first : s.end]) for s in syllables(phones)) == expected
+    edges, _, _ = syllabify([phones])
+    assert " . ".join(" ".join(phones[first:end]) for first, end in pairwise(edges)) == expected
 
 
 def test_spans_agree_with_plain_numpy():
