@@ -100,12 +100,16 @@ def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
     logits, fillers = detector.hear(samples), filler_logits(samples, model)
     edges = [0.0, *(time for word in timing.words for time in (word.start, word.end))]
     edges.append(round(len(samples) / RATE, 3))
-    return [
-        particle
-        for start, end in zip(edges[::2], edges[1::2], strict=True)
-        if start < end
-        for particle in _divide(logits, fillers, start, end, detector.thresholds)
-    ]
+    particles: list[Particle] = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        if start < end:
+            gap = slice(round(start / ROW_SECONDS), round(end / ROW_SECONDS))
+            own = None if fillers is None else fillers[gap]
+            kinds = kinds_of_rows(logits[gap], detector.thresholds, own) or ["silence"]
+            changes = [row for row in range(1, len(kinds)) if kinds[row] != kinds[row - 1]]
+            times = [start, *(round((gap.start + row) * ROW_SECONDS, 3) for row in changes), end]
+            particles += map(Particle, (kinds[row] for row in (0, *changes)), times, times[1:])
+    return particles
 
 
 def filler_logits(samples: np.ndarray, model: Model) -> np.ndarray | None:
@@ -154,23 +158,6 @@ def stretches(logits: np.ndarray, family: str, threshold: float) -> Iterator[tup
 def _rest(logits: np.ndarray, columns: list[int]) -> np.ndarray:
     """Sum each row's other columns, in the log domain."""
     return np.logaddexp.reduce(np.delete(logits, columns, axis=1), axis=1)
-
-
-def _divide(
-    logits: np.ndarray,
-    fillers: np.ndarray | None,
-    start: float,
-    end: float,
-    thresholds: Mapping[str, float],
-) -> Iterator[Particle]:
-    first, last = round(start / ROW_SECONDS), round(end / ROW_SECONDS)
-    own = None if fillers is None else fillers[first:last]
-    kinds = kinds_of_rows(logits[first:last], thresholds, own) or ["silence"]
-    runs = [(kind, len(list(rows))) for kind, rows in itertools.groupby(kinds)]
-    inner = itertools.accumulate(length for _, length in runs[:-1])
-    times = [start, *(round((first + rows) * ROW_SECONDS, 3) for rows in inner), end]
-    for (kind, _), span in zip(runs, itertools.pairwise(times), strict=True):
-        yield Particle(kind, *span)
 
 
 def whole_rows(samples: np.ndarray) -> np.ndarray:
