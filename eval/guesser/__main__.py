@@ -14,12 +14,12 @@ from pathlib import Path
 import kaldialign
 import typer
 
-from eval.guesser.alignment import align
+from eval.guesser.alignment import Graphone, align
 from eval.guesser.dictionary import cmu_entries
 from eval.guesser.smoothing import estimate, save_model
 from recognizer.pronunciation import Phonemes, cmu
 from recognizer.pronunciation.english import GUESSER
-from recognizer.pronunciation.graphones import Graphone, GraphoneModel, load_model
+from recognizer.pronunciation.graphones import GraphoneModel, load_model
 
 ORDER = 8
 DISCOUNTS = (0.85, 1.4, 1.9)

@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.pronunciation.graphones import Graphone
 from recognizer.pronunciation.phonemes import Phonemes
 
 _SPANS = (0, 1, 2)  # how many phonemes a letter may stand for
 _ITERATIONS = 8
+
+
+class Graphone(NamedTuple):
+    letter: str
+    phonemes: Phonemes
 
 
 def align(entries: Sequence[tuple[str, Phonemes]]) -> list[list[Graphone]]:

@@ -12,12 +12,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from safetensors import safe_open
 
-from recognizer.pronunciation.phonemes import Phonemes, Variants
+from recognizer.pronunciation.phonemes import Variants
 
 BOUNDARY = 0  # the token before and after every sequence
 ROOT = 0  # the node of the empty n-gram
@@ -85,26 +84,21 @@ class Ngrams:
         return owners, nodes, self.keys[nodes] - lowest[owners]
 
 
-class Graphone(NamedTuple):
-    letter: str
-    phonemes: Phonemes
-
-
 class GraphoneModel:
     """N-grams over a word's graphones, last letter first.
 
     Token `i + 1` is `graphones[i]`, and those are sorted.
     """
 
-    def __init__(self, graphones: Sequence[Graphone], ngrams: Ngrams) -> None:
+    def __init__(self, graphones: Sequence[tuple[str, Sequence[str]]], ngrams: Ngrams) -> None:
         self.graphones = graphones
         self.ngrams = ngrams
-        letters = [_END, *(graphone.letter for graphone in graphones)]
+        letters = [_END, *(letter for letter, _ in graphones)]
         self._tokens = {
             c: range(letters.index(c), letters.index(c) + letters.count(c)) for c in letters
         }
         self._sounds = np.array(
-            ["", *("".join(f"{p} " for p in g.phonemes) for g in graphones)], object
+            ["", *("".join(f"{p} " for p in said) for _, said in graphones)], object
         )
 
     def pronounce(self, words: Iterable[str]) -> dict[str, Variants]:
@@ -176,6 +170,5 @@ def load_model(path: Path) -> GraphoneModel:
     with safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["guesser"])
         keys, costs, backoffs = map(file.get_tensor, ARRAYS)
-    graphones = [Graphone(letter, tuple(phonemes)) for letter, phonemes in header["graphones"]]
-    ngrams = Ngrams(keys, costs, backoffs, len(graphones) + 1, header["order"])
-    return GraphoneModel(graphones, ngrams)
+    ngrams = Ngrams(keys, costs, backoffs, len(header["graphones"]) + 1, header["order"])
+    return GraphoneModel(header["graphones"], ngrams)
