@@ -1,13 +1,11 @@
 """The phonemes' HMM topologies, as arrays that the kernels read."""
 
-import itertools
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from recognizer.predictor.members import NO_PIECES, Pieces
-from recognizer.pronunciation import Phonemes
 
 
 class Hmms(NamedTuple):
@@ -26,7 +24,6 @@ class Hmms(NamedTuple):
 
 
 UNLIMITED = 1 << 30
-MOST_SKIPPED_VARIANTS = 64  # of one pronunciation
 
 
 class Topology(NamedTuple):
@@ -45,24 +42,6 @@ def left_to_right(columns: Sequence[int], stay: Sequence[float] | np.ndarray) ->
 def one_state(column: int, loops: bool) -> Topology:
     """Return an HMM that costs nothing, and takes one frame or, if it `loops`, any number."""
     return Topology([column], np.array([[0, 1, 0], [0, loops, 1], [0, 0, 0]]))
-
-
-def with_skips(
-    pronunciations: Iterable[Phonemes], skippable: Collection[str]
-) -> tuple[Phonemes, ...]:
-    """Add the variants that leave out skippable phonemes, fewest first, but never all phonemes.
-
-    The search spends a frame or more in each HMM, so this is how it takes a tee transition.
-    """
-    if not skippable:
-        return tuple(pronunciations)
-    variants = dict.fromkeys(pronunciations)
-    for phonemes in list(variants):
-        places = [at for at, phoneme in enumerate(phonemes) if phoneme in skippable]
-        skips = (c for n in range(1, len(phonemes)) for c in itertools.combinations(places, n))
-        for skipped in itertools.islice(skips, MOST_SKIPPED_VARIANTS):
-            variants[tuple(p for at, p in enumerate(phonemes) if at not in skipped)] = None
-    return tuple(variants)
 
 
 def pack(units: Sequence[Topology], scale: float = 1.0) -> Hmms:

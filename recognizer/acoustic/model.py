@@ -1,5 +1,6 @@
 """An acoustic model: an emission scorer, the phonemes' HMMs, and weights that suit them."""
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,13 +10,15 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from recognizer.acoustic.hmms import Hmms, Topology, one_state, pack, with_skips
+from recognizer.acoustic.hmms import Hmms, Topology, one_state, pack
 from recognizer.acoustic.hybrid import HybridScorer, Memory
 from recognizer.errors import ModelError
 from recognizer.predictor.roles import GARBAGE, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Lexicon, Phonemes
 from recognizer.pronunciation.dictionary import NO_ENTRIES, Entries
 from recognizer.pronunciation.lexicon import OWN_PHONEMES
+
+_MOST_SKIPPED_VARIANTS = 64  # of one pronunciation
 
 
 class Scorer(Protocol):
@@ -148,8 +151,19 @@ class Model:
         return [self.unit_of[phoneme] for phoneme in phonemes]
 
     def variants(self, pronunciations: Iterable[Phonemes]) -> tuple[Phonemes, ...]:
-        """Return a word's pronunciations, and those that the HMMs' tee transitions allow."""
-        return with_skips(pronunciations, self._skippable)
+        """Add the variants that tee transitions allow: fewest skips first, and never all phonemes.
+
+        The search spends a frame or more in each HMM, so it can't take such a transition itself.
+        """
+        if not self._skippable:
+            return tuple(pronunciations)
+        variants = dict.fromkeys(pronunciations)
+        for phonemes in list(variants):
+            places = [at for at, phoneme in enumerate(phonemes) if phoneme in self._skippable]
+            skips = (c for n in range(1, len(phonemes)) for c in itertools.combinations(places, n))
+            for skipped in itertools.islice(skips, _MOST_SKIPPED_VARIANTS):
+                variants[tuple(p for at, p in enumerate(phonemes) if at not in skipped)] = None
+        return tuple(variants)
 
     def identity(self) -> str:
         """Return a text that differs between any two models whose `variants` or `units` do."""
