@@ -34,7 +34,7 @@ class Example(NamedTuple):
 
 
 class Convolutional(nn.Module):
-    """Rows in, logits out. `Detector.logits` is the same network in numpy."""
+    """Rows in, logits out. `recognizer.prosody.particles` has the same network in numpy."""
 
     def __init__(self, inputs: int, dilations: Sequence[int] = DILATIONS) -> None:
         super().__init__()

@@ -53,41 +53,37 @@ class Particle:
     end: float
 
 
-@dataclass(frozen=True)
-class Detector:
-    """A small convolutional network, and the log odds at which each family counts as heard."""
+@functools.cache
+def detector() -> tuple[Weights, dict[str, float]]:
+    """Return a small convolutional network, and the log odds at which each family is heard."""
+    with safetensors.safe_open(MODELS / FILE, "numpy") as file:
+        weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
+        return weights, json.loads(file.metadata()["detector"])["thresholds"]
 
-    weights: Weights
-    thresholds: Mapping[str, float]
 
-    @staticmethod
-    @functools.cache
-    def shipped() -> "Detector":
-        with safetensors.safe_open(MODELS / FILE, "numpy") as file:
-            weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
-            about = json.loads(file.metadata()["detector"])
-        return Detector(weights, about["thresholds"])
+def hear(samples: np.ndarray) -> np.ndarray:
+    """Return the logits of `CLASSES` for every 20 ms."""
+    rows = whole_rows(samples).reshape(-1, ROW)
+    logits = np.tile([_CERTAIN * (kind == "silence") for kind in CLASSES], (len(rows), 1))
+    # Digital silence is cut out, or the true background would stand out from it like a breath.
+    if (audible := np.ptp(rows, axis=1) > 0).any():
+        narrow = telephone_band(rows[audible].ravel())
+        logits[audible] = _network(spectral_rows(narrow))
+    return logits
 
-    def hear(self, samples: np.ndarray) -> np.ndarray:
-        """Return the logits of `CLASSES` for every 20 ms."""
-        rows = whole_rows(samples).reshape(-1, ROW)
-        logits = np.tile([_CERTAIN * (kind == "silence") for kind in CLASSES], (len(rows), 1))
-        # Digital silence is cut out, or the true background would stand out from it like a breath.
-        if (audible := np.ptp(rows, axis=1) > 0).any():
-            narrow = telephone_band(rows[audible].ravel())
-            logits[audible] = self.logits(spectral_rows(narrow))
-        return logits
 
-    def logits(self, rows: np.ndarray) -> np.ndarray:
-        def layer(inputs: np.ndarray, name: str) -> np.ndarray:
-            return inputs @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
+def _network(rows: np.ndarray) -> np.ndarray:
+    weights, _ = detector()
 
-        # Beyond the recording's ends, the network hears the mean row.
-        hidden = np.pad(layer(rows, "input"), ((sum(DILATIONS),) * 2, (0, 0)))
-        for block, step in enumerate(DILATIONS):
-            around = np.hstack([hidden[: -2 * step], hidden[step:-step], hidden[2 * step :]])
-            hidden = hidden[step:-step] + np.maximum(layer(around, f"blocks.{block}"), 0)
-        return layer(hidden, "output")
+    def layer(inputs: np.ndarray, name: str) -> np.ndarray:
+        return inputs @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+    # Beyond the recording's ends, the network hears the mean row.
+    hidden = np.pad(layer(rows, "input"), ((sum(DILATIONS),) * 2, (0, 0)))
+    for block, step in enumerate(DILATIONS):
+        around = np.hstack([hidden[: -2 * step], hidden[step:-step], hidden[2 * step :]])
+        hidden = hidden[step:-step] + np.maximum(layer(around, f"blocks.{block}"), 0)
+    return layer(hidden, "output")
 
 
 def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
@@ -96,8 +92,8 @@ def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
     `samples` are at 16 kHz, and the words' times count from the first of them. An English `model`
     that has HMMs for uh and um finds the fillers itself.
     """
-    detector = Detector.shipped()
-    logits, fillers = detector.hear(samples), filler_logits(samples, model)
+    _, thresholds = detector()
+    logits, fillers = hear(samples), filler_logits(samples, model)
     edges = [0.0, *(time for word in timing.words for time in (word.start, word.end))]
     edges.append(round(len(samples) / RATE, 3))
     particles: list[Particle] = []
@@ -105,7 +101,7 @@ def detect(samples: np.ndarray, timing: Timing, model: Model) -> list[Particle]:
         if start < end:
             gap = slice(round(start / ROW_SECONDS), round(end / ROW_SECONDS))
             own = None if fillers is None else fillers[gap]
-            kinds = kinds_of_rows(logits[gap], detector.thresholds, own) or ["silence"]
+            kinds = kinds_of_rows(logits[gap], thresholds, own) or ["silence"]
             changes = [row for row in range(1, len(kinds)) if kinds[row] != kinds[row - 1]]
             times = [start, *(round((gap.start + row) * ROW_SECONDS, 3) for row in changes), end]
             particles += map(Particle, (kinds[row] for row in (0, *changes)), times, times[1:])

@@ -7,7 +7,7 @@ from recognizer import align
 from recognizer.acoustic.folder import load_model
 from recognizer.audio import RATE, read_audio
 from recognizer.prosody import particles
-from recognizer.prosody.particles import CLASSES, Detector, detect, kinds_of_rows
+from recognizer.prosody.particles import CLASSES, detect, hear, kinds_of_rows
 from recognizer.results import Timing
 from recognizer.runtime.shipped import GRAMMARS
 
@@ -59,12 +59,12 @@ def test_digital_silence_is_silence(classic, hybrid, length):
     samples = np.zeros(length, np.float32)
     found = [each for model in (classic, hybrid) for each in detect(samples, Timing((), ()), model)]
     assert {particle.kind for particle in found} <= {"silence"}
-    assert np.isfinite(Detector.shipped().hear(samples)).all()
+    assert np.isfinite(hear(samples)).all()
 
 
 def test_the_detector_tells_words_from_pauses(data, classic):
     samples = read_audio(data / "an4/audio/cen3-fcaw-b.flac")
-    logits = Detector.shipped().hear(samples)
+    logits = hear(samples)
     odds = np.logaddexp.reduce(logits[:, 1:], axis=1) - logits[:, 0]
     assert len(odds) == -(-len(samples) * 50 // RATE)
     in_word = np.zeros(len(odds), bool)
@@ -83,6 +83,5 @@ def test_the_acoustic_model_finds_a_filler(data, hybrid):
 
 
 def test_padding_with_zeros_changes_nothing_else(coffee):
-    hear = Detector.shipped().hear
     padded = hear(np.pad(coffee, (2 * RATE, 0)))
     assert padded[100:] == pytest.approx(hear(coffee), abs=1e-3)
