@@ -1,7 +1,7 @@
 """Kernels: loops that numba compiles once, keeps on disk, and runs without the GIL.
 
-A kernel takes numbers, arrays and named tuples of those, and writes into arrays that its caller
-made. Kernels may call each other. One that Python calls returns no array.
+A kernel takes numbers, arrays and named tuples of those, and may write into those arrays. Kernels
+may call each other. One that Python calls returns no view of an argument, which it only borrows.
 """
 
 import functools

@@ -14,12 +14,11 @@ from recognizer.predictor.trees import Trees
 from recognizer.pronunciation import heard
 from recognizer.search import tree_trellis
 from recognizer.search.lattice import RETURN, Lattice
-from recognizer.search.tree_trellis import NEEDS_ROOM, NO_ENTRY, SENTENCE_END, Limits, Task
+from recognizer.search.tree_trellis import NO_ENTRY, SENTENCE_END, Limits, Task
 from recognizer.search.verifier import Observations, silence_before
 
 MOST_SPELLINGS = 4  # of one sound, that are followed up
 
-_FIRST_ROOM = 1 << 10  # tails
 _SILENCE = Entry("", (PAUSE,), role=Role.GAP)
 
 
@@ -98,6 +97,7 @@ def _steps(
         predictor.nodes,
         predictor.trees.leaves,
         observed,
+        silence_before(observed.hmms, backwards),
         Observations(lattice.hmms, lattice.emissions, lattice.frame_best),
         _sounds(tuple(phonemes)),
         float(lattice.slack if lattice.beam < math.inf else math.inf),
@@ -107,14 +107,10 @@ def _steps(
         predictor.cut_off,
         predictor.interrupted,
     )
-    room, found = _FIRST_ROOM, NEEDS_ROOM
-    while found == NEEDS_ROOM:
-        work, room = tree_trellis.begin(task, room), 4 * room
-        found = tree_trellis.search(task, limits, work)
     entry_of = functools.cache(functools.partial(_entry, predictor.trees))
-    for tail, *link in work.links[:found].tolist():
-        _, node, number, _, state, meaning, sound, *_ = work.tails.item(tail)
-        yield Step(entry_of(node, number) if tail else _SILENCE, state, *link), meaning, sound
+    for head, before, start, end, *scores in tree_trellis.search(task, limits):
+        entry = _SILENCE if head.state == SENTENCE_END else entry_of(head.node, head.entry)
+        yield Step(entry, head.state, before, start, end, *scores), head.meaning, head.sound
 
 
 @functools.cache

@@ -15,21 +15,11 @@ from recognizer.predictor.phonemes import Position, Prediction, Predictor
 from recognizer.runtime.kernels import kernel
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
 from recognizer.search.loop import phoneme_loop
-from recognizer.search.verifier import (
-    Band,
-    Observations,
-    Workspace,
-    overlay,
-    silence_before,
-    verify,
-    workspace_for,
-)
+from recognizer.search.verifier import Band, Observations, overlay, silence_before, verify
 
 # With this cost on each of its phonemes, the loop scores about as well as the right sentence, so
 # that a hypothesis gains nothing by ending early.
 _LOOP_COST = 3.0
-# A verified phoneme. Its scores begin at boundary `first`, and lie from `start` to `end` in a pool.
-_BRANCH = np.dtype([("merit", float), *((name, np.int64) for name in ("first", "start", "end"))])
 
 
 class Beams(NamedTuple):
@@ -61,7 +51,7 @@ class PhonemeSearch:
         observed = Observations(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
         silence = Band(0, silence_before(hmms, emissions))
         word_ends = [(SENTENCE_START, 0, silence)]
-        frame_best, verifiers = observed.reference.copy(), _Verifiers(observed, beams)
+        frame_best = observed.reference.copy()
         visited: dict[Position, Band] = {}
         hypotheses = [_Hypothesis(0.0, predictor.start(), silence)]
         while hypotheses:
@@ -71,76 +61,49 @@ class PhonemeSearch:
                 word_ends += [(n, s, Band(first, scores + w)) for n, s, w in prediction.word_ends]
                 reached = frame_best[first : first + len(scores)]
                 np.maximum(reached, scores, out=reached)
-                branches += verifiers.branches(hypothesis, prediction)
+                branches += _branches(observed, beams, hypothesis, prediction)
             branches.sort(key=lambda branch: -branch.merit)
             hypotheses = []
             for branch in branches:
                 if len(hypotheses) == beams.hypotheses:
                     break
-                if _improves(visited, branch):
+                # It keeps only the scores that no earlier hypothesis has reached here.
+                known = visited.get(branch.position, Band(branch.span.first, np.empty(0)))
+                improved, visited[branch.position] = overlay(known, branch.span)
+                if improved:
                     hypotheses.append(branch)
         ends, width = _in_time_order(word_ends, len(frame_best)), beams.width
         # The frames' best is only known between phonemes, so within one a path may rise above it.
         return Lattice(predictor, hmms, emissions, width, width, ends, frame_best, pruned=False)
 
 
-def _improves(visited: dict[Position, Band], branch: _Hypothesis) -> bool:
-    """Blank the scores that an earlier hypothesis has reached here. Tell whether any is left."""
-    span = branch.span
-    if (known := visited.get(branch.position)) is None:
-        visited[branch.position] = Band(span.first, span.scores.copy())
-        return True
-    first = min(known.first, span.first)
-    end = max(known.first + len(known.scores), span.first + len(span.scores))
-    best = visited[branch.position] = Band(first, np.empty(end - first))
-    return overlay(known, span, best)
-
-
-class _Verifiers:
-    def __init__(self, observed: Observations, beams: Beams) -> None:
-        self._observed, self._space = observed, workspace_for(observed)
-        self._beams, self._pool = beams, np.empty(8 * len(observed.reference))
-
-    def branches(self, hypothesis: _Hypothesis, prediction: Prediction) -> list[_Hypothesis]:
-        """Return the best of a hypothesis's extensions by one phoneme."""
-        units, weights, entry = prediction.units, prediction.weights, hypothesis.span
-        floor, found = float(hypothesis.merit - self._beams.width), np.empty(len(units), _BRANCH)
-        task = self._observed, units, weights, entry, floor, self._space, found
-        while not _verify_branches(*task, self._pool):
-            self._pool = np.empty(4 * len(self._pool))
-        best = sorted(enumerate(found.tolist()), key=lambda each: -each[1][0])
-        return [
-            _Hypothesis(merit, prediction.positions[n], Band(first, self._pool[start:end].copy()))
-            for n, (merit, first, start, end) in best[: self._beams.branches]
-            if start < end
-        ]
+def _branches(
+    observed: Observations, beams: Beams, hypothesis: _Hypothesis, prediction: Prediction
+) -> list[_Hypothesis]:
+    """Return the best of a hypothesis's extensions by one phoneme."""
+    floor = float(hypothesis.merit - beams.width)
+    found = _verify_each(observed, prediction.units, prediction.weights, hypothesis.span, floor)
+    return [
+        _Hypothesis(merit, prediction.positions[number], Band(first, scores))
+        for merit, number, first, scores in sorted(found, key=lambda b: -b[0])[: beams.branches]
+    ]
 
 
 @kernel
-def _verify_branches(
-    observed: Observations,
-    units: np.ndarray,
-    weights: np.ndarray,
-    entry: Band,
-    floor: float,
-    space: Workspace,
-    branches: np.ndarray,
-    pool: np.ndarray,
-) -> bool:
-    """Verify each predicted phoneme, and tell whether the pool had room for their scores."""
-    used = 0
+def _verify_each(
+    observed: Observations, units: np.ndarray, weights: np.ndarray, entry: Band, floor: float
+) -> list[tuple[float, int, int, np.ndarray]]:
+    """Return the merit, the number and the band of each predicted phoneme that can end."""
+    found = []
     for number in range(len(units)):
-        first, scores = verify(observed, units[number], entry, floor - weights[number], space)
-        if used + len(scores) > len(pool):
-            return False
-        branch = branches[number]
-        branch.merit, branch.first, branch.start = -np.inf, first, used
-        for step in range(len(scores)):
-            pool[used] = scores[step] + weights[number]
-            branch.merit = max(branch.merit, pool[used] - observed.reference[first + step])
-            used += 1
-        branch.end = used
-    return True
+        first, ends = verify(observed, units[number], entry, floor - weights[number])
+        merit, scores = -np.inf, np.empty(len(ends))
+        for step in range(len(ends)):
+            scores[step] = ends[step] + weights[number]
+            merit = max(merit, scores[step] - observed.reference[first + step])
+        if len(scores):
+            found.append((merit, number, first, scores))
+    return found
 
 
 def _in_time_order(word_ends: list[tuple[int, int, Band]], boundaries: int) -> WordEnds:

@@ -34,26 +34,6 @@ class Observations(NamedTuple):
     reference: np.ndarray  # [boundary]
 
 
-class Workspace(NamedTuple):
-    """Where the verifiers work. The scores that one returns lie in `ends`, until the next call."""
-
-    ends: np.ndarray
-    states: np.ndarray
-    starts: np.ndarray
-    offers: np.ndarray
-    string: np.ndarray  # for a caller to gather units in
-    arcs: np.ndarray
-    arc_states: np.ndarray
-
-
-def workspace_for(observed: Observations, longest: int = 0) -> Workspace:
-    """Return a workspace for strings of up to `longest` units."""
-    size, states = len(observed.reference), observed.hmms.column.shape[1]
-    frames = np.empty(size), np.empty(states), np.empty(size, np.int64), np.empty(size)
-    arcs = np.empty(longest * observed.hmms.pieces.units.shape[1], _ARC)
-    return Workspace(*frames, np.empty(longest, np.int32), arcs, np.empty((len(arcs), states)))
-
-
 @kernel
 def advance(hmms: Hmms, unit: int, states: np.ndarray, entry: float, frame: np.ndarray) -> float:
     """Take one Viterbi step in place, and return the best state's score."""
@@ -77,22 +57,17 @@ def exit_score(hmms: Hmms, unit: int, states: np.ndarray) -> float:
 
 
 @kernel
-def verify(observed: Observations, unit: int, entry: Band, floor: float, space: Workspace) -> Band:
-    """Score one phoneme or pause. Ends more than `floor` below the reference are cut off.
-
-    `entry` may lie in the workspace, since each of its scores is read before it is overwritten.
-    """
+def verify(observed: Observations, unit: int, entry: Band, floor: float) -> Band:
+    """Score one phoneme or pause. Ends more than `floor` below the reference are cut off."""
     if unit == len(observed.hmms.size) - 1:
-        count = _verify_pause(observed, entry, floor, space)
+        ends = _verify_pause(observed, entry, floor)
     else:
-        count = _verify_phoneme(observed, unit, entry, floor, space)
-    return _trim(Band(entry.first + 1, space.ends[:count]), observed.reference, floor)
+        ends = _verify_phoneme(observed, unit, entry, floor)
+    return _trim(Band(entry.first + 1, ends), observed.reference, floor)
 
 
 @kernel
-def verify_string(
-    observed: Observations, units: np.ndarray, entry: Band, floor: float, space: Workspace
-) -> Band:
+def verify_string(observed: Observations, units: np.ndarray, entry: Band, floor: float) -> Band:
     """Like `verify`, for several units in a row. Letters are scored by their best division."""
     hmms, done = observed.hmms, 0
     while done < len(units) and len(entry.scores):
@@ -100,30 +75,28 @@ def verify_string(
         while len(hmms.pieces.units) and end < len(units) and units[end] != len(hmms.size) - 1:
             end += 1
         if end == done:
-            entry = verify(observed, wide(units[done]), entry, floor, space)
+            entry = verify(observed, wide(units[done]), entry, floor)
         else:
-            count = _verify_pieces(observed, units[done:end], entry, floor, space)
-            entry = _trim(Band(entry.first + 1, space.ends[:count]), observed.reference, floor)
+            ends = _verify_pieces(observed, units[done:end], entry, floor)
+            entry = _trim(Band(entry.first + 1, ends), observed.reference, floor)
         done = max(end, done + 1)
     return entry
 
 
 @kernel
 def _verify_pieces(
-    observed: Observations, letters: np.ndarray, entry: Band, floor: float, space: Workspace
-) -> int:
+    observed: Observations, letters: np.ndarray, entry: Band, floor: float
+) -> np.ndarray:
     """Later arcs advance first, and so read the scores that earlier ones had before the frame."""
     hmms, emissions, reference = observed.hmms, observed.emissions, observed.reference
-    arcs, ends = (
-        space.arcs[: _lay_arcs(hmms, letters, space)],
-        space.ends[: len(emissions) - entry.first],
-    )
+    arcs, ends = _arcs(hmms, letters), np.empty(len(emissions) - entry.first)
+    arc_states = np.full((len(arcs), hmms.column.shape[1]), -np.inf)
     for step in range(len(ends)):
         frame, peak = emissions[entry.first + step], -np.inf
         entering = entry.scores[step] if step < len(entry.scores) else -np.inf
         ends[step] = -np.inf
         for number in range(len(arcs) - 1, -1, -1):
-            arc, states = arcs[number], space.arc_states[number]
+            arc, states = arcs[number], arc_states[number]
             offer = entering if arc.start == 0 else -np.inf
             for before in arcs[arc.first : number]:
                 if before.end == arc.start:
@@ -134,55 +107,50 @@ def _verify_pieces(
             if arc.end == len(letters):
                 ends[step] = max(ends[step], arc.leaving)
         if step >= len(entry.scores) and peak - reference[entry.first + step + 1] <= floor:
-            return step + 1
-    return len(ends)
+            return ends[: step + 1]
+    return ends
 
 
 @kernel
-def _lay_arcs(hmms: Hmms, letters: np.ndarray, space: Workspace) -> int:
-    """List the pieces in some letters, with no scores yet, and return their number."""
+def _arcs(hmms: Hmms, letters: np.ndarray) -> np.ndarray:
+    """List the pieces in some letters, with no scores yet."""
     pieces, count = hmms.pieces, 0
+    arcs = np.empty(len(letters) * pieces.units.shape[1], _ARC)
     for at in range(len(letters)):
         for number in range(pieces.units.shape[1]):
             length = wide(pieces.lengths[letters[at], number])
             if length:
-                arc = space.arcs[count]
+                arc = arcs[count]
                 arc.start, arc.end = min(at, at + 1 - length), max(at + 1, at - length)
                 arc.unit = pieces.units[letters[at], number]
                 arc.leaving = arc.parted = -np.inf
                 arc.first = 0
-                while arc.first < count and space.arcs[arc.first].end != arc.start:
+                while arc.first < count and arcs[arc.first].end != arc.start:
                     arc.first += 1
-                for state in range(space.arc_states.shape[1]):
-                    space.arc_states[count, state] = -np.inf
                 count += 1
-    return count
+    return arcs[:count]
 
 
 @kernel
-def _verify_phoneme(
-    observed: Observations, unit: int, entry: Band, floor: float, space: Workspace
-) -> int:
+def _verify_phoneme(observed: Observations, unit: int, entry: Band, floor: float) -> np.ndarray:
     hmms, emissions, reference = observed.hmms, observed.emissions, observed.reference
-    states, ends = space.states, space.ends[: len(emissions) - entry.first]
-    for state in range(len(states)):
-        states[state] = -np.inf
+    states, ends = np.full(hmms.size[unit], -np.inf), np.empty(len(emissions) - entry.first)
     for step in range(len(ends)):
         frame = entry.first + step
         entering = entry.scores[step] if step < len(entry.scores) else -np.inf
         peak = advance(hmms, unit, states, entering, emissions[frame])
         ends[step] = exit_score(hmms, unit, states)
         if step >= len(entry.scores) and peak - reference[frame + 1] <= floor:
-            return step + 1
-    return len(ends)
+            return ends[: step + 1]
+    return ends
 
 
 @kernel
-def _verify_pause(observed: Observations, entry: Band, floor: float, space: Workspace) -> int:
+def _verify_pause(observed: Observations, entry: Band, floor: float) -> np.ndarray:
     """The pause is one state with a counter: a sliding maximum over the starts still in reach."""
     hmms, emissions, reference = observed.hmms, observed.emissions, observed.reference
-    column = hmms.column[-1, 0]
-    starts, offers, ends = space.starts, space.offers, space.ends[: len(emissions) - entry.first]
+    column, ends = hmms.column[-1, 0], np.empty(len(emissions) - entry.first)
+    starts, offers = np.empty(len(entry.scores), np.int64), np.empty(len(entry.scores))
     oldest = newest = 0
     silence = 0.0
     for step in range(len(ends)):
@@ -195,12 +163,12 @@ def _verify_pause(observed: Observations, entry: Band, floor: float, space: Work
         if oldest < newest and step - starts[oldest] >= hmms.longest_pause:
             oldest += 1
         if oldest == newest:
-            return step
+            return ends[:step]
         silence += emissions[entry.first + step, column]
         ends[step] = offers[oldest] + silence
         if step >= len(entry.scores) and ends[step] - reference[entry.first + step + 1] <= floor:
-            return step + 1
-    return len(ends)
+            return ends[: step + 1]
+    return ends
 
 
 @kernel
@@ -215,11 +183,14 @@ def _trim(span: Band, reference: np.ndarray, floor: float) -> Band:
 
 
 @kernel
-def overlay(known: Band, span: Band, best: Band) -> bool:
-    """Blank the scores of `span` that `known` equals or beats, and tell whether any is left.
+def overlay(known: Band, span: Band) -> tuple[bool, Band]:
+    """Blank the scores of `span` that `known` equals or beats.
 
-    `best` covers both, and gets the better of them at each boundary. It may be `known` itself.
+    Return whether any is left, and the better of the two at each boundary.
     """
+    first = min(known.first, span.first)
+    end = max(known.first + len(known.scores), span.first + len(span.scores))
+    best = Band(first, np.empty(end - first))
     for step in range(len(best.scores)):
         own = best.first + step - known.first
         best.scores[step] = known.scores[own] if 0 <= own < len(known.scores) else -np.inf
@@ -229,7 +200,7 @@ def overlay(known: Band, span: Band, best: Band) -> bool:
             best.scores[span.first - best.first + step], improved = span.scores[step], True
         else:
             span.scores[step] = -np.inf
-    return improved
+    return improved, best
 
 
 def silence_before(hmms: Hmms, emissions: np.ndarray) -> np.ndarray:

@@ -6,26 +6,15 @@ import pytest
 from recognizer.acoustic.features import FrontEnd
 from recognizer.acoustic.gmm import GmmScorer, Mixture
 from recognizer.acoustic.hmms import Topology, one_state, pack, reverse
-from recognizer.runtime.kernels import kernel
 from recognizer.search.alignment import Slot, align
-from recognizer.search.verifier import Band, Observations, verify, workspace_for
+from recognizer.search.verifier import Band, Observations, verify
 
 FRAMES = 25
 
 
-@kernel
-def _verify_into(evidence, entry, room, found):
-    first, scores = verify(evidence, np.int64(0), entry, -np.inf, room)
-    for step in range(len(scores)):
-        found[step] = scores[step]
-    return first, len(scores)
-
-
 def verified(evidence, entry):
     """Return the scores with which the first HMM ends."""
-    found = np.empty(len(evidence.reference))
-    first, size = _verify_into(evidence, entry, workspace_for(evidence), found)
-    return Band(first, found[:size])
+    return verify(evidence, 0, entry, -np.inf)
 
 
 def random_hmm(hmmlearn, rng, states):
