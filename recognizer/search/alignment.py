@@ -12,7 +12,6 @@ from recognizer.predictor.roles import PAUSE
 from recognizer.pronunciation import Phonemes
 from recognizer.runtime.kernels import kernel, wide
 
-_FIRST_BAND = 128  # segments a frame that there is room for at first
 _LARGEST_OPEN_SEARCH = 2e7  # frames times slots
 
 _Ends = list[tuple[int, float]]  # segments that the next may follow, and the weights for that
@@ -71,8 +70,6 @@ class _Trellis(NamedTuple):
     peaks: np.ndarray  # each segment's best score
     exits: np.ndarray  # and its best score for leaving
     exit_places: np.ndarray
-    offsets: np.ndarray
-    pointers: np.ndarray  # [offsets[frame] + segment, state]: the place before
     path: np.ndarray
 
 
@@ -110,14 +107,10 @@ def align(hmms: Hmms, emissions: np.ndarray, slots: list[Slot], beam: float) -> 
 
 def viterbi(hmms: Hmms, emissions: np.ndarray, graph: Graph, beam: float) -> Alignment | None:
     """Search a band of segments that moves along with the best, so memory follows the beam."""
-    score, width = math.nan, _FIRST_BAND
-    size, states = len(graph.unit), hmms.column.shape[1]
-    offsets, path = np.empty((2, len(emissions)), np.int64)
-    while math.isnan(score):
-        scores, (peaks, exits) = np.full((size, states), -np.inf), np.full((2, size), -np.inf)
-        pointers = np.empty((len(path) * min(size, width), states), np.int32)
-        trellis = _Trellis(scores, peaks, exits, np.zeros(size, np.int64), offsets, pointers, path)
-        score, width = _search(hmms, graph, emissions, float(beam), trellis), 4 * width
+    size, states, path = len(graph.unit), hmms.column.shape[1], np.empty(len(emissions), np.int64)
+    scores, (peaks, exits) = np.full((size, states), -np.inf), np.full((2, size), -np.inf)
+    trellis = _Trellis(scores, peaks, exits, np.zeros(size, np.int64), path)
+    score = _search(hmms, graph, emissions, float(beam), trellis)
     if score == -np.inf:
         return None
     segment, state = np.divmod(path, states)
@@ -163,18 +156,17 @@ def graph_of(hmms: Hmms, slots: list[Slot]) -> Graph:
 def _search(
     hmms: Hmms, graph: Graph, emissions: np.ndarray, beam: float, trellis: _Trellis
 ) -> float:
-    """Return the best path's score, or NaN if the pointers need more room."""
-    peaks, offsets, pointers = trellis.peaks, trellis.offsets, trellis.pointers
-    trellis.exits[0] = 0.0
-    low = high = used = 0
+    """Return the best path's score, and fill in the path."""
+    peaks, states = trellis.peaks, trellis.scores.shape[1]
+    trellis.exits[0], low, high = 0.0, 0, 0
+    bands = []
     for frame in range(len(emissions)):
         high, peak = graph.reach[high], -np.inf
-        offsets[frame], used = used - low, used + high + 1 - low
-        if used > len(pointers):
-            return np.nan
+        pointers = np.empty((high + 1 - low, states), np.int32)  # to the place before
+        bands.append((low, pointers))
         for segment in range(high, low - 1, -1):
             if graph.bounds[graph.slot[segment], 0] <= frame < graph.bounds[graph.slot[segment], 1]:
-                _advance(hmms, graph, trellis, segment, emissions[frame], offsets[frame] + segment)
+                _advance(hmms, graph, trellis, segment, emissions[frame], pointers[segment - low])
             else:
                 _drop(trellis, segment)
             peak = max(peak, peaks[segment])
@@ -188,14 +180,15 @@ def _search(
             high -= 1
     score, place = _best_entry(graph, trellis, len(peaks))
     for frame in range(len(emissions) - 1 if score > -np.inf else -1, -1, -1):
-        trellis.path[frame], (segment, state) = place, divmod(place, pointers.shape[1])
-        place = wide(pointers[offsets[frame] + segment, state])
+        trellis.path[frame], (segment, state) = place, divmod(place, states)
+        low, pointers = bands[frame]
+        place = wide(pointers[segment - low, state])
     return score
 
 
 @kernel
 def _advance(
-    hmms: Hmms, graph: Graph, trellis: _Trellis, segment: int, frame: np.ndarray, row: int
+    hmms: Hmms, graph: Graph, trellis: _Trellis, segment: int, frame: np.ndarray, row: np.ndarray
 ) -> None:
     """Take one Viterbi step in a segment, and note where each state came from."""
     unit, scores = graph.unit[segment], trellis.scores[segment]
@@ -207,7 +200,7 @@ def _advance(
             if scores[before] + hmms.step[unit, before, state] > best:
                 best, place = scores[before] + hmms.step[unit, before, state], base + before
         score = scores[state] = best + frame[hmms.column[unit, state]]
-        trellis.pointers[row, state], peak = place, max(peak, score)
+        row[state], peak = place, max(peak, score)
         if score + hmms.leave[unit, state] >= leaving:
             leaving, trellis.exit_places[segment] = score + hmms.leave[unit, state], base + state
     trellis.peaks[segment], trellis.exits[segment] = peak, leaving
