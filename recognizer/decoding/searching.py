@@ -20,7 +20,7 @@ from recognizer.predictor.table import ExplosionError
 from recognizer.pronunciation.phonemes import concatenate
 from recognizer.pronunciation.vocabulary import sound_out
 from recognizer.search.frame import FrameSearch
-from recognizer.search.lattice import Lattice, Search
+from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames, hmms_of
 from recognizer.search.phoneme import Beams, PhonemeSearch
 
@@ -32,6 +32,8 @@ _WIDE_BEAMS = (8, 64, 512)  # times the usual
 _SPOTTED_REPAIR_COSTS = {Role.EDITING: 18.0, Role.CUT_OFF: 1000.0}
 _TURN_COSTS = {Role.TURN_END: 2.0, Role.OTHER_SPEECH: 6.0}
 _ABANDONING_COST = 12.0
+
+Search = FrameSearch | PhonemeSearch  # Each takes frames in parts, and gives the lattice so far.
 
 
 class Scope(Enum):

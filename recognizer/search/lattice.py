@@ -1,7 +1,7 @@
 """The lattice that either search leaves behind: every word end that survived."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -90,12 +90,3 @@ class Lattice:
         final = np.zeros_like(arcs.final)
         final[self.predictor.cut_off] = -np.inf
         return arcs._replace(final=final)
-
-
-class Search(Protocol):
-    """A search that is fed its frames in any number of parts."""
-
-    def advance(self, emissions: np.ndarray) -> None: ...
-
-    def lattice(self) -> Lattice:
-        """Return the lattice of the frames so far. The search may advance further."""
