@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.arcs import NO_BACK_OFF, UNEXPANDED, Arcs, ArcStore
 from recognizer.predictor.members import spans
-from recognizer.predictor.phonemes import Predictor
+from recognizer.predictor.phonemes import NO_BACK_OFF, UNEXPANDED, Arcs, ArcStore, Predictor
 
 MANY_ARCS = 1_000  # from a state, before sharing pays
 MANY_AT_JUNCTION = 32

@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, Hmms
-from recognizer.predictor.arcs import NO_BACK_OFF, UNEXPANDED, Arcs
-from recognizer.predictor.phonemes import Predictor
+from recognizer.predictor.phonemes import NO_BACK_OFF, UNEXPANDED, Arcs, Predictor
 from recognizer.predictor.productions import PAUSE_CLASS
 from recognizer.predictor.roles import SPECIAL_UNITS, Role
 from recognizer.predictor.sharing import Walkable

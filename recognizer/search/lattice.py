@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
-from recognizer.predictor.arcs import Arcs
-from recognizer.predictor.phonemes import Predictor
+from recognizer.predictor.phonemes import Arcs, Predictor
 
 # In place of a tree node:
 SENTENCE_START = -1  # the silence before the first word ends here

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED
-from recognizer.predictor.arcs import NO_BACK_OFF, Arcs
+from recognizer.predictor.phonemes import NO_BACK_OFF, Arcs
 from recognizer.predictor.trees import Leaves, Nodes
 from recognizer.runtime.kernels import kernel, wide
 from recognizer.search.lattice import RETURN, SENTENCE_START, WordEnds
