@@ -69,7 +69,6 @@ class _Work(NamedTuple):
     exits: np.ndarray  # phonemes that ended with the last frame
     arrivals: np.ndarray  # predictor states reached with the last frame
     cells: np.ndarray  # a hash table of this frame's tokens and arrivals
-    histogram: np.ndarray
     openings: np.ndarray  # each HMM's best score for beginning with this frame
     held: np.ndarray  # the states that a repair may return to
     ends: WordEnds
@@ -124,7 +123,6 @@ def _allocate(task: _Task, room: int) -> _Work:
         exits=np.empty(room, _EXIT),
         arrivals=np.empty(room + _MOST_HELD + 3, _EXIT),
         cells=np.zeros(4 * room, _CELL),
-        histogram=np.empty(_BINS, np.int64),
         openings=np.empty(len(task.hmms.size)),
         held=np.zeros(_MOST_HELD, _HELD),
         ends=WordEnds(
@@ -207,15 +205,14 @@ def _advance_tokens(task: _Task, work: _Work) -> None:
 @kernel
 def _threshold(work: _Work, best: float, width: float, most_tokens: int) -> float:
     """Return the threshold that leaves about `most_tokens` (histogram pruning)."""
-    for level in range(_BINS):
-        work.histogram[level] = 0
+    histogram = np.zeros(_BINS, np.int64)
     for index in range(work.progress[0].tokens):
         depth = (best - work.tokens[index].peak) / width
         if depth < 1:
-            work.histogram[int(depth * _BINS)] += 1
+            histogram[int(depth * _BINS)] += 1
     kept = 0
     for level in range(_BINS):
-        kept += work.histogram[level]
+        kept += histogram[level]
         if kept >= most_tokens:
             break
     return best - width * (level + 1) / _BINS

@@ -21,56 +21,44 @@ class Loop(NamedTuple):
     begins: np.ndarray  # whether a unit begins with the frame
 
 
-class _Trellis(NamedTuple):
-    """The scores of all states at each boundary. A unit's states begin at its `first` column."""
-
-    scores: np.ndarray
-    first: np.ndarray
-
-
+@kernel
 def phoneme_loop(hmms: Hmms, emissions: np.ndarray, cost: float) -> Loop:
     """Run the loop, in which each phoneme pays `cost` and a pause is free."""
-    frames = len(emissions)
-    first = np.append(0, np.cumsum(hmms.size))
-    trellis = _Trellis(np.full((frames + 1, first[-1]), -np.inf), first)
-    units, columns = np.zeros((2, frames), np.int64)
-    loop = Loop(np.full(frames + 1, -np.inf), units, columns, np.zeros(frames, bool))
-    _run(hmms, emissions, cost, trellis, loop)
+    frames, pause = len(emissions), len(hmms.size) - 1
+    # The scores of all states at each boundary. A unit's states end before its column in `ends`.
+    ends = hmms.size.cumsum()
+    trellis, scores = np.full((frames + 1, ends[-1]), -np.inf), np.full(frames + 1, -np.inf)
+    # Until the trace back, `units` has the unit that ends best with each frame.
+    units, scores[0] = np.zeros(frames, np.int64), 0.0
+    for frame in range(frames):
+        for unit in range(pause, -1, -1):
+            if pause - _SPECIAL < unit < pause:
+                continue
+            first, end = ends[unit] - hmms.size[unit], ends[unit]
+            states = trellis[frame + 1, first:end]
+            for state in range(len(states)):
+                states[state] = trellis[frame, first + state]
+            advance(hmms, unit, states, scores[frame] - cost * (unit < pause), emissions[frame])
+            score = exit_score(hmms, unit, states)
+            if score > scores[frame + 1]:
+                scores[frame + 1], units[frame] = score, unit
+    loop = Loop(scores, units, np.zeros(frames, np.int64), np.zeros(frames, np.bool_))
+    _trace_back(hmms, cost, trellis, ends, loop)
     return loop
 
 
 @kernel
-def _run(hmms: Hmms, emissions: np.ndarray, cost: float, trellis: _Trellis, loop: Loop) -> None:
-    """Until the trace back, `loop.units` has the unit that ends best with each frame."""
-    scores, pause = loop.scores, len(hmms.size) - 1
-    scores[0] = 0.0
-    for frame in range(len(emissions)):
-        for unit in range(pause, -1, -1):
-            if pause - _SPECIAL < unit < pause:
-                continue
-            first, end = trellis.first[unit], trellis.first[unit + 1]
-            states = trellis.scores[frame + 1, first:end]
-            for state in range(len(states)):
-                states[state] = trellis.scores[frame, first + state]
-            advance(hmms, unit, states, scores[frame] - cost * (unit < pause), emissions[frame])
-            score = exit_score(hmms, unit, states)
-            if score > scores[frame + 1]:
-                scores[frame + 1], loop.units[frame] = score, unit
-    _trace_back(hmms, cost, trellis, loop)
-
-
-@kernel
-def _trace_back(hmms: Hmms, cost: float, trellis: _Trellis, loop: Loop) -> None:
+def _trace_back(hmms: Hmms, cost: float, trellis: np.ndarray, ends: np.ndarray, loop: Loop) -> None:
     unit, state, pause = 0, -1, len(hmms.size) - 1
     first = end = 0
     for frame in range(len(loop.units) - 1, -1, -1):
         if state < 0:
             unit = loop.units[frame]
-            first, end = trellis.first[unit], trellis.first[unit + 1]
-            _, state = _best_sum(trellis.scores[frame + 1, first:end], hmms.leave[unit])
+            first, end = ends[unit] - hmms.size[unit], ends[unit]
+            _, state = _best_sum(trellis[frame + 1, first:end], hmms.leave[unit])
         loop.units[frame], loop.columns[frame] = unit, hmms.column[unit, state]
         entering = loop.scores[frame] - cost * (unit < pause) + hmms.enter[unit, state]
-        staying, before = _best_sum(trellis.scores[frame, first:end], hmms.step[unit, :, state])
+        staying, before = _best_sum(trellis[frame, first:end], hmms.step[unit, :, state])
         loop.begins[frame] = entering > staying
         state = -1 if loop.begins[frame] else before
 
