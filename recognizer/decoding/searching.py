@@ -22,7 +22,7 @@ from recognizer.pronunciation.vocabulary import sound_out
 from recognizer.search.frame import FrameSearch
 from recognizer.search.lattice import Lattice
 from recognizer.search.pauses import Frames, hmms_of
-from recognizer.search.phoneme import Beams, PhonemeSearch
+from recognizer.search.phoneme import PhonemeSearch
 
 _ASIDE_VARIANTS = 4
 _MOST_WITHOUT_BEAM = 50_000  # frames times words
@@ -64,8 +64,7 @@ class Searcher:
         beam = widening * self.beam
         if options.search == "frame" or scope is not Scope.FLUENT:
             return FrameSearch(predictor, walked, self.hmms, beam, options.most_tokens)
-        beams = Beams(options.global_beam, options.local_beam, beam)
-        return PhonemeSearch(predictor, self.hmms, beams)
+        return PhonemeSearch(predictor, self.hmms, beam, options)
 
     def lattices_of_words(self, frames: Frames, words: Sequence[str]) -> Iterator[Lattice]:
         """Search for just this sentence of the grammar, at last with no beam.

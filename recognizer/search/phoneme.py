@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import Hmms
+from recognizer.options import Options
 from recognizer.predictor.phonemes import Position, Prediction, Predictor
 from recognizer.runtime.kernels import kernel
 from recognizer.search.lattice import SENTENCE_START, Lattice, WordEnds
@@ -22,12 +23,6 @@ from recognizer.search.verifier import Band, Observations, overlay, silence_befo
 _LOOP_COST = 3.0
 
 
-class Beams(NamedTuple):
-    hypotheses: int  # the global beam
-    branches: int  # the local beam
-    width: float  # how far below its best end frame a hypothesis keeps others
-
-
 class _Hypothesis(NamedTuple):
     merit: float
     position: Position
@@ -35,10 +30,13 @@ class _Hypothesis(NamedTuple):
 
 
 class PhonemeSearch:
-    """Its hypotheses end at any frame, so it gathers the frames and searches them all at once."""
+    """Its hypotheses end at any frame, so it gathers the frames and searches them all at once.
 
-    def __init__(self, predictor: Predictor, hmms: Hmms, beams: Beams) -> None:
-        self._predictor, self._hmms, self._beams = predictor, hmms, beams
+    A hypothesis keeps the end frames that score within `width` of its best.
+    """
+
+    def __init__(self, predictor: Predictor, hmms: Hmms, width: float, options: Options) -> None:
+        self._predictor, self._hmms, self._width, self._options = predictor, hmms, width, options
         self._parts: list[np.ndarray] = []
 
     def advance(self, emissions: np.ndarray) -> None:
@@ -46,7 +44,7 @@ class PhonemeSearch:
 
     def lattice(self) -> Lattice:
         """Go on until no hypothesis can be extended."""
-        predictor, hmms, beams = self._predictor, self._hmms, self._beams
+        predictor, hmms, width = self._predictor, self._hmms, self._width
         emissions = np.vstack(self._parts)
         observed = Observations(hmms, emissions, phoneme_loop(hmms, emissions, _LOOP_COST).scores)
         silence = Band(0, silence_before(hmms, emissions))
@@ -61,32 +59,29 @@ class PhonemeSearch:
                 word_ends += [(n, s, Band(first, scores + w)) for n, s, w in prediction.word_ends]
                 reached = frame_best[first : first + len(scores)]
                 np.maximum(reached, scores, out=reached)
-                branches += _branches(observed, beams, hypothesis, prediction)
+                branches += self._branches(observed, hypothesis, prediction)
             branches.sort(key=lambda branch: -branch.merit)
             hypotheses = []
             for branch in branches:
-                if len(hypotheses) == beams.hypotheses:
+                if len(hypotheses) == self._options.global_beam:
                     break
                 # It keeps only the scores that no earlier hypothesis has reached here.
                 known = visited.get(branch.position, Band(branch.span.first, np.empty(0)))
                 improved, visited[branch.position] = overlay(known, branch.span)
                 if improved:
                     hypotheses.append(branch)
-        ends, width = _in_time_order(word_ends, len(frame_best)), beams.width
+        ends = _in_time_order(word_ends, len(frame_best))
         # The frames' best is only known between phonemes, so within one a path may rise above it.
         return Lattice(predictor, hmms, emissions, width, width, ends, frame_best, pruned=False)
 
-
-def _branches(
-    observed: Observations, beams: Beams, hypothesis: _Hypothesis, prediction: Prediction
-) -> list[_Hypothesis]:
-    """Return the best of a hypothesis's extensions by one phoneme."""
-    floor = float(hypothesis.merit - beams.width)
-    found = _verify_each(observed, prediction.units, prediction.weights, hypothesis.span, floor)
-    return [
-        _Hypothesis(merit, prediction.positions[number], Band(first, scores))
-        for merit, number, first, scores in sorted(found, key=lambda b: -b[0])[: beams.branches]
-    ]
+    def _branches(
+        self, observed: Observations, before: _Hypothesis, prediction: Prediction
+    ) -> list[_Hypothesis]:
+        """Return the best of a hypothesis's extensions by one phoneme."""
+        floor = float(before.merit - self._width)
+        found = _verify_each(observed, prediction.units, prediction.weights, before.span, floor)
+        best = sorted(found, key=lambda branch: -branch[0])[: self._options.local_beam]
+        return [_Hypothesis(merit, prediction.positions[n], Band(a, s)) for merit, n, a, s in best]
 
 
 @kernel
