@@ -92,18 +92,15 @@ class SentenceStates:
         if read < end:
             return Moves([(read + 1, self._places.number((read + 1, inner, end)), 0.0)], -math.inf)
         offered, final, back_off = self._grammar.moves(inner)
-        reach = 0.0
-        while back_off:
-            reach += back_off[1]
-            more, _, back_off = self._grammar.moves(back_off[0])
-            offered = offered + [(c, target, reach + weight) for c, target, weight in more]
+        if back_off:
+            back_off = self._places.number((read, back_off[0], read)), back_off[1]
         arcs = []
         for word_class, target, weight in offered:
             if word_class == PAUSE_CLASS:
                 arcs.append((PAUSE_CLASS, self._places.number((read, target, read)), weight))
             for end, own in self._matches(word_class, read):
                 arcs.append((read + 1, self._places.number((read + 1, target, end)), weight + own))
-        return Moves(arcs, final if read == len(self._words) else -math.inf)
+        return Moves(arcs, final if read == len(self._words) else -math.inf, back_off)
 
     def _matches(self, word_class: int, read: int) -> Iterator[tuple[int, float]]:
         """Yield the end and the weight of each word or phrase of a class that comes next."""
