@@ -155,7 +155,7 @@ def _labelled(grammar: Grammar, seed: int) -> Iterable[Sequence[str]]:
         for word, boundary in sentence[:-1]:
             tokens += [word] if boundary == NO_BOUNDARY else [word, f"[{boundary}]"]
         yield [*tokens, sentence[-1].word]
-    report("The grammar has no more sentences.")
+    report("The grammar has no more sentences, or its weights make them very unlikely.")
 
 
 def _romaji(grammar: Grammar, lexicons: Sequence[Path]) -> dict[str, str]:

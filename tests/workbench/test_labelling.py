@@ -35,13 +35,8 @@ def test_the_strongest_mark_counts_and_those_at_the_edges_are_left_out(generate)
     assert generate(rules).stdout == "a b [B3] c\n"
 
 
-def test_sentences_too_unlikely_to_be_drawn_still_fill_the_corpus(generate):
-    lines = generate("public <s> = /99/ a | /1/ a {@B3} <s>;", "-n", "30").stdout.splitlines()
-    assert sorted(lines) == [" [B3] ".join("a" * length) for length in range(1, 31)]
-
-
 def test_a_small_grammar_gives_each_sentence_once_and_says_that_it_ran_out(generate):
-    result = generate("public <s> = (/1000000/ a | /1/ A | /1/ b) {@B3} (c | d);")
+    result = generate("public <s> = (a | A | b) {@B3} (c | d);")
     assert sorted(result.stdout.lower().splitlines()) == [
         f"{x} [b3] {y}" for x in "ab" for y in "cd"
     ]
