@@ -1,25 +1,18 @@
 """What is known of one file's grammar, as its buffers stood when it was read."""
 
-import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from recognizer.errors import RecognizerError
-from recognizer.grammar import Position, Word
+from recognizer.grammar import Position
 from recognizer.grammar.document import Document, External, Import, Name, names_in
-from recognizer.grammar.generation import random_sentences
 from recognizer.grammar.linker import Linker, built_in
-from recognizer.grammar.orthography import join_words
-from recognizer.workbench.check import QUICK
 from recognizer.workbench.draft import Draft
 
 _WORD = re.compile(r"""[^\s;=|*+<>()\[\]{}"（）［］｜；]+""")
 _PARTIAL_NAME = re.compile(r"""[<$#]?[^\s;=|*+<>()\[\]{}"'$#]*$""")
-_SAMPLES, _DRAWS = 5, 30
 _ELEMENT = re.compile(r"<(?:\w+:)?(?:grammar|rule|ruleref|item)(?:\s|$)")
 _TOKEN = re.compile(
     r"""\$?[<＜][^\s<>＞]*[>＞] | "[^"]*" | \{[^{}]*\} | [%％]\s*\w+ | \(\s*:[\w-]+
@@ -86,7 +79,6 @@ class Analysis:
 
     def __init__(self, path: Path) -> None:
         self.draft = Draft(path)
-        self.faults = self.draft.found
         self.documents = {
             file.resolve(): each
             for each in self.draft.documents
@@ -119,22 +111,10 @@ class Analysis:
     def lines(self, file: Path) -> list[str]:
         return self.draft.faults.lines(self.files[file])
 
-    def add_same_sounds(self) -> None:
-        """Add the warnings that take too long to find at every keystroke."""
-        if not self.draft.faults.has_errors():
-            self.faults = [*self.draft.found, *self.draft.same_sounds(QUICK.homophone_steps)[0]]
-
-    def linked_file(self, file: Path, line: int, character: int) -> Path | None:
-        """Return the file that an include or import names."""
-        for link, target in self.documents[file].targets.items():
-            if token_at(self.lines(file), link.position).holds(line, character):
-                return target.path.resolve()
-        return None
-
     def hover(self, file: Path, line: int, character: int) -> tuple[TextRange, list[str]] | None:
-        """Return a rule's sample sentences, or a word's phonemes."""
-        if mention := self.mention_at(file, line, character):
-            return mention.token, self._samples(mention.key)
+        """Return a word's phonemes."""
+        if self.mention_at(file, line, character):
+            return None
         for found in _WORD.finditer(self.lines(file)[line]):
             if (span := TextRange(line, *found.span())).holds(line, character):
                 variants = self.draft.pronunciations.get(found[0])
@@ -197,14 +177,3 @@ class Analysis:
         if document.notation == "xml":
             return [name for name in shortest.values() if name in document.definitions]
         return list(dict.fromkeys([*shortest.values(), *built_in(document)]))
-
-    def _samples(self, key: str) -> list[str]:
-        sentences = random_sentences(replace(self.draft.whole, starts=(key,)), seed=0)
-        texts = (
-            join_words([each.text for each in sentence if isinstance(each, Word)]) or "(nothing)"
-            for sentence in itertools.islice(sentences, _DRAWS)
-        )
-        try:
-            return list(dict.fromkeys(texts))[:_SAMPLES] or ["This rule matches nothing."]
-        except RecognizerError as error:  # Its sentences are too long.
-            return [str(error)]

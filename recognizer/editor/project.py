@@ -5,7 +5,6 @@ import itertools
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 from recognizer.editor.analysis import Analysis, Mention, TextRange
@@ -63,16 +62,11 @@ class Project:
                 found[path].append(stopped)
             elif analysis := self.analysis(path):
                 files = {file: resolved for resolved, file in analysis.files.items()}
-                for fault in analysis.faults:
+                for fault in analysis.draft.found:
                     file = files[fault.position.file]
                     if file == path or file not in self._buffers:
                         found[file].append(fault)
         return {file: list(dict.fromkeys(faults)) for file, faults in found.items()}
-
-    def add_same_sounds(self, path: Path) -> None:
-        with self._stopping_at(path):
-            if analysis := self.analysis(path):
-                analysis.add_same_sounds()
 
     def mentions(self, analysis: Analysis, key: str) -> list[tuple[Analysis, Mention]]:
         """Return each mention of a rule, also in the files that use the rule's own."""
@@ -100,21 +94,18 @@ class Project:
         return [(each, mention) for each, mention in mentions if mention.name]
 
     def _analysed(self, path: Path) -> Analysis | Fault:
+        """Return a file's analysis, or else the one fault that would stop `check`."""
         if path not in self._analyses:
-            with self._stopping_at(path), unsaved(self._buffers):
-                self._analyses[path] = found = Analysis(path)
+            try:
+                with unsaved(self._buffers):
+                    self._analyses[path] = found = Analysis(path)
+            except RecognizerError as error:
+                message = str(error).removeprefix(f"{path}: ")
+                self._analyses[path] = Fault(Severity.ERROR, Position(path, 1, 1), message, "")
+            else:
                 main = found.draft.documents[0]  # Julius's two files are one grammar.
                 self._analyses |= {file.resolve(): found for file in (main.path, *main.companions)}
         return self._analyses[path]
-
-    @contextlib.contextmanager
-    def _stopping_at(self, path: Path) -> Iterator[None]:
-        """Keep, in place of a file's analysis, the one fault that would stop `check`."""
-        try:
-            yield
-        except RecognizerError as error:
-            message = str(error).removeprefix(f"{path}: ")
-            self._analyses[path] = Fault(Severity.ERROR, Position(path, 1, 1), message, "")
 
     def _open_grammars(self) -> list[Analysis]:
         return [each for each in map(self._analysed, self._buffers) if isinstance(each, Analysis)]

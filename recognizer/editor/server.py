@@ -92,10 +92,8 @@ def _initialized(ls: Server, params: lsp.InitializedParams) -> None:
 
 
 def _opened_or_saved(ls: Server, params: Any) -> None:
-    path = _take_text(ls, params.text_document.uri)
+    _take_text(ls, params.text_document.uri)
     ls.project.forget()
-    ls.publish()
-    ls.project.add_same_sounds(path)
     ls.publish()
     collect_between_tasks()
 
@@ -114,10 +112,8 @@ def _closed(ls: Server, params: lsp.DidCloseTextDocumentParams) -> None:
     ls.publish()
 
 
-def _take_text(ls: Server, uri: str) -> Path:
-    path = ls.path(uri)
-    ls.project.update(path, ls.workspace.get_text_document(uri).source)
-    return path
+def _take_text(ls: Server, uri: str) -> None:
+    ls.project.update(ls.path(uri), ls.workspace.get_text_document(uri).source)
 
 
 def _quick_fixes(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -141,23 +137,16 @@ def _quick_fixes(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeActio
 
 
 def _definition(ls: Server, params: lsp.DefinitionParams) -> list[lsp.Location]:
-    if found := ls.rule_at(params):
-        analysis, mention = found
-        return [ls.location(analysis, m) for m in analysis.mentions_of(mention.key) if m.defines]
-    cursor = ls.cursor(params)
-    file = cursor and cursor[0].linked_file(*cursor[1:])
-    return [lsp.Location(ls.uri(file), ls.range([""], TextRange(0, 0, 0)))] if file else []
+    if not (found := ls.rule_at(params)):
+        return []
+    analysis, mention = found
+    return [ls.location(analysis, m) for m in analysis.mentions_of(mention.key) if m.defines]
 
 
 def _references(ls: Server, params: lsp.ReferenceParams) -> list[lsp.Location]:
     found, with_heads = ls.rule_at(params), params.context.include_declaration
     mentions = ls.project.mentions(found[0], found[1].key) if found else []
     return [ls.location(each, m) for each, m in mentions if with_heads or not m.defines]
-
-
-def _prepare_rename(ls: Server, params: lsp.PrepareRenameParams) -> lsp.Range | None:
-    found = ls.rule_at(params)
-    return ls.location(*found).range if found and found[1].name else None
 
 
 def _rename(ls: Server, params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
@@ -209,7 +198,6 @@ _FEATURES: list[tuple[str, Any, Any]] = [
     (lsp.TEXT_DOCUMENT_CODE_ACTION, _quick_fixes, None),
     (lsp.TEXT_DOCUMENT_DEFINITION, _definition, None),
     (lsp.TEXT_DOCUMENT_REFERENCES, _references, None),
-    (lsp.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename, None),
     (lsp.TEXT_DOCUMENT_RENAME, _rename, None),
     (lsp.TEXT_DOCUMENT_COMPLETION, _completion, lsp.CompletionOptions(["<", "$", "#"])),
     (lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, _outline, None),

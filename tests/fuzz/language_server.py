@@ -16,7 +16,7 @@ from typing import Any
 from tests.fuzz.damage import PIECES, damage, damage_value
 from tests.fuzz.grammars import EXAMPLES
 
-_REQUESTS = "definition references prepareRename rename completion hover documentSymbol codeAction"
+_REQUESTS = "definition references rename completion hover documentSymbol codeAction"
 _ODD_URIS = ["untitled:Untitled-1", "file://{}", "file://{}/" + "x" * 300]
 _REFUSED_RENAME = -32803
 _MOST_SECONDS = 120
