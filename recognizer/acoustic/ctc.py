@@ -29,7 +29,7 @@ from recognizer.acoustic.tokens import (
     word_marks,
 )
 from recognizer.errors import AudioError, ModelError
-from recognizer.predictor.members import Pieces
+from recognizer.predictor.trees import Pieces
 from recognizer.pronunciation import Lexicon, Phonemes, cmu
 from recognizer.pronunciation.dictionary import NO_ENTRIES, Entries
 from recognizer.pronunciation.lexicon import OWN_PHONEMES, SPELLED, WORD_START, Speller

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.members import NO_PIECES, Pieces
+from recognizer.predictor.trees import NO_PIECES, Pieces
 
 
 class Hmms(NamedTuple):

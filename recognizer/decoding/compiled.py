@@ -10,11 +10,10 @@ from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar
 from recognizer.grammar.word_list import WordList
 from recognizer.predictor.derivations import Derivations
-from recognizer.predictor.members import Entry
 from recognizer.predictor.productions import Productions, WordClass
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, TURN_END, Role
 from recognizer.predictor.states import ParserStates
-from recognizer.predictor.trees import Trees
+from recognizer.predictor.trees import Entry, Trees
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import Packed
 from recognizer.search.pauses import filled_pauses

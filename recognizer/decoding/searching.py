@@ -11,12 +11,12 @@ from recognizer.acoustic.model import Model
 from recognizer.decoding.compiled import CompiledGrammar
 from recognizer.disfluency.asides import Asides, load_asides
 from recognizer.options import Options
-from recognizer.predictor.members import Entry
 from recognizer.predictor.phonemes import Costs, Predictor
 from recognizer.predictor.roles import Role
 from recognizer.predictor.sharing import Walkable, with_shared_prefixes
 from recognizer.predictor.states import SentenceStates
 from recognizer.predictor.table import ExplosionError
+from recognizer.predictor.trees import Entry
 from recognizer.pronunciation.phonemes import concatenate
 from recognizer.pronunciation.vocabulary import sound_out
 from recognizer.search.frame import FrameSearch

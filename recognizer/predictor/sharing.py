@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recognizer.predictor.members import spans
 from recognizer.predictor.phonemes import NO_BACK_OFF, UNEXPANDED, Arcs, ArcStore, Predictor
+from recognizer.predictor.trees import spans
 
 MANY_ARCS = 1_000  # from a state, before sharing pays
 MANY_AT_JUNCTION = 32

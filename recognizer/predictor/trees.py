@@ -10,12 +10,60 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recognizer.grammar.word_list import ROOT, WordList
-from recognizer.predictor import members
-from recognizer.predictor.members import NO_PIECES, Entry, Members, Pieces
 from recognizer.predictor.productions import PAUSE_CLASS, WordClass
-from recognizer.predictor.roles import PAUSE, Role
+from recognizer.predictor.roles import GARBAGE, MEANINGLESS, PAUSE, Role
 from recognizer.pronunciation import Phonemes
 from recognizer.pronunciation.phonemes import Packed
+from recognizer.runtime.text import fold
+
+
+class Entry(NamedTuple):
+    """One pronunciation in a class. `word` is empty unless it is a word or an aside."""
+
+    word: str
+    phonemes: Phonemes
+    weight: float = 0.0
+    role: Role = Role.WORD
+
+    @property
+    def is_speech(self) -> bool:
+        """Whether it is a word or a part of one, of the sentence or not."""
+        return bool(self.word) or self.role is Role.CUT_OFF
+
+
+class Pieces(NamedTuple):
+    """The pieces that end at each unit, and how many units each covers. A token is its own piece.
+
+    A long word has exponentially many divisions, but few pieces end at any one letter. So a word is
+    a string of letter units, each of which names the pieces that end there. A piece is an arc from
+    the place where it begins, and any path of arcs through the string is a division.
+
+    In reversed time pieces begin at the unit, and their lengths are negative.
+    """
+
+    units: np.ndarray  # [unit, piece]
+    lengths: np.ndarray  # [unit, piece], and zeros after the last
+    blank: int  # the unit that must stand between two equal pieces
+
+    def arcs(self, string: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+        """Yield each piece's start, end and unit, in order of their ends."""
+        for end, letter in enumerate(string, 1):
+            pairs = zip(self.units[letter].tolist(), self.lengths[letter].tolist(), strict=True)
+            yield from ((end - length, end, unit) for unit, length in pairs if length)
+
+
+NO_PIECES = Pieces(np.zeros((0, 0), np.int32), np.zeros((0, 0), np.int8), 0)
+
+
+class Members(NamedTuple):
+    """Entries, as columns. `units` has all their phonemes in a row."""
+
+    word: np.ndarray
+    meaning: np.ndarray
+    word_class: np.ndarray
+    weight: np.ndarray
+    length: np.ndarray
+    units: np.ndarray
 
 
 class Nodes(NamedTuple):
@@ -96,14 +144,14 @@ class Trees:
         """Make the trees a level at a time, so that siblings are neighbours."""
         parts, count, list_classes = [], len(classes), {}
         for own, (listed, sounds) in lists.items():
-            parts.append(members.of_list(listed, sounds, own, count))
+            parts.append(_of_list(listed, sounds, own, count))
             list_classes[own] = ListClasses(listed, count)
             count += len(listed.tree.joined)
         roles = dict.fromkeys(entry.role for entry in others)
         class_of = {role: number for number, role in enumerate(roles, count)}
         entries = [Entry("", (PAUSE,), role=Role.PAUSE), *others]
         owners = {Role.PAUSE: PAUSE_CLASS, **class_of}
-        parts.insert(0, members.of_classes(classes, pronunciations, entries, owners, unit_of))
+        parts.insert(0, _of_classes(classes, pronunciations, entries, owners, unit_of))
         whole = Members(*map(np.concatenate, zip(*parts, strict=True)))
         del parts
         phonemes = {unit: phoneme for phoneme, unit in unit_of.items()}
@@ -134,6 +182,65 @@ class Trees:
     @cached_property
     def _roles(self) -> dict[int, Role]:
         return {PAUSE_CLASS: Role.PAUSE} | {number: role for role, number in self.class_of.items()}
+
+
+def _of_classes(
+    classes: Sequence[WordClass],
+    pronunciations: Mapping[str, Sequence[Phonemes]],
+    others: Sequence[Entry],
+    class_of: Mapping[Role, int],
+    unit_of: Mapping[str, int],
+) -> Members:
+    """Return an entry for each pronunciation of the classes' words, and the `others` by role."""
+    rows = [
+        (word, pronunciations[word], 0 if word == GARBAGE else hash(fold(word)), owner, weight)
+        for owner, members in enumerate(classes)
+        for word, weight in members
+    ]
+    for word, phonemes, weight, role in others:
+        meaning = 0 if role in MEANINGLESS else hash(role)
+        rows.append((word, [phonemes], meaning, class_of[role], weight))
+    words, variants, *columns = zip(*rows, strict=True)
+    sounds = Packed.of(variants, unit_of)
+    return _members(sounds, np.arange(len(words)), words, *map(np.array, columns))
+
+
+def _of_list(listed: WordList, sounds: Packed, own_class: int, first_class: int) -> Members:
+    """Return the entries of a long list, in the classes that `ListClasses` describes."""
+    singles, joined, words = listed.tree.singles, listed.tree.joined, listed.vocabulary
+    owners = np.r_[np.full(len(singles), own_class), first_class + np.arange(len(joined))]
+    meanings = np.fromiter(map(hash, map(fold, words)), np.int64, len(words))
+    return _members(sounds, np.r_[singles, joined], words, meanings, owners, np.zeros(len(owners)))
+
+
+def spans(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return the ranges that start at `first` and have the lengths `counts`, concatenated."""
+    offsets = (first - counts.cumsum() + counts).astype(np.int32).repeat(counts)
+    offsets += np.arange(len(offsets), dtype=np.int32)
+    return offsets
+
+
+def _members(
+    sounds: Packed,
+    chosen: np.ndarray,
+    words: Sequence[str],
+    meanings: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+) -> Members:
+    """Make an entry of each variant of the `chosen` words, with their classes and weights."""
+    counts, lengths = np.array(sounds.counts, np.int32), np.array(sounds.lengths, np.int32)
+    own = counts[chosen]
+    variants, word = spans((counts.cumsum() - counts)[chosen], own), chosen.repeat(own)
+    places = spans((lengths.cumsum() - lengths)[variants], lengths[variants])
+    return Members(
+        np.array(words, object)[word],
+        meanings[word],
+        classes.astype(np.int32).repeat(own),
+        weights.repeat(own),
+        lengths[variants],
+        np.asarray(sounds.units)[places],
+    )
 
 
 def _grow(whole: Members, classes: int, stem_count: int) -> tuple[Nodes, Leaves, np.ndarray]:
@@ -193,7 +300,7 @@ def _divided(tree: Nodes, parent: np.ndarray, pieces: Pieces) -> Nodes:
     # A piece that may follow itself gets copies of its children, with a blank before that one.
     doubled = np.flatnonzero(np.isin(place << 32 | unit, start << 32 | unit))
     counts = np.diff(firsts)[place[doubled]]
-    child, owner = members.spans(firsts[place[doubled]], counts), doubled.repeat(counts)
+    child, owner = spans(firsts[place[doubled]], counts), doubled.repeat(counts)
     arcs[2][doubled] = size + len(unit) + counts.cumsum()
     arcs[1][doubled] = arcs[2][doubled] - counts
     is_same = unit[child - size] == unit[owner]

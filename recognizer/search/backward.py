@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.acoustic.hmms import UNLIMITED, reverse
-from recognizer.predictor.members import Entry
 from recognizer.predictor.roles import PAUSE, SPECIAL_UNITS, Role
-from recognizer.predictor.trees import Trees
+from recognizer.predictor.trees import Entry, Trees
 from recognizer.pronunciation import heard
 from recognizer.search import tree_trellis
 from recognizer.search.lattice import RETURN, Lattice
