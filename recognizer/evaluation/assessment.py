@@ -1,7 +1,6 @@
 """The one path from a recording to its outcome, with its phoneme errors and what went wrong."""
 
 import contextlib
-import itertools
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -16,7 +15,7 @@ from recognizer.evaluation.outcome import TIE, Cause, Outcome, is_verbatim, judg
 from recognizer.manifest import PAUSE_MARKS, Utterance
 from recognizer.options import THRESHOLD, Options
 from recognizer.pronunciation import Lexicon, Phonemes
-from recognizer.results import Result, Scores
+from recognizer.results import Scores
 from recognizer.runtime.text import fold, words_of
 
 _WIDER, _LONGER = 2, 20  # the beam and the list with which to look for a reference without text
@@ -77,9 +76,10 @@ def diagnose(outcome: Outcome, recognizer: Recognizer, hearing: Audio | None) ->
         in_grammar=parsed if spoken(utterance.text or "") else None,
         phone_errors=_phone_errors(outcome, lexicon),
     )
-    is_rejection = outcome.cause is Cause.REJECTION
-    if is_rejection and outcome.result and _has_misfit_guess(outcome.result, lexicon):
-        return replace(outcome, cause=Cause.PRONUNCIATION)
+    if outcome.cause is Cause.REJECTION:
+        misfits = (w for w in outcome.hypotheses[0].words if (w.confidence or 0) <= THRESHOLD)
+        if not all(lexicon.pronounce(each.word) for each in misfits):
+            return replace(outcome, cause=Cause.PRONUNCIATION)
     if outcome.cause is not Cause.UNKNOWN or hearing is None:
         return outcome
     if sentence is not None:  # Only a fluent one can be scored alone.
@@ -103,22 +103,6 @@ def _fluent(readings: Sequence[str], texts: Sequence[str], recognizer: Recognize
         if sentence := next(listed, None) or next(parsed, None):
             return sentence
     return None
-
-
-def _has_misfit_guess(result: Result, lexicon: Lexicon) -> bool:
-    """Tell whether the doubtful word is a guess; or else one that is half unlike what was heard."""
-    if doubt := result.doubt:
-        words = (each for each in result.hypotheses[0].words if each.start == doubt.start)
-        is_low = all((each.confidence or 0) <= THRESHOLD for each in words)
-        return is_low and not lexicon.pronounce(doubt.word)
-    sounds = [(word.word, sound_of(word.phones, lexicon)) for word in result.hypotheses[0].words]
-    pairs = aligned([p for _, sound in sounds for p in sound], sound_of(result.heard, lexicon))
-    wrong = (said != heard for said, heard in pairs if said)
-    return any(
-        sum(itertools.islice(wrong, len(sound))) >= max(2, len(sound) / 2)
-        and not lexicon.pronounce(word)
-        for word, sound in sounds
-    )
 
 
 def _weighed(outcome: Outcome, scores: Scores) -> Outcome:
