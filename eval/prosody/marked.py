@@ -9,10 +9,10 @@ from eval.prosody.labelled import Labelled, Parts, part_of_each
 from recognizer import Recognizer
 from recognizer.audio import read_audio
 from recognizer.errors import ManifestError
+from recognizer.grammar.generation import check_marked, labelled_parse
 from recognizer.manifest import read_manifest
 from recognizer.prosody.contour import Contour
 from recognizer.runtime.progress import messages, track
-from recognizer.workbench.labelling import check_marked, labelled_parse
 
 CLASS_OF = {"B0": 0, "B1": 0, "B2": 1, "B3": 2}
 

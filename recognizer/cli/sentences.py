@@ -13,7 +13,7 @@ from recognizer.cli.output import ANSWER_IS_NO, print_json, report, to_json
 from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, Word, load_grammar
-from recognizer.grammar.generation import random_sentences
+from recognizer.grammar.generation import labelled_sentences, random_sentences
 from recognizer.grammar.model import GARBAGE
 from recognizer.grammar.orthography import spaced
 from recognizer.grammar.tree import NO_BOUNDARY
@@ -148,8 +148,6 @@ def _random(grammar: Grammar, seed: int, pauses: bool) -> Iterable[Sequence[str]
 
 
 def _labelled(grammar: Grammar, seed: int) -> Iterable[Sequence[str]]:
-    from recognizer.workbench.labelling import labelled_sentences
-
     for sentence in labelled_sentences(grammar, seed):
         tokens = []
         for word, boundary in sentence[:-1]:

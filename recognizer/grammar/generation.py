@@ -1,22 +1,26 @@
-"""Random derivations and sentences of a grammar."""
+"""Random derivations and sentences, which may be labelled with boundaries as in Batliner et al."""
 
 import bisect
 import functools
 import itertools
 import random
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.analysis import productive, references, trim
 from recognizer.grammar.model import Grammar, Rule
 from recognizer.grammar.symbols import Alternative, Pause, Reference, Symbols, Word
-from recognizer.grammar.tree import Tree
+from recognizer.grammar.tree import NO_BOUNDARY, Marking, Tree, markings
 from recognizer.grammar.word_list import Run
+from recognizer.runtime.text import fold
 
 Sentence = tuple[Word | Pause, ...]
 
 FREE_EXPANSIONS = 1_000
 MOST_EXPANSIONS = 200_000
+CLITIC_WORDS = 2  # a constituent as short as this leans on its neighbour
+MOST_REPEATS = 2_000
 
 
 def random_sentences(grammar: Grammar, seed: int | None = None) -> Iterator[Sentence]:
@@ -62,3 +66,43 @@ def random_trees(grammar: Grammar, seed: int | None = None) -> Iterator[Tree]:
             children = tuple(trees.pop() if isinstance(s, Reference) else s for s in symbols)
             trees.append(Tree(rule, children))
         yield trees[0]
+
+
+class LabelledWord(NamedTuple):
+    word: str
+    boundary: str  # after it
+
+
+def labelled_sentences(grammar: Grammar, seed: int = 0) -> Iterator[list[LabelledWord]]:
+    """Yield different random sentences, until `MOST_REPEATS` draws in a row bring nothing new."""
+    check_marked(grammar)
+    seen: set[tuple[str, ...]] = {()}
+    repeats = 0
+    for drawn in random_trees(grammar, seed):
+        if (words := tuple(map(fold, drawn.words()))) not in seen:
+            seen.add(words)
+            repeats = 0
+            yield labelled_parse(drawn)
+        elif (repeats := repeats + 1) == MOST_REPEATS:
+            return
+
+
+def check_marked(grammar: Grammar) -> None:
+    """Refuse a grammar whose sentences would all be without boundaries."""
+    rules = trim(grammar).rules.values()
+    if all(Marking().plus(rule.mark).boundary == NO_BOUNDARY for rule in rules if rule.mark):
+        name = f"{grammar.files[0]}: " if grammar.files else ""
+        raise GrammarError(
+            f"{name}the grammar has no boundary marks; write them as (:mark B2), or {{@B2}} in JSGF"
+        )
+
+
+def labelled_parse(tree: Tree) -> list[LabelledWord]:
+    """End the sentence with B3, and weaken each B2 that is near a B3 or the start to B1."""
+    boundaries = [*(marking.boundary for marking in markings(tree)[:-1]), "B3"]
+    strong = {-1, *(at for at, boundary in enumerate(boundaries) if boundary == "B3")}
+    weak = {at + step for at in strong for step in range(-CLITIC_WORDS, CLITIC_WORDS + 1)}
+    return [
+        LabelledWord(word, "B1" if boundary == "B2" and at in weak else boundary)
+        for at, (word, boundary) in enumerate(zip(tree.words(), boundaries, strict=True))
+    ]

@@ -2,7 +2,7 @@ import pytest
 
 from recognizer import TextParser, load_grammar
 from recognizer.errors import GrammarError
-from recognizer.workbench.labelling import labelled_parse, labelled_sentences
+from recognizer.grammar.generation import labelled_parse, labelled_sentences
 
 HEADER = "#JSGF V1.0;\ngrammar g;\n"
 
