@@ -33,7 +33,7 @@ from recognizer.pronunciation import Guess
 from recognizer.results import Aligned, Result, Scores
 from recognizer.runtime.files import Source, as_paths
 from recognizer.runtime.recipes import Recipe
-from recognizer.text.parser import Parse, TextParser
+from recognizer.text.parser import Parse, TextParser, free_texts
 from recognizer.turns import endpointer
 
 if TYPE_CHECKING:  # Prosody is loaded only where it is used, to start quickly.
@@ -176,7 +176,7 @@ class Recognizer:
         if not parse.accepted:
             return None
         turn = endpointer.single_turn(self.decoder, self.hear(audio, rate))
-        return self.decoder.score_parts(turn, words)
+        return self.decoder.score_parts(turn, words, free_texts(parse.tree))
 
     def parse(self, text: str) -> Parse:
         """Parse typed text, with the fillers, asides and repairs that the options allow."""

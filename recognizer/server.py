@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import importlib.metadata
+import time
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 from urllib.parse import urlsplit
@@ -21,7 +23,9 @@ from recognizer.api import Recognizer
 from recognizer.audio import RATE, Resampler
 from recognizer.audio.resampling import check_rate
 from recognizer.errors import RecognizerError
-from recognizer.results import Hypothesis
+from recognizer.grammar.meaning.slots import written
+from recognizer.results import Reason, Result
+from recognizer.text.parser import free_texts
 from recognizer.turns.stream import warm_up
 
 MOST_CLIENTS = 32
@@ -39,7 +43,7 @@ _NO_EVENT = "this is no well-formed Wyoming event"
 
 
 @contextlib.asynccontextmanager
-async def serving(recognizer: Recognizer, uri: str) -> AsyncIterator[None]:
+async def serving(service: "Service", uri: str) -> AsyncIterator[None]:
     """Answer clients at `tcp://HOST:PORT` or `unix://PATH`, for as long as the block runs.
 
     The requests that are under way at its end are finished.
@@ -48,11 +52,10 @@ async def serving(recognizer: Recognizer, uri: str) -> AsyncIterator[None]:
     clients: dict[asyncio.Task[None], Connection] = {}
 
     def connect(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = Connection(recognizer, places, reader, writer)
+        client = Connection(service, places, reader, writer)
         clients[task := asyncio.create_task(client.run())] = client
         task.add_done_callback(clients.pop)
 
-    warm_up(recognizer.decoder)
     try:
         listener, path = await _listen(uri, connect)
     except OSError as error:
@@ -78,25 +81,49 @@ def info(recognizer: Recognizer) -> Info:
     return Info(asr=[AsrProgram(_NAME, maker, True, about, version, [model])])
 
 
-def transcript(recognizer: Recognizer, samples: np.ndarray) -> Transcript:
-    """Return a request's sentence. It is one turn: if any of it is rejected, the text is empty."""
-    accepted = _sentences(recognizer, samples) if samples.size else []
-    meanings = [
-        {"intent": each.intent, "slots": each.slots, "error": each.error} for each in accepted
-    ]
-    text = " ".join(each.text for each in accepted)
-    return Transcript(text, {"sentences": meanings}, recognizer.model.language)
+class Service:
+    """Answers requests with the latest recognizer, and logs a line for each."""
+
+    def __init__(self, recognizer: Recognizer, log: Callable[[str], None], log_words: bool = False):
+        self._log, self._log_words = log, log_words
+        self.use(recognizer)
+
+    def use(self, recognizer: Recognizer) -> None:
+        warm_up(recognizer.decoder)
+        self.recognizer = recognizer
+
+    def transcript(self, samples: np.ndarray) -> Transcript:
+        """Return a request's sentence. It is one turn: if any of it is rejected, there is none."""
+        recognizer, began = self.recognizer, time.monotonic()
+        turns = _turns(recognizer, samples) if samples.size else []
+        accepted = [turn.best for turn in turns if turn.best]
+        verdicts = "; ".join(map(self._verdict, turns)) or f"rejected: {Reason.NO_SPEECH}"
+        seconds = samples.shape[-1] / RATE, time.monotonic() - began
+        self._log("{} ({:.1f} s of audio, answered in {:.2f} s)".format(verdicts, *seconds))
+        meanings = [{"intent": h.intent, "slots": h.slots, "error": h.error} for h in accepted]
+        text = " ".join(written(each.tree) for each in accepted if each.tree)
+        return Transcript(text, {"sentences": meanings}, recognizer.model.language)
+
+    def _verdict(self, turn: Result) -> str:
+        verdict = f"accepted: {turn.best.intent}" if turn.best else f"rejected: {turn.reason}"
+        for first in turn.hypotheses[:1]:
+            verdict += f", confidence {first.confidence:.2f}"
+            verdict += f', {"nearest " * (not turn.best)}"{first.text}"' * self._log_words
+        return verdict
 
 
-def _sentences(recognizer: Recognizer, samples: np.ndarray) -> list[Hypothesis]:
+def _turns(recognizer: Recognizer, samples: np.ndarray) -> list[Result]:
+    """Return the turns that decide a request: one, unless sentences are spotted."""
     hearing = recognizer.hear(samples)
     if recognizer.options.spot:
-        return [turn.best for turn in recognizer.decode_turns(hearing) if turn.best]
-    best = recognizer.decode(hearing).best
-    # Where no turn may end, other speech can pass for a repair or an aside.
-    if best and best.skipped and not all(t.accepted for t in recognizer.decode_turns(hearing)):
-        return []
-    return [best] if best else []
+        return list(recognizer.decode_turns(hearing))
+    whole = recognizer.decode(hearing)
+    # Where no turn may end, other speech can pass for a repair, an aside or free text.
+    if (best := whole.best) and (best.skipped or (best.pauses and free_texts(best.tree))):
+        turns = list(recognizer.decode_turns(hearing))
+        if not all(turn.accepted for turn in turns) or (not best.skipped and len(turns) > 1):
+            return [replace(whole, accepted=False, reason=Reason.UNKNOWN_SPEECH)]
+    return [whole]
 
 
 async def _listen(uri: str, connect: Callable[..., None]) -> tuple[asyncio.Server, Path | None]:
@@ -179,13 +206,13 @@ class Connection(AsyncEventHandler):
 
     def __init__(
         self,
-        recognizer: Recognizer,
+        service: Service,
         places: asyncio.Semaphore,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
         super().__init__(reader, writer)
-        self._recognizer, self._places = recognizer, places
+        self._service, self._places = service, places
         self._request: _Request | None = None
         self._owes_transcript = self._is_stopping = False
 
@@ -212,7 +239,7 @@ class Connection(AsyncEventHandler):
         if any(kind.is_type(event.type) for kind in (Transcribe, AudioStart, AudioChunk)):
             self._owes_transcript = True
         if Describe.is_type(event.type):
-            await self._send(info(self._recognizer).event())
+            await self._send(info(self._service.recognizer).event())
         elif Ping.is_type(event.type):
             await self._send(Pong(Ping.from_event(event).text).event())
         elif AudioStart.is_type(event.type):
@@ -223,7 +250,7 @@ class Connection(AsyncEventHandler):
             self._request.add(chunk)
         elif AudioStop.is_type(event.type):
             request, self._request = self._request or _Request(RATE), None
-            heard = await asyncio.to_thread(transcript, self._recognizer, request.samples())
+            heard = await asyncio.to_thread(self._service.transcript, request.samples())
             await self._send(heard.event())
             self._owes_transcript = False
         return self._owes_transcript or not self._is_stopping

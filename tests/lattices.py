@@ -43,7 +43,7 @@ def read_slf(lines, dictionary=None):
         assert graph.nodes[end].setdefault("word", word) == word, "two words enter one node"
         assert link["v"] == "1" and (dictionary is None or word in dictionary)
         # LatExpand gives a word that the n-grams lack no chance, and loses the history at !NULL.
-        assert word not in ("!NULL", "<pause>", "<GARBAGE>")
+        assert word not in ("!NULL", "<pause>", "<GARBAGE>", "<TEXT>")
         assert (word == "<s>", word == "</s>") == (start == 0, end == len(nodes) - 1)
         scores = {"acoustic": _number(link["a"]), "language": _number(link["l"])}
         graph.add_edge(start, end, word=word, **scores)

@@ -5,6 +5,8 @@ import functools
 import pytest
 
 from recognizer import Options, Recognizer
+from recognizer.audio import read_audio
+from recognizer.server import Service
 
 
 @pytest.fixture(scope="module")
@@ -48,3 +50,20 @@ def test_a_library_takes_what_is_said(turns, grammar, audio, slots):
 
 def test_an_ordinary_word_is_spotted(turns):
     assert [best.text for best in turns("spot.gram", "potato.flac", spot=True)] == ["potato"]
+
+
+def test_a_slot_holds_words_that_the_grammar_lacks(turns):
+    assert [best.slots for best in turns("shopping.gram", "add-milk.flac")] == [{"item": "milk"}]
+
+
+def test_a_first_word_before_garbage_is_judged_as_any_word(turns):
+    assert [best.text for best in turns("alpha.gram", "alpha-talk.flac")] == ["alpha"]
+
+
+def test_a_transcript_has_digits_and_one_command(data):
+    cases, log = data.parent / "cases", []
+    service = Service(Recognizer(cases / "home.gram"), log.append)
+    texts = [service.transcript(read_audio(cases / f"{n}.flac")).text for n in ("percent", "two")]
+    assert texts[0].endswith(" to 100 percent")
+    assert texts[1] == ""
+    assert log[1].startswith("rejected: unknown-speech")

@@ -6,7 +6,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "recognizer"
 LAYERS = [
     "cli",
-    "editor server",
+    "editor server home_assistant",
     "report",
     "evaluation training",
     "api",

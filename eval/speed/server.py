@@ -40,17 +40,18 @@ def _cost(folder: Path, grammar: str | Path, files: Sequence[Path], clients: int
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             next(line for line in server.stderr if "Listening" in line)
-            asyncio.run(_ask(uri, [requests[0][: 2 * RATE]]))  # loads the network
+            asyncio.run(ask(uri, [requests[0][: 2 * RATE]]))  # loads the network
             return cost_of(lambda: asyncio.run(_ask_at_once(uri, requests, clients)), server.pid)
         finally:
             server.terminate()
 
 
 async def _ask_at_once(uri: str, requests: Sequence[np.ndarray], clients: int) -> None:
-    await asyncio.gather(*(_ask(uri, requests[first::clients]) for first in range(clients)))
+    await asyncio.gather(*(ask(uri, requests[first::clients]) for first in range(clients)))
 
 
-async def _ask(uri: str, requests: Sequence[np.ndarray]) -> None:
+async def ask(uri: str, requests: Sequence[np.ndarray]) -> list[str]:
+    texts = []
     for samples in requests:
         parts = np.split(samples, range(_CHUNK, len(samples), _CHUNK))
         chunks = (AudioChunk(RATE, 2, 1, part.tobytes()) for part in parts)
@@ -58,4 +59,5 @@ async def _ask(uri: str, requests: Sequence[np.ndarray]) -> None:
             for message in (Transcribe(), AudioStart(RATE, 2, 1), *chunks, AudioStop()):
                 await client.write_event(message.event())
             answer = await client.read_event()
-        assert Transcript.is_type(answer.type), answer
+        texts.append(Transcript.from_event(answer).text)
+    return texts

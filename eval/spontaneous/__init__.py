@@ -18,6 +18,10 @@
   when the calibration's priors were chosen.
 - `rhymes`: a sentence's last word among its five rhymes, and the five alone.
 - `commands`: ten single words by many speakers, and other words against those ten.
+- `text-rhymes`: those sentences with `<TEXT>` for the last word. Each part has half of the sets.
+- `text-requests`: the model-written scripts of `free_text.toml`, by Piper: list items, titles and
+  reminders; the grammar's own sentences; repairs; negated or unfinished ones; and empty slots.
+- `text-talk`: real calls, with `<TEXT>` after their first word, and after ten short verbs.
 - `talk`: an order between two stretches of talk that is kept out of training, and that talk alone.
 - `keywords`: `--spot` for the five words of `calls`: alone, in sentences, and in talk without them.
   `en` was trained on the `librispeech` talk, and on other callers' keywords.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eval.corpora import DATA
-from eval.spontaneous import real, spliced, synthetic, tables, talk
+from eval.spontaneous import free_text, real, spliced, synthetic, tables, talk
 from eval.spontaneous.bench import Bench, Trial
 from eval.spontaneous.requests import requests
 from recognizer.options import NO_PROSODY
@@ -28,6 +28,9 @@ SETS: dict[str, Callable[[Bench], Iterable[Trial]]] = {
     "accents": real.accents,
     "rhymes": real.rhymes,
     "commands": real.commands,
+    "text-rhymes": free_text.rhymes,
+    "text-requests": free_text.requests,
+    "text-talk": free_text.talk,
     "talk": talk.orders,
     "keywords": talk.keywords,
     "ordinary-words": talk.ordinary_words,

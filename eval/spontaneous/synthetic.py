@@ -110,14 +110,14 @@ def spoken_trial(
     language, random = recognizer.model.language or "", bench.random(script)
     pieces = []
     for phrase in map(str.strip, script.split("|")):
-        speak = functools.partial(_speak, language, bench.part, phrase)
-        pieces += [bench.stored(f"{bench.part} {phrase}".encode(), speak)]
+        say = functools.partial(speak, language, bench.part, phrase)
+        pieces += [bench.stored(f"{bench.part} {phrase}".encode(), say)] if phrase else []
         pieces += [silence(random.uniform(*_PAUSES))]
     samples = in_faint_noise(np.concatenate(pieces[:-1]), 0.3, random)
     return Trial(row, recognizer, bench.hear(samples, language), meant, script)
 
 
-def _speak(language: str, part: str, phrase: str) -> np.ndarray:
+def speak(language: str, part: str, phrase: str) -> np.ndarray:
     if language == "en":
         return _ENGLISH[part].speak_english(phrase + "." * phrase[-1].isalpha())
     return _JAPANESE[part].speak(read(phrase.replace(" ", "")))

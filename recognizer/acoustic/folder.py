@@ -128,7 +128,8 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
         raise ModelError(f"{folder / WEIGHTS}: {cause.strerror}") from None
     except safetensors.SafetensorError as cause:
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: {cause}") from None
-    if not all(map(_is_usable, weights.values())):
+    most = np.finfo(np.float32).max
+    if not all(a.dtype.kind in "iuf" and (np.abs(a) <= most).all() for a in weights.values()):
         raise ModelError(f"{folder / WEIGHTS}: the file is damaged: some weights are not numbers")
     scorer: GmmScorer | HybridScorer
     if (about := description["scorer"])["kind"] == "hybrid":
@@ -152,10 +153,6 @@ def _read_folder(folder: Path, encoder: Path | None) -> Model:
     model = Model(scorer, topologies, pause_columns, language, tuning, calibration, judge=judge)
     check_model(model, width)
     return model
-
-
-def _is_usable(array: np.ndarray) -> bool:
-    return array.dtype.kind in "iuf" and bool((np.abs(array) <= np.finfo(np.float32).max).all())
 
 
 def describe_scorer(scorer: Scorer) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -76,13 +76,25 @@ class Whisper:
             memory.readings[asked] = dict(pair for t in trees for pair in self._run(t, memory))
         return memory.readings[asked]
 
-    def _run(self, tree: "_Tree", memory: Memory) -> Iterator[tuple[Query, Reading]]:
-        pieces, asked = self.wordpieces, sorted({n for _, nodes in tree.paths for n in nodes})
+    def following(self, memory: Memory, queries: Iterable[Query], language: str) -> np.ndarray:
+        """Return a row for each query, with the log chance of each token after all of its own."""
+        tree = _Tree(self.wordpieces.prompt(language))
+        for query in queries:
+            tree.add(query._replace(given=len(query.tokens)))
+        rows = self._logits(tree, memory)
+        logits = np.array([rows[node] - rows[node].max() for _, [node] in tree.paths])
+        return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+
+    def _logits(self, tree: "_Tree", memory: Memory) -> dict[int, np.ndarray]:
+        asked = sorted({n for _, nodes in tree.paths for n in nodes})
         inputs = tree.inputs(memory) | {"asked": np.array(asked)}
         inputs["rows"] = np.array(list(map(self._row, inputs["tokens"].tolist())))
         inputs |= {f"heard{number}": each for number, each in enumerate(self._heard(memory))}
         [logits] = self._session.run(inputs)
-        rows = dict(zip(asked, logits[:, : pieces.end + 1], strict=True))
+        return dict(zip(asked, logits[:, : self.wordpieces.end + 1], strict=True))
+
+    def _run(self, tree: "_Tree", memory: Memory) -> Iterator[tuple[Query, Reading]]:
+        pieces, rows = self.wordpieces, self._logits(tree, memory)
 
         @functools.cache
         def total(node: int) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from recognizer.grammar.orthography import ELIDED
 
-END, START, TRANSCRIBE, NO_TIMES = CONTROLS = (
+END, START, TRANSCRIBE, NO_TIMES = (
     b"<|endoftext|>",
     b"<|startoftranscript|>",
     b"<|transcribe|>",

@@ -1,55 +1,16 @@
-"""What `recognizer listen` shows, and how it follows changes to the grammar."""
-
-import time
-from typing import Any
+"""What `recognizer listen` shows."""
 
 import numpy as np
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from recognizer.api import Recognizer
 from recognizer.audio.resampling import as_floats
-from recognizer.cli.grammars import Stamps, stamps
-from recognizer.cli.output import Style, print_json, report, report_guesses
-from recognizer.errors import RecognizerError
+from recognizer.cli.output import Style, print_json, report
 from recognizer.results import Result
 from recognizer.turns.stream import Stream
 
-_CHECK_SECONDS = 0.3
 _BAR, _DECIBELS = 12, 60  # the level meter's characters, and its range below full scale
-
-
-class Reloader:
-    """Compiles a grammar again when one of its files changes. A faulty edit changes nothing."""
-
-    def __init__(self, grammar: str, model: str | None, **settings: Any) -> None:
-        self._grammar, self._settings = grammar, settings
-        self.recognizer = Recognizer(grammar, model, **settings)
-        report_guesses(self.recognizer.guesses)
-        self._stamps, self._checked = self._stamp(), time.monotonic()
-
-    def changed(self) -> Recognizer | None:
-        """Return a new recognizer, if the files have changed and have no faults."""
-        if time.monotonic() < self._checked + _CHECK_SECONDS:
-            return None
-        known, self._stamps, self._checked = self._stamps, self._stamp(), time.monotonic()
-        if self._stamps == known:
-            return None
-        try:
-            self.recognizer = Recognizer(self._grammar, self.recognizer.model, **self._settings)
-        except RecognizerError as error:
-            report(f"{error}\nThe grammar stays as it was.")
-            return None
-        # A file that changed again meanwhile keeps its earlier stamp.
-        self._stamps = {path: self._stamps.get(path, now) for path, now in self._stamp().items()}
-        report_guesses(self.recognizer.guesses)
-        report(f"Reloaded {self._grammar}")
-        return self.recognizer
-
-    def _stamp(self) -> Stamps:
-        grammar = self.recognizer.grammar
-        return stamps([*grammar.files, *grammar.lexicons, *self._settings["lexicon"]])
 
 
 class Display:

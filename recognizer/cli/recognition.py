@@ -1,12 +1,16 @@
 """Commands that recognise speech: `decode`, `listen` and `serve`."""
 
 import contextlib
+import functools
 import itertools
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from recognizer.cli import options as shared
 from recognizer.cli.output import UNUSABLE_INPUT, Style, report, report_guesses
@@ -96,7 +100,8 @@ def listen(
     """Listen to the microphone, and print each turn as it ends, and again if it changes."""
     from recognizer.audio import RATE, live
     from recognizer.audio.resampling import check_rate
-    from recognizer.cli.listening import Display, Reloader
+    from recognizer.cli.listening import Display
+    from recognizer.cli.reloading import Reloader
 
     if source not in (None, "-"):
         raise RecognizerError(f"{source}: `listen` takes only -; `decode` reads files")
@@ -134,32 +139,53 @@ def _on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
 
 
 def serve(
-    grammar: shared.GrammarOption,
     settings: shared.Decoding,
+    grammar: Annotated[str | None, shared.lettered("grammar", "Rules, or your sentences.")] = None,
+    home_assistant: Annotated[
+        str | None, Option(metavar="URL", help="Take its built-in sentences and exposed names.")
+    ] = None,
+    token_file: Annotated[
+        Path | None, Option(help="Its access token.", show_default="$HOME_ASSISTANT_TOKEN")
+    ] = None,
+    language: Annotated[
+        str | None, Option(help="Of those sentences.", show_default="Home Assistant's")
+    ] = None,
     model: shared.ModelName = None,
     uri: Annotated[
         str, Option(help="Where to listen: tcp://HOST:PORT or unix://PATH.")
     ] = "tcp://127.0.0.1:10300",
+    log_words: Annotated[bool, Option("--log-words", help="Log what is said, too.")] = False,
 ) -> None:
     """Turn speech into text for Home Assistant, by the Wyoming protocol."""
     import asyncio
 
-    from recognizer.api import Recognizer
+    from recognizer.cli.reloading import CHECK_SECONDS, HomeReloader, Reloader
 
+    if not (home_assistant or (grammar and not token_file and not language)):
+        raise BadParameter("give --grammar alone, or --home-assistant and its options")
     try:
-        from recognizer.server import serving
+        from recognizer.server import Service, serving
+
+        of_home: Any = functools.partial(HomeReloader, str(home_assistant), token_file, language)
+        reloader = (of_home if home_assistant else Reloader)(grammar, model, **settings)
     except ModuleNotFoundError:
         raise RecognizerError(
             "the server needs an extra: pip install 'interpausal-recognizer[live]'"
         ) from None
-    recognizer = Recognizer(grammar, model, **settings)
-    report_guesses(recognizer.guesses)
+    service = Service(reloader.recognizer, report, log_words)
+
+    def follow() -> None:
+        while True:
+            time.sleep(CHECK_SECONDS)
+            if changed := reloader.changed():
+                service.use(changed)
 
     async def until_stopped() -> None:
         stopped, loop = asyncio.Event(), asyncio.get_running_loop()
-        async with serving(recognizer, uri):
+        async with serving(service, uri):
             for number in _STOPS:
                 signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopped.set))
+            threading.Thread(target=follow, daemon=True).start()
             report(f"Listening at {uri}")
             await stopped.wait()
             for number in _STOPS:  # A second signal doesn't wait for the requests under way.

@@ -14,7 +14,7 @@ from recognizer.disfluency.typed import SpontaneousParser
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, Word, load_grammar
 from recognizer.grammar.generation import labelled_sentences, random_sentences
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import WILDCARDS
 from recognizer.grammar.orthography import spaced
 from recognizer.grammar.tree import NO_BOUNDARY
 from recognizer.options import Options
@@ -86,8 +86,8 @@ def predict(
     width = max(map(len, phonemes), default=0)
     for phoneme, beginning in phonemes.items():
         print(f"{phoneme:{width}}  {', '.join(beginning)}")
-    if GARBAGE in words:
-        print(GARBAGE)
+    for wildcard in filter(words.__contains__, WILDCARDS):
+        print(wildcard)
     if pause:
         print(PAUSE_TEXT)
     if end:

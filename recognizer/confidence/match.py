@@ -56,6 +56,9 @@ _IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 1.0
 # A short one may have the first of these in each frame, less the second for each unit of the second
 # pass's surprise at a word, but the third in any case. Without that pass it may have the fourth.
 _EXPECTED, _PER_SURPRISE, _UNEXPECTED, _UNREAD = 0.48, 0.1, 0.06, 0.12
+# Free text fits any talk, so only the other words show a request. For each of their phonemes, the
+# decoder may prefer other words by so much.
+_BESIDE_TEXT, _BESIDE_TEXT_SLOPE = 1.1, 2.0
 # A model that hardly tells speech from a pause hardly tells wrong words from right, so there the
 # match is multiplied by this power of itself.
 _DIM_POWER = 6
@@ -114,8 +117,15 @@ def sentence_fit(
         if _overturns(heard, own, candidate, step, is_pivotal, loop.model.language):
             odds[step + 1] = min(odds[step + 1], _REVERSED)
     chances, sentence = _chance(odds), float(_chance(whole)) * measures.audible
-    if loop.spotted or ANY in kinds:
-        sentence *= _chance_in_talk(candidate, loop, kinds[1:-1] == KEPT, read or {})
+    passed = np.cumsum(kinds == ANY)  # A word at either end of the turn has only one chance to fit.
+    in_talk = (kinds == KEPT) & (loop.spotted | ((passed > 0) & (passed < passed[-1])))
+    if in_talk.any():
+        sentence *= _chance_in_talk(candidate, loop, in_talk[1:-1], read or {})
+    if candidate.free and read:
+        fixed = (read.keys() & candidate.kept) - {*candidate.free}
+        allowed = _BESIDE_TEXT * sum(len(candidate.spoken[step].phones) for step in fixed)
+        doubt = sum(np.expm1(max(read[step][0].gap, 0)) for step in fixed)
+        sentence *= float(_chance(_BESIDE_TEXT_SLOPE * (allowed - doubt))) if fixed else 1
     if measures.dim and not read:
         sentence *= (sentence * float(chances.prod())) ** _DIM_POWER
     # A rival may take in the slots beside its word: the word that the grammar lacks lies in a gap.
@@ -218,13 +228,13 @@ def _chance_in_talk(
     words: np.ndarray,
     read: Mapping[int, tuple[Evidence, str | None]],
 ) -> float:
-    """Judge words that were spotted, or that stand beside garbage."""
+    """Judge words that were spotted, or that stand between two stretches of garbage."""
     misfit, frames = (each[words].sum() for each in loop.step_misfits(candidate))
     surprises = [np.expm1(own.surprise) for step, (own, _) in read.items() if words[step]]
     expected = _EXPECTED - _PER_SURPRISE * np.mean(surprises) if surprises else _UNREAD
     short = max(_UNEXPECTED, expected)
     allowed = max(short * frames, _IN_TALK * frames - _IN_TALK_SUM)
-    return float(_chance(_IN_TALK_SLOPE * (allowed - misfit))) if frames else 1.0
+    return float(_chance(_IN_TALK_SLOPE * (allowed - misfit)))
 
 
 def log_odds(measures: Measures, calibration: Calibration) -> tuple[float, np.ndarray]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from recognizer.acoustic.model import Model, column_of
 from recognizer.confidence.confusions import ConfusionSets
+from recognizer.grammar.model import WILDCARDS
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, SPECIAL_UNITS
 from recognizer.pronunciation import Phonemes
 from recognizer.results import TimedWord
@@ -80,8 +81,8 @@ class FreeLoop:
         loop = phoneme_loop(model.hmms, emissions, _LOOP_COST)
         self._scores = emissions[np.arange(len(emissions)), loop.columns]
         is_phoneme = np.array([p != PAUSE and not p.startswith("[") for p in model.phonemes])
-        self._speech = is_phoneme[loop.units]
-        begins = np.flatnonzero(loop.begins & self._speech)
+        self.speech = is_phoneme[loop.units]
+        begins = np.flatnonzero(loop.begins & self.speech)
         self._starts = frames.times[begins]
         self.heard: Phonemes = tuple(model.phonemes[u] for u in loop.units[begins].tolist())
         self._best = loop.scores
@@ -90,14 +91,14 @@ class FreeLoop:
 
     @functools.cached_property
     def _blur(self) -> float:
-        scores = self.frames.emissions[self._speech, : -len(SPECIAL_UNITS)][::3]
+        scores = self.frames.emissions[self.speech, : -len(SPECIAL_UNITS)][::3]
         behind = (scores - scores.max(axis=1, keepdims=True)) / self.model.tuning.scale
         return float(np.log(np.exp(behind).sum(axis=1)).sum() / max(1, len(scores)))
 
     @property
     def hears_speech(self) -> bool:
         """Whether its phonemes stand out from a pause as words do, however a sentence fares."""
-        gains = (self._scores - self.frames.emissions[:, column_of(PAUSE)])[self._speech]
+        gains = (self._scores - self.frames.emissions[:, column_of(PAUSE)])[self.speech]
         least = self.model.tuning.least_gain
         is_clear = least > 0 and gains.sum() > max(_LEAST_GAIN, least * len(gains) / 2)
         return bool(is_clear or len(self.heard) > self.model.most_stray_units)
@@ -109,10 +110,10 @@ class FreeLoop:
 
     def leaves_room(self, candidate: Candidate) -> bool:
         """Tell whether a sentence leaves enough unexplained for a repair or an aside to gain."""
-        in_garbage = any(self.heard_in(word) for word in candidate.words if word.word == GARBAGE)
-        return in_garbage or self._worst_stretch(candidate) > _ROOM
+        in_wildcard = any(self.heard_in(word) for word in candidate.words if word.word in WILDCARDS)
+        return in_wildcard or self.worst_stretch(candidate) > _ROOM
 
-    def _worst_stretch(self, candidate: Candidate) -> float:
+    def worst_stretch(self, candidate: Candidate) -> float:
         misfit = self._misfit(candidate.alignment)
         return _largest_rise(np.cumsum(np.append(0, misfit - _ALLOWANCE)))
 
@@ -132,7 +133,7 @@ class FreeLoop:
 
         Any step without a word is one. A hopeless reading has none, since no word would save it.
         """
-        if self._worst_stretch(candidate) >= HOPELESS:
+        if self.worst_stretch(candidate) >= HOPELESS:
             return set()
         own = np.bincount(candidate.alignment.slot, self._misfit(candidate.alignment))
         own = np.pad(own, (0, len(candidate.spoken) + 2 - len(own))).clip(0)
@@ -145,7 +146,7 @@ class FreeLoop:
         misfit, faintness = self._misfit(alignment), self.frames.faintness
         where = alignment.slot, alignment.segment, alignment.state
         sums = _Sums(*np.zeros((len(_Sums._fields), len(kinds))))
-        _sum_slots(misfit, self._speech, faintness, *where, sums)
+        _sum_slots(misfit, self.speech, faintness, *where, sums)
         spoken = (kinds == KEPT) | (kinds == SKIPPED)
         rates = _compress(sums.misfit / (sums.frames + _SMOOTHING))
         squeezed = sums.misfit * (sums.frames <= _SQUEEZE * sums.states) * spoken
@@ -210,7 +211,7 @@ def kinds_of(candidate: Candidate) -> np.ndarray:
     kinds = np.full(len(candidate.spoken) + 2, GAP)
     kinds[1:-1] = [SKIPPED if step.entry.is_speech else GAP for step in candidate.path.steps]
     for step in candidate.kept:
-        kinds[step + 1] = ANY if candidate.spoken[step].word == GARBAGE else KEPT
+        kinds[step + 1] = ANY if candidate.spoken[step].word in WILDCARDS else KEPT
     return kinds
 
 

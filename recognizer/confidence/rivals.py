@@ -63,9 +63,8 @@ def evidence(
     candidate, listed = candidates[0], set(map(_text, candidates[:COMPARED]))
     # An article may be all that a sentence says, or all that a made-up repair leaves.
     words = [fold(each.word) for each in candidate.words]
-    is_fluent = all(step.entry.role not in BREAKS for step in candidate.path.steps)
     is_wordy = any(word[1:] and word not in second_pass.minor for word in words)
-    minor = second_pass.minor if is_fluent and is_wordy else frozenset()
+    minor = second_pass.minor if is_wordy and not candidate.has(*BREAKS) else frozenset()
     misfitting = loop.misfitting(candidate)
     for step, (chance, gap, best, rival) in second_pass.opinions(candidate, misfitting).items():
         if not candidate.spoken[step].word:  # A filler or a cut-off word mustn't be a whole one.
@@ -89,12 +88,12 @@ def evidence(
 def _gain_if_whole(step: int, heard: str, candidate: Candidate, loop: FreeLoop) -> float:
     """Weigh the first word that the decoder hears for a cut-off one. It may go on to repeat it."""
     word, model = "".join(heard.split()[:1]), loop.model
-    if not (sounds := _sayable(model.lexicon().pronounce(word) if word else (), model)):
+    if not (sounds := sayable(model.lexicon().pronounce(word) if word else (), model)):
         return 0.0
     return _gain(Rival(word, step, step + 1, 0, 0), [sounds], candidate, model, loop.frames)
 
 
-def _sayable(pronunciations: Sequence[Phonemes], model: Model) -> tuple[Phonemes, ...]:
+def sayable(pronunciations: Sequence[Phonemes], model: Model) -> tuple[Phonemes, ...]:
     """Return a word's variants, or none if the model lacks a phoneme of any."""
     sounds = model.variants(pronunciations)
     return () if any(set(sound) - model.topologies.keys() for sound in sounds) else sounds
@@ -138,7 +137,7 @@ def _weighed(
         return own._replace(is_unheard=1, is_respelled=_scripts(old) != _scripts(new))
     if own.gap < 0 and not all(map(lexicon.pronounce, new)):
         return alone  # The runner-up is only a word's first piece.
-    sounds = [_sayable(lexicon.pronounce(word) or lexicon.guess(word), model) for word in typed]
+    sounds = [sayable(lexicon.pronounce(word) or lexicon.guess(word), model) for word in typed]
     if not all(sounds):
         return own._replace(is_unheard=1)
     said = tuple(phoneme for each in replaced for phoneme in each.phones)

@@ -8,7 +8,6 @@ a rival: words that the grammar may lack.
 import bisect
 import itertools
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -89,10 +88,10 @@ class SecondPass:
     def rescored(self, candidates: list[Candidate], model: Model, reach: Reach) -> list[Candidate]:
         """Add the second pass's score. Those too far behind to be read get the least of any."""
         judge = cast(Judge, model.judge)
-        gains = [_length_gain(each, model, judge) for each in candidates]
+        gains = [length_gain(each, model) for each in candidates]
         scores = [each.score + gain for each, gain in zip(candidates, gains, strict=True)]
         best = sorted(scores)[-reach.sentences :] or [0.0]
-        depth = WIDE.depth if any(map(_is_repaired, candidates)) else reach.depth
+        depth = WIDE.depth if any(each.has(*BREAKS) for each in candidates) else reach.depth
         order = sorted(range(len(scores)), key=lambda n: -scores[n])
         judged = (n for n in order if scores[n] >= max(best[0], best[-1] - depth))
         ways = {n: self._ways(candidates[n]) for n in judged}
@@ -100,7 +99,7 @@ class SecondPass:
         chances = {n: max(map(self._total, both)) for n, both in ways.items()}
         least = min(chances.values(), default=0.0)
         added = (float(judge.weight * chances.get(n, least) + gain) for n, gain in enumerate(gains))
-        return [replace(c, scores=replace(c.scores, second_pass=next(added))) for c in candidates]
+        return [each.adding(second_pass=next(added)) for each in candidates]
 
     def opinions(self, candidate: Candidate, misfitting: Container[int]) -> dict[int, Opinion]:
         """Return one for each step that was read. A phrase's end counts for its last word.
@@ -181,7 +180,7 @@ class SecondPass:
     def _passages(self, candidate: Candidate, steps: Sequence[int]) -> Iterator[Passage]:
         """Divide the speech by phrase, and round garbage. A cut-off word is read as no word."""
         spoken, language = candidate.spoken, self._language
-        texts = {step: _as_said(candidate, step, language) for step in steps}
+        texts = {step: as_said(candidate, step, language) for step in steps}
         said = [beyond := GARBAGE * self._spotted, *(spoken[step].word for step in steps), beyond]
         middles = [(spoken[step].start + spoken[step].end) / 2 * RATE for step in steps]
         ends = [bisect.bisect(middles, memory.end) for memory in self._memories[:-1]]
@@ -205,22 +204,18 @@ class SecondPass:
                     yield Passage(number, Query(*rows, ()), [last])
 
 
-def _length_gain(candidate: Candidate, model: Model, judge: Judge) -> float:
+def length_gain(candidate: Candidate, model: Model) -> float:
     """Words that are given up count too. Asides don't, or noise would pass for them.
 
     Nor does a last phoneme that makes a word its rival, since the next word could lend it.
     """
     said = zip(candidate.spoken, candidate.path.steps, strict=True)
     words = [w.phones for w, step in said if step.entry.role is Role.WORD and w.word != GARBAGE]
-    phonemes = sum(len(stem_of(model, own)) for own in words)
+    phonemes, judge = sum(len(stem_of(model, own)) for own in words), cast(Judge, model.judge)
     return judge.per_phoneme * phonemes + judge.per_word * len(words)
 
 
-def _is_repaired(candidate: Candidate) -> bool:
-    return any(step.entry.role in BREAKS for step in candidate.path.steps)
-
-
-def _as_said(candidate: Candidate, step: int, language: str) -> str:
+def as_said(candidate: Candidate, step: int, language: str) -> str:
     """Return a word or a filler in letters, or "" if nothing says how to write it."""
     word, phones = candidate.spoken[step].word, candidate.spoken[step].phones
     if candidate.path.steps[step].entry.role is Role.FILLER:

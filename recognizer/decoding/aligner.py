@@ -15,10 +15,10 @@ from recognizer.decoding.inputs import LONGEST_TEXT_MINUTES, Audio, hearing_of
 from recognizer.decoding.nbest import prosodic_rescorer
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.grammar import Word
+from recognizer.grammar.model import GARBAGE, WILDCARDS
 from recognizer.grammar.tree import markings
 from recognizer.options import Options
 from recognizer.predictor.derivations import Derivations
-from recognizer.predictor.roles import GARBAGE
 from recognizer.pronunciation import Guess, Lexicon, kanji, pronounce_all
 from recognizer.pronunciation.neighbours import contexts_along
 from recognizer.results import Aligned, Timing, pauses_between
@@ -180,7 +180,7 @@ def marked(
     timed: Aligned, parse: Parse, hearing: Hearing, derivations: Derivations, options: Options
 ) -> Aligned:
     """Carry a grammar's marks onto the words, from the parse that suits the speech best."""
-    if parse.tree is None or not derivations.marks or GARBAGE in parse.tree.words():
+    if parse.tree is None or not derivations.marks or {*map(Word, WILDCARDS)} & {*parse.sentence}:
         return timed
     rescorer = prosodic_rescorer(derivations, hearing.model, options)
     scored = rescorer and rescorer.score(rescorer.listen(hearing), parse.sentence, timed.words)

@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from recognizer.acoustic.model import Model
 from recognizer.grammar import Grammar
+from recognizer.grammar.model import TEXT
 from recognizer.grammar.word_list import WordList
 from recognizer.predictor.derivations import Derivations
 from recognizer.predictor.productions import Productions, WordClass
@@ -26,6 +27,8 @@ _BREAKS = [
     Entry("", (GARBAGE,), role=Role.OTHER_SPEECH),
     Entry("", (GARBAGE,), role=Role.OTHER_TALK),
 ]
+# Free text lasts for at least the frames of a short word.
+_WILDCARDS: dict[str, Sequence[Phonemes]] = {GARBAGE: [(GARBAGE,)], TEXT: [(GARBAGE,) * 8]}
 _OPEN_WORDS = 200  # beyond which a grammar may be one for dictation
 _MANY_WORDS = 10_000
 
@@ -53,6 +56,7 @@ class CompiledGrammar:
         }
         self.is_open = any(islice(self.productions.words(), _OPEN_WORDS, None))
         self.is_large = any(islice(self.productions.words(), _MANY_WORDS, None))
+        self.has_text = bool(self.productions.classes_of(TEXT))
         self._trees: dict[tuple[Entry, ...], Trees] = {}
         self._lock = threading.Lock()
 
@@ -81,8 +85,8 @@ class CompiledGrammar:
         return Trees.build(classes, sounds, others, model.unit_of, lists, model.hmms.pieces)
 
     def _variants(self, word: str) -> Sequence[Phonemes]:
-        if word == GARBAGE or word in self._pronunciations:
-            return self._pronunciations.get(word, [(GARBAGE,)])
+        if (sounds := _WILDCARDS.get(word, self._pronunciations.get(word))) is not None:
+            return sounds
         listed, packed = next(each for each in self._lists.values() if word in each[0].numbers)
         return next(packed.unpacked(self.model.phonemes, listed.numbers[word]))
 

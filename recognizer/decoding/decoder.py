@@ -16,6 +16,7 @@ from recognizer.confidence.rivals import COMPARED
 from recognizer.confidence.second_pass import NARROW, WIDE, SecondPass
 from recognizer.confidence.verdict import objection, overruling
 from recognizer.decoding.compiled import CompiledGrammar
+from recognizer.decoding.free_text import Writer
 from recognizer.decoding.hearing import Hearing, ScoredPhrase
 from recognizer.decoding.hypotheses import hypotheses_of
 from recognizer.decoding.nbest import (
@@ -30,6 +31,7 @@ from recognizer.decoding.nbest import (
 )
 from recognizer.decoding.searching import Scope, Searcher, Searches
 from recognizer.decoding.spontaneous import Readings, has_room, regrouped, spontaneous_readings
+from recognizer.errors import RecognizerError
 from recognizer.options import THRESHOLD, Options
 from recognizer.predictor.language import size_if_small
 from recognizer.predictor.roles import GARBAGE, PAUSE
@@ -41,6 +43,7 @@ from recognizer.search.pauses import Frames, frames_of, speech_gain
 
 # A repair pays its cost before it explains anything. But in other talk a wide beam only costs time.
 _REPAIRS_WIDENING = 1.5
+_TEXT_FAVOUR, _TEXT_WIDENING = 0.35, 0.8  # in each frame; of the beam
 # For the start and end of each turn, its result at the usual threshold and at the options'.
 Judged = dict[tuple[float, float], tuple[Result, Result]]
 
@@ -68,6 +71,8 @@ class Decoder:
         self._listed = max(options.n_best, COMPARED)
         self._rescorable = self._listed + MORE_DRAWN * bool(self.rescorers)
         self.has_second_pass = bool(model.judge and options.second_pass)
+        if compiled.has_text and not self.has_second_pass:
+            raise RecognizerError("<TEXT> needs the second pass, which the default models have")
         self._reach = WIDE if compiled.is_open else NARROW
         self._drawn = max(self._rescorable, self._reach.sentences * self.has_second_pass)
         self._size = size_if_small(compiled.productions, MOST_SPELLINGS * self._drawn)
@@ -112,11 +117,15 @@ class Decoder:
     def candidates(self, turn: "Turn", term: str = "") -> Readings:
         """Return a turn's sentences, ranked by both passes."""
         lattice, fluent = self.fluent(turn)
+        if self.compiled.has_text and all(map(turn.loop.leaves_room, fluent[:1])):
+            fluent = self._with_text(turn, fluent)
         repaired, failure = self.spontaneous(turn, fluent, term)
         if self.options.repairs and not self.compiled.is_open:
             for first in repaired[:1] + fluent[:1]:
                 fluent += regrouped(first, self.searcher)
         admitted = self._rescored(repaired, fluent, lattice, turn)
+        if self.compiled.has_text:
+            admitted, failure = turn.writer.written(Readings(admitted, failure))
         return Readings(ranked(self.read(admitted, turn)), failure)
 
     def fluent(self, turn: "Turn") -> tuple[Lattice, list[Candidate]]:
@@ -133,6 +142,17 @@ class Decoder:
             paths += [path for path in more if path not in paths]
         return lattice, self._aligned(paths, frames)
 
+    def _with_text(self, turn: "Turn", known: list[Candidate]) -> list[Candidate]:
+        """Search again in favour of free text, which falls out of the beam beside own words."""
+        frames, emissions = turn.frames, turn.frames.emissions.copy()
+        emissions[turn.loop.speech, column_of(GARBAGE)] += _TEXT_FAVOUR
+        lattice = turn.searches.lattice(emissions, Scope.FLUENT, _TEXT_WIDENING)
+        paths = best_paths(lattice, self.model.phonemes, COMPARED, math.inf, depth=lattice.beam)
+        more = self._aligned(paths, frames)
+        more = [each.adding(acoustic=each.alignment.score - each.path.acoustic) for each in more]
+        best_last = sorted(known + more, key=lambda each: each.score)
+        return list({(c.path.meaning, len(c.kept)): c for c in best_last}.values())[::-1]
+
     def spontaneous(self, turn: "Turn", fluent: list[Candidate], term: str = "") -> Readings:
         """Look for repairs and asides, if the best fluent sentence leaves speech unexplained."""
         explained = fluent and not (term or has_room(fluent[0], turn.loop))
@@ -143,8 +163,10 @@ class Decoder:
         lattice = turn.lattice(Scope.REPAIRS, _REPAIRS_WIDENING if is_near else 1)
         return spontaneous_readings(lattice, self.searcher, turn.hearing, turn.loop, floor, term)
 
-    def score_parts(self, turn: "Turn", words: Sequence[str]) -> Scores | None:
-        """Return the score of these words of the grammar, or None if they have no path."""
+    def score_parts(
+        self, turn: "Turn", words: Sequence[str], texts: Sequence[Sequence[str]] = ()
+    ) -> Scores | None:
+        """Return the score of these words of the grammar and free texts, if they have a path."""
         if not turn.hearing.phrases:
             return None
         frames, hearing = turn.frames, turn.hearing
@@ -152,8 +174,9 @@ class Decoder:
         for lattice in self.searcher.lattices_of_words(frames, words):
             if (paths := best_paths(lattice, self.model.phonemes, 1, 1)) or not lattice.pruned:
                 break
-        found = self.read(rescore(self.rescorers, self._aligned(paths, frames), hearing), turn)
-        return found[0].scores if found else None
+        found = rescore(self.rescorers, self._aligned(paths, frames), hearing)
+        first = turn.writer.given(found[0], texts) if found and texts else next(iter(found), None)
+        return self.read([first], turn)[0].scores if first else None
 
     def _rescored(
         self, repaired: list[Candidate], fluent: list[Candidate], lattice: Lattice, turn: "Turn"
@@ -218,6 +241,10 @@ class Turn:
         language = self.decoder.model.language or ""
         is_readable = memories and shipped_whisper().wordpieces.knows(language)
         return SecondPass(memories, language, self.decoder.options.spot) if is_readable else None
+
+    @functools.cached_property
+    def writer(self) -> Writer:
+        return Writer(self.hearing.memories(), self.loop, self.decoder.searcher)
 
     @property
     def result(self) -> Result:

@@ -54,9 +54,9 @@ class Searcher:
         self._predictors: dict[Scope, tuple[Predictor, Walkable]] = {}
         self._lock = threading.Lock()
         if options.asides:
-            _ = self._asides  # A bad file fails now.
+            _ = self.asides  # A bad file fails now.
         # A large grammar's trees are held once, for every scope.
-        self._fluent_trees = compiled.trees(self._asides if compiled.is_large else ())
+        self._fluent_trees = compiled.trees(self.asides if compiled.is_large else ())
 
     def begin(self, scope: Scope, widening: float = 1) -> Search:
         """Return a search that has heard nothing yet."""
@@ -80,7 +80,7 @@ class Searcher:
             yield _run(search, frames.emissions)
 
     def is_aside(self, text: str) -> bool:
-        return any(each.word == text for each in self._asides)
+        return any(each.word == text for each in self.asides)
 
     def _predictor(self, scope: Scope) -> tuple[Predictor, Walkable]:
         """Return the scope's predictor, afresh if its cache is full. Running searches go on."""
@@ -91,7 +91,7 @@ class Searcher:
             if known is None or known[0].states is not states:
                 costs = self._costs(scope)
                 has_asides = Role.EDITING in costs.roles
-                trees = self.compiled.trees(self._asides) if has_asides else self._fluent_trees
+                trees = self.compiled.trees(self.asides) if has_asides else self._fluent_trees
                 predictor = Predictor(states, trees, costs)
                 self._predictors[scope] = predictor, with_shared_prefixes(predictor)
             return self._predictors[scope]
@@ -111,7 +111,7 @@ class Searcher:
         return Costs(self.model.tuning.word_cost, roles, options.strict_pauses and not has_pause)
 
     @functools.cached_property
-    def _asides(self) -> tuple[Entry, ...]:
+    def asides(self) -> tuple[Entry, ...]:
         asides = load_asides(self.model.language, self.options.asides)
         return _aside_entries(asides, self.compiled.model)
 

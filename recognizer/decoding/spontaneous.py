@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 import statistics
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,6 +22,7 @@ from recognizer.decoding.searching import Searcher
 from recognizer.disfluency.repairs import Said, is_plain, is_sentence, read_turn, skips_too_much
 from recognizer.disfluency.reparanda import LEAST_PAUSE, Resolution
 from recognizer.grammar import Word
+from recognizer.grammar.model import TEXT
 from recognizer.predictor.roles import ASIDES, Role
 from recognizer.results import Reason
 from recognizer.search.backward import best_paths
@@ -77,17 +78,17 @@ def spontaneous_readings(
         if all(step.entry.role in (Role.WORD, *_GAPS) for step in path.steps):
             continue
         said = aligned(path, loop.frames, searcher.model, searcher.hmms)
-        if not _asides_fit(said, loop):
+        if not _asides_fit(said, loop) or _breaks_into_text(said):
             continue
         steps = _steps(said)
         heard = {step.role for step in steps if step.role in ASIDES and step.word == term}
-        said = _charged(said, -_HEARD_TERM * bool(heard))
+        said = said.adding(pause=_HEARD_TERM * bool(heard))
         needs_pause = searcher.options.pause_evidence and Role.EDITING not in heard
         if cost := needs_pause and _unmarked_cost(steps):
             if said.score - _AT_BOUNDARY * cost <= floor:
                 continue
             steps = _steps(said, boundaries(said))
-            said = _charged(said, _unmarked_cost(steps))
+            said = said.adding(pause=-_unmarked_cost(steps))
         meant = _meant(said, steps, searcher)
         if isinstance(meant, Candidate):
             if (score := max(said.score, meant.score)) > best:
@@ -123,7 +124,7 @@ def regrouped(said: Candidate, searcher: Searcher) -> Iterator[Candidate]:
             with parser.lock:
                 leaves = parser.parse_words([*map(Word, rest)]).sentence
             cost = (_RESTART_COST + _SURPRISE * weight) * is_restart
-            yield _charged(replace(said, kept=kept, leaves=leaves), cost)
+            yield replace(said, kept=kept, leaves=leaves).adding(pause=-cost)
 
 
 def _asides_fit(said: Candidate, loop: FreeLoop) -> bool:
@@ -133,6 +134,16 @@ def _asides_fit(said: Candidate, loop: FreeLoop) -> bool:
     roles = (step.entry.role for step in said.path.steps)
     asides = [number for number, role in enumerate(roles) if role in (*ASIDES, Role.CUT_OFF)]
     return bool((misfit <= allowed)[asides].all())
+
+
+def _breaks_into_text(said: Candidate) -> bool:
+    """A short term fits some part of any free text, so there it needs a pause before it."""
+    voiced = [(said.spoken[n], said.path.steps[n].entry.role) for n in said.voiced(fillers=False)]
+    return any(
+        text.word == TEXT and " " not in after.word and after.start - text.end < LEAST_PAUSE
+        for (text, _), (after, role) in itertools.pairwise(voiced)
+        if role not in (Role.WORD, Role.CLOSING)
+    )
 
 
 def _boundary_finder(
@@ -174,12 +185,12 @@ def _meant(said: Candidate, steps: list[Said], searcher: Searcher) -> Candidate 
     cost = _UNMARKED_COST * meant.unmarked + _LOST_COST * meant.lost
     # After a late correction the search pays to return to the sentence's end. No speaker does.
     last = said.path.steps[said.kept[-1] :]
-    if meant.lost and _is_late(kept):
+    if meant.lost and max(kept) != kept[-1]:
         cost += sum(step.weight for step in last if step.entry.role in _RETURNS)
     repeated = [*(said.kept[number] for number in meant.repeated), *_resumed(said)]
     cost += sum(min(0.0, said.path.steps[step].weight) for step in repeated)  # chosen only once
     cost -= _REPEAT_GAIN * bool(repeated and not (meant.lost or _unmarked_cost(steps)))
-    return _charged(replace(said, kept=kept, leaves=leaves, repeated=repeated), cost)
+    return replace(said, kept=kept, leaves=leaves, repeated=repeated).adding(pause=-cost)
 
 
 def _resumed(said: Candidate) -> Iterator[int]:
@@ -190,11 +201,6 @@ def _resumed(said: Candidate) -> Iterator[int]:
         own, its = said.spoken[step].phones, said.spoken[after].phones
         if steps[step].entry.role is Role.CUT_OFF and its[: len(own)] == own:
             yield step
-
-
-def _is_late(kept: Sequence[int]) -> bool:
-    """Tell whether the last words that were said belong inside the sentence."""
-    return max(kept) != kept[-1]
 
 
 def _unmarked_cost(steps: list[Said]) -> float:
@@ -216,7 +222,3 @@ def _steps(said: Candidate, after_boundaries: Container[int] = ()) -> list[Said]
         Said(step.entry.role, each.word, each.start, each.end, number in after_boundaries)
         for number, (step, each) in enumerate(zip(said.path.steps, said.spoken, strict=True))
     ]
-
-
-def _charged(candidate: Candidate, cost: float) -> Candidate:
-    return replace(candidate, scores=replace(candidate.scores, pause=candidate.scores.pause - cost))

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recognizer.decoding.decoder import Turn
-from recognizer.predictor.roles import GARBAGE, Role
+from recognizer.grammar.model import GARBAGE, WILDCARDS
+from recognizer.predictor.roles import Role
 from recognizer.results import Hypothesis, Result
 from recognizer.search.backward import SENTENCE_END, Step, joined_steps
 from recognizer.search.candidates import Candidate
@@ -138,7 +139,7 @@ def _word_links(
                 links[origin, node] = heard, language
                 links[node, last] = acoustic, weight + gain
                 continue
-            if entry.role is Role.WORD and entry.word != GARBAGE:
+            if entry.role is Role.WORD and entry.word not in WILDCARDS:
                 links[origin, node] = heard, language
                 key, scores = (node, entry.word), (acoustic, weight)
             else:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from recognizer.disfluency.reparanda import LEAST_PAUSE, Repair, Resolution, Resolver
+from recognizer.grammar.model import TEXT
 from recognizer.predictor.roles import ASIDES, BREAKS, MEANINGLESS, Role
 from recognizer.results import Reason
 from recognizer.text.parser import TextParser
@@ -48,7 +49,7 @@ def read_turn(
     with parser.lock:
         parser.refresh()
         if resolution := Resolver(parser, repairs).best():
-            return resolution
+            return None if _loses_text(repairs, resolution) else resolution
     if Role.ABANDONING in roles:
         return Reason.INCOMPLETE
     # Left open, two sentences would give way to a reading that hears a break between them.
@@ -78,6 +79,14 @@ def skips_too_much(parser: TextParser, steps: Sequence[Said]) -> bool:
     return any(is_sentence(parser, step.word.split()) for step in asides)
 
 
+def _loses_text(repairs: Sequence[Repair], meant: Resolution) -> bool:
+    """Any words pass for free text, so only a term, or a pause and a restart, gives it up."""
+    words, last = [word for repair in repairs for word in repair.words], repairs[-1]
+    is_lost = any(word == TEXT and n not in meant.kept for n, word in enumerate(words))
+    is_restart = {words[n] for n in meant.repeated} - {TEXT} and (last.pause or 0) >= LEAST_PAUSE
+    return is_lost and not (last.term or is_restart)
+
+
 def _ends_in(steps: Sequence[Said], role: Role) -> bool:
     """After a hesitation or a cut-off word the speaker has more to say: "okay, hold on"."""
     spoken = [step.role for step in steps if step.role in _SPEECH]
@@ -85,11 +94,17 @@ def _ends_in(steps: Sequence[Said], role: Role) -> bool:
 
 
 def is_sentence(parser: TextParser, words: Sequence[str]) -> bool:
+    with parser.lock:
+        return (state := state_after(parser, words)) is not None and parser.is_final(state)
+
+
+def state_after(parser: TextParser, words: Sequence[str]) -> int | None:
+    """Return the parser's state, if a sentence may begin with some words."""
     state: int | None = 0
     with parser.lock:
         for word in words:
             state = None if state is None else parser.after(state, word)
-        return state is not None and parser.is_final(state)
+    return state
 
 
 def _repairs(steps: Sequence[Said], timed: bool) -> Iterator[Repair]:

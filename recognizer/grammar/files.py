@@ -1,16 +1,18 @@
 """Finding rule files, and following their includes and imports."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import Document, External, Import, Include, Link, Phrase
 from recognizer.grammar.faults import Faults, nearest
-from recognizer.grammar.notations.detection import LIST_SUFFIXES, holds_rules, read_document
+from recognizer.grammar.notations import detection
 from recognizer.runtime import shipped
 from recognizer.runtime.text import is_readable, with_newlines
 
-_LISTS = (*LIST_SUFFIXES, *map(str.upper, LIST_SUFFIXES))  # Some spreadsheets save in capitals.
+# Some spreadsheets save in capitals.
+_LISTS = (*detection.LIST_SUFFIXES, *map(str.upper, detection.LIST_SUFFIXES))
 _SUFFIXES = (".rules", ".gram", ".jsgf", ".grxml", ".grammar", *_LISTS)
 _STRING = Path("<string>")  # stands for a grammar that was given as text
 _LONGEST_CHAIN = 50
@@ -35,12 +37,16 @@ def read_documents(source: str | Path, faults: Faults) -> list[Document]:
     A string that holds rules is the main file's text. What it names is in the current folder.
     """
     text = None
-    if isinstance(source, str) and holds_rules(source) and not is_readable(Path(source)):
+    if isinstance(source, str) and detection.holds_rules(source) and not is_readable(Path(source)):
         text = with_newlines(source)
+    elif files := template_files(source):
+        from recognizer.grammar.notations.templates import read_templates
+
+        return [read_templates(files, faults)]
     documents: dict[Path, Document] = {}
 
     def visit(path: Path, chain: tuple[Document, ...]) -> Document:
-        document = read_document(path, faults, bool(chain), None if chain else text)
+        document = detection.read_document(path, faults, bool(chain), None if chain else text)
         documents[path.resolve()] = document
         chain = (*chain, document)
         for link in document.links:
@@ -71,6 +77,13 @@ def read_documents(source: str | Path, faults: Faults) -> list[Document]:
 
     visit(_STRING if text else _find_main(source), ())
     return list(documents.values())
+
+
+def template_files(folder: str | Path) -> list[Path]:
+    """Return the YAML files in and below a folder, if that is one."""
+    walk = os.walk(folder) if os.path.isdir(folder) else ()  # noqa: PTH112
+    found = (Path(inner, name) for inner, _, names in walk for name in names)
+    return sorted(path for path in found if path.suffix.lower() in detection.YAML_SUFFIXES)
 
 
 def find_lexicon(name: Phrase, faults: Faults) -> Path | None:

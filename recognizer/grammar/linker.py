@@ -16,7 +16,7 @@ from recognizer.grammar.document import (
     Name,
 )
 from recognizer.grammar.faults import Edit, Faults, nearest
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import WILDCARDS
 from recognizer.grammar.symbols import Pause, Reference, Symbol, Word
 
 RESERVED_NAMES = ("pause", "GARBAGE", "NULL", "VOID")  # in one notation or another
@@ -58,8 +58,8 @@ class Linker:
             return Reference(keys[0], position)
         if not keys and name in ("pause", SILENCE):
             return Pause()
-        if not keys and f"<{name}>" == GARBAGE:
-            return Word(GARBAGE, position)
+        if not keys and f"<{name}>" in WILDCARDS:
+            return Word(f"<{name}>", position)
         if not keys and any(isinstance(e, External) and e.name == name for e in document.links):
             return None
         if keys:
@@ -184,7 +184,7 @@ def unbracketed(name: str) -> str:
 def built_in(document: Document) -> list[str]:
     """Return the names that a file may use without defining them."""
     has_special_rules = document.notation in ("jsgf", "abnf", "xml")
-    return ["pause", "GARBAGE", *(("NULL", "VOID") if has_special_rules else ())]
+    return ["pause", "GARBAGE", "TEXT", *(("NULL", "VOID") if has_special_rules else ())]
 
 
 def _qualified(grammar: str, rule: str) -> tuple[str, str]:

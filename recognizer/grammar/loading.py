@@ -30,7 +30,12 @@ def load_grammar(source: str | Path, start: Starts = None) -> Grammar:
     but for a doubt about a list's header or columns, which is logged.
     """
     faults = Faults(warns=False)
-    grammar = draft_grammar(read_documents(source, faults), start, faults)
+    return sound_grammar(read_documents(source, faults), start, faults)
+
+
+def sound_grammar(documents: list[Document], start: Starts, faults: Faults) -> Grammar:
+    """Return the grammar of some documents, or raise all their errors."""
+    grammar = draft_grammar(documents, start, faults)
     if faults.has_errors():
         raise FaultyGrammarError(f for f in faults.in_order() if f.severity is Severity.ERROR)
     return grammar
@@ -75,7 +80,8 @@ def draft_grammar(documents: list[Document], start: Starts, faults: Faults) -> G
 
 
 def start_names(start: Starts) -> list[str]:
-    return [start] if isinstance(start, str) else list(map(str, start or ()))
+    is_one = isinstance(start, str) or not isinstance(start, Iterable | None)
+    return [str(start)] if is_one else list(map(str, start or ()))
 
 
 def _own_starts(document: Document, linker: Linker, faults: Faults) -> list[str]:

@@ -4,7 +4,6 @@ import math
 import re
 from collections import ChainMap, Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,8 +23,8 @@ from recognizer.grammar.document import (
 )
 from recognizer.grammar.faults import Faults
 from recognizer.grammar.linker import Linker
-from recognizer.grammar.meaning.tags import NUMBER, OUT
-from recognizer.grammar.model import Code, Grammar, Rule, Tag
+from recognizer.grammar.meaning.tags import RANGE
+from recognizer.grammar.model import GARBAGE, Code, Grammar, Rule, Tag
 from recognizer.grammar.orthography import JAPANESE, is_sentence_mark, with_signs_attached
 from recognizer.grammar.ranges import (
     MOST_LISTED,
@@ -67,6 +66,7 @@ class _Lowering:
         self.helpers: dict[str, Rule] = {}
         self._copies = 0
         self._counts: Counter[str] = Counter()
+        self._shared: dict[object, str] = {}
         self._empties: dict[object, str] = {}
         self._ranges: dict[range, tuple[str, Position]] = {}
         documents = dict.fromkeys(each for own in linker.definitions.values() for each, _ in own)
@@ -101,7 +101,7 @@ class _Lowering:
                 fix = f"keep it to {MOST_LISTED:,} numbers, or give it a step"
                 self._faults.error(at, f"this range is too large for '{language}'", fix)
             said = numerals(partial(self._helper, at=at), at)
-            self._helper(said.alternatives(numbers), at, replace(OUT, converter=NUMBER), name)
+            self._helper(said.alternatives(numbers), at, RANGE, name)
         return self.helpers
 
     def _alternatives(self, options: Sequence[Expression | Run], depth: int = 0) -> _Parts:
@@ -150,7 +150,7 @@ class _Lowering:
                 return with_signs_attached(words, self._document.pronounced)
             case Name():
                 symbol = self._linker.resolve(self._document, expression)
-                if isinstance(symbol, Word):  # GARBAGE, which may also be no speech at all
+                if symbol == Word(GARBAGE):  # which may also be no speech at all
                     return self._repeat(Repeat(expression, 0, 1, expression.position), (symbol,))
                 return (symbol,) if symbol else ()
             case Series(items):
@@ -184,7 +184,7 @@ class _Lowering:
         if "[" in text and notation != "arpa" and re.search(r"[a-z]\[[a-z']+\]|\][a-z]", text):
             message = f"the brackets of '{text}' make nothing optional"
             self._faults.warn(position, message, "write each form of the word as an alternative")
-        is_listed = notation in ("words", "keywords", "values", "arpa")
+        is_listed = notation in ("words", "keywords", "values", "arpa", "templates")
         if not is_listed and (meant := as_range(text)):
             fix = f"write ({meant}) for any number between, or else spell the words out"
             self._faults.warn(position, f"'{text}' is one word, and no range", fix)
@@ -235,8 +235,11 @@ class _Lowering:
     def _helper(
         self, parts: _Parts, at: Position, tag: Tag | None = None, name: str = ""
     ) -> Reference:
-        name = name or self._new_name(self._owner)
-        self.helpers[name] = Rule(name, tuple(parts), at, helper=True, tag=tag)
+        # Templates repeat a few groups thousands of times.
+        key = (tuple(parts), tag) if self._document.notation == "templates" and not name else None
+        name = name or self._shared.get(key) or self._new_name(self._owner)
+        self._shared[key] = name if key else ""
+        self.helpers.setdefault(name, Rule(name, tuple(parts), at, helper=True, tag=tag))
         return Reference(name, at)
 
     def _empty(self, key: object, at: Position, **fields: Any) -> Reference:

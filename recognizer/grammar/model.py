@@ -10,7 +10,8 @@ from recognizer.grammar.symbols import Alternative, Pause, Position, Symbol, Sym
 from recognizer.grammar.word_list import Run, WordList
 
 FEWEST_LISTED = 100  # plain phrases of a rule, for them to stay in their runs
-GARBAGE = "<GARBAGE>"  # the text of the word that matches any speech
+# The texts of two built-in words. One matches any speech, and the other any words, which it keeps.
+GARBAGE, TEXT = WILDCARDS = "<GARBAGE>", "<TEXT>"
 
 Value = str | int | float | bool | list[Any] | dict[str, Any] | None
 """What a slot holds: anything that JSON can."""
@@ -22,7 +23,7 @@ class Tag:
 
     A tag that `yields` gives its value to an enclosing slot over the same words, if there is one.
     So an imported rule can fill a slot that the importing grammar names. A slot that `is_list`
-    holds a list even of one value.
+    holds a list even of one value. `cost` counts only between the parses of one sentence.
     """
 
     slot: str
@@ -30,6 +31,7 @@ class Tag:
     converter: str | None = None
     yields: bool = False
     is_list: bool = False
+    cost: float = field(default=0.0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +121,7 @@ class Grammar:
         return [rule.listed for rule in self.rules.values() if rule.listed]
 
     def words(self, listed: bool = True) -> list[Word]:
-        """Return each spelling once, with the place where it first stands. GARBAGE is none."""
+        """Return each spelling once, with the place where it first stands. A wildcard is none."""
         first: dict[str, Word] = {}
         for rule in self.rules.values():
             for part in rule.alternatives if listed else rule.unlisted:
@@ -127,9 +129,13 @@ class Grammar:
                     first |= part.words(known=first)
                     continue
                 for symbol in part.symbols:
-                    if isinstance(symbol, Word) and symbol.text != GARBAGE:
+                    if isinstance(symbol, Word) and symbol.text not in WILDCARDS:
                         first.setdefault(symbol.text, symbol)
         return list(first.values())
+
+    def has_wildcard(self, text: str) -> bool:
+        word = Word(text)
+        return any(word in each.symbols for rule in self.rules.values() for each in rule.unlisted)
 
     def spellings(self) -> list[str]:
         """Return the words' texts, which is quicker. Those of different lists may repeat."""

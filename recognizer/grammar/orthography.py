@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeGuard
 
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import WILDCARDS
 from recognizer.grammar.symbols import Symbol, Word
 from recognizer.runtime.shipped import lexicon_table
 from recognizer.runtime.text import fold, is_silent
@@ -73,7 +73,7 @@ def is_sentence_mark(symbol: Symbol, spoken: Container[str]) -> TypeGuard[Word]:
 
 
 def is_word(symbol: Symbol) -> TypeGuard[Word]:
-    return isinstance(symbol, Word) and symbol.text != GARBAGE
+    return isinstance(symbol, Word) and symbol.text not in WILDCARDS
 
 
 def _is_sign(word: Word, spoken: Container[str]) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from recognizer.grammar.analysis import reachable
 from recognizer.grammar.linker import RESERVED_NAMES
 from recognizer.grammar.meaning.tags import OUT, list_key
-from recognizer.grammar.model import GARBAGE, Grammar, Rule
+from recognizer.grammar.model import GARBAGE, TEXT, Grammar, Rule
 from recognizer.grammar.printers import PRINTERS, Items, Options, Printer
 from recognizer.grammar.symbols import Alternative, Pause, Reference, Symbol, Symbols, Word
 from recognizer.runtime import shipped
@@ -50,6 +50,7 @@ def jsgf_extensions(grammar: Grammar) -> list[str]:
     used = {
         "<pause>": any(Pause() in each.symbols for rule in rules for each in rule.unlisted),
         GARBAGE: any(rule.is_garbage for rule in rules),
+        TEXT: grammar.has_wildcard(TEXT),
         "boundary marks": any(rule.mark for rule in rules),
         "header": _header(grammar),
         "absolute weights": any(rule.is_absolute for rule in rules),
@@ -66,7 +67,7 @@ class _RuleWriter:
         self._grammar = grammar
         self._printer = printer
         self._names: dict[str, str] = {}
-        self._taken = set(RESERVED_NAMES)
+        self._taken = {*RESERVED_NAMES, *["TEXT"] * grammar.has_wildcard(TEXT)}
         self._named: list[str] = []
         written = _written_rules(grammar)
         self._has_scripts = any(rule.code for rule in written)
@@ -122,7 +123,7 @@ class _RuleWriter:
 
     def _symbol(self, symbol: Symbol, depth: int) -> Items:
         if isinstance(symbol, Word):
-            return [self._printer.word(symbol.text)]
+            return [TEXT if symbol.text == TEXT else self._printer.word(symbol.text)]
         if isinstance(symbol, Pause):
             return ["<pause>"]
         rule = self._grammar.rules[symbol.name]

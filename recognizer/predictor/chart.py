@@ -133,6 +133,7 @@ class ChartParser:
         gaining = {lhs: weight for lhs, (weight, _) in productions.empty.items() if weight > 0}
         sides = defaultdict(list)
         for number, (lhs, rhs, weight) in enumerate(productions.all):
+            weight -= tag.cost if (tag := productions.rules[lhs].tag) else 0
             sides[lhs, weight, number if gaining else 0].append((number, rhs))
         roots = [(_Item(a, 0, own, gaining), 0, NOTHING, w) for (a, w, _), own in sides.items()]
         self._nullables = functools.cache(functools.partial(_Nullables, productions, roots))

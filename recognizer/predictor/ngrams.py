@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.errors import GrammarError
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import WILDCARDS
 from recognizer.grammar.notations.arpa import CLOSING, NEVER, OPENING, UNKNOWN, read_ngrams
 from recognizer.runtime.files import stamp
 from recognizer.runtime.text import fold, read_text
@@ -47,7 +47,8 @@ class Ngrams:
 
     def sentence(self, words: Iterable[str]) -> float:
         """Return the log probability of the words and the sentence's end. Garbage is left out."""
-        row = [self.numbers.get(fold(w), 1) for w in (OPENING, *words, CLOSING) if w != GARBAGE]
+        said = (word for word in (OPENING, *words, CLOSING) if word not in WILDCARDS)
+        row = [self.numbers.get(fold(word), 1) for word in said]
         ngrams = (row[max(0, end - self._order) : end] for end in range(2, len(row) + 1))
         return sum(self._last_word(tuple(ngram)) for ngram in ngrams)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from recognizer.grammar import Reference, Symbol, Word
-from recognizer.grammar.model import GARBAGE, Grammar
+from recognizer.grammar.model import WILDCARDS, Grammar
 from recognizer.grammar.orthography import is_word
 from recognizer.pronunciation.kanji import ALONE, KANJI, Context, Contexts
 from recognizer.pronunciation.lexicon import Lexicon
@@ -36,7 +36,7 @@ def contexts_in(grammar: Grammar, lexicon: Lexicon) -> Contexts:
 
 def contexts_along(words: Sequence[str]) -> Contexts:
     """Return the contexts of the words of one text."""
-    return _contexts([([word * (word != GARBAGE) for word in words], [""], [""], _MOST)])
+    return _contexts([([word * (word not in WILDCARDS) for word in words], [""], [""], _MOST)])
 
 
 def _contexts(runs: Iterable[tuple[Sequence[str], list[str], list[str], int]]) -> Contexts:

@@ -10,13 +10,14 @@ import numpy as np
 from recognizer.acoustic.hmms import Hmms
 from recognizer.acoustic.model import Model
 from recognizer.grammar import Pause, Tree, Word
+from recognizer.grammar.model import TEXT
 from recognizer.predictor.derivations import Terminals
 from recognizer.predictor.roles import PAUSE, Role
 from recognizer.pronunciation.phonemes import SILENT_TOKENS
 from recognizer.results import Scores, TimedWord
 from recognizer.search.alignment import Alignment, Slot, align
 from recognizer.search.backward import Path
-from recognizer.search.pauses import Frames
+from recognizer.search.pauses import Frames, speech_gain
 
 _CLEAR_FILLER = 0.2  # seconds. A shorter one may be a part of the word beside it.
 
@@ -39,6 +40,7 @@ class Candidate:
     tree: Tree | None = None  # where a repair or prosody has chosen one
     prosody: Mapping[str, float] = field(default_factory=dict)
     repeated: Sequence[int] = ()  # the steps that a repair gives up, only to say them again
+    free: Sequence[int] = ()  # the kept steps that are words of a free text
 
     @property
     def words(self) -> tuple[TimedWord, ...]:
@@ -47,6 +49,9 @@ class Candidate:
     @property
     def score(self) -> float:
         return self.scores.total
+
+    def has(self, *roles: Role) -> bool:
+        return any(step.entry.role in roles for step in self.path.steps)
 
     def voiced(self, fillers: bool = True) -> list[int]:
         """Return the steps that are words or parts of words, and if wanted the clear fillers."""
@@ -63,8 +68,11 @@ class Candidate:
 
     def rescored(self, amount: float) -> "Candidate":
         """Return this with an amount added to the `rescoring` part of its score."""
-        rescoring = self.scores.rescoring + amount
-        return replace(self, scores=replace(self.scores, rescoring=rescoring))
+        return self.adding(rescoring=amount)
+
+    def adding(self, **amounts: float) -> "Candidate":
+        sums = {part: getattr(self.scores, part) + amount for part, amount in amounts.items()}
+        return replace(self, scores=replace(self.scores, **sums))
 
 
 def aligned(path: Path, frames: Frames, model: Model, hmms: Hmms) -> Candidate:
@@ -76,6 +84,12 @@ def aligned(path: Path, frames: Frames, model: Model, hmms: Hmms) -> Candidate:
     alignment = align(hmms, frames.emissions, [opening, *slots, silence], math.inf)
     assert alignment is not None, "the search found this path"
     spoken = timed_slots(alignment, ["", *(e.word for e in entries), ""], frames.times, model)[1:-1]
+    for n, (entry, _, _, start, end, *_) in enumerate(steps):
+        if entry.word == TEXT:  # It scores as well as a pause in one, and takes those beside it in.
+            gain = speech_gain(frames.emissions[start:end], model.scorer.frame_seconds)
+            heard = start + np.flatnonzero(gain)
+            first, last = frames.times[[heard[0], heard[-1] + 1] if len(heard) else [start, end]]
+            spoken[n] = replace(spoken[n], start=first, end=last)
     sentence = [entry for entry in entries if entry.role in (Role.WORD, Role.PAUSE)]
     leaves = [Word(entry.word) if entry.role is Role.WORD else Pause() for entry in sentence]
     kept = [step for step, entry in enumerate(entries) if entry.role is Role.WORD]

@@ -13,15 +13,16 @@ from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tre
 from recognizer.grammar.generation import Sentence
 from recognizer.grammar.meaning.converters import Slots
 from recognizer.grammar.meaning.slots import meaning
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import TEXT, WILDCARDS
+from recognizer.grammar.symbols import Symbols
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.language import Prefixes
 from recognizer.predictor.productions import Productions, with_back_off_arcs
 from recognizer.results import Reason
-from recognizer.text.tokeniser import PAUSE_TEXT, STEP, GarbageWord, Tokeniser, terminal_of
+from recognizer.text.tokeniser import PAUSE_TEXT, STEP, FreeWord, Tokeniser, terminal_of
 
 _OPTIONAL_PAUSE = "<optional pause>"
-_ANY_WORDS = "<any words>"
+_RUNS = {f"{wildcard}+": wildcard for wildcard in WILDCARDS}
 
 
 class SkippedText(NamedTuple):
@@ -70,26 +71,38 @@ class Parse:
 
     @property
     def sentence(self) -> Sentence:
-        """The grammar's terminals: with the pauses that the text left out, and with GARBAGE."""
+        """The grammar's terminals: with the pauses that the text left out, and with wildcards."""
         terminals: list[Word | Pause] = []
         for node in self.tree.walk() if self.tree else ():
             match node:
                 case Tree(rule) if rule.name == _OPTIONAL_PAUSE:
                     terminals.append(Pause())
-                case Tree(rule, [_]) if rule.name == _ANY_WORDS:
-                    terminals.append(Word(GARBAGE))
-                case Word(text) if text != GARBAGE and not isinstance(node, GarbageWord):
+                case Tree(rule, [_]) if rule.name in _RUNS:
+                    terminals.append(Word(_RUNS[rule.name]))
+                case Word() if terminal_of(node) not in WILDCARDS:
                     terminals.append(node)
         return tuple(terminals)
 
 
+def free_texts(tree: Tree | None) -> list[list[str]]:
+    """Return the words that each `<TEXT>` of a sentence matched."""
+    texts: list[list[str]] = []
+    for node in tree.walk() if tree else ():
+        match node:
+            case Tree(rule, [_]) if _RUNS.get(rule.name) == TEXT:
+                texts.append([])
+            case FreeWord(text):
+                texts[-1].append(text)
+    return texts
+
+
 def for_typed_text(grammar: Grammar) -> Grammar:
-    """Make each pause optional, and GARBAGE a run of words."""
-    optional = Rule(_OPTIONAL_PAUSE, (Alternative((Pause(),)), Alternative(())), helper=True)
-    word, words = Word(GARBAGE), Reference(_ANY_WORDS)
-    run = Rule(_ANY_WORDS, (Alternative((word,)), Alternative((words, word))), helper=True)
-    rules = grammar.replacing({Pause(): (Reference(_OPTIONAL_PAUSE),), word: (words,)}.get).rules
-    return replace(grammar, rules={**rules, _OPTIONAL_PAUSE: optional, _ANY_WORDS: run})
+    """Make each pause optional, and each wildcard a run of words."""
+    bodies: dict[str, list[Symbols]] = {_OPTIONAL_PAUSE: [(Pause(),), ()]}
+    bodies |= {name: [(Word(w),), (Reference(name), Word(w))] for name, w in _RUNS.items()}
+    rules = grammar.replacing({own[0][0]: (Reference(n),) for n, own in bodies.items()}.get).rules
+    helpers = {n: Rule(n, tuple(map(Alternative, own)), helper=True) for n, own in bodies.items()}
+    return replace(grammar, rules={**rules, **helpers})
 
 
 class TextParser:
@@ -114,11 +127,7 @@ class TextParser:
 
     def parse_words(self, words: Sequence[Word]) -> Parse:
         """Parse words that are spelled and divided as in the grammar."""
-        tokens = [
-            token._replace(leaf=word)
-            for at, word in enumerate(words)
-            for token in self.tokeniser.tokens_of(terminal_of(word), at)
-        ]
+        tokens = [t for at, word in enumerate(words) for t in self.tokeniser.tokens_for(word, at)]
         tree, _ = self._chart.parse(tokens, len(words) * STEP) or (None, 0)
         return Parse(tree, " ".join(word.text for word in words), "", (), tree is not None)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recognizer.grammar import Grammar, Pause, Word
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import GARBAGE, TEXT, WILDCARDS
 from recognizer.predictor.chart import Token, tokens_of
 from recognizer.predictor.productions import Productions
 from recognizer.pronunciation.lexicon import MAX_WORD_LENGTH, OWN_PHONEMES
@@ -29,8 +29,8 @@ STEP = 2**32  # between the positions of two characters, to leave room for a num
 # Of two trees, prefer the one whose words are spelled and spaced as they were typed.
 _MISMATCH = -30.0
 _RANKS = 8  # a numeral's reading this far down its list costs one mismatch more
-# GARBAGE pays for each character, so it takes only what no word of the grammar can.
-_GARBAGE_CHARACTER = -100.0
+# A wildcard pays for each character, so it takes only what no word of the grammar can.
+_WILD_CHARACTER = -100.0
 _LONGEST_GARBAGE_WORD = 40  # characters of Japanese, which may be divided anywhere
 
 
@@ -38,9 +38,13 @@ class GarbageWord(Word):
     """A typed word that `<GARBAGE>` matched."""
 
 
+class FreeWord(Word):
+    """A word that `<TEXT>` matched."""
+
+
 def terminal_of(word: Word) -> str:
     """Return the grammar's word for a leaf."""
-    return GARBAGE if isinstance(word, GarbageWord) else word.text
+    return {GarbageWord: GARBAGE, FreeWord: TEXT}.get(type(word), word.text)
 
 
 class Line(NamedTuple):
@@ -57,7 +61,8 @@ class Tokeniser:
         self, grammar: Grammar, productions: Productions, lexicons: Sequence[Path]
     ) -> None:
         self._grammar, self._productions, self._lexicons = grammar, productions, lexicons
-        self._has_garbage = bool(productions.classes_of(GARBAGE))
+        kinds = {GARBAGE: GarbageWord, TEXT: FreeWord}
+        self._wildcards = {w: kind for w, kind in kinds.items() if productions.classes_of(w)}
         self._is_keypad = all(map(_KEY.fullmatch, productions.words()))
 
     @cached_property
@@ -75,7 +80,7 @@ class Tokeniser:
 
     def lattices(self, line: Line) -> Iterator[tuple[str, list[Token]]]:
         """Yield a folded text and its tokens: first by spelling alone, which is quicker."""
-        if not self._has_garbage:
+        if not self._wildcards:
             folded = " ".join(map(_key, line.typed))
             yield folded, list(self._spelled(folded))
         yield line.text, self._tokens_in(line)
@@ -83,6 +88,15 @@ class Tokeniser:
     def tokens_of(self, word: str, at: int = 0) -> list[Token]:
         """Return a token for each class of a grammar's word, one position long."""
         return self._tokens("", at, at + 1, word, 0.0)
+
+    def tokens_for(self, leaf: Word, at: int) -> list[Token]:
+        """Return the tokens of a leaf. A free word is the grammar's own wherever it can be."""
+        if not isinstance(leaf, FreeWord):
+            return [token._replace(leaf=leaf) for token in self.tokens_of(terminal_of(leaf), at)]
+        key = _key(leaf.text)
+        own = (word for *span, word in self._spellings.matches(key) if span == [0, len(key)])
+        free = self._as_wildcards(leaf.text, at, at + 1)
+        return [*free, *(token for word in own for token in self.tokens_of(word, at))]
 
     def words_in(self, line: Line) -> list[tuple[float, float, Word, float]]:
         """Return each word's start, end and weight. Those in a numeral lie between characters."""
@@ -102,7 +116,7 @@ class Tokeniser:
 
     @cached_property
     def _spoken_forms(self) -> SpellingIndex:
-        words = sorted(w for w in self._words() if w != GARBAGE and len(w) <= MAX_WORD_LENGTH)
+        words = sorted(w for w in self._words().keys() - WILDCARDS if len(w) <= MAX_WORD_LENGTH)
         return SpellingIndex((f, w) for w in words for f in spoken_forms(_key(w), self.language))
 
     @cached_property
@@ -132,14 +146,14 @@ class Tokeniser:
                     yield PAUSE_TEXT if printed and len(parts) > 1 else part
 
     def _is_one_word(self, word: str) -> bool:
-        """Tell whether a typed word keeps its hyphens: it is the grammar's, or left to GARBAGE."""
+        """Tell whether a typed word keeps its hyphens: it is the grammar's, or a wildcard's."""
         if _key(word) in self._spellings:
             return True
-        may_be_garbage = self._has_garbage and self.language != "ja"
-        return may_be_garbage and not any(_key(part) in self._spellings for part in word.split("-"))
+        is_open = bool(self._wildcards) and self.language != "ja"
+        return is_open and not any(_key(part) in self._spellings for part in word.split("-"))
 
     def _tokens_in(self, line: Line) -> list[Token]:
-        return [*self._heard(line.text), *self._read_aloud(line.text), *self._garbage(*line)]
+        return [*self._heard(line.text), *self._read_aloud(line.text), *self._wild(*line)]
 
     def _spelled(self, line: str) -> Iterator[Token]:
         """Yield a token for each word of the grammar in the line, including its trailing space."""
@@ -165,21 +179,23 @@ class Tokeniser:
                 cost = _MISMATCH * (1 + rank / _RANKS) if token.start == 0 else 0.0
                 yield token._replace(start=first, end=last, weight=token.weight + cost)
 
-    def _garbage(self, line: str, typed: Sequence[str]) -> Iterator[Token]:
-        """Yield a GARBAGE token for each typed word, and for each part of a Japanese one."""
-        if not self._has_garbage:
-            return
+    def _wild(self, line: str, typed: Sequence[str]) -> Iterator[Token]:
+        """Yield the wildcards' tokens for each typed word, and each part of a Japanese one."""
         first = 0
-        for word in typed:
+        for word in typed if self._wildcards else ():
             last = min(first + len(_key(word)) + 1, len(line))
             bounds = word_bounds(line, first, last)
             for number, start in enumerate(bounds):
                 for end in itertools.islice(bounds, number + 1, number + _LONGEST_GARBAGE_WORD):
                     text = word if (start, end) == (first, last) else line[start:end].rstrip()
-                    cost = _GARBAGE_CHARACTER * len(text) + _MISMATCH
-                    for token in self._tokens(line, start, end, GARBAGE, cost):
-                        yield token._replace(leaf=GarbageWord(text))
+                    yield from self._as_wildcards(text, start, end)
             first = last
+
+    def _as_wildcards(self, text: str, start: int, end: int) -> Iterator[Token]:
+        cost = _WILD_CHARACTER * len(text) + _MISMATCH
+        for wildcard, kind in self._wildcards.items():
+            for token in self._tokens("", start, end, wildcard, cost):
+                yield token._replace(leaf=kind(text))
 
     def _tokens(self, line: str, start: int, end: int, word: str, cost: float) -> list[Token]:
         span = start * STEP, end * STEP

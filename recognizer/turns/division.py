@@ -38,6 +38,7 @@ UNFINISHED_WAIT = 3.0  # an unfinished sentence, a filler, an editing term, or a
 # In seconds:
 REVISABLE = 5.0  # of pause, after which a sentence is not taken up again
 APART = 1.0  # of pause, for a sentence to stand before speech that is none
+_APART_FROM_TEXT = 0.25  # of pause, for a sentence not to be a part of the free text before it
 _FEW_WORDS = 1.2
 _SPOT_MARGIN = 0.03
 
@@ -182,7 +183,9 @@ class Division:
             return _FOLLOWED
         fluent = whole.lattice(Scope.FLUENT).frame_best
         misfit = whole.loop.largest_lead(fluent)
-        if not (whole.decoder.compiled.is_open and len(_dividing_frames(whole.frames, APART))):
+        compiled = whole.decoder.compiled
+        pauses = _dividing_frames(whole.frames, _APART_FROM_TEXT if compiled.has_text else APART)
+        if not ((compiled.is_open or compiled.has_text) and len(pauses)):
             return misfit
         # A loose grammar can join any two sentences, if need be by a wrong word where they meet.
         is_forced = self._turns_lattice.frame_best[-1] > fluent[-1] + _CLEARLY_BETTER

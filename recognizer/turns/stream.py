@@ -16,6 +16,7 @@ from recognizer.audio.resampling import Chunk
 from recognizer.decoding.decoder import Decoder, Turn
 from recognizer.decoding.hearing import PhraseScorer, ScoredPhrase
 from recognizer.decoding.phrases import FRAME, Phrase, PhraseDetector
+from recognizer.decoding.searching import Scope
 from recognizer.errors import RecognizerError
 from recognizer.grammar.loading import Starts
 from recognizer.grammar.variants import WordLists
@@ -130,3 +131,5 @@ def warm_up(decoder: Decoder) -> None:
     phrase = PhraseScorer(decoder.model).score(Phrase(0, samples))
     turn = Turn(decoder, [phrase])
     _ = turn.result, Division(turn, RecentTurns(decoder)).patience
+    if decoder.compiled.has_text:  # Every free text is searched for repairs, and parsed.
+        _ = turn.lattice(Scope.REPAIRS, 2), decoder.compiled.parser.parse("a")

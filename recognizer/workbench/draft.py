@@ -9,7 +9,7 @@ from recognizer.grammar import Fault, Position, Severity, trim
 from recognizer.grammar.faults import Edit, Faults
 from recognizer.grammar.files import is_shipped, read_documents
 from recognizer.grammar.loading import Starts, draft_grammar
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import GARBAGE, WILDCARDS
 from recognizer.grammar.printers import PRINTERS
 from recognizer.pronunciation import Guess, Lexicon
 from recognizer.pronunciation.kanji import KANJI
@@ -69,7 +69,7 @@ class Draft:
         places = {word.text: word.position for word in words if word.position}
         sounds = sound_out(words, lexicon, phonemes, contexts_in(self.grammar, lexicon))
         # For the measures that count phonemes, any speech is one phoneme of its own.
-        self.pronunciations = {GARBAGE: ((GARBAGE,),), **sounds.usable}
+        self.pronunciations = dict.fromkeys(WILDCARDS, ((GARBAGE,),)) | sounds.usable
         for word, message, advice in sounds.unspeakable:
             self.faults.error(places[word.text], message, advice[0].lower() + advice[1:])
         for guess in sounds.guesses:

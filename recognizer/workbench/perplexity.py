@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from recognizer.grammar import Grammar, Pause, Word
 from recognizer.grammar.analysis import without_words
 from recognizer.grammar.generation import Sentence, random_sentences
-from recognizer.grammar.model import GARBAGE
+from recognizer.grammar.model import GARBAGE, WILDCARDS
 from recognizer.predictor.phonemes import Costs, Predictor
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.roles import PAUSE
@@ -44,7 +44,7 @@ class PerplexityMeter:
     def __init__(self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]]) -> None:
         grammar = without_words(grammar, [w for w in pronunciations if not pronunciations[w]])
         productions = Productions(replace(grammar, weighted=False))
-        words = {**pronunciations, GARBAGE: [(GARBAGE,)]}
+        words = {**pronunciations, **dict.fromkeys(WILDCARDS, ((GARBAGE,),))}
         self._grammar, self._pronunciations = grammar, words
         sounds = (sound for each in words.values() for sound in each)
         phonemes = dict.fromkeys([PAUSE, *itertools.chain.from_iterable(sounds)])
@@ -75,7 +75,7 @@ class PerplexityMeter:
 
     def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
         """Measure it on sentences of the grammar."""
-        words = {*map(Word, self._grammar.spellings()), Word(GARBAGE), Pause()}
+        words = {*map(Word, self._grammar.spellings()), *map(Word, WILDCARDS), Pause()}
         return _mean([list(self.branching(each)) for each in sentences if words.issuperset(each)])
 
     def branching(self, sentence: Sentence) -> Iterator[int]:

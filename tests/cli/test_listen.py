@@ -14,7 +14,7 @@ from subprocess import PIPE
 import pytest
 
 from recognizer.audio.live import microphone, standard_input
-from recognizer.cli import listening
+from recognizer.cli import reloading
 from recognizer.errors import AudioError
 from tests.live_audio import GRAMMAR, SLOTS, TEXT, raw, said, spliced, with_microphone
 
@@ -68,11 +68,11 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 def test_an_edit_is_reloaded_and_a_faulty_one_is_not(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(listening, "_CHECK_SECONDS", 0)
+    monkeypatch.setattr(reloading, "CHECK_SECONDS", 0)
     grammar = tmp_path / "coffee.gram"
     grammar.write_text(GRAMMAR.read_text())
     os.utime(grammar, (0, 0))
-    reloader = listening.Reloader(str(grammar), "en-gmm", lexicon=())
+    reloader = reloading.Reloader(str(grammar), "en-gmm", lexicon=())
     stream = reloader.recognizer.stream()
     assert reloader.changed() is None
     grammar.write_text("#JSGF V1.0; grammar coffee; public <a> = <b>;")

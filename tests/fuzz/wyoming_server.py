@@ -13,7 +13,7 @@ from typing import Any
 from wyoming.event import async_read_event
 
 from recognizer import RecognizerError
-from recognizer.server import serving
+from recognizer.server import Service, serving
 from tests.fuzz.damage import damage, damage_value
 from tests.fuzz.samples import coffee, speech
 
@@ -35,7 +35,7 @@ def send(sent: bytes, folder: Path) -> None:
 async def _answers_to(sent: bytes, folder: Path) -> list[Any]:
     logged, path = [], folder / "socket"
     asyncio.get_running_loop().set_exception_handler(lambda _, context: logged.append(context))
-    async with serving(coffee(), f"unix://{path}"):
+    async with serving(Service(coffee(), [].append), f"unix://{path}"):
         answers = await _exchange(sent, path)
         assert [each.type for each in await _exchange(_DESCRIBE, path)] == ["info"]
     assert not logged, logged

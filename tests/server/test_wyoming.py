@@ -1,6 +1,7 @@
 """The server, with the Wyoming library's own client."""
 
 import asyncio
+import re
 import socket
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from wyoming.info import Describe, Info
 
 from recognizer import Recognizer, RecognizerError
 from recognizer.audio import RATE
-from recognizer.server import serving, transcript
+from recognizer.server import Service, serving
 from tests.live_audio import GRAMMAR, SLOTS, TEXT, raw, said, spliced
 
 
@@ -37,7 +38,7 @@ def served(coffee, port, caplog):
     """Run a client against a new server, which must then still answer, and have logged nothing."""
 
     async def run(client):
-        async with serving(coffee, uri := f"tcp://127.0.0.1:{port}"):
+        async with serving(Service(coffee, [].append), uri := f"tcp://127.0.0.1:{port}"):
             answer = await asyncio.wait_for(client(uri), 60)
             assert Info.is_type((await ask(uri, Describe().event())).type)
         assert not caplog.records
@@ -92,7 +93,9 @@ def test_a_request_is_one_turn(pause):
         (said(), pause, said()),
         (said(), pause),
     )
-    texts = [transcript(recognizer, spliced(0.5, *each, 0.5)).text for each in scenes]
+    texts = [
+        Service(recognizer, [].append).transcript(spliced(0.5, *each, 0.5)).text for each in scenes
+    ]
     assert texts == ["", "", "", TEXT]
 
 
@@ -167,7 +170,7 @@ def test_a_client_that_vanishes_frees_its_place(served, port, monkeypatch):
 
 def test_an_unusable_address_is_refused_and_no_file_is_lost(coffee, tmp_path):
     async def serve(uri):
-        async with serving(coffee, uri):
+        async with serving(Service(coffee, [].append), uri):
             pass
 
     (notes := tmp_path / "notes").write_text("mine")
@@ -181,9 +184,9 @@ def test_an_unusable_address_is_refused_and_no_file_is_lost(coffee, tmp_path):
 
 def test_a_dead_servers_socket_is_reused_and_a_live_ones_is_left(coffee, tmp_path):
     async def serve_twice(uri):
-        async with serving(coffee, uri):
+        async with serving(Service(coffee, [].append), uri):
             with pytest.raises(RecognizerError, match="another server is listening"):
-                async with serving(coffee, uri):
+                async with serving(Service(coffee, [].append), uri):
                     pass
             return await ask(uri, Describe().event())
 
@@ -197,7 +200,7 @@ def test_a_stopping_server_finishes_requests_and_leaves_its_successor_alone(coff
     uri, events = f"unix://{tmp_path}/s", request(spliced(0.5, said(), 0.5))
 
     async def restart():
-        first = serving(coffee, uri)
+        first = serving(Service(coffee, [].append), uri)
         await first.__aenter__()
         async with AsyncClient.from_uri(uri) as busy, AsyncClient.from_uri(uri) as idle:
             await idle.write_event(Describe().event())
@@ -206,7 +209,7 @@ def test_a_stopping_server_finishes_requests_and_leaves_its_successor_alone(coff
                 await busy.write_event(event)
             stopped = asyncio.create_task(first.__aexit__(None, None, None))
             assert await idle.read_event() is None
-            async with serving(coffee, uri):
+            async with serving(Service(coffee, [].append), uri):
                 for event in events[sent or len(events) :]:
                     await busy.write_event(event)
                 assert Transcript.from_event(await busy.read_event()).text == TEXT
@@ -238,7 +241,8 @@ def test_the_command_keeps_its_socket_and_finishes_a_request_when_it_is_stopped(
             assert f"Listening at {uri}\n" in child.stderr
             second = subprocess.run(command, capture_output=True, text=True, timeout=120)
             answer = asyncio.run(asyncio.wait_for(interrupted(child), 60))
-            assert (child.wait(60), child.stderr.read()) == (0, "")
+            assert child.wait(60) == 0
+            assert re.fullmatch(r"accepted: order, confidence [^\n]*\n", child.stderr.read())
         finally:
             child.kill()
     assert (second.returncode, "another server" in second.stderr) == (2, True)

@@ -16,7 +16,6 @@ from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.setups import Setup, build
 from recognizer.evaluation.stored import Run, RunError, file_checksum
 from recognizer.options import Options, Weights
-from recognizer.results import Hypothesis
 from recognizer.runtime.files import create
 from recognizer.runtime.progress import track
 from recognizer.runtime.workers import in_parallel
@@ -43,7 +42,7 @@ def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int
         hearing = recognizer.hear(recording(outcome.utterance))
         result = recognizer.decode(hearing)
         # Another release may decode differently, though no file has changed.
-        if _texts(result.hypotheses) != _texts(outcome.hypotheses):
+        if [h.text for h in result.hypotheses] != [h.text for h in outcome.hypotheses]:
             raise RunError(f"{outcome.utterance.name}: this now gives another list; {_AGAIN}")
         graph = word_graph(single_turn(recognizer.decoder, hearing), result, width)
         _write_lines(folder / f"{name}.lat", slf_lines(name, graph))
@@ -116,7 +115,3 @@ def _rebuilt(run: Run) -> Recognizer:
     if changed := [kind for kind in now if now[kind] != stored.checksums.get(kind)]:
         raise RunError(f"{run.folder}: the {changed[0]} has changed since the run; {_AGAIN}")
     return recognizer
-
-
-def _texts(hypotheses: Iterable[Hypothesis]) -> list[str]:
-    return [hypothesis.text for hypothesis in hypotheses]

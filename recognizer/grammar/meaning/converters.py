@@ -4,6 +4,7 @@ Dates, times, durations, sums of money and spellings are put together from the s
 """
 
 import datetime
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
@@ -146,6 +147,13 @@ def to_letters(parts: Mapping[str, Value]) -> str | None:
     return "".join(map(str, _listed(parts, "letter"))) or None
 
 
+def _json(text: str) -> Value:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
 def _total(parts: Mapping[str, Value], sizes: Mapping[str, int | Fraction]) -> int | float | None:
     """Add up the parts. One may be there twice, as "an hour and a half" has 1 and 0.5 hours."""
     try:
@@ -162,7 +170,7 @@ def _listed(parts: Mapping[str, Value], name: str) -> list[Value]:
     return value if isinstance(value, list) else [value]
 
 
-_FROM_WORDS = {tags.NUMBER: numbers.to_number, tags.DIGITS: numbers.to_digits}
+_FROM_WORDS = {tags.NUMBER: numbers.to_number, tags.DIGITS: numbers.to_digits, tags.JSON: _json}
 _FROM_PARTS = {
     tags.DATE: (to_date, _DATE_PARTS),
     tags.TIME: (to_time, ("hour", "minute", "before", "period")),

@@ -14,9 +14,10 @@ from typing import NamedTuple
 from recognizer.errors import ScriptError
 from recognizer.grammar.meaning.converters import Filling, Slots, fill, gather, spread
 from recognizer.grammar.meaning.engine import Engine
-from recognizer.grammar.meaning.tags import OUT, list_key
+from recognizer.grammar.meaning.numbers import to_number
+from recognizer.grammar.meaning.tags import NUMBER, OUT, RANGE, SKIP_WORDS, list_key
 from recognizer.grammar.model import Code, Rule, Value
-from recognizer.grammar.orthography import join_words
+from recognizer.grammar.orthography import join_words, spaced
 from recognizer.grammar.symbols import Pause, Word
 from recognizer.grammar.tree import Tree
 
@@ -197,3 +198,25 @@ class _Interpreter:
 
     def _text(self, first: int, end: int) -> str:
         return join_words(self._words[first:end])
+
+
+def written(tree: Tree) -> str:
+    """Return a sentence as a program would match it: numbers in digits, and no skip words."""
+    words: list[str] = []
+    pending: list[Tree | Word | Pause] = [tree]
+    while pending:
+        match pending.pop():
+            case Word(text):
+                words.append(text)
+            case Tree() as node if (number := _number_of(node)) is not None:
+                words.append(str(number))
+            case Tree(rule, children) if rule.name != SKIP_WORDS:
+                pending += reversed(children)
+    return spaced(words)
+
+
+def _number_of(tree: Tree) -> float | None:
+    """Return the number of a range, with any words that a converter round it takes too."""
+    tags = (each.rule.tag for each in tree.walk() if isinstance(each, Tree))
+    is_number = tree.rule.tag and tree.rule.tag.converter == NUMBER and RANGE in tags
+    return to_number(join_words(tree.words())) if is_number else None

@@ -11,11 +11,13 @@ from recognizer.grammar.model import Tag
 from recognizer.grammar.symbols import Position
 from recognizer.runtime.text import fold
 
-CONVERTERS = ("number", "digits", "date", "time", "duration", "money", "letters", "object")
-NUMBER, DIGITS, DATE, TIME, DURATION, MONEY, LETTERS, OBJECT = CONVERTERS
+CONVERTERS = ("number", "digits", "date", "time", "duration", "money", "letters", "object", "json")
+NUMBER, DIGITS, DATE, TIME, DURATION, MONEY, LETTERS, OBJECT, JSON = CONVERTERS
 # The value of a script, a range or a list's entry. The nearest slot round it takes it.
 RULE_VALUE = "out"
+SKIP_WORDS = "skip_words"  # the rule of a template's words that mean nothing
 OUT = Tag(RULE_VALUE, yields=True)
+RANGE = Tag(RULE_VALUE, converter=NUMBER, yields=True)
 
 # A bare value has none of the punctuation of script code.
 _TAG = re.compile(

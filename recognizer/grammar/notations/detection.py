@@ -19,6 +19,7 @@ from recognizer.runtime.text import is_unsaved, read_text
 WORD_LIST_SUFFIX = ".txt"
 VALUE_LIST_SUFFIXES = (".csv", ".tsv")
 LIST_SUFFIXES = (WORD_LIST_SUFFIX, *VALUE_LIST_SUFFIXES)
+YAML_SUFFIXES = (".yaml", ".yml")
 THRESHOLD = r"(?<![\d/])/ *[\d.]+(?:[eE][-+]?\d+)? */[^\S\n]*$"  # after a keyword of PocketSphinx's
 MOST_MEGABYTES = 32
 MOST_TOKENS = 3_000_000
@@ -33,11 +34,12 @@ _READERS = {
     "julius": ("julius", "JuliusReader"),
     "isolated": ("julius", "IsolatedWordsReader"),
     "arpa": ("arpa", "ArpaReader"),
+    "templates": ("templates", "TemplateReader"),
     "words": ("word_lists", "WordListReader"),
     "keywords": ("word_lists", "WordListReader"),
     "values": ("value_lists", "ValueListReader"),
 }
-_UNCACHED = ("julius", "isolated")  # their readers open other files
+_UNCACHED = ("julius", "isolated", "templates")  # their readers open other files
 _TOKEN = re.compile(r"<[^\s<>]*>|\w+|\S")
 # The unnamed branch steps over comments.
 _NOTATION = re.compile(
@@ -57,6 +59,7 @@ PRONOUNCED_WORD = re.compile(
     re.VERBOSE,
 )
 
+_TEMPLATES = re.compile(r'^intents:\s*$|\A\{.*?"intents":', re.MULTILINE | re.DOTALL)
 _HEAD = 4000  # characters, in which a format shows
 
 # A Japanese keyboard gives full-width brackets.
@@ -108,9 +111,9 @@ def _read_cached(path: Path, text: str, linked: bool, faults: Faults) -> Documen
     return document
 
 
-def read_rule_text(path: Path, faults: Faults) -> str:
+def read_rule_text(path: Path, faults: Faults, may_be_empty: bool = False) -> str:
     """Return the text of a file that is within the limits."""
-    text = read_text(path, GrammarError, MOST_MEGABYTES)
+    text = read_text(path, GrammarError, MOST_MEGABYTES, may_be_empty=may_be_empty)
     _check_size(path, text, MOST_TOKENS)
     faults.add_file(path, text)
     return text
@@ -141,6 +144,8 @@ def _read(path: Path, text: str, linked: bool, faults: Faults) -> Document:
 def _notation(path: Path, text: str, linked: bool) -> str:
     if ARPA_HEADER.search(text):
         return "arpa"
+    if path.suffix.lower() in YAML_SUFFIXES or _TEMPLATES.search(text):
+        return "templates"
     if path.suffix.lower() in (".kws", ".kwlist") and not holds_rules(text):
         return "keywords"
     marks = (m.lastgroup for m in _NOTATION.finditer(_narrowed(text)) if m.lastgroup)

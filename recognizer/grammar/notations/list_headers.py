@@ -83,7 +83,8 @@ def header_evidence(row: Cells, below: Sequence[Cells], own: str) -> HeaderEvide
 def seems_reversed(rows: Sequence[Cells]) -> bool:
     """Tell whether the first column has numbers or codes, and the second the words for them."""
     pairs = [row for row in rows if any(row[1:2]) and fold(row[0]) != fold(row[1])]
-    return _mostly(_is_data, _column(pairs, 0)) and _mostly(_is_words, _column(pairs, 1))
+    first, second = _column(pairs, 0), _column(pairs, 1)
+    return _mostly(_is_data, first) and _mostly(lambda cell: not _is_data(cell), second)
 
 
 def is_unsayable(rows: Sequence[Cells]) -> bool:
@@ -180,10 +181,6 @@ def _singulars(noun: str) -> list[str]:
 def _is_data(cell: str) -> bool:
     is_code = " " not in cell and _CODE.search(cell)
     return bool(is_code or _NUMBER.fullmatch(cell) or _INITIALS.fullmatch(cell))
-
-
-def _is_words(cell: str) -> bool:
-    return not _is_data(cell)
 
 
 def _heads_data(cell: str, column: Cells) -> bool:

@@ -12,6 +12,7 @@ from recognizer.grammar.symbols import Position
 _SRGS = "http://www.w3.org/2001/06/grammar"
 _XML = "http://www.w3.org/XML/1998/namespace"
 _SAPI = "http://schemas.microsoft.com/Speech/2002/06/SRGSExtensions"
+_SPECIAL = (*SrgsReader.special_rules, "TEXT")
 # Microsoft's own alphabets are ARPAbet with stress and syllable marks, and katakana.
 _SAPI_PRONUNCIATION = re.compile(r"(?:(?:[a-z]{1,2}|[ァ-ヿ]+|[-12'&_])(?:\s+|$))+")
 _DECLARATIONS = {
@@ -195,10 +196,10 @@ class XmlReader(SrgsReader):
                 return self._item(element)
             case _ if "special" not in attributes and attributes.get("uri"):
                 return self._rule_at(attributes["uri"].strip(), position)
-            case _ if "uri" not in attributes and attributes.get("special") in self.special_rules:
+            case _ if "uri" not in attributes and attributes.get("special") in _SPECIAL:
                 return self._rule_named(attributes["special"], position)
             case _:
-                fix = 'give it uri="#rule", or special="NULL", "VOID" or "GARBAGE"'
+                fix = 'give it uri="#rule", or special="NULL", "VOID", "GARBAGE" or "TEXT"'
                 self.faults.error(position, "this <ruleref> names no one rule", fix)
         return Series((), position)
 

@@ -1,0 +1,123 @@
+"""Home Assistant's sentence templates: hassil's YAML, from one file or several.
+
+An intent is a start rule, a list is a slot, and a wildcard is `<TEXT>`. As in Home Assistant, the
+files are merged, and may use the built-in lists and expansion rules of their language.
+"""
+
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Required, TypedDict
+
+import hassil
+import home_assistant_intents
+import msgspec
+import yaml
+
+from recognizer.grammar.document import Document, Expression, Series
+from recognizer.grammar.faults import Faults
+from recognizer.grammar.notations.detection import read_rule_text
+from recognizer.grammar.notations.reader import Reader
+from recognizer.grammar.notations.template_rules import Block, Definitions, TemplateError
+from recognizer.grammar.symbols import Position
+
+# Only an instance can fill these.
+_HOME: Any = {"lists": {name: {"values": []} for name in ("name", "area", "floor")}}
+_NO_FILE = Path("Home Assistant")
+
+
+class _Scope(TypedDict, total=False):
+    expansion_rules: dict[str, str]
+    lists: dict[str, dict[str, Any]]
+
+
+class _Data(_Scope, total=False):
+    sentences: Required[list[str]]
+    slots: dict[str, Any]
+    requires_context: dict[str, Any]
+    excludes_context: dict[str, Any]
+
+
+class _Intent(TypedDict):
+    data: list[_Data]
+
+
+class _File(_Scope, total=False):
+    language: str
+    intents: dict[str, _Intent]
+    skip_words: list[str]
+    settings: dict[str, Any]
+
+
+def built_in(language: str) -> dict[str, Any]:
+    """Return the templates that Home Assistant has for a language such as `de` or `pt-BR`."""
+    known = {code.lower(): code for code in home_assistant_intents.get_languages()}
+    code = known.get(language.lower()) or known.get(language[:2].lower())
+    return (code and home_assistant_intents.get_intents(code)) or {}
+
+
+def read_templates(paths: Sequence[Path], faults: Faults, base: Any = None) -> Document:
+    """Read some files as one, on top of the templates of `base`."""
+    faults.add_file(_NO_FILE, "")
+    main = _NO_FILE if base else paths[0]
+    document = Document(main, main.stem, "templates", companions=[p for p in paths if p != main])
+    texts = {path: read_rule_text(path, faults, may_be_empty=True) for path in paths}
+    TemplateReader(document, faults, "").merge(texts, base)
+    return document
+
+
+class TemplateReader(Reader):
+    def read(self) -> None:
+        self.merge({self.document.path: self.text})
+
+    def merge(self, texts: Mapping[Path, str], base: Any = None) -> None:
+        whole, self._places = base or {}, dict[str, Position]()
+        for path, text in texts.items():
+            part = self._content(path, text)
+            known, own = whole.get("language"), part.get("language")
+            if known and own and known[:2] != own[:2]:
+                message = f"the templates before these are in '{known}'"
+                self.faults.error(self._places[own], message, "give the folder of one language")
+            hassil.merge_dict(whole, part)
+        language = whole.get("language", "en")
+        shared = Definitions(whole, language, lambda text: self._places.get(text, self._line(1)))
+        self._set_language(language, shared.place(language))
+        scopes = whole, built_in(language), _HOME
+        for name, intent in whole.get("intents", {}).items():
+            found = (s for data in intent["data"] for s in self._sentences(shared, data, *scopes))
+            self._add(name, dict.fromkeys(found), shared.place(name))
+        self._start_from_public()
+        for (_, options), rule in shared.names.items():
+            self._add(rule.text, options, rule.position, public=False)
+
+    def _sentences(self, shared: Definitions, data: Any, *outer: Any) -> Iterator[Expression]:
+        """A block's own rules and lists hide those of the outer scopes."""
+        kinds = ("expansion_rules", "lists")
+        seen = {kind: ChainMap(*(each.get(kind, {}) for each in (data, *outer))) for kind in kinds}
+        block = Block(data | seen, shared)
+        for text in (text for text in data["sentences"] if shared.budget >= 0):
+            try:
+                yield block.sentence(text)
+            except TemplateError as error:
+                message, fix, culprit = (*error.args, text)[:3]
+                self.faults.error(shared.place(culprit), message, fix)
+                yield Series((), shared.place(text))  # so that the checks can go on
+
+    def _content(self, path: Path, text: str) -> dict[str, Any]:
+        """Return what a file holds, or nothing if it is faulty, and note where each text stands."""
+
+        def place(mark: Any) -> Position:
+            return Position(path, min(mark.line, last) + 1, mark.column + 1)
+
+        last, fix = text.count("\n"), 'put templates, and words such as "on", in quotation marks'
+        try:
+            msgspec.convert(content := yaml.safe_load(text) or {}, _File)
+            scalars = [each for each in yaml.scan(text) if isinstance(each, yaml.ScalarToken)]
+            self._places |= {each.value: place(each.start_mark) for each in reversed(scalars)}
+            return content
+        except yaml.MarkedYAMLError as error:
+            message = f"this is no YAML: {error.problem}"
+            self.faults.error(place(error.problem_mark), message, f"check the indents; {fix}")
+        except (msgspec.ValidationError, yaml.YAMLError, ValueError, RecursionError) as error:
+            self.faults.error(Position(path, 1, 1), f"these are no templates: {error}", fix)
+        return {}
