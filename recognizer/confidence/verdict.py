@@ -85,7 +85,6 @@ def _gives_way(reason: Reason, reading: Candidate, sentence: Hypothesis) -> bool
     It does where the reading stops short of it: a bare "no" in the place of the sentence's last
     word is more likely that word, misheard. So is any retraction, if the word is beyond doubt.
     """
-    bare = all(step.entry.role is not Role.CANCELLING for step in reading.path.steps)
-    shorter = len(reading.kept) < len(sentence.words)
+    bare, shorter = not reading.has(Role.CANCELLING), len(reading.kept) < len(sentence.words)
     is_misheard = reason is Reason.CANCELLED and shorter and (bare or sentence.match > _CERTAIN)
     return reason is Reason.INCOMPLETE or is_misheard

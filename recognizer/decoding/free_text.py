@@ -89,6 +89,7 @@ class Writer:
 
     def given(self, candidate: Candidate, texts: Sequence[Sequence[str]]) -> Candidate | None:
         """Return a sentence with known texts, at the cost that written ones would have."""
+        self._pronounce({word for own in texts for word in own})
         steps = zip(_free_steps(candidate), map(tuple, texts), strict=True)
         new = self._with_texts(candidate, dict(steps))
         return new and new.adding(second_pass=-_OWN_FIRST * sum(map(len, texts)))
@@ -138,7 +139,6 @@ class Writer:
         """Return the sentence with its texts, if they fit in. With an empty one it has no tree."""
         model, frames, hmms = self._model, self._loop.frames, self._searcher.hmms
         texts = {n: tuple(w for w in own if w not in self._fillers) for n, own in texts.items()}
-        self._pronounce({word for own in texts.values() for word in own})
         places, silence = list(self._places(candidate, texts)), Slot([model.units((PAUSE,)), ()])
         slots = [Slot([*map(model.units, ways)], [*ways.values()]) for _, _, ways in places]
         alignment = align(hmms, frames.emissions, [silence, *slots, silence], math.inf)
@@ -204,11 +204,12 @@ def _holds_aside(candidate: Candidate, asides: Sequence[Entry]) -> bool:
     words, is_free = candidate.words, [n in candidate.free for n in candidate.kept]
     gaps = [0.0, *(b.start - a.end for a, b in itertools.pairwise(words)), math.inf]
     for first, end in itertools.combinations(range(len(words) + 1), 2):
+        if end - first > _LONGEST_ASIDE or not all(is_free[first:end]):
+            continue
         own, goes_on = words[first:end], first > 0 and is_free[first - 1]
         forms = "".join(w.word for w in own), sum((w.phones for w in own), ())
         is_apart = gaps[first] >= LEAST_PAUSE and (goes_on or gaps[end] >= LEAST_PAUSE)
-        is_possible = len(own) <= _LONGEST_ASIDE and all(is_free[first:end])
-        for term, phonemes, _, role in asides if is_possible else ():
+        for term, phonemes, _, role in asides:
             if role is not Role.OPENING and (term.replace(" ", "") in forms or phonemes in forms):
                 is_term = role in (Role.EDITING, Role.CANCELLING) and " " in term
                 is_closing = role is Role.CLOSING and " " not in term and end == len(words)

@@ -104,8 +104,7 @@ def has_room(said: Candidate, loop: FreeLoop) -> bool:
     """Tell whether a fluent sentence may hide a repair: in misfit, a filler or "sixteen, sixty"."""
     pairs = itertools.pairwise(each.phones for each in said.words)
     echoes = any(a != b and 2 * sum(map(str.__eq__, a, b)) > max(len(a), len(b)) for a, b in pairs)
-    has_filler = any(step.entry.role is Role.FILLER for step in said.path.steps)
-    return echoes or has_filler or loop.leaves_room(said)
+    return echoes or said.has(Role.FILLER) or loop.leaves_room(said)
 
 
 def regrouped(said: Candidate, searcher: Searcher) -> Iterator[Candidate]:

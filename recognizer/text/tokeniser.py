@@ -42,9 +42,12 @@ class FreeWord(Word):
     """A word that `<TEXT>` matched."""
 
 
+_WILDCARD_OF = {GarbageWord: GARBAGE, FreeWord: TEXT}
+
+
 def terminal_of(word: Word) -> str:
     """Return the grammar's word for a leaf."""
-    return {GarbageWord: GARBAGE, FreeWord: TEXT}.get(type(word), word.text)
+    return _WILDCARD_OF.get(type(word), word.text)
 
 
 class Line(NamedTuple):
@@ -61,8 +64,7 @@ class Tokeniser:
         self, grammar: Grammar, productions: Productions, lexicons: Sequence[Path]
     ) -> None:
         self._grammar, self._productions, self._lexicons = grammar, productions, lexicons
-        kinds = {GARBAGE: GarbageWord, TEXT: FreeWord}
-        self._wildcards = {w: kind for w, kind in kinds.items() if productions.classes_of(w)}
+        self._wildcards = {w: kind for kind, w in _WILDCARD_OF.items() if productions.classes_of(w)}
         self._is_keypad = all(map(_KEY.fullmatch, productions.words()))
 
     @cached_property
