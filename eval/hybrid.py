@@ -23,7 +23,7 @@ again to resume.
 """
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -33,13 +33,22 @@ import typer
 
 from eval.calibration import calibrated
 from eval.corpora import DATA, rooms, training_noises
-from eval.hybrid_clips import CORPORA, LANGUAGES, labelled_source
+from eval.hybrid_clips import (
+    CORPORA,
+    LANGUAGES,
+    LAST_SHARES,
+    UNTRANSCRIBED,
+    Corpus,
+    labelled_source,
+)
 from eval.scenes import Batches, Rooms, Source, noise_bank
 from eval.trainer import JointTrainer, Stage, memory_of, new_network
+from eval.transcripts import transcribed
 from eval.whisper import REPOSITORY, TorchDecoder, public_decoder
 from recognizer.acoustic.encoder import pretrained_encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.graphs import CLOSING, MEMORY, POSITIONS, Layout, Weights
+from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model, Tuning
 from recognizer.training.clips import Inventory, hybrid_model
 
@@ -51,10 +60,15 @@ STAGES = {
     "en": Stage(range(10000, 13500), (9e-4, 0), sequence=3, reading=2, encoder=0.07),
     "en-head": Stage(range(14000, 14700), (3e-4, 0), sequence=3, reading=2, encoder=0),
     "ja": Stage(range(20000, 21100), (8e-4, 0), sequence=3, reading=2, encoder=0.07),
+    "en-last": Stage(range(30000, 33600), (6e-4, 0), sequence=3, reading=2, encoder=0.1, anchor=1),
+    "ja-last": Stage(range(40000, 41400), (6e-4, 0), sequence=3, reading=2, encoder=0.1, anchor=3),
 }
 # The shares of scenes with no room or noise, and with a distant voice. Rooms alone would teach a
-# network to listen to such voices.
-SCENES = {"en": (0.03, 0.3), "en-head": (0.03, 0.4), "ja": (0.25, 0.1)}
+# network to listen to such voices. A third share is that of harsh scenes among the others.
+SCENES = {
+    **{"en": (0.03, 0.3), "en-head": (0.03, 0.4), "en-last": (0.03, 0.3, 0.5)},
+    **{"ja": (0.25, 0.1), "ja-last": (0.2, 0.1, 0.15)},
+}
 JOINT_SCENES = 0.1, 0.15
 ENGLISH_IN_JA = 0.2  # of its usual share, for the sake of more voices
 PUBLIC_SHARE = 0.4  # of the weights of the encoder of `en`, which wins back some of what it forgot
@@ -76,52 +90,100 @@ def main(
     work.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(jobs)
     torch.set_flush_denormal(True)  # The chances of most tokens are so small, and slow.
-    classic = [load_model(f"{name}-gmm") for name in LANGUAGES]
-    inventories = [Inventory.of(model) for model in classic]
-    trainer = JointTrainer(_pretrained(), LAYOUT, inventories)
-    precision = torch.bfloat16 if trainer.bfloat16 else torch.float32
-    trainer.decoder = TorchDecoder(*public_decoder(), precision)
+    recipe, draft = _Recipe(data, work, jobs, every), work / f"{language}-draft"
+    if not draft.exists():
+        save_model(recipe.draft(language), draft)
+    save_model(calibrated(recipe.refined(load_model(draft)), data, jobs, every), out)
 
-    def label(aligners: list[Model], name: str) -> list[Source]:
-        _check_settings(work / f"{name}.txt", (CORPORA, every))
-        stores = (work / f"{name}-{number}.safetensors" for number in range(len(CORPORA)))
-        return [
-            labelled_source(
-                data / file, corpus, aligners[corpus.source.language], store, every, jobs
+
+@dataclass(frozen=True)
+class _Recipe:
+    data: Path
+    work: Path
+    jobs: int
+    every: int
+
+    def draft(self, language: str) -> Model:
+        """Return the model of the first round, which starts from the public weights."""
+        classic = [load_model(f"{name}-gmm") for name in LANGUAGES]
+        inventories = [Inventory.of(model) for model in classic]
+        trainer = _trainer(_pretrained(), inventories)
+        corpora = {self.data / file: corpus for file, corpus in CORPORA.items()}
+        sources = self._labelled(corpora, classic, "classic-labels")
+        noises = self._noises(sources)
+        self._fit(trainer, "head", sources, noises)
+        self._fit(trainer, "first", sources, noises)
+        sources = self._labelled(corpora, _trained(trainer, inventories), "own-labels")
+        self._fit(trainer, "both", sources, noises)
+        english, japanese = ([s for s in sources if s.language == n] for n in range(len(LANGUAGES)))
+        fewer = [replace(source, share=source.share * ENGLISH_IN_JA) for source in english]
+        self._fit(trainer, language, {"en": english, "ja": fewer + japanese}[language], noises)
+        if language == "en":
+            trainer.blend(PUBLIC_SHARE)
+            self._fit(trainer, "en-head", english, noises)
+        return _trained(trainer, inventories)[LANGUAGES.index(language)]
+
+    def refined(self, draft: Model) -> Model:
+        """Return the model of the second round, which starts from a draft's rounded weights."""
+        assert isinstance(draft.scorer, HybridScorer)
+        language, inventories = str(draft.language), [Inventory.of(draft)]
+        trainer, corpora = _trainer(draft.scorer.network.weights(), inventories), {}
+        for file, share in LAST_SHARES[language].items():
+            corpus, manifest = CORPORA.get(file, UNTRANSCRIBED), self.data / file
+            if corpus is UNTRANSCRIBED:
+                store = self.work / manifest.name
+                manifest = transcribed(manifest, store, _precision(trainer))
+            corpora[manifest] = corpus._replace(
+                source=replace(corpus.source, share=share, language=0)
             )
-            for (file, corpus), store in zip(CORPORA.items(), stores, strict=True)
-        ]
+        sources = self._labelled(corpora, [draft], f"{language}-labels")
+        self._fit(trainer, f"{language}-last", sources, self._noises(sources))
+        return _trained(trainer, inventories)[0]
 
-    def fit(name: str, sources: list[Source]) -> None:
-        stage, shares = STAGES[name], [source.share for source in sources]
-        spared, talk = SCENES.get(name, JOINT_SCENES)
-        settings = REPOSITORY, LAYOUT, BACKGROUNDS, spared, talk, stage, shares
-        _check_settings(work / f"{name}.txt", settings)
-        stage = stage._replace(batches=stage.batches[::every])
-        batches = Batches(sources, Rooms(noises, responses, spared, talk))
-        trainer.fit(batches, stage, work / f"{name}.safetensors")
-
-    def trained() -> list[Model]:
+    def _labelled(
+        self, corpora: dict[Path, Corpus], aligners: list[Model], name: str
+    ) -> list[Source]:
+        settings = [(file.name, corpus.misread) for file, corpus in corpora.items()], self.every
+        _check_settings(self.work / f"{name}.txt", settings)
+        stores = (self.work / f"{name}-{number}.safetensors" for number in range(len(corpora)))
         return [
-            _tuned(hybrid_model(*trainer.export(number), LAYOUT, inventory), classic[number])
-            for number, inventory in enumerate(inventories)
+            labelled_source(file, own, aligners[own.source.language], store, self.every, self.jobs)
+            for (file, own), store in zip(corpora.items(), stores, strict=True)
         ]
 
-    sources = label(classic, "classic-labels")
-    voices = [clip.samples for source in sources for clip in source.clips[::10]]
-    noises = noise_bank(training_noises(data), voices, -(-BACKGROUNDS // every))
-    responses = rooms(data, "train")
-    fit("head", sources)
-    fit("first", sources)
-    sources = label(trained(), "own-labels")
-    fit("both", sources)
-    english, japanese = ([s for s in sources if s.language == n] for n in range(len(LANGUAGES)))
-    fewer = [replace(source, share=source.share * ENGLISH_IN_JA) for source in english]
-    fit(language, {"en": english, "ja": fewer + japanese}[language])
-    if language == "en":
-        trainer.blend(_pretrained(), PUBLIC_SHARE)
-        fit("en-head", english)
-    save_model(calibrated(trained()[LANGUAGES.index(language)], data, jobs, every), out)
+    def _noises(self, sources: list[Source]) -> list[np.ndarray]:
+        voices = [clip.samples for source in sources for clip in source.clips[::10]]
+        return noise_bank(training_noises(self.data), voices, -(-BACKGROUNDS // self.every))
+
+    def _fit(
+        self, trainer: JointTrainer, name: str, sources: list[Source], noises: list[np.ndarray]
+    ) -> None:
+        stage, scenes = STAGES[name], SCENES.get(name, JOINT_SCENES)
+        settings = REPOSITORY, LAYOUT, BACKGROUNDS, scenes, stage, [s.share for s in sources]
+        _check_settings(self.work / f"{name}.txt", settings)
+        batches = Batches(sources, Rooms(noises, rooms(self.data, "train"), *scenes))
+        stage = stage._replace(batches=stage.batches[:: self.every])
+        trainer.fit(batches, stage, self.work / f"{name}.safetensors")
+
+
+def _trainer(weights: Weights, inventories: list[Inventory]) -> JointTrainer:
+    trainer = JointTrainer(weights, LAYOUT, inventories)
+    trainer.decoder, trainer.public = (
+        TorchDecoder(*public_decoder(), _precision(trainer)),
+        _pretrained(),
+    )
+    return trainer
+
+
+def _precision(trainer: JointTrainer) -> torch.dtype:
+    return torch.bfloat16 if trainer.bfloat16 else torch.float32
+
+
+def _trained(trainer: JointTrainer, inventories: list[Inventory]) -> list[Model]:
+    return [
+        _tuned(hybrid_model(*trainer.export(number), LAYOUT, inventory))
+        for number, inventory in enumerate(inventories)
+    ]
 
 
 def _pretrained() -> Weights:
@@ -153,11 +215,11 @@ def _check_settings(note: Path, settings: object) -> None:
         )
 
 
-def _tuned(model: Model, classic: Model) -> Model:
+def _tuned(model: Model) -> Model:
     """Vowel length tells Japanese words apart, so `ja` takes its durations from `ja-gmm`."""
     topologies = dict(model.topologies)
     if model.language == "ja":
-        for phoneme, (_, transitions) in classic.topologies.items():
+        for phoneme, (_, transitions) in load_model("ja-gmm").topologies.items():
             topologies[phoneme] = topologies[phoneme]._replace(transitions=transitions)
     scorer = replace(model.scorer, prior_weight=PRIOR_WEIGHTS[model.language])
     return replace(model, scorer=scorer, topologies=topologies, tuning=TUNINGS[model.language])

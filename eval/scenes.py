@@ -9,6 +9,7 @@ import soxr
 from numpy.random import Generator
 
 from recognizer.acoustic.features import HOP
+from recognizer.audio import RATE
 from recognizer.training.augment import (
     SPEEDS,
     TEMPOS,
@@ -21,10 +22,11 @@ from recognizer.training.augment import (
     with_noise,
 )
 from recognizer.training.clips import Clip, draw_phrase
-from recognizer.training.noise import BANKED, background, colour, loudest_power, pick
+from recognizer.training.noise import BANKED, background, colour, equalise, loudest_power, pick
 
 _SHORTEST_WITH_TALK, _SHORTEST_SPARSE = 140, 80  # frames
 _DIRECT_SAMPLES = 80  # of a room's response, after its peak
+_BAND_EDGES = np.array([0, 700, 750, 3000, 3050, 8000])  # hertz
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,14 @@ def noise_bank(
 class Rooms(Surroundings):
     """Backgrounds and the impulse responses of real rooms.
 
-    `spared` is the share of scenes that get neither, and `talk` that with a distant voice too.
+    `spared` is the share of scenes that get neither, and `talk` that with a distant voice too. Of
+    the others, the share `harsh` is heard from far off in a live room, or in loud noise.
     """
 
     rooms: Sequence[np.ndarray]
     spared: float = 0.0
     talk: float = 0.0
+    harsh: float = 0.0
 
     def scene(self, source: Source, frames: int, random: Generator) -> tuple[np.ndarray, Clip]:
         talk = False
@@ -77,6 +81,8 @@ class Rooms(Surroundings):
             samples = colour(clip.samples, random, decibels=2)
         elif talk:
             samples = self._amid_talk(clip.samples, source, random)
+        elif self.harsh and random.random() < self.harsh:
+            samples = self._hard_to_hear(clip.samples, random)
         else:
             return self.surround(clip, random)
         return spectrogram(samples, frames, random), clip
@@ -87,6 +93,33 @@ class Rooms(Surroundings):
             response = soxr.resample(pick(self.rooms, random), random.uniform(0.8, 1.25), 1, "LQ")
             return response * np.logspace(0, -max(0, random.uniform(-2, 3)), len(response))
         return super().room(random)
+
+    def _hard_to_hear(self, samples: np.ndarray, random: Generator) -> np.ndarray:
+        noise, _ = self.noise(len(samples), random)
+        if is_far := random.random() < 0.6:
+            samples = reverberate(samples, self._far_room(random))
+        samples = colour(samples, random, decibels=random.uniform(0, 4))
+        decibels = random.uniform(12, 70) if is_far else random.uniform(0, 10)
+        return transmit(with_noise(samples, noise, decibels), random)
+
+    def _far_room(self, random: Generator) -> np.ndarray:
+        """Return a real room's response with a weaker direct sound, or one that has its own decay
+        in each band, as a room has.
+        """
+        if random.random() < 0.6:
+            response = soxr.resample(pick(self.rooms, random), random.uniform(0.7, 1.4), 1, "LQ")
+            response[: np.abs(response).argmax() + _DIRECT_SAMPLES] *= random.uniform(0.4, 1)
+            return response
+        time = np.arange(RATE, dtype=np.float32) / RATE
+        seconds = random.uniform(0.3, 1.5) * np.exp(random.normal(0, 0.25, 3)) * (1.1, 1, 0.6)
+        tail = np.zeros(RATE, np.float32)
+        for band, own in zip(np.eye(3).repeat(2, axis=1), seconds.tolist(), strict=True):
+            sound = equalise(random.standard_normal(RATE, np.float32), _BAND_EDGES, 60 * band - 60)
+            tail += sound * 10 ** (-3 * time / own)
+        response = tail * (time > random.uniform(0.001, 0.02))
+        response *= 10 ** (random.uniform(0, 14) / 20) / np.linalg.norm(response)
+        response[0] = 1
+        return response
 
     def _amid_talk(self, samples: np.ndarray, source: Source, random: Generator) -> np.ndarray:
         """Add a voice from across a room, which is not the speaker's and so counts as a pause."""

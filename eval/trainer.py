@@ -37,7 +37,8 @@ class Stage(NamedTuple):
     """The batches to learn from, and the learning rate at the first and after the last.
 
     The loss is cross-entropy, plus `sequence` times that of `eval.sequence`, plus `reading` times
-    the decoder's. The encoder learns at `encoder` times the head's rate.
+    the decoder's. The encoder learns at `encoder` times the head's rate. At each step it
+    goes back towards the public weights, by `anchor` times the head's rate.
     """
 
     batches: range
@@ -45,6 +46,7 @@ class Stage(NamedTuple):
     sequence: float = 0.0
     reading: float = 0.0
     encoder: float = 0.1
+    anchor: float = 0.0
 
 
 class JointTrainer(Trainer):
@@ -60,6 +62,7 @@ class JointTrainer(Trainer):
         self._languages = [str(inventory.language) for inventory in inventories]
         self._stage = Stage(range(0), (0, 0))
         self.decoder: TorchDecoder | None = None
+        self.public: Weights = {}
         self.losses: list[tuple[float, float]] = []  # for each frame: the head's, and the decoder's
 
     def fit(self, batches: Batches, stage: Stage, checkpoint: Path | None = None) -> None:
@@ -70,17 +73,19 @@ class JointTrainer(Trainer):
         done = self._resume(checkpoint) if checkpoint and checkpoint.exists() else 0
         for step in track(range(done, total), "Training", total, done):
             self.learn(lambda number: self.loss(batches[number]), stage.batches, stage.rates, step)
+            if stage.anchor:
+                self.blend(stage.anchor * self.optimiser.param_groups[0]["lr"])
             if checkpoint and ((step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == total):
                 self._save(checkpoint, step + 1)
                 means = np.mean(self.losses[-_CHECKPOINT_EVERY:], axis=0).round(4)
                 messages.print(f"{checkpoint.stem} {step + 1}: losses {means[0]}, {means[1]}")
 
-    def blend(self, other: Weights, share: float) -> None:
-        """Move the encoder's weights by a share of the way to these."""
+    def blend(self, share: float) -> None:
+        """Move the encoder's weights by a share of the way to the public ones."""
         with torch.no_grad():
             for name, parameter in self.network.named.items():
                 if not name.startswith("head."):
-                    parameter.lerp_(torch.tensor(other[name]), share)
+                    parameter.lerp_(torch.from_numpy(self.public[name]), share)
 
     def export(self, language: int) -> tuple[Weights, np.ndarray]:
         """Return the weights for one language, and how often each of its labels was seen."""
