@@ -5,7 +5,6 @@ import contextlib
 import importlib.metadata
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 from urllib.parse import urlsplit
@@ -20,12 +19,14 @@ from wyoming.ping import Ping, Pong
 from wyoming.server import AsyncEventHandler
 
 from recognizer.api import Recognizer
-from recognizer.audio import RATE, Resampler
+from recognizer.audio import RATE, Resampler, conform
 from recognizer.audio.resampling import check_rate
+from recognizer.decoding.hearing import Hearing
+from recognizer.decoding.phrases import PhraseDetector, phrases_of
 from recognizer.errors import RecognizerError
 from recognizer.grammar.meaning.slots import written
 from recognizer.results import Reason, Result
-from recognizer.text.parser import free_texts
+from recognizer.turns.endpointer import request_result
 from recognizer.turns.stream import warm_up
 
 MOST_CLIENTS = 32
@@ -40,6 +41,9 @@ _LINGER = 1.0  # seconds, for a client to stop sending after an error
 # The library checks no event, so any JSON gets as far as it can.
 _MALFORMED = AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError
 _NO_EVENT = "this is no well-formed Wyoming event"
+_EARLY = 15.0  # seconds of a request, in which it is decoded at each pause in case that is its end
+
+Answers = dict[object, list[Result]]  # by the recognizer and the phrases, on which alone they rest
 
 
 @contextlib.asynccontextmanager
@@ -92,17 +96,27 @@ class Service:
         warm_up(recognizer.decoder)
         self.recognizer = recognizer
 
-    def transcript(self, samples: np.ndarray) -> Transcript:
+    def turns(self, samples: np.ndarray, known: Answers) -> list[Result]:
+        """Return the turns that decide a request: one, unless sentences are spotted."""
+        recognizer, mixed = self.recognizer, conform(samples)
+        key = recognizer, *((p.first, p.samples.tobytes()) for p in phrases_of([mixed]))
+        if key not in known:
+            hearing, decoder = Hearing.of(mixed, recognizer.model), recognizer.decoder
+            spotted = recognizer.decode_turns(hearing)
+            known[key] = [*spotted] if decoder.options.spot else [request_result(decoder, hearing)]
+        return known[key]
+
+    def transcript(self, samples: np.ndarray, known: Answers | None = None) -> Transcript:
         """Return a request's sentence. It is one turn: if any of it is rejected, there is none."""
-        recognizer, began = self.recognizer, time.monotonic()
-        turns = _turns(recognizer, samples) if samples.size else []
+        began = time.monotonic()
+        turns = self.turns(samples, known or {}) if samples.size else []
         accepted = [turn.best for turn in turns if turn.best]
         verdicts = "; ".join(map(self._verdict, turns)) or f"rejected: {Reason.NO_SPEECH}"
         seconds = samples.shape[-1] / RATE, time.monotonic() - began
         self._log("{} ({:.1f} s of audio, answered in {:.2f} s)".format(verdicts, *seconds))
         meanings = [{"intent": h.intent, "slots": h.slots, "error": h.error} for h in accepted]
         text = " ".join(written(each.tree) for each in accepted if each.tree)
-        return Transcript(text, {"sentences": meanings}, recognizer.model.language)
+        return Transcript(text, {"sentences": meanings}, self.recognizer.model.language)
 
     def _verdict(self, turn: Result) -> str:
         verdict = f"accepted: {turn.best.intent}" if turn.best else f"rejected: {turn.reason}"
@@ -110,20 +124,6 @@ class Service:
             verdict += f", confidence {first.confidence:.2f}"
             verdict += f', {"nearest " * (not turn.best)}"{first.text}"' * self._log_words
         return verdict
-
-
-def _turns(recognizer: Recognizer, samples: np.ndarray) -> list[Result]:
-    """Return the turns that decide a request: one, unless sentences are spotted."""
-    hearing = recognizer.hear(samples)
-    if recognizer.options.spot:
-        return list(recognizer.decode_turns(hearing))
-    whole = recognizer.decode(hearing)
-    # Where no turn may end, other speech can pass for a repair, an aside or free text.
-    if (best := whole.best) and (best.skipped or (best.pauses and free_texts(best.tree))):
-        turns = list(recognizer.decode_turns(hearing))
-        if not all(turn.accepted for turn in turns) or (not best.skipped and len(turns) > 1):
-            return [replace(whole, accepted=False, reason=Reason.UNKNOWN_SPEECH)]
-    return [whole]
 
 
 async def _listen(uri: str, connect: Callable[..., None]) -> tuple[asyncio.Server, Path | None]:
@@ -176,8 +176,10 @@ class _Request:
         check_rate(rate)
         self._rate, self._converter = rate, AudioChunkConverter(width=2)
         self._channels: list[tuple[Resampler, bytearray]] = []
+        self._began, self._detector, self.answers = time.monotonic(), PhraseDetector(), Answers()
 
-    def add(self, chunk: AudioChunk) -> None:
+    def add(self, chunk: AudioChunk) -> bool:
+        """Tell whether a phrase has ended, in audio that comes about as slowly as it is spoken."""
         if chunk.rate != self._rate:
             raise RecognizerError(f"the rate changed from {self._rate} Hz to {chunk.rate} Hz")
         if chunk.width not in (1, 2, 3, 4) or chunk.channels not in (1, 2):
@@ -192,13 +194,16 @@ class _Request:
             raise RecognizerError(f"a request may hold {LONGEST_AUDIO} s of audio at most")
         samples = np.frombuffer(self._converter.convert(chunk).audio, "<i2")
         for first, (resampler, held) in enumerate(self._channels):
-            held.extend(resampler.feed(samples[first :: chunk.channels]).tobytes())
+            held.extend((new := resampler.feed(samples[first :: chunk.channels])).tobytes())
+        if (seconds := self._detector.end / RATE) > _EARLY or not self._detector.feed(new):
+            return False
+        return time.monotonic() - self._began > seconds / 2
 
-    def samples(self) -> np.ndarray:
+    def samples(self, finished: bool) -> np.ndarray:
         """Return a row for each channel."""
-        return np.array(
-            [np.append(np.frombuffer(held, "f"), each.finish()) for each, held in self._channels]
-        )
+        for resampler, held in self._channels if finished else ():
+            held.extend(resampler.finish().tobytes())
+        return np.array([np.frombuffer(held, "f") for _, held in self._channels])
 
 
 class Connection(AsyncEventHandler):
@@ -236,21 +241,26 @@ class Connection(AsyncEventHandler):
 
     async def handle_event(self, event: Event) -> bool:
         """Events of other types are ignored, as the protocol asks. `transcribe` sets nothing."""
+        service = self._service
         if any(kind.is_type(event.type) for kind in (Transcribe, AudioStart, AudioChunk)):
             self._owes_transcript = True
         if Describe.is_type(event.type):
-            await self._send(info(self._service.recognizer).event())
+            await self._send(info(service.recognizer).event())
         elif Ping.is_type(event.type):
             await self._send(Pong(Ping.from_event(event).text).event())
         elif AudioStart.is_type(event.type):
             self._request = _Request(AudioStart.from_event(event).rate)
         elif AudioChunk.is_type(event.type):
             chunk = AudioChunk.from_event(event)
-            self._request = self._request or _Request(chunk.rate)
-            self._request.add(chunk)
+            request = self._request = self._request or _Request(chunk.rate)
+            if request.add(chunk):
+                with contextlib.suppress(RecognizerError):  # The whole may not have that fault.
+                    await asyncio.to_thread(service.turns, request.samples(False), request.answers)
         elif AudioStop.is_type(event.type):
             request, self._request = self._request or _Request(RATE), None
-            heard = await asyncio.to_thread(self._service.transcript, request.samples())
+            heard = await asyncio.to_thread(
+                service.transcript, request.samples(True), request.answers
+            )
             await self._send(heard.event())
             self._owes_transcript = False
         return self._owes_transcript or not self._is_stopping

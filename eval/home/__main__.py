@@ -24,6 +24,7 @@ from recognizer.home_assistant import Instance
 
 app = typer.Typer()
 _FREE_TEXT = "blue moon"
+_SILENCE = 0.7  # seconds
 _HERE = "the satellite's area"
 
 
@@ -69,8 +70,13 @@ def agreement(count: int = 500, seed: int = 0) -> None:
 
 
 @app.command()
-def serve(part: Literal["dev", "test"] = "dev", command: str = "recognizer") -> None:
-    """Run the command on one core, and send it synthetic speech, each request all at once."""
+def serve(
+    part: Literal["dev", "test"] = "dev", command: str = "recognizer", paced: bool = False
+) -> None:
+    """Run the command on one core, and send it synthetic speech, each request all at once.
+
+    If `paced`, it comes as it is spoken, with the silence that Home Assistant waits for.
+    """
     from eval.speed.server import ask
     from eval.spontaneous.synthetic import speak
     from eval.synthesis.sound import in_faint_noise
@@ -78,9 +84,12 @@ def serve(part: Literal["dev", "test"] = "dev", command: str = "recognizer") -> 
     scripts, random = HOUSE[part], np.random.default_rng(0)
     texts = [*scripts["commands"], *scripts["others"]]
     sounds = [
-        in_faint_noise(speak("en", part, t.replace(".", " point ")), 0.3, random) for t in texts
+        in_faint_noise(
+            speak("en", part, t.replace(".", " point ")), _SILENCE if paced else 0.3, random
+        )
+        for t in texts
     ]
-    match, waits, heard = Matcher(mock := Mock.of_house("en")), [], []
+    match = Matcher(mock := Mock.of_house("en"))
     with mock.running() as url, tempfile.TemporaryDirectory() as folder:
         uri, began = f"unix://{folder}/socket", time.monotonic()
         words = ["taskset", "-c", "0", command, "serve", "--home-assistant", url, "--uri", uri]
@@ -89,10 +98,8 @@ def serve(part: Literal["dev", "test"] = "dev", command: str = "recognizer") -> 
             try:
                 next(line for line in server.stderr or () if "Listening" in line)
                 print(f"Listening after {time.monotonic() - began:.1f} s")
-                for sound in sounds:
-                    began = time.monotonic()
-                    heard += asyncio.run(ask(uri, [(sound * 32767).astype(np.int16)]))
-                    waits.append(time.monotonic() - began)
+                requests = [(sound * 32767).astype(np.int16) for sound in sounds]
+                heard, waits = zip(*asyncio.run(ask(uri, requests, paced)), strict=True)
             finally:
                 server.terminate()
     meant = [*map(match, scripts["commands"]), *[None] * len(scripts["others"])]

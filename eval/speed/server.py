@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -50,14 +51,24 @@ async def _ask_at_once(uri: str, requests: Sequence[np.ndarray], clients: int) -
     await asyncio.gather(*(ask(uri, requests[first::clients]) for first in range(clients)))
 
 
-async def ask(uri: str, requests: Sequence[np.ndarray]) -> list[str]:
-    texts = []
+async def ask(
+    uri: str, requests: Sequence[np.ndarray], paced: bool = False
+) -> list[tuple[str, float]]:
+    """Return each transcript, and the wait for it from the audio's end.
+
+    Audio that is not `paced`, as a microphone gives it, ends when its first chunk is sent.
+    """
+    answers = []
     for samples in requests:
-        parts = np.split(samples, range(_CHUNK, len(samples), _CHUNK))
-        chunks = (AudioChunk(RATE, 2, 1, part.tobytes()) for part in parts)
         async with AsyncClient.from_uri(uri) as client:
-            for message in (Transcribe(), AudioStart(RATE, 2, 1), *chunks, AudioStop()):
+            for message in (Transcribe(), AudioStart(RATE, 2, 1)):
                 await client.write_event(message.event())
+            due = time.monotonic()
+            for part in np.split(samples, range(_CHUNK, len(samples), _CHUNK)):
+                due += paced * len(part) / RATE
+                await asyncio.sleep(due - time.monotonic())
+                await client.write_event(AudioChunk(RATE, 2, 1, part.tobytes()).event())
+            await client.write_event(AudioStop().event())
             answer = await client.read_event()
-        texts.append(Transcript.from_event(answer).text)
-    return texts
+        answers.append((Transcript.from_event(answer).text, time.monotonic() - due))
+    return answers

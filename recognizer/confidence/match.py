@@ -58,7 +58,7 @@ _IN_TALK, _IN_TALK_SUM, _IN_TALK_SLOPE = 0.3, 18.0, 1.0
 _EXPECTED, _PER_SURPRISE, _UNEXPECTED, _UNREAD = 0.48, 0.1, 0.06, 0.12
 # Free text fits any talk, so only the other words show a request. For each of their phonemes, the
 # decoder may prefer other words by so much.
-_BESIDE_TEXT, _BESIDE_TEXT_SLOPE = 1.1, 2.0
+BESIDE_TEXT, _BESIDE_TEXT_SLOPE = 1.1, 2.0
 # A model that hardly tells speech from a pause hardly tells wrong words from right, so there the
 # match is multiplied by this power of itself.
 _DIM_POWER = 6
@@ -123,7 +123,7 @@ def sentence_fit(
         sentence *= _chance_in_talk(candidate, loop, in_talk[1:-1], read or {})
     if candidate.free and read:
         fixed = (read.keys() & candidate.kept) - {*candidate.free}
-        allowed = _BESIDE_TEXT * sum(len(candidate.spoken[step].phones) for step in fixed)
+        allowed = BESIDE_TEXT * sum(len(candidate.spoken[step].phones) for step in fixed)
         doubt = sum(np.expm1(max(read[step][0].gap, 0)) for step in fixed)
         sentence *= float(_chance(_BESIDE_TEXT_SLOPE * (allowed - doubt))) if fixed else 1
     if measures.dim and not read:

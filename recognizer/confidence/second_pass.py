@@ -17,6 +17,7 @@ from recognizer.acoustic.model import Judge, Model
 from recognizer.acoustic.whisper import MOST_TOKENS, Query, Reading, shipped_whisper
 from recognizer.audio import RATE
 from recognizer.confidence.confusions import stem_of
+from recognizer.grammar.model import WILDCARDS
 from recognizer.predictor.roles import BREAKS, GARBAGE, Role
 from recognizer.pronunciation.spoken import spoken_forms
 from recognizer.runtime.text import fold
@@ -178,7 +179,7 @@ class SecondPass:
         return Reading(own, reading.rivals, rival)
 
     def _passages(self, candidate: Candidate, steps: Sequence[int]) -> Iterator[Passage]:
-        """Divide the speech by phrase, and round garbage. A cut-off word is read as no word."""
+        """Divide the speech by phrase, and round wildcards. A cut-off word is read as no word."""
         spoken, language = candidate.spoken, self._language
         texts = {step: as_said(candidate, step, language) for step in steps}
         said = [beyond := GARBAGE * self._spotted, *(spoken[step].word for step in steps), beyond]
@@ -198,7 +199,7 @@ class SecondPass:
                     tokens, words = self._pieces.spell([texts[steps[n]] for n in own], language)
                     if 0 < len(tokens) <= MOST_TOKENS:
                         owners = [*(steps[own[word]] for word in words), last]
-                        in_talk = said[own[-1] + 2] == GARBAGE, said[own[0]] == GARBAGE
+                        in_talk = said[own[-1] + 2] in WILDCARDS, said[own[0]] in WILDCARDS
                         yield Passage(number, Query(*rows, tuple(tokens)), owners, *in_talk)
                 elif candidate.path.steps[last].entry.role is Role.CUT_OFF:
                     yield Passage(number, Query(*rows, ()), [last])
@@ -222,7 +223,7 @@ def as_said(candidate: Candidate, step: int, language: str) -> str:
         return spelled_filler(phones, language)
     if word.isalpha():
         return word
-    forms = (*spoken_forms(fold(word), language), word) * (word != GARBAGE)
+    forms = (*spoken_forms(fold(word), language), word) * (word not in WILDCARDS)
     return next((form for form in forms if not any(map(str.isdigit, form))), "")
 
 

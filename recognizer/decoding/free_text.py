@@ -14,9 +14,10 @@ import numpy as np
 
 from recognizer.acoustic.hybrid import Memory
 from recognizer.confidence.dictation import Dictation, Proposal, Texts
+from recognizer.confidence.match import BESIDE_TEXT
 from recognizer.confidence.misfit import FreeLoop
 from recognizer.confidence.rivals import sayable
-from recognizer.confidence.second_pass import length_gain
+from recognizer.confidence.second_pass import SecondPass, length_gain
 from recognizer.decoding.searching import Searcher
 from recognizer.decoding.spontaneous import Readings
 from recognizer.disfluency.repairs import state_after
@@ -43,7 +44,9 @@ _ACOUSTIC_WEIGHT = 0.2  # among the proposals for one stretch, which the decoder
 _PLAUSIBLE = 2.5  # below the best proposal, for one to show that the speech is no text
 _LONE_FILLER = 4.0  # of its cost, that a filler gets back where it may be all that was said
 _LEAST_FRAMES, _MOST_FRAMES = 5, 2000  # of speech, for a word and for all of a sentence's text
-_GROSS = 30.0  # the misfit of the other words, at which no text could save a sentence
+_FITTING, _GROSS = 5.0, 30.0  # the misfit of the other words, between which the decoder is asked
+_LEEWAY = 1.0  # beyond what the verdict allows its gaps
+_BEHIND = 8.0  # a sentence that has been written, for another not to be
 _LONGEST_ASIDE = 5  # words
 
 
@@ -59,7 +62,8 @@ class Writer:
     """Writes the free text of one turn."""
 
     def __init__(self, memories: Sequence[Memory], loop: FreeLoop, searcher: Searcher) -> None:
-        self._dictation = Dictation(memories, searcher.model.language or "")
+        self._dictation = Dictation(memories, language := searcher.model.language or "")
+        self._reader = SecondPass(memories, language)
         self._loop, self._searcher = loop, searcher
         self._model, self._sounds = searcher.model, dict[str, Sequence[Phonemes]]()
         self._fillers = set(SPELLED_FILLERS.get(self._model.language, ()))
@@ -69,18 +73,25 @@ class Writer:
         """Replace the sentences that have `<TEXT>` by the best of them, with words in its place."""
         candidates, failure = sorted(readings.candidates, key=lambda c: -c.score), readings.failure
         found, tried = [each for each in candidates if not _free_steps(each)], list[bool]()
+        leaders: list[tuple[float, int]] = []  # the first scores and frames of those written
         for candidate in filter(_free_steps, candidates):
             steps = candidate.path.steps
             runs = [steps[n : n + 1 + _is_attached(steps, n + 1)] for n in _free_steps(candidate)]
             frames = [self._loop.speech[run[0].start : run[-1].end].sum() for run in runs]
             is_fluent = not candidate.has(*ASIDES, *BREAKS)
             may_win = all(each.score < candidate.score + _GAIN * sum(frames) for each in found)
-            may_win &= sum(frames) <= _MOST_FRAMES and self._loop.worst_stretch(candidate) < _GROSS
+            # Text gains as much in one sentence as in another.
+            may_win &= all(
+                score - _BEHIND < candidate.score + _GAIN * max(0, sum(frames) - its)
+                for score, its in leaders
+            )
             if min(frames) < _LEAST_FRAMES:
                 if is_fluent and candidate is candidates[0]:  # as in "play … in the kitchen"
                     return Readings(found, failure or (Reason.INCOMPLETE, candidate))
-            elif may_win and tried.count(is_fluent) < _MOST_WRITTEN:
-                own, unfinished = self._sentences(candidate)
+            elif may_win and sum(frames) <= _MOST_FRAMES and tried.count(is_fluent) < _MOST_WRITTEN:
+                is_hopeless = self._is_hopeless(candidate)
+                own, unfinished = Readings([]) if is_hopeless else self._sentences(candidate)
+                leaders += [(candidate.score, sum(frames))] * bool(own)
                 found, failure = found + own, failure or (None if tried else unfinished)
                 tried.append(is_fluent)
         best = max(found, key=lambda each: each.score, default=None)
@@ -93,6 +104,14 @@ class Writer:
         steps = zip(_free_steps(candidate), map(tuple, texts), strict=True)
         new = self._with_texts(candidate, dict(steps))
         return new and new.adding(second_pass=-_OWN_FIRST * sum(map(len, texts)))
+
+    def _is_hopeless(self, candidate: Candidate) -> bool:
+        """Tell whether the other words are so unlikely that no text could save a sentence."""
+        if not _FITTING < (misfit := self._loop.worst_stretch(candidate)) < _GROSS:
+            return misfit >= _GROSS
+        read = self._reader.opinions(candidate, ())
+        allowed = sum(BESIDE_TEXT * len(candidate.spoken[step].phones) for step in read)
+        return sum(max(own.gap, 0) for own in read.values()) > allowed + _LEEWAY
 
     def _sentences(self, candidate: Candidate) -> Readings:
         """Return none if a likely proposal is empty or unfinished, or holds an aside."""
@@ -203,13 +222,14 @@ def _holds_aside(candidate: Candidate, asides: Sequence[Entry]) -> bool:
     """
     words, is_free = candidate.words, [n in candidate.free for n in candidate.kept]
     gaps = [0.0, *(b.start - a.end for a, b in itertools.pairwise(words)), math.inf]
+    known = {form for each in asides for form in (each.word.replace(" ", ""), each.phonemes)}
     for first, end in itertools.combinations(range(len(words) + 1), 2):
         if end - first > _LONGEST_ASIDE or not all(is_free[first:end]):
             continue
         own, goes_on = words[first:end], first > 0 and is_free[first - 1]
         forms = "".join(w.word for w in own), sum((w.phones for w in own), ())
         is_apart = gaps[first] >= LEAST_PAUSE and (goes_on or gaps[end] >= LEAST_PAUSE)
-        for term, phonemes, _, role in asides:
+        for term, phonemes, _, role in () if known.isdisjoint(forms) else asides:
             if role is not Role.OPENING and (term.replace(" ", "") in forms or phonemes in forms):
                 is_term = role in (Role.EDITING, Role.CANCELLING) and " " in term
                 is_closing = role is Role.CLOSING and " " not in term and end == len(words)

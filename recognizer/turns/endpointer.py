@@ -18,8 +18,10 @@ from recognizer.decoding.decoder import Decoder, Turn
 from recognizer.decoding.hearing import Hearing, PhraseScorer, ScoredPhrase
 from recognizer.decoding.phrases import MARGIN, phrases_of
 from recognizer.disfluency.reparanda import AT_ONCE
+from recognizer.errors import ScriptError
 from recognizer.predictor.roles import Role
 from recognizer.results import Reason, Result
+from recognizer.text.parser import free_texts
 from recognizer.turns.division import (
     REVISABLE,
     SHORTEST_WAIT,
@@ -43,8 +45,8 @@ _FALSE_ENDS = 2  # after which a speaker is taken to pause within sentences
 class Endpointer:
     """Turns scored phrases into results, in bounded memory. Times are in seconds."""
 
-    def __init__(self, decoder: Decoder, settled: int = 0) -> None:
-        self.decoder, self._recent = decoder, RecentTurns(decoder)
+    def __init__(self, decoder: Decoder, settled: int = 0, recent: RecentTurns | None = None):
+        self.decoder, self._recent = decoder, recent or RecentTurns(decoder)
         self.settled = settled  # the number of the last turn that won't be given again
         self._held: Division | None = None
         self._faint: list[ScoredPhrase] = []  # voices in the background, since the held speech
@@ -267,9 +269,9 @@ class _Undivided(Endpointer):
         pass
 
 
-def single_turn(decoder: Decoder, hearing: Hearing) -> Turn:
+def single_turn(decoder: Decoder, hearing: Hearing, recent: RecentTurns | None = None) -> Turn:
     """Take a recording as one turn. If nobody speaks, that holds all of its sounds."""
-    endpointer = _Undivided(decoder)
+    endpointer = _Undivided(decoder, 0, recent)
     for phrase in hearing.phrases:
         endpointer.take(phrase)
     return endpointer._held.whole if endpointer._held else Turn(decoder, hearing.phrases)
@@ -279,6 +281,19 @@ def single_result(decoder: Decoder, hearing: Hearing) -> Result:
     """Return the result of `single_turn`, with the times of the whole recording."""
     start, end = round(hearing.first / RATE, 3), round(hearing.end / RATE, 3)
     return replace(decoder.as_asked(single_turn(decoder, hearing).asked), start=start, end=end)
+
+
+def request_result(decoder: Decoder, hearing: Hearing) -> Result:
+    """Take a recording as one turn, which is rejected if any of its speech is."""
+    whole = decoder.as_asked(single_turn(decoder, hearing, recent := RecentTurns(decoder)).asked)
+    if (best := whole.best) and best.error:
+        raise ScriptError(best.error)
+    # Where no turn may end, other speech can pass for a repair, an aside or free text.
+    if best and (best.skipped or (best.pauses and free_texts(best.tree))):
+        turns = list(_recorded(Endpointer(decoder, 0, recent), hearing.phrases, whole.end))
+        if not all(turn.accepted for turn in turns) or (not best.skipped and len(turns) > 1):
+            return replace(whole, accepted=False, reason=Reason.UNKNOWN_SPEECH)
+    return whole
 
 
 def endpointer_for(decoder: Decoder, settled: int = 0) -> Endpointer:

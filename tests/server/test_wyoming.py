@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from wyoming.error import Error
 from wyoming.event import Event, async_read_event
 from wyoming.info import Describe, Info
 
-from recognizer import Recognizer, RecognizerError
+from recognizer import Recognizer, RecognizerError, server
 from recognizer.audio import RATE
 from recognizer.server import Service, serving
 from tests.live_audio import GRAMMAR, SLOTS, TEXT, raw, said, spliced
@@ -97,6 +98,29 @@ def test_a_request_is_one_turn(pause):
         Service(recognizer, [].append).transcript(spliced(0.5, *each, 0.5)).text for each in scenes
     ]
     assert texts == ["", "", "", TEXT]
+
+
+@pytest.mark.parametrize("more", [(), (1.0, said()[::-1], 0.1)], ids=["ended", "going on"])
+@pytest.mark.parametrize("pace", [0, 2], ids=["at once", "as spoken"])
+def test_audio_that_comes_as_it_is_spoken_is_decoded_in_its_pauses(served, monkeypatch, pace, more):
+    decoded, decode, add, clock = [], server.request_result, server._Request.add, [0.0]
+
+    def adding(self, chunk):
+        clock[0] += pace * chunk.seconds
+        return add(self, chunk)
+
+    def decoding(decoder, hearing):
+        decoded.append(hearing.end)
+        return decode(decoder, hearing)
+
+    monkeypatch.setattr(server, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(server._Request, "add", adding)
+    monkeypatch.setattr(server, "request_result", decoding)
+    events = request(samples := spliced(0.5, said(), *(more or [1.0])))
+    answer = Transcript.from_event(served(lambda uri: ask(uri, *events)))
+    assert answer.text == ("" if more else TEXT)
+    assert (decoded[0] < len(samples)) == bool(pace)
+    assert (decoded[-1] == len(samples)) == bool(more or not pace)
 
 
 @pytest.mark.parametrize("gains", [(1, -1), (0, 1), (-0.5, 0.5)])
