@@ -14,6 +14,7 @@ from recognizer.runtime.files import draft_of
 from recognizer.runtime.shipped import LEXICON
 
 MOST_COMPILED_BYTES = 200_000_000
+_EXPOSED = f"grammars/{'[0-9a-f]' * 64}.json.gz"  # Release 0.3.0 left callers' words in these.
 
 
 class Compiled:
@@ -28,6 +29,9 @@ class Compiled:
             key.update(hashlib.sha256(source.encode(errors="surrogatepass")).digest())
         root = os.environ.get("RECOGNIZER_CACHE") or platformdirs.user_cache_path("recognizer")
         self._path = Path(root, "compiled", f"{key.hexdigest()}.gz")
+        with contextlib.suppress(OSError):
+            for path in Path(root).glob(_EXPOSED):
+                path.unlink()
 
     def load(self) -> bytes | None:
         """Return the entry, unless it is missing or fails gzip's checksum."""

@@ -174,3 +174,11 @@ def modes(folder):
 def test_a_new_cache_is_private(entries, tmp_path):
     cache.Compiled("a").store(b"text")
     assert sorted(modes(tmp_path / "cache").values()) == [0o600, 0o700, 0o700]
+
+
+def test_the_words_that_an_old_release_left_are_deleted_and_nothing_else(entries, tmp_path):
+    (folder := tmp_path / "cache" / "grammars").mkdir(parents=True)
+    for name in (f"{'a1' * 32}.json.gz", "mine.json.gz"):
+        (folder / name).touch()
+    cache.Compiled("a").load()
+    assert [path.name for path in folder.iterdir()] == ["mine.json.gz"]
