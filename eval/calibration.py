@@ -55,13 +55,10 @@ app = typer.Typer(add_completion=False)
 def fit(model: str, data: Path = DATA) -> None:
     """Fit the match to "the list has what was said", and then the shares to "it is the first"."""
     loaded = load_model(model)
-    fitted = calibrated(replace(loaded, language=loaded.language or "en"), data)
+    loaded = replace(loaded, language=loaded.language or "en")
+    fitted = fitted_to(trials(unfitted(loaded), data), loaded)
     print(json.dumps(asdict(fitted.calibration)))
     print(json.dumps(fitted.judge and asdict(fitted.judge)))
-
-
-def calibrated(model: Model, data: Path, jobs: int = 1, every: int = 1) -> Model:
-    return fitted_to(trials(unfitted(model), data, jobs, every), model)
 
 
 def unfitted(model: Model) -> Model:

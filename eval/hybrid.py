@@ -10,19 +10,22 @@ which has a robustness that these corpora can't teach.
 The classic models label the corpora. The head learns both languages from that, first alone and then
 with the encoder, and the network labels the corpora anew. From there on the head's loss is
 cross-entropy for each frame plus lattice-free boosted MMI, and the last stage is for one language.
-The encoder of `en` is then blended with the public one, and its head learns once more. Last,
-`eval.calibration` fits the verdict.
+The encoder of `en` is then blended with the public one, and its head learns once more. That is the
+draft. In a second round it labels its language's corpora anew, with English recordings that
+`eval.transcripts` transcribes, and learns from harsher scenes, while its encoder is drawn towards
+the public one. Last, `eval.calibration` fits the verdict.
 
 A training scene is a phrase of 0.3 to 10 s, or noise alone. It gets another voice and pace, a room,
 a microphone and a background, from 0 dB up. Some are clipped, cut to the telephone band, coarsely
 quantised or passed through MP3, and some have a distant voice that is labelled as pause. The
 kitchen noise and nine buildings' rooms are never trained on.
 
-The work folder keeps labels and checkpoints, and the two commands share it. Run the same command
+The work folder keeps labels, checkpoints and trials, and the two commands share it. Run the same command
 again to resume.
 """
 
 import os
+import pickle
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -31,7 +34,8 @@ import numpy as np
 import torch
 import typer
 
-from eval.calibration import calibrated
+from eval.calibration import fitted_to, unfitted
+from eval.calibration_trials import trials
 from eval.corpora import DATA, rooms, training_noises
 from eval.hybrid_clips import (
     CORPORA,
@@ -50,6 +54,7 @@ from recognizer.acoustic.folder import check_vacant, load_model, save_model
 from recognizer.acoustic.graphs import CLOSING, MEMORY, POSITIONS, Layout, Weights
 from recognizer.acoustic.hybrid import HybridScorer
 from recognizer.acoustic.model import Model, Tuning
+from recognizer.runtime.files import save_durably
 from recognizer.training.clips import Inventory, hybrid_model
 
 LAYOUT = Layout(taps=(2, 4, 5))
@@ -93,7 +98,10 @@ def main(
     recipe, draft = _Recipe(data, work, jobs, every), work / f"{language}-draft"
     if not draft.exists():
         save_model(recipe.draft(language), draft)
-    save_model(calibrated(recipe.refined(load_model(draft)), data, jobs, every), out)
+    model, store = recipe.refined(load_model(draft)), work / f"{language}-trials.pickle"
+    if not store.exists():
+        save_durably(store, [pickle.dumps(trials(unfitted(model), data, jobs, every))])
+    save_model(fitted_to(pickle.loads(store.read_bytes()), model), out)
 
 
 @dataclass(frozen=True)
