@@ -6,7 +6,6 @@ ignored. A recursive grammar may have infinitely many states.
 
 import itertools
 import math
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,7 +15,7 @@ import networkx as nx
 from recognizer.errors import GrammarError
 from recognizer.grammar import Grammar, Word
 from recognizer.predictor.chart import Token, tokens_of
-from recognizer.predictor.productions import PAUSE_CLASS, START, Interned, Productions
+from recognizer.predictor.productions import PAUSE_CLASS, START, Interned, Productions, grouped
 from recognizer.predictor.stacks import StackGraph, Weights, keep_best
 from recognizer.predictor.table import Table
 from recognizer.runtime.text import fold
@@ -116,9 +115,7 @@ class Language(Prefixes):
 
     def __init__(self, grammar: Grammar) -> None:
         super().__init__(Productions(replace(grammar.without_pauses(), weighted=False)))
-        spellings = defaultdict(list)
-        for word in dict.fromkeys(self.productions.words()):
-            spellings[fold(word)].append(word)
+        spellings = grouped((fold(word), word) for word in dict.fromkeys(self.productions.words()))
         self.groups: list[list[str]] = []
         self._spellings: list[list[str]] = []  # of each group's first word
         self._group_of: dict[str, int] = {}
@@ -212,9 +209,7 @@ def size_if_small(productions: Productions, limit: int) -> float:
         ~c: {(fold(w),) for w, _ in words} or {()} for c, words in enumerate(productions.classes)
     }
     texts |= {~c: {tuple(map(fold, p)) for p in listed.phrases()} for c, listed in lists.items()}
-    sides = defaultdict(list)
-    for lhs, rhs, _ in productions.all:
-        sides[lhs].append(rhs)
+    sides = grouped((lhs, rhs) for lhs, rhs, _ in productions.all)
     users = ((s, lhs) for lhs, rhs, _ in productions.all for s in rhs if s >= 0)
     try:
         order = list(nx.topological_sort(nx.from_edgelist(users, nx.DiGraph)))

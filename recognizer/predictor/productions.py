@@ -18,6 +18,7 @@ from recognizer.grammar.model import Grammar, Rule
 from recognizer.grammar.word_list import WordList
 
 T = TypeVar("T", bound=Hashable)
+V = TypeVar("V")
 
 # Nonterminals count up from 0. The terminal for word class `c` is `~c`, a negative number.
 START = 0
@@ -40,6 +41,14 @@ class Interned(list[T], Generic[T]):
         if number == len(self):
             self.append(value)
         return number
+
+
+def grouped(pairs: Iterable[tuple[T, V]]) -> defaultdict[T, list[V]]:
+    """Return each key's values, in order."""
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
 
 
 class Production(NamedTuple):
@@ -129,11 +138,8 @@ class Productions:
 
     @cached_property
     def _memberships(self) -> dict[str, list[tuple[int, float]]]:
-        memberships = defaultdict(list)
-        for word_class, words in enumerate(self.classes):
-            for word, weight in words:
-                memberships[word].append((word_class, weight))
-        return memberships
+        classes = enumerate(self.classes)
+        return grouped((word, (c, weight)) for c, words in classes for word, weight in words)
 
     def _check_empty_trees(self) -> None:
         """Refuse huge empty derivations, whose trees can double in size with each level."""
@@ -182,10 +188,7 @@ class Productions:
 def empty_derivations(productions: list[Production]) -> dict[int, tuple[float, Production]]:
     """Find the best empty derivations, children first (Knuth's generalisation of Dijkstra)."""
     waiting = [len(production.rhs) for production in productions]
-    uses = defaultdict(list)
-    for number, production in enumerate(productions):
-        for symbol in production.rhs:
-            uses[symbol].append(number)
+    uses = grouped((symbol, number) for number, p in enumerate(productions) for symbol in p.rhs)
     agenda = sorted((-p.weight, number) for number, p in enumerate(productions) if not p.rhs)
     empty: dict[int, tuple[float, Production]] = {}
     while agenda:
@@ -247,9 +250,7 @@ def _divided(
     What may be empty stays behind, so that no chain of back-offs is endless. Where one shared rule
     backs off to another, the first's inner rule backs off to the second's, and is no copy of it.
     """
-    offset, own = len(productions.rules), defaultdict[int, list[Production]](list)
-    for production in productions.all:
-        own[production.lhs].append(production)
+    offset, own = len(productions.rules), grouped((p.lhs, p) for p in productions.all)
     inner: dict[int, list[Production]] = defaultdict(list)
     backing_off = nx.empty_graph(sorted(shared), nx.DiGraph)
     backing_off.add_edges_from(

@@ -6,12 +6,11 @@ item, so no state exists only to reduce. Reductions are right-nulled and moves s
 symbols, so the parser never reduces an empty rule.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from recognizer.errors import GrammarError
-from recognizer.predictor.productions import START, Interned, Production, Productions
+from recognizer.predictor.productions import START, Interned, Production, Productions, grouped
 
 MOST_STEPS = 3_000_000
 STEPS_FOR_EACH_SYMBOL = 10  # more, so that a long list is not mistaken for an explosion
@@ -71,9 +70,7 @@ class Table:
         # Remainders are shared linked lists: a symbol, and the remainder after it.
         self._cells = Interned([(START, -1)])  # The first is END.
         self._empty_weights: list[float | None] = [0.0]
-        self._rules: dict[int, list[tuple[int, float]]] = defaultdict(list)
-        for production in productions.all:
-            self._add_production(production)
+        self._rules = grouped((each.lhs, self._remainder(each)) for each in productions.all)
         sentence = self._prepend(START, END)
         self.kernels: Interned[tuple[Item, ...]] = Interned([(Item(~START, sentence),)])
         self._rows: dict[int, dict[int, Move]] = {}
@@ -81,9 +78,7 @@ class Table:
     def row(self, state: int) -> dict[int, Move]:
         """Return the state's move for each symbol that it can read."""
         if state not in self._rows:
-            steps = defaultdict(list)
-            for symbol, source, item, weight in self._closure(self.kernels[state]):
-                steps[symbol].append((source, item, weight))
+            steps = grouped(self._closure(self.kernels[state]))
             self._rows[state] = {symbol: self._move(steps[symbol]) for symbol in steps}
         return self._rows[state]
 
@@ -93,14 +88,14 @@ class Table:
             symbol, remainder = self._cells[remainder]
             yield symbol
 
-    def _add_production(self, production: Production) -> None:
+    def _remainder(self, production: Production) -> tuple[int, float]:
         remainder, weight = END, production.weight
         for symbol in reversed(production.rhs):
             if symbol < 0 or symbol in self.productions.audible:
                 remainder = self._prepend(symbol, remainder)
             else:
                 weight += self.productions.empty[symbol][0]
-        self._rules[production.lhs].append((remainder, weight))
+        return remainder, weight
 
     def _prepend(self, symbol: int, remainder: int) -> int:
         if (number := self._cells.number((symbol, remainder))) == len(self._empty_weights):
@@ -108,7 +103,7 @@ class Table:
             self._empty_weights.append(None if head is None or tail is None else head[0] + tail)
         return number
 
-    def _closure(self, kernel: tuple[Item, ...]) -> Iterator[tuple[int, int, Item, float]]:
+    def _closure(self, kernel: tuple[Item, ...]) -> Iterator[tuple[int, tuple[int, Item, float]]]:
         """Yield each step of a kernel's closure: the symbol, source, advanced item and weight."""
         pending = [(source, item, 0.0) for source, item in enumerate(kernel)]
         predicted = set()
@@ -119,7 +114,7 @@ class Table:
             while remainder != END:
                 self.budget.spend(1)
                 symbol, remainder = self._cells[remainder]
-                yield symbol, source, Item(lhs if named else START, remainder), weight
+                yield symbol, (source, Item(lhs if named else START, remainder), weight)
                 if symbol >= 0 and symbol not in predicted:
                     predicted.add(symbol)
                     pending += [(~symbol, Item(symbol, r), w) for r, w in self._rules[symbol]]

@@ -1,7 +1,6 @@
 """Parsing of typed text. The GLR parser recognises it, and the Earley parser builds its tree."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +16,7 @@ from recognizer.grammar.model import TEXT, WILDCARDS
 from recognizer.grammar.symbols import Symbols
 from recognizer.predictor.chart import ChartParser, Token
 from recognizer.predictor.language import Prefixes
-from recognizer.predictor.productions import Productions, with_back_off_arcs
+from recognizer.predictor.productions import Productions, grouped, with_back_off_arcs
 from recognizer.results import Reason
 from recognizer.text.tokeniser import PAUSE_TEXT, STEP, FreeWord, Tokeniser, terminal_of
 
@@ -171,9 +170,7 @@ class TextParser:
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
         """Return the furthest character that the tokens reach, and the parser state there."""
-        ending_at = defaultdict(list)
-        for token in tokens:
-            ending_at[token.end].append(token)
+        ending_at = grouped((token.end, token) for token in tokens)
         states = {0: 0}
         for end in sorted(ending_at):
             steps = ((states[t.start], t) for t in ending_at[end] if t.start in states)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from recognizer.grammar import Grammar, Position, Symbol, Word
 from recognizer.grammar.orthography import join_words
 from recognizer.predictor.language import Language, Prefixes
-from recognizer.predictor.productions import Productions
+from recognizer.predictor.productions import Productions, grouped
 from recognizer.pronunciation import Phonemes, heard
 from recognizer.runtime.text import fold
 
@@ -66,10 +66,8 @@ class HomophoneSearch:
         self._share = steps / _STEPS_FOR_WHOLE_BUDGET
         self._automaton = Language(grammar)
         self._pronunciations = pronunciations
-        self._sounding: dict[Phonemes, list[_Entry]] = defaultdict(list)
-        for group in range(len(self._automaton.groups)):
-            for entry in self._entries(group):
-                self._sounding[entry.sound].append(entry)
+        groups = range(len(self._automaton.groups))
+        self._sounding = grouped((e.sound, e) for group in groups for e in self._entries(group))
         self._sounds = sorted(self._sounding)
         self._clashes = functools.cache(self._find_clashes)
         self._continuing = functools.cache(self._find_continuing)

@@ -1,6 +1,6 @@
 """What an author is told of a typed text: where it stops, or its tree and phrases."""
 
-from collections import defaultdict
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from recognizer.grammar import Grammar, Pause, Tag, Tree, Word
 from recognizer.grammar.faults import nearest
 from recognizer.grammar.meaning.tags import tag_head
+from recognizer.predictor.productions import grouped
 from recognizer.pronunciation import Lexicon, pronounce_all
 from recognizer.pronunciation.neighbours import contexts_in
 from recognizer.runtime.text import some_of
@@ -118,13 +119,9 @@ def interpausal_phrases(parser: TextParser, tree: Tree) -> list[list[str]]:
     leaves = [node for node in tree.walk() if isinstance(node, Word | Pause)]
     spoken = [terminal_of(leaf) if isinstance(leaf, Word) else PAUSE_TEXT for leaf in leaves]
     written = iter(tree.words())
-    phrases: list[list[str]] = [[]]
-    for word in spoken if PAUSE_TEXT in spoken else _with_pauses(parser, spoken):
-        if word == PAUSE_TEXT:
-            phrases.append([])
-        else:
-            phrases[-1].append(next(written))
-    return [phrase for phrase in phrases if phrase]
+    paused = spoken if PAUSE_TEXT in spoken else _with_pauses(parser, spoken)
+    runs = itertools.groupby(paused, lambda word: word == PAUSE_TEXT)
+    return [[next(written) for _ in run] for is_pause, run in runs if not is_pause]
 
 
 def _with_pauses(parser: TextParser, words: list[str]) -> list[str]:
@@ -156,9 +153,6 @@ def next_phonemes(parse: Parse, grammar: Grammar, lexicon: Lexicon) -> dict[str,
     """Return each phoneme that may come where a text stops, with the words that begin with it."""
     known = {word.text: word for word in grammar.words()}
     words = (known[text] for text in parse.expected if text in known)
-    beginning = defaultdict(list)
-    contexts = contexts_in(grammar, lexicon)
-    for word, variants in pronounce_all(words, lexicon, None, contexts=contexts).items():
-        for phoneme in {variant[0] for variant in variants}:
-            beginning[phoneme].append(word)
+    said = pronounce_all(words, lexicon, None, contexts=contexts_in(grammar, lexicon))
+    beginning = grouped((first, word) for word in said for first in {v[0] for v in said[word]})
     return dict(sorted(beginning.items()))
