@@ -110,15 +110,12 @@ def state_after(parser: TextParser, words: Sequence[str]) -> int | None:
 def _repairs(steps: Sequence[Said], timed: bool) -> Iterator[Repair]:
     """Divide the words at the interruptions. Fillers and hesitations count as pauses."""
     repair, end, is_open, last = Repair(), 0.0, True, Role.WORD
-    for role, word, start, stop, at_boundary in (
-        s for s in steps if s.role in (Role.WORD, *BREAKS)
-    ):
+    words_and_breaks = (step for step in steps if step.role in (Role.WORD, *BREAKS))
+    for role, word, start, stop, at_boundary in words_and_breaks:
         if role is not Role.WORD and is_open:
             yield repair
-            repair, is_open = (
-                Repair(cut_off=role is Role.CUT_OFF, pause=0 if timed else None),
-                False,
-            )
+            repair = Repair(cut_off=role is Role.CUT_OFF, pause=0 if timed else None)
+            is_open = False
             end = start if role is Role.CUT_OFF else end  # A pause before it doesn't show a break.
         if role is Role.INTERRUPTION:
             continue

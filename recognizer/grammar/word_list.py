@@ -49,14 +49,9 @@ class Run:
     def alternatives_from(self, first: int) -> Iterator[Alternative]:
         place, is_listed = self.places(), self.notation == "words"
         for phrase in itertools.islice(self._pattern.finditer(self.text), first, None):
-            position, words = place(phrase.start()), _WORD.finditer(self.text, *phrase.span())
-            yield Alternative(
-                tuple(
-                    Word(w[0], position if is_listed else place(w.start()), is_listed)
-                    for w in words
-                ),
-                position=position,
-            )
+            at, found = place(phrase.start()), _WORD.finditer(self.text, *phrase.span())
+            words = (Word(w[0], at if is_listed else place(w.start()), is_listed) for w in found)
+            yield Alternative(tuple(words), position=at)
 
     def words(self, known: Container[str] = ()) -> dict[str, Word]:
         """Return each spelling that is not `known`, with the place where it first stands."""
