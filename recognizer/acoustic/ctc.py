@@ -143,11 +143,11 @@ class CtcModel(Model):
     has_lengths = False
 
     @cached_property
-    def spells(self) -> bool:
+    def spells(self) -> bool:  # type: ignore[override]
         return not _are_phonemes(self._tokens - {WORD_GAP, SPELLED}, self.language)
 
     @cached_property
-    def lag(self) -> float:
+    def lag(self) -> float:  # type: ignore[override]
         """Other scores keep their frames' times, as nothing says how they were made."""
         is_measured = "".join(self.topologies).lower().startswith(_LAGGING)
         return _LAG * (is_measured or isinstance(self.scorer, TransformersScorer))
@@ -198,7 +198,7 @@ class CtcModel(Model):
         return Columns(self.scorer.tokens, isinstance(self.scorer, TransformersScorer))
 
     @cached_property
-    def closing(self) -> np.ndarray:
+    def closing(self) -> np.ndarray:  # type: ignore[override]
         """A frame in which a phrase's last word may have its gap token, if the scores lack it."""
         row = np.full((int(WORD_GAP in self.topologies), self.columns.width), _IMPOSSIBLE)
         row[:, self.pause_columns] = 0

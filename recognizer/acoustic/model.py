@@ -98,6 +98,10 @@ class Model:
     judge: Judge | None = None  # Only a model with one has a second pass.
 
     has_lengths: ClassVar[bool] = True  # Its units last as long as their sounds, as prosody needs.
+    # A CTC model works these three out from its tokens.
+    spells = False  # Whether its units are letters, or phonemes that no shipped dictionary has.
+    closing = np.empty((0, 0))  # the scores of any frames that follow each phrase, and take no time
+    lag = 0.0  # by how many seconds a word's first unit shows in the scores after its sound begins
 
     @property
     def has_prosody(self) -> bool:
@@ -117,21 +121,6 @@ class Model:
     @cached_property
     def unit_of(self) -> dict[str, int]:
         return {phoneme: unit for unit, phoneme in enumerate(self.phonemes)}
-
-    @cached_property
-    def spells(self) -> bool:
-        """Whether its units are letters, or phonemes that no shipped dictionary has."""
-        return False
-
-    @cached_property
-    def closing(self) -> np.ndarray:
-        """The scores of any frames that follow each phrase, and take no time."""
-        return np.empty((0, 0))
-
-    @cached_property
-    def lag(self) -> float:
-        """By how many seconds a word's first unit shows in the scores after its sound begins."""
-        return 0.0
 
     def lexicon(self, files: Sequence[Path] = (), entries: Entries = NO_ENTRIES) -> Lexicon:
         """Return what pronounces words in this model's units."""
