@@ -83,15 +83,12 @@ class Recognizer:
         self._recipe = Recipe(
             functools.partial(Recognizer, grammar, model, rescorers=rescorers, **same)
         )
-        self._variants = VariantCache(
-            grammar, lambda *each: self._decoders_of(self._compile(*each))
-        )
+        self._variants = VariantCache(grammar, self._compile)
         self._text_parser = functools.cache(lambda: TextParser(self.grammar, self._lexicons))
         self._spontaneous = functools.lru_cache(_OPTIONS_KEPT)(
             lambda options: SpontaneousParser(self.text_parser, options)
         )
-        self._compiled = self._compile(grammar, used)
-        self._decoders = self._decoders_of(self._compiled)
+        self._decoders = self._compile(grammar, used)
         self.decoder = self.decoder_for()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -220,16 +217,14 @@ class Recognizer:
     @property
     def aligner(self) -> Aligner:
         """What times known texts, with the grammar's word divisions, pronunciations and marks."""
-        derivations = self._compiled.derivations
+        derivations = self.decoder.compiled.derivations
         return Aligner(
             self.decoder.model, self.lexicon, self.options, self.text_parser, derivations
         )
 
-    def _compile(self, grammar: Grammar, used: Grammar) -> CompiledGrammar:
+    def _compile(self, grammar: Grammar, used: Grammar) -> Callable[[Options], Decoder]:
         words = self._pronouncer.pronounce(used)
-        return CompiledGrammar(grammar, words, self.model, words.lists)
-
-    def _decoders_of(self, compiled: CompiledGrammar) -> Callable[[Options], Decoder]:
+        compiled = CompiledGrammar(grammar, words, self.model, words.lists)
         return functools.lru_cache(_OPTIONS_KEPT)(
             lambda options: Decoder(compiled, self.model, options, self._rescorers)
         )
