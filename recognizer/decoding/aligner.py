@@ -81,13 +81,23 @@ class Aligner:
         parts = parts_of(words, self.lexicon, self.model, on_guess, divided)
         hearing = self.hear(audio, rate, channel)
         timed = align_parts(parts, hearing, self.model, self.options)
-        if parse is None or self.derivations is None:
-            return timed
-        return marked(timed, parse, hearing, self.derivations, self.options)
+        return timed if parse is None else self._marked(timed, parse, hearing)
 
     def prosody(self, hearing: Hearing, text: str, on_guess: OnGuess) -> "Prosody":
         timed = self.align(hearing, text, on_guess=on_guess)
         return prosody_of(hearing, [(0, hearing.end / RATE, timed)])
+
+    def _marked(self, timed: Aligned, parse: Parse, hearing: Hearing) -> Aligned:
+        """Carry a grammar's marks onto the words, from the parse that suits the speech best."""
+        derivations, wildcards = self.derivations, {*map(Word, WILDCARDS)}
+        if not (parse.tree and derivations and derivations.marks) or wildcards & {*parse.sentence}:
+            return timed
+        rescorer = prosodic_rescorer(derivations, hearing.model, self.options)
+        scored = rescorer and rescorer.score(rescorer.listen(hearing), parse.sentence, timed.words)
+        tree = scored.derivation.tree if scored and scored.derivation else parse.tree
+        pairs = zip(timed.words, markings(tree), strict=True)
+        words = tuple(replace(word, mark=m.boundary, emphasis=m.emphasis) for word, m in pairs)
+        return replace(timed, words=words)
 
 
 def align(
@@ -174,17 +184,3 @@ def align_parts(parts: Sequence[Part], hearing: Hearing, model: Model, options: 
     unknown = [slot for slot in slots if slot.word == GARBAGE]
     misfits, fit = transcript_fit(alignment, slots, FreeLoop(model, frames))
     return Aligned(words, pauses_between(words, unknown), misfits, round(fit, 4))
-
-
-def marked(
-    timed: Aligned, parse: Parse, hearing: Hearing, derivations: Derivations, options: Options
-) -> Aligned:
-    """Carry a grammar's marks onto the words, from the parse that suits the speech best."""
-    if parse.tree is None or not derivations.marks or {*map(Word, WILDCARDS)} & {*parse.sentence}:
-        return timed
-    rescorer = prosodic_rescorer(derivations, hearing.model, options)
-    scored = rescorer and rescorer.score(rescorer.listen(hearing), parse.sentence, timed.words)
-    tree = scored.derivation.tree if scored and scored.derivation else parse.tree
-    pairs = zip(timed.words, markings(tree), strict=True)
-    words = tuple(replace(word, mark=m.boundary, emphasis=m.emphasis) for word, m in pairs)
-    return replace(timed, words=words)
