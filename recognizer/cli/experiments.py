@@ -73,8 +73,7 @@ class Plan:
                 show([run.summary for run in experiment.store(folders, self.overwrite)])
             else:
                 show(experiment.measure())
-            for failure in experiment.failures.values():
-                report(failure)
+            report(*experiment.failures.values())
             if self.page:
                 from recognizer.report.page import write_report
 
@@ -188,8 +187,7 @@ def tune(
     experiment = Experiment([Setup("", grammar, model, **settings)], manifest, jobs)
     report_guesses(experiment.guesses)
     recordings = experiment.collect(tuning.tuning_list)
-    for failure in experiment.failures.values():
-        report(failure)
+    report(*experiment.failures.values())
     if not any(entry.right for drawn in recordings for entry in drawn):
         raise RecognizerError(f"{manifest}: no reference was recognised, so nothing can be tuned")
     # A pause model of one's own has to earn its weight too.

@@ -138,8 +138,7 @@ def convert(
         save_text(output, text, "the grammar")
     else:
         print(text, end="")
-    for warning in faults:
-        report(warning)
+    report(*faults)
     if to == "jsgf" and (extensions := jsgf_extensions(loaded)):
         report(f"note: other programs won't understand this JSGF's {', '.join(extensions)}")
 

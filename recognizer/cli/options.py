@@ -112,9 +112,8 @@ def with_groups(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def gather(**given: Any) -> Any:
         for name, make in groups.items():
-            given[name] = make(
-                **{key: given.pop(key) for key in inspect.signature(make).parameters}
-            )
+            own = {key: given.pop(key) for key in inspect.signature(make).parameters}
+            given[name] = make(**own)
         return function(**given)
 
     gather.__doc__ = function.__doc__

@@ -52,14 +52,14 @@ _WHY: dict[Reason | None, str] = {
 }
 
 
-def report(problem: object) -> None:
-    print(problem, file=sys.stderr)
+def report(*problems: object) -> None:
+    for problem in problems:
+        print(problem, file=sys.stderr)
 
 
 def report_guesses(guesses: Sequence[object]) -> None:
     """Show only the first few, since a list of names may have thousands."""
-    for guess in guesses[:_GUESSES_SHOWN]:
-        report(guess)
+    report(*guesses[:_GUESSES_SHOWN])
     if len(guesses) > _GUESSES_SHOWN:
         report(
             f"These are {_GUESSES_SHOWN} of {len(guesses):,} guessed words; "

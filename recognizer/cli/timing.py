@@ -51,8 +51,9 @@ def align(
     Where the text doesn't fit the speech, say so and exit with 1.
     """
     from recognizer.audio import RATE
-    from recognizer.evaluation.aligning import AlignerSetup, align_rows, read_rows
+    from recognizer.evaluation.aligning import AlignerSetup, align_rows, exported, read_rows
     from recognizer.evaluation.exports.transcripts import write_textgrid
+    from recognizer.runtime.progress import track
 
     setup = AlignerSetup(grammar, source, lexicon or (), encoder)
     if text is None:
@@ -63,7 +64,8 @@ def align(
         except ManifestError as error:
             raise ManifestError(f"{error}\nIf this is one recording, add --text.") from None
         rows = align_rows(pending, setup, jobs)
-        raise Exit(_tell_of_rows(audio, rows, len(pending), json, output, overwrite))
+        with closing(exported(track(rows, "Aligning", len(pending)), output, overwrite)) as passing:
+            raise Exit(_tell_of_rows(audio, passing, json, output))
     if output:
         raise RecognizerError("-o is for a manifest; with --text, use --textgrid FILE")
     check_replaceable(textgrid, overwrite, ".TextGrid")
@@ -90,40 +92,32 @@ def _print_times(timing: "Aligned") -> None:
         print(f"{start:7.3f} {end:7.3f}  {label}")
 
 
-def _tell_of_rows(
-    name: str,
-    rows: Iterable["AlignedRow"],
-    total: int,
-    json: bool,
-    folder: Path | None,
-    force: bool,
-) -> int:
-    """Tell of the rows as they come, write any files, sum up, and return the exit status."""
-    from recognizer.evaluation.aligning import exported
-    from recognizer.runtime.progress import messages, track
+def _tell_of_rows(name: str, rows: Iterable["AlignedRow"], json: bool, folder: Path | None) -> int:
+    """Tell of the rows as they come, sum up, and return the exit status."""
+    from recognizer.runtime.progress import messages
 
-    fits, guessed, misfitting = [], dict[str, None](), 0
-    with closing(exported(track(rows, "Aligning", total), folder, force)) as passing:
-        for row in passing:
-            if row.utterance and row.timing:
-                fits.append(f"{row.timing.fit:5.3f}  {row.utterance.name}")
-                guessed |= dict.fromkeys(row.guessed)
-                misfitting += bool(row.timing.misfits)
-                for misfit in row.timing.misfits:
-                    messages.print(f"{name}:{row.line}: {row.utterance.name}: {misfit}")
-            else:
-                messages.print(f"{name}:{row.line}: {row.failure}")
-            if json and row.utterance:  # so that the lines are a manifest too
-                print_json(row.to_json())
+    fits, guessed, failed, misfitting = [], dict[str, None](), 0, 0
+    for row in rows:
+        if row.utterance and row.timing:
+            fits.append(f"{row.timing.fit:5.3f}  {row.utterance.name}")
+            guessed |= dict.fromkeys(row.guessed)
+            misfitting += bool(row.timing.misfits)
+            for misfit in row.timing.misfits:
+                messages.print(f"{name}:{row.line}: {row.utterance.name}: {misfit}")
+        else:
+            messages.print(f"{name}:{row.line}: {row.failure}")
+            failed += 1
+        if json and row.utterance:  # so that the lines are a manifest too
+            print_json(row.to_json())
     if not (folder or json):
         print("  Fit  Recording", *fits, sep="\n")
     if guessed:
         report(f"In no dictionary, so guessed: {some_of([*guessed], _MOST_LISTED)}")
-    aligned = f"{len(fits):,} of {counted(total, 'recording')}"
+    aligned = f"{len(fits):,} of {counted(len(fits) + failed, 'recording')}"
     report(f"Aligned {aligned}; {misfitting:,} with a text that doesn't fit")
     if not json:
         report(f"Wrote {folder}" if folder else "For the times, add -o FOLDER or --json")
-    return UNUSABLE_INPUT if len(fits) < total else ANSWER_IS_NO if misfitting else 0
+    return UNUSABLE_INPUT if failed else ANSWER_IS_NO if misfitting else 0
 
 
 def prosody(

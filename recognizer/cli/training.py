@@ -51,8 +51,7 @@ def train(
         overwrite=overwrite,
     )
     corpus = trained.corpus
-    for failure in trained.failures:
-        report(failure)
+    report(*trained.failures)
     if corpus.unpronounceable:
         words = ", ".join(word for word, _ in corpus.unknown_words.most_common(10))
         report(
@@ -86,8 +85,7 @@ def train_pauses(
     check_replaceable(output, overwrite)
     check_folder_of(output)
     sentences, failures = pauses.read_sentences(alignments, model, lexicon or (), encoder, jobs)
-    for failure in failures:
-        report(failure)
+    report(*failures)
     language = language_code(language) or pauses.spoken_language(sentences)
     try:
         trained = pauses.train_pauses(sentences, language)
