@@ -256,13 +256,11 @@ def open_journal(folder: Path, settings: Settings) -> Iterator[Journal]:
         elif any(path.name != _LOCK and not is_draft(path) for path in folder.iterdir()):
             raise RunError(f"{folder}: this folder is not a run's, nor empty; name a new one")
         try:
-            lock.acquire()
+            held = lock.acquire()
         except filelock.Timeout:
             raise RunError(f"{folder}: another process is writing this run") from None
-    try:
+    with held:
         yield Journal(folder, settings)
-    finally:
-        lock.release()
 
 
 def write_run(

@@ -141,15 +141,14 @@ def convert_all(
     if on_fault and items:
         for each in faults:
             on_fault(*each)
-        return items
-    if not faults:
-        return items
-    listed = [f"{path}:{line}: {fault}" for line, fault in faults[:MOST_FAULTS]]
-    if not items and len(faults) > 1 and len({fault for _, fault in faults}) == 1:
-        listed[1:] = [f"{path}: all the rows after it have the same fault"]
-    elif len(faults) > MOST_FAULTS:
-        listed.append(f"{path}: and {len(faults) - MOST_FAULTS} more faults")
-    raise ManifestError("\n".join(listed))
+    elif faults:
+        listed = [f"{path}:{line}: {fault}" for line, fault in faults[:MOST_FAULTS]]
+        if not items and len(faults) > 1 and len({fault for _, fault in faults}) == 1:
+            listed[1:] = [f"{path}: all the rows after it have the same fault"]
+        elif len(faults) > MOST_FAULTS:
+            listed.append(f"{path}: and {len(faults) - MOST_FAULTS} more faults")
+        raise ManifestError("\n".join(listed))
+    return items
 
 
 def read_keyed(path: Path, convert: Callable[[int, str, str], Item]) -> dict[str, Item]:
