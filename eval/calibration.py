@@ -46,7 +46,7 @@ MOST_FOR_SKIPPED = 2.0
 WHOLE, WHOLE_RIDGE = (9.0, 11.0, 11.0, 3.0), 2e-3
 NETWORKS, UNITS, JUDGE_RIDGE, AGAINST = 4, 8, 5e-4, Judge.AGAINST
 # The second pass's weight, and what a phoneme and a word score. They rank the dev parts best.
-RANKINGS = {"en": (1.0, 3.0, -2.5), "ja": (1.5, 4.0, -5.0)}
+RANKINGS = {"en": (1.0, 3.0, -2.5), "ja": (2.0, 4.0, -7.5)}
 Fitted = TypeVar("Fitted", Calibration, Judge)
 app = typer.Typer(add_completion=False)
 
