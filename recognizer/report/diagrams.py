@@ -51,11 +51,11 @@ def anchor(name: str) -> str:
 
 
 class Drawing:
-    """One rule's diagram. It names `references`, and stands for the long word `lists`."""
+    """One rule's diagram. It names `references`, and stands for `lists` of words and shares."""
 
     def __init__(self, grammar: Grammar, rule: Rule) -> None:
         self.references: dict[str, None] = {}
-        self.lists: list[list[str]] = []
+        self.lists: list[list[tuple[str, float | None]]] = []
         self._rules = grammar.rules
         self._open = [rule.name]
         parts: list[str] = []
@@ -91,19 +91,20 @@ class Drawing:
         return rr.ZeroOrMore(self._series(body), rr.Comment(f"up to {count} times"))
 
     def _choice(self, alternatives: Sequence[Alternative]) -> rr.DiagramItem:
-        total = sum(alternative.weight for alternative in alternatives)
+        scale = 100 / (sum(alternative.weight for alternative in alternatives) or 1)
         weighted = not all(math.isclose(a.weight, alternatives[0].weight) for a in alternatives)
-        branches = []
-        words = [word for alternative in alternatives if (word := _single_word(alternative))]
+        shares = []
+        words = [(word, scale * a.weight) for a in alternatives if (word := _single_word(a))]
         if len(words) > MOST_WORDS:
-            self.lists.append(words)
-            label = f"{words[0]} or {len(words) - 1:,} more"
-            branches.append(_fitted(rr.Terminal(label, cls="list")))
+            self.lists.append([(word, share if weighted else None) for word, share in words])
+            box = rr.Terminal(f"{words[0][0]} or {len(words) - 1:,} more", cls="list")
+            shares.append((sum(share for _, share in words), _fitted(box)))
             alternatives = [each for each in alternatives if not _single_word(each)]
-        for alternative in alternatives:
-            branch = self._series(alternative.symbols)
-            share = rr.Comment(f"{100 * alternative.weight / total:.3g}%")
-            branches.append(rr.Sequence(share, branch) if weighted else branch)
+        shares += [(scale * each.weight, self._series(each.symbols)) for each in alternatives]
+        branches = [
+            rr.Sequence(rr.Comment(f"{share:.3g}%"), branch) if weighted else branch
+            for share, branch in shares
+        ]
         if not branches:
             return rr.Comment("matches nothing")
         return rr.Choice(0, *branches) if len(branches) > 1 else branches[0]

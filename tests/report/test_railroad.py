@@ -73,3 +73,18 @@ def test_the_page_never_replaces_a_rule_file(tmp_path):
     result = CliRunner().invoke(app, ["draw", str(rules), "-o", str(rules)])
     assert isinstance(result.exception, RecognizerError)
     assert rules.read_text() == "(<s> <--> (go))"
+
+
+def test_a_long_choice_keeps_its_weights(draw):
+    words = " ".join(f"w{n}" for n in range(12))
+    html = draw(f"(<s> <--> ((:or (:weight 3 tea) {words} (:weight 5 hot milk))))")
+    assert {"75%", "25%"} <= Page(html).texts
+    shares = dict(re.findall(r"<span>(\w+) <small>(.*?)</small>", html))
+    assert shares == {"tea": "15%"} | dict.fromkeys(words.split(), "5%")
+    assert not any("%" in text for text in Page(draw(f"(<s> <--> ((:or a {words})))")).texts)
+
+
+def test_the_legend_explains_weights_and_any_marks(draw):
+    plain, marked = draw("(<s> <--> (a b))"), draw("(<s> <--> (a (:mark B2) b))")
+    assert "share of the weights" in plain and "B2" not in plain
+    assert "at B2 a phrase ends" in marked
