@@ -142,10 +142,11 @@ class Listing:
 
     def __init__(self, run: Run, clips: Clips) -> None:
         options, self.tradeoff = run.settings.options, None
+        # In runs of releases up to 0.3.0, which had no second pass, the threshold was the match's.
+        is_old = "threshold" in options and "second_pass" not in options
+        self.tested = "match" if is_old else "confidence"
         if "threshold" in options:  # Lists that came as texts have none.
-            # In runs of releases up to 0.3.0, which had no second pass, it was for the match.
-            tested = "confidence" if "second_pass" in options else "match"
-            self.tradeoff = Tradeoff(options["threshold"], tested, options.get("reject", True))
+            self.tradeoff = Tradeoff(options["threshold"], self.tested, options.get("reject", True))
         self.tallies: list[Tally] = []
         self.batches: list[str] = []
         rows: list[dict[str, Any]] = []
@@ -153,18 +154,16 @@ class Listing:
         while batch := list(itertools.islice(outcomes, BATCH)):
             self.batches.append(packed([_details(outcome) for outcome in batch]))
             for outcome in batch:
-                rows.append(_row(outcome) | {"clip": clips.number(outcome)})
+                rows.append(_row(outcome, self.tested) | {"clip": clips.number(outcome)})
                 self.tallies.append(Tally(outcome))
                 if self.tradeoff:
                     self.tradeoff.add(outcome)
         self.run = replace(run, summary=summarise(self.tallies, run.settings.n_best))
         self.causes = finest_causes(self.run.summary)
         _drop_shared_folder(rows)
-        confused = Counter((a, b) for row in rows for a, b in row["pairs"] if a != b)
-        self.confusions = confused.most_common(CONFUSIONS)
-        timed = bool(run.settings.decoding)
-        language = run.settings.language
-        self.rows = packed({"rows": rows, "batch": BATCH, "timed": timed, "language": language})
+        pairs = (pair for row in rows if row["accepted"] for pair in row["pairs"])
+        self.confusions = Counter((a, b) for a, b in pairs if a != b).most_common(CONFUSIONS)
+        self.rows = packed({"rows": rows, "batch": BATCH})
 
 
 def _drop_shared_folder(rows: list[dict[str, Any]]) -> None:
@@ -175,11 +174,15 @@ def _drop_shared_folder(rows: list[dict[str, Any]]) -> None:
         row["name"] = row["name"][shared:]
 
 
-def _row(outcome: Outcome) -> dict[str, Any]:
+def _row(outcome: Outcome, tested: str) -> dict[str, Any]:
+    """A rejection's `errors` are the whole reference, but its `pairs` are its first entry's."""
     utterance, result = outcome.utterance, outcome.result
-    words = outcome.alignment(split=characters if outcome.division() < 0 else spoken)
-    slots = _slot_errors(outcome)
+    lenient = replace(outcome, result=result and replace(result, accepted=bool(result.hypotheses)))
+    unit = characters if lenient.division() < 0 else spoken
+    words, slots = outcome.alignment(split=unit), _slot_errors(lenient)
     errors = sum(said != heard for said, heard in words or slots)
+    # Another spelling of the right sound is no mistake.
+    is_mistaken = lenient.accepted and not (outcome.correct or lenient.correct)
     return {
         "name": utterance.name,
         "speaker": utterance.speaker or "",
@@ -192,10 +195,9 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         "rank": outcome.rank,
         "cause": outcome.finest_cause,
         "errors": errors if words or outcome.accepted else None,
-        "confidence": outcome.hypotheses[0].confidence if outcome.hypotheses else None,
+        "confidence": getattr(outcome.hypotheses[0], tested) if outcome.hypotheses else None,
         "seconds": result and round(result.end - result.start, 2),
-        # A rejection confuses nothing, and nor does another spelling of the right sound.
-        "pairs": (words or slots) if outcome.accepted and not outcome.correct else [],
+        "pairs": (lenient.alignment(split=unit) or slots) if is_mistaken else [],
         "ofSlots": not words,
     }
 
@@ -285,9 +287,9 @@ class Pairing:
         self.changes = {change: len(comparison.changed(change)) for change in CHANGES}
 
     def beside(self, run: int) -> dict[str, Any]:
-        """Return the other run, and for each row of this one that changed, its row and how."""
+        """Return the other run, and for each row that the two share, its row and any change."""
         own, other = (0, 1) if run == self.a else (1, 0)
-        rows = {p.numbers[own]: (p.numbers[other], p.change) for p in self._pairs if p.change}
+        rows = {p.numbers[own]: (p.numbers[other], p.change) for p in self._pairs}
         return {"run": (self.a, self.b)[other], "isA": run == self.a, "rows": rows}
 
 

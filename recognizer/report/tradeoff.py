@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import operator
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -9,8 +10,6 @@ from recognizer.evaluation.matching import is_empty
 from recognizer.evaluation.outcome import Outcome
 from recognizer.report.charts import Axis, Chart, Line, Mark, Point
 from recognizer.results import Reason
-
-_TABULATED = (0.05, 0.2, 0.5, 0.8, 0.95)
 
 
 class Tradeoff:
@@ -21,7 +20,7 @@ class Tradeoff:
     """
 
     def __init__(self, threshold: float, tested: str = "confidence", rejects: bool = True) -> None:
-        self._threshold, self._tested = threshold, tested
+        self.threshold, self._tested = threshold, tested
         self.own = threshold if rejects else None
         self._right: list[float] = []
         self._wrong: list[float] = []
@@ -31,7 +30,7 @@ class Tradeoff:
         if outcome.result is None:
             return
         match = getattr(outcome.hypotheses[0], self._tested) if outcome.hypotheses else -math.inf
-        overruled = not outcome.accepted and match > self._threshold
+        overruled = not outcome.accepted and match > self.threshold
         if overruled or outcome.result.reason is Reason.CANCELLED:
             match = -math.inf
         if not is_empty(outcome.reference):
@@ -65,9 +64,11 @@ class Tradeoff:
         """Return those from 0 to 1 at which a count may change."""
         return sorted({0, 1, *(max(0, m) for m in (*self._right, *self._wrong, *self._empty))})
 
-    def table(self) -> dict[float, tuple[int, int]]:
-        """Count both errors at the run's threshold and at some others."""
-        return {at: self.errors(at) for at in sorted({*_TABULATED, self._threshold})}
+    def corners(self) -> list[float]:
+        """Return the least threshold for each point at which the curve turns or ends."""
+        points = [(-1, -1), *self._curve, (2, 2)]
+        around = zip(points, self._curve.values(), points[2:], strict=False)
+        return [at for before, at, after in around if all(map(operator.ne, before, after))]
 
     def chart(self, run: int, runs: Iterable[tuple[int, "Tradeoff"]]) -> Chart:
         """Draw this as the numbered `run`, over those of `runs` that count the same errors."""
@@ -75,24 +76,22 @@ class Tradeoff:
         if self.of_empty_references:
             x, y = "False rejects", "False accepts"
         others = [
-            Line(number, each._curve)
+            Line(number, list(each._curve))
             for number, each in runs
             if each is not self and each.of_empty_references == self.of_empty_references
         ]
-        marks = [
-            Mark(self._point(at), f"{at:g}" if at == self.own else "", at == self.own)
-            for at in self.table()
-        ]
+        marked = {self._point(at): at for at in (*self.corners(), self.own) if at is not None}
+        marks = [Mark(point, f"{at:g}", at == self.own) for point, at in marked.items()]
         ticks = [(_place(rate), f"{rate}%") for rate in (0, 2, 10, 25, 50, 100)]
         axes = Axis(x, ticks, _place), Axis(y, ticks, _place)
         description = f"{y} against {x.lower()}, as the threshold varies"
-        return Chart(*axes, Line(run, self._curve), others, marks, description)
+        return Chart(*axes, Line(run, list(self._curve)), others, marks, description)
 
     @cached_property
-    def _curve(self) -> list[Point]:
-        points = map(self._point, self.thresholds())
+    def _curve(self) -> dict[Point, float]:
+        points = {at: self._point(at) for at in reversed(self.thresholds())}
         # No screen shows a finer step.
-        return list(dict.fromkeys((round(x, 2), round(y, 2)) for x, y in points))
+        return {(round(x, 2), round(y, 2)): at for at, (x, y) in points.items()}
 
     def _point(self, threshold: float) -> Point:
         (rejected, accepted), (wanted, unwanted) = self.errors(threshold), self.sizes

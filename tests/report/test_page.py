@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import soundfile
 from recognizer.errors import RecognizerError
 from recognizer.report.page import write_report
 from recognizer.results import Doubt, Reason, Scores, Skipped, Span
-from tests.runs import SECONDS, outcome, store, with_match
+from tests.runs import SECONDS, outcome, store, with_first, with_match
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
 TONE = 2000
@@ -296,3 +297,149 @@ def test_acoustics_and_rule_weights_list_their_own_failures(page, tmp_path):
         page.click(f"[data-outcome={cause}]")
         assert listed(page) == [name]
     assert page.locator("[data-outcome=model]").count() == 0
+
+
+def wait_for_list(page, names):
+    cells = "[...document.querySelectorAll('#list td.name')].map((cell) => cell.textContent)"
+    page.wait_for_function(f"(names) => `${{{cells}}}` === `${{names}}`", arg=names)
+
+
+def test_the_view_survives_a_reload_and_the_history_retraces_it(page):
+    page.check("[name=run][value='1']")
+    page.wait_for_selector("#run-1")
+    page.click("[data-sort=name]")
+    page.select_option("#speaker", "bob")
+    page.locator("#search").press_sequentially("go")
+    open_row(page, 0)
+    page.reload()
+    page.wait_for_selector("#name:text-is('lower.wav')")
+    page.go_back()
+    page.wait_for_selector("#row-0:focus")
+    assert page.is_checked("[name=run][value='1']") and page.is_hidden("#recording")
+    page.locator("#skip").press("Enter")
+    assert page.url.endswith("#run=second&search=go&speaker=bob&sort=name")
+    page.go_forward()
+    page.wait_for_selector("#recording")
+    page.evaluate("history.go(-3)")  # The letters that were typed are one step.
+    wait_for_list(page, ["lower.wav", "right.wav"])
+
+
+def test_an_address_is_only_text_and_a_stale_one_gives_the_default_view(page):
+    everything = listed(page)
+    stale = ["run=gone&speaker=bob", "run=second&recording=gone.wav", "outcome=constructor"]
+    malformed = ["%E0%A4%A", "page=x", "sort=__proto__", urlencode({"said": MARKUP})]
+    for address in stale + malformed:
+        page.evaluate("(hash) => { location.hash = hash }", urlencode({"search": MARKUP}))
+        wait_for_list(page, ["=<script>.wav"])
+        assert page.input_value("#search") == MARKUP
+        page.evaluate("(hash) => { location.hash = hash }", address)
+        wait_for_list(page, everything)
+    assert page.is_hidden("#recording") and page.locator("img").count() == 0
+
+
+def test_all_that_differ_are_listed_and_open_in_both_runs(page, tmp_path):
+    a = store(tmp_path / "old", answered(tmp_path, ["go", "no", "so", "go"]))
+    b = store(tmp_path / "new", answered(tmp_path, ["stop", "go", "toe", "go"])[::-1])
+    show(page, tmp_path, a, b)
+    page.click("#run-0 [data-outcome=differing]")
+    assert listed(page) == ["0.wav", "1.wav", "2.wav"]
+    open_row(page, 0, "#recording")
+    assert page.locator("#sides button").all_inner_texts() == ["A ✓ old", "B ✕ new"]
+    page.click("#sides :text('new')")
+    page.wait_for_selector("#entries :text('stop')")
+    page.reload()
+    page.wait_for_selector("#entries :text('stop')")
+    assert page.inner_text("#sides [aria-pressed=true]") == "B ✕ new"
+    page.keyboard.press("r")
+    page.wait_for_selector("#entries tr.right")
+
+
+@pytest.mark.parametrize("tested", ["confidence", "match"])
+def test_each_corner_has_its_threshold_on_the_measure_in_the_list(page, tmp_path, tested):
+    rows = [("", 0.11), ("", 0.22), ("go", 0.33), ("", 0.44), ("go", 0.66), ("go", 0.77)]
+    outcomes = [
+        with_first(outcome(tmp_path / f"{n}.wav", said, ["go"]), **{tested: value})
+        for n, (said, value) in enumerate(rows)
+    ]
+    options = {"second_pass": True} if tested == "confidence" else {}
+    show(page, tmp_path, store(tmp_path / "a", outcomes, threshold=0.05, **options))
+    labels = page.locator(".rejection .mark text:visible").all_text_contents()
+    assert sorted(labels) == ["0.05", "0.22", "0.33", "0.44", "0.77"]
+    counts = page.locator(".corners tbody tr:has-text('0.33') td").all_text_contents()
+    assert counts == ["0.33", "1", "1"]
+    column = page.locator("#list .confidence").all_inner_texts()
+    assert column == [tested.capitalize(), *(str(value) for _, value in rows)]
+
+
+def test_a_crowded_threshold_shows_under_the_pointer(page, tmp_path):
+    outcomes = [
+        with_match(outcome(tmp_path / f"{n}.wav", "go" * (n % 2), ["go"]), n / 40)
+        for n in range(1, 31)
+    ]
+    show(page, tmp_path, store(tmp_path / "a", outcomes, threshold=0))
+    mark = page.locator(".mark:has(.crowded)").first
+    assert mark.locator("text").is_hidden()
+    mark.locator("circle").hover()
+    assert mark.locator("text").is_visible()
+
+
+def test_spaces_make_no_difference_to_a_search(page, tmp_path):
+    texts = ["駅 まで 行く", "駅まで歩く", "家 まで 駅"]
+    outcomes = [outcome(tmp_path / f"{n}.wav", text, [text]) for n, text in enumerate(texts)]
+    show(page, tmp_path, store(tmp_path / "a", outcomes))
+    for sought, count in ("駅まで", 2), ("駅\u3000ま で", 2), ("駅家", 0):
+        page.fill("#search", sought)
+        assert len(listed(page)) == count
+
+
+def test_the_view_follows_the_playhead(page):
+    open_row(page, 1)
+    page.add_style_tag(content="#timeline { width: 4000px }")
+    in_view = """(time) => {
+        const frame = $("timeline").parentNode.getBoundingClientRect();
+        const { left } = $("playhead").getBoundingClientRect();
+        const reached = Math.abs(parseFloat($("playhead").style.left) - 50 * time) < 1;
+        return reached && frame.left <= left && left <= frame.right + 1;
+    }"""
+    page.evaluate("play(1.6)")
+    page.wait_for_function(in_view, arg=SECONDS)
+    page.evaluate("$('player').currentTime = 0.2")
+    page.wait_for_function(in_view, arg=0.2)
+
+
+def test_a_rejected_entry_has_its_wrong_word_marked_and_its_errors_explained(page, tmp_path):
+    rows = [("turn to the left", "turn to the lift"), ("駅まで", "家 まで"), ("go on", "go on")]
+    outcomes = [
+        outcome(tmp_path / f"{n}.wav", said, [first], accepted=False)
+        for n, (said, first) in enumerate(rows)
+    ]
+    accepted = outcome(tmp_path / "3.wav", "left", ["lift"])
+    show(page, tmp_path, store(tmp_path / "a", [*outcomes, accepted]))
+    assert page.locator("#list ins").all_inner_texts() == ["lift", "家", "lift"]
+    assert page.locator("#list td.errors").all_inner_texts() == [
+        "4\nrejected, so all deleted\n1 if accepted",
+        "3\nrejected, so all deleted\n1 if accepted",
+        "2\nrejected, so all deleted",
+        "1",
+    ]
+    assert page.locator(".confusions .number").all_inner_texts() == ["1"]
+    open_row(page, 0, "#facts ins")
+    assert "whole reference counts as deleted; 1 if accepted" in page.inner_text("#facts")
+    page.keyboard.press("Escape")
+    page.click(".confusions button")
+    assert listed(page) == ["3.wav"]
+
+
+def test_a_sweep_opens_on_its_best_run_and_counts_both_false_verdicts(page, tmp_path):
+    def run(threshold):
+        outcomes = [
+            outcome(tmp_path / f"{n}.wav", said, ["go"], accepted=confidence > threshold)
+            for n, (said, confidence) in enumerate([("", 0.3), ("go", 0.6), ("go", 0.7)])
+        ]
+        return store(tmp_path / str(threshold), outcomes, threshold=threshold)
+
+    show(page, tmp_path, run(0.1), run(0.5), run(0.9))
+    assert page.is_checked("[name=run][value='1']") and page.is_visible("#run-1")
+    assert page.locator("#list .cause .wrong").count() == 0
+    rows = [row.locator("th, td").all_inner_texts()[-2:] for row in page.locator("#runs tr").all()]
+    assert rows == [["False accepts", "False rejects"], ["1", "0"], ["0", "0"], ["0", "2"]]

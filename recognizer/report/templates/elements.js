@@ -42,7 +42,7 @@ function outcomeChips(row) {
   return chips.filter(Boolean).flatMap((each, index) => (index ? [" ", each] : [each]));
 }
 
-// The answer, with what it lacks struck out and what it has instead marked.
+// The first entry, with what it lacks struck out and what it has instead marked.
 function answerOf(row) {
   const runs = []; // Neighbouring errors read better as one.
   for (const [said, heard] of row.pairs) {
@@ -57,11 +57,26 @@ function answerOf(row) {
   return [row.first, edits.length && element("div", {}, edits)];
 }
 
-// The answers of runs A and B, for a recording on which they differ.
-function bothAnswers({ isA }, row) {
-  return (isA ? [row, row.other] : [row.other, row]).map((side, index) => {
-    const label = chip(side.cause ? "wrong" : "right", `${"AB"[index]} ${side.cause ? "✕" : "✓"}`);
-    const answer = side.accepted ? element("div", {}, answerOf(side)) : element("em", {}, "no answer");
-    return element("div", { className: "answer side" }, label, answer);
+// A recording in its own run or, if another has it too, in runs A and B.
+function sidesOf(run, row) {
+  const [own, other] = [{ run, row }, { run: run.other, row: row.other }];
+  if (!row.other) return [own];
+  return run.isA ? [own, other] : [other, own];
+}
+
+const sideChip = ({ row }, index) => chip(row.cause ? "wrong" : "right", `${"AB"[index]} ${row.cause ? "✕" : "✓"}`);
+
+function bothAnswers(sides) {
+  return sides.map(({ run, row }, index) => {
+    const verdict = !row.accepted && element("em", {}, row.first ? "rejected: " : "no answer");
+    const answer = element("div", {}, verdict, answerOf(row));
+    return element("div", { className: "answer side", title: run.name }, sideChip({ row }, index), answer);
   });
+}
+
+// Without an answer the whole reference counts as deleted, however near the first entry came.
+function errorNotes(row) {
+  if (row.accepted || !row.errors) return [];
+  const own = row.pairs.filter(([said, heard]) => said !== heard).length;
+  return [`${isRejected(row) ? "rejected" : "no answer"}, so all deleted`, own && `${own} if accepted`].filter(Boolean);
 }

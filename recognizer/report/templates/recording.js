@@ -5,17 +5,19 @@ const IF_USED = ["prosody", "rescoring", "second_pass"];
 const PIXELS_PER_SECOND = 220; // at least
 const PIXELS_PER_LETTER = 6.5;
 
-let shown = null; // { run, row, details, entry, seconds }
+let shown = null; // { run, row, sides, differ, details, entry, seconds }
 let stopAt = Infinity;
 
-async function showRecording(run, row) {
-  const mine = (shown = { run, row, seconds: row.seconds });
+// Show one of a recording's `sides`. If they `differ`, the answers of both are given.
+async function showRecording({ run, row }, sides, differ) {
+  const mine = (shown = { run, row, sides, differ, seconds: row.seconds });
   $("player").pause();
   const batch = await unpack(`batch-${run.number}-${Math.floor(row.number / run.batch)}`);
   if (shown !== mine) return;
   shown.details = batch[row.number % run.batch];
   $("name").textContent = row.name;
-  for (const id of ["words", "entries", "tree"]) $(id).lang = run.language ?? "";
+  for (const id of ["words", "entries", "tree"]) $(id).lang = run.language;
+  showSides(shown);
   showFacts(shown);
   showEntries(shown);
   if (!$("recording").open) $("recording").showModal();
@@ -25,13 +27,25 @@ async function showRecording(run, row) {
   await showSound(shown);
 }
 
+function showSides({ run, sides }) {
+  [$("sides").hidden, $("flip-key").hidden] = [!run.name, sides.length < 2];
+  [...$("sides").children].forEach((button, index) => {
+    const side = sides[index];
+    button.hidden = !side;
+    if (!side) return;
+    button.replaceChildren(...(sides.length > 1 ? [sideChip(side, index), " "] : []), side.run.name);
+    button.setAttribute("aria-pressed", side.run === run);
+    button.onclick = side.run === run ? null : flipRun;
+  });
+}
+
 function rivalsOf({ alternatives, heard }) {
   const values = alternatives.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
   return [values.length && `; or ${values.join(", ")}`, heard && `; heard “${heard}”`].filter(Boolean);
 }
 
-function showFacts({ run, row, details }) {
-  const text = (...children) => element("span", { lang: run.language ?? "" }, ...children);
+function showFacts({ run, row, sides, differ, details }) {
+  const text = (...children) => element("span", { lang: run.language }, ...children);
   const why = details.failure ?? (row.cause && causeOption(row).dataset.meaning);
   const { referenceScore: score, referenceAcoustic: acoustic, doubt } = details;
   const part = acoustic === null ? "" : `, of which ${fixed(acoustic, 1)} is acoustic`;
@@ -41,7 +55,8 @@ function showFacts({ run, row, details }) {
     Reference: row.reference && text(row.reference),
     Meant: row.meant !== null && (row.meant ? text(row.meant) : "Nothing: the speaker takes it back."),
     Doubt: doubt && [text(doubt.word), ` at ${doubt.start.toFixed(2)} s`, doubt.slot && `, for the slot ${doubt.slot}`, ...rivalsOf(doubt).map((each) => text(each))],
-    Answer: row.other ? text(bothAnswers(run, row)) : row.pairs.length && text(answerOf(row)),
+    [differ || row.accepted ? "Answer" : "First entry"]: differ ? text(bothAnswers(sides)) : row.pairs.length && text(answerOf(row)),
+    Errors: errorNotes(row).length && [`${row.errors}: without an accepted answer, the whole reference counts as deleted`, ...errorNotes(row).slice(1)].join("; "),
     "Free phonemes": details.heard && element("small", {}, details.heard),
   };
   const given = Object.entries(facts).filter(([, value]) => value);
@@ -164,7 +179,14 @@ function followPlayer() {
   if (player.currentTime >= stopAt) player.pause();
   $("playhead").style.left = `${(100 * player.currentTime) / shown.seconds}%`;
   $("playhead").hidden = !player.currentTime;
+  if (player.currentTime) keepInView($("playhead"), $("timeline").parentNode);
   if (!player.paused) requestAnimationFrame(followPlayer);
+}
+
+// Turn a page at a time, since words that slide past can't be read.
+function keepInView({ offsetLeft, offsetWidth }, frame) {
+  const left = offsetLeft - frame.scrollLeft;
+  if (left < 0 || left + offsetWidth > frame.clientWidth) frame.scrollLeft = offsetLeft - frame.clientWidth / 10;
 }
 
 $("player").onplay = $("player").onseeked = followPlayer;
