@@ -10,18 +10,18 @@ which has a robustness that these corpora can't teach.
 The classic models label the corpora. The head learns both languages from that, first alone and then
 with the encoder, and the network labels the corpora anew. From there on the head's loss is
 cross-entropy for each frame plus lattice-free boosted MMI, and the last stage is for one language.
-The encoder of `en` is then blended with the public one, and its head learns once more. That is the
-draft. In a second round it labels its language's corpora anew, with English recordings that
-`eval.transcripts` transcribes, and learns from harsher scenes, while its encoder is drawn towards
-the public one. Last, `eval.calibration` fits the verdict.
+The encoder of `en` is then blended with the public one, and its head learns once more. `ja` gets a
+second round, on its own labels, in which its encoder is drawn towards the public one. For `en` such
+a round, with 5 h more speech and half of the scenes harsh, gains little in rooms and nothing in
+noise, and makes it listen to distant voices. Last, `eval.calibration` fits the verdict.
 
 A training scene is a phrase of 0.3 to 10 s, or noise alone. It gets another voice and pace, a room,
 a microphone and a background, from 0 dB up. Some are clipped, cut to the telephone band, coarsely
 quantised or passed through MP3, and some have a distant voice that is labelled as pause. The
 kitchen noise and nine buildings' rooms are never trained on.
 
-The work folder keeps labels, checkpoints and trials, and the two commands share it. Run the same command
-again to resume.
+The work folder keeps labels, checkpoints and trials, and the two commands share it. Run the same
+command again to resume.
 """
 
 import os
@@ -37,17 +37,9 @@ import typer
 from eval.calibration import fitted_to, unfitted
 from eval.calibration_trials import trials
 from eval.corpora import DATA, rooms, training_noises
-from eval.hybrid_clips import (
-    CORPORA,
-    LANGUAGES,
-    LAST_SHARES,
-    UNTRANSCRIBED,
-    Corpus,
-    labelled_source,
-)
+from eval.hybrid_clips import CORPORA, LANGUAGES, Corpus, labelled_source
 from eval.scenes import Batches, Rooms, Source, noise_bank
 from eval.trainer import JointTrainer, Stage, memory_of, new_network
-from eval.transcripts import transcribed
 from eval.whisper import REPOSITORY, TorchDecoder, public_decoder
 from recognizer.acoustic.encoder import pretrained_encoder
 from recognizer.acoustic.folder import check_vacant, load_model, save_model
@@ -65,21 +57,18 @@ STAGES = {
     "en": Stage(range(10000, 13500), (9e-4, 0), sequence=3, reading=2, encoder=0.07),
     "en-head": Stage(range(14000, 14700), (3e-4, 0), sequence=3, reading=2, encoder=0),
     "ja": Stage(range(20000, 21100), (8e-4, 0), sequence=3, reading=2, encoder=0.07),
-    "en-last": Stage(range(30000, 33600), (6e-4, 0), sequence=3, reading=2, encoder=0.1, anchor=1),
     "ja-last": Stage(range(40000, 41400), (6e-4, 0), sequence=3, reading=2, encoder=0.1, anchor=3),
 }
 # The shares of scenes with no room or noise, and with a distant voice. Rooms alone would teach a
 # network to listen to such voices. A third share is that of harsh scenes among the others.
-SCENES = {
-    **{"en": (0.03, 0.3), "en-head": (0.03, 0.4), "en-last": (0.03, 0.3, 0.5)},
-    **{"ja": (0.25, 0.1), "ja-last": (0.2, 0.1, 0.15)},
-}
+SCENES = {"en": (0.03, 0.3), "en-head": (0.03, 0.4), "ja": (0.25, 0.1), "ja-last": (0.2, 0.1, 0.15)}
 JOINT_SCENES = 0.1, 0.15
 ENGLISH_IN_JA = 0.2  # of its usual share, for the sake of more voices
+LAST_SHARES = {"ja-crowd/train.tsv": 80, "ja-words/all.tsv": 20}
 PUBLIC_SHARE = 0.4  # of the weights of the encoder of `en`, which wins back some of what it forgot
 CLOSING_ROWS, ADAPTER_WIDTH = 16, 128
 BACKGROUNDS = 700
-TUNINGS = {"en": Tuning(0.27, -1.0, 18.0, 0.8), "ja": Tuning(0.47, -0.5, 25.0, 1.2, 0.9)}
+TUNINGS = {"en": Tuning(0.27, -1.0, 18.0, 0.8), "ja": Tuning(0.35, -0.5, 20.0, 0.9, 0.7)}
 PRIOR_WEIGHTS = {"en": 0.75, "ja": 0.7}
 
 
@@ -95,11 +84,9 @@ def main(
     work.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(jobs)
     torch.set_flush_denormal(True)  # The chances of most tokens are so small, and slow.
-    recipe, draft = _Recipe(data, work, jobs, every), work / f"{language}-draft"
-    if not draft.exists():
-        save_model(recipe.draft(language), draft)
-    model, store = recipe.refined(load_model(draft)), work / f"{language}-trials.pickle"
-    if not store.exists():
+    recipe = _Recipe(data, work, jobs, every)
+    model = recipe.japanese() if language == "ja" else recipe.first_round(language)
+    if not (store := work / f"{language}-trials.pickle").exists():
         save_durably(store, [pickle.dumps(trials(unfitted(model), data, jobs, every))])
     save_model(fitted_to(pickle.loads(store.read_bytes()), model), out)
 
@@ -111,17 +98,16 @@ class _Recipe:
     jobs: int
     every: int
 
-    def draft(self, language: str) -> Model:
-        """Return the model of the first round, which starts from the public weights."""
+    def first_round(self, language: str) -> Model:
+        """Train from the public weights."""
         classic = [load_model(f"{name}-gmm") for name in LANGUAGES]
         inventories = [Inventory.of(model) for model in classic]
         trainer = _trainer(_pretrained(), inventories)
-        corpora = {self.data / file: corpus for file, corpus in CORPORA.items()}
-        sources = self._labelled(corpora, classic, "classic-labels")
+        sources = self._labelled(CORPORA, classic, "classic-labels")
         noises = self._noises(sources)
         self._fit(trainer, "head", sources, noises)
         self._fit(trainer, "first", sources, noises)
-        sources = self._labelled(corpora, _trained(trainer, inventories), "own-labels")
+        sources = self._labelled(CORPORA, _trained(trainer, inventories), "own-labels")
         self._fit(trainer, "both", sources, noises)
         english, japanese = ([s for s in sources if s.language == n] for n in range(len(LANGUAGES)))
         fewer = [replace(source, share=source.share * ENGLISH_IN_JA) for source in english]
@@ -131,33 +117,34 @@ class _Recipe:
             self._fit(trainer, "en-head", english, noises)
         return _trained(trainer, inventories)[LANGUAGES.index(language)]
 
-    def refined(self, draft: Model) -> Model:
+    def japanese(self) -> Model:
         """Return the model of the second round, which starts from a draft's rounded weights."""
+        if not (folder := self.work / "ja-draft").exists():
+            save_model(self.first_round("ja"), folder)
+        draft, corpora = load_model(folder), {}
         assert isinstance(draft.scorer, HybridScorer)
-        language, inventories = str(draft.language), [Inventory.of(draft)]
-        trainer, corpora = _trainer(draft.scorer.network.weights(), inventories), {}
-        for file, share in LAST_SHARES[language].items():
-            corpus, manifest = CORPORA.get(file, UNTRANSCRIBED), self.data / file
-            if corpus is UNTRANSCRIBED:
-                store = self.work / manifest.name
-                manifest = transcribed(manifest, store, _precision(trainer))
-            corpora[manifest] = corpus._replace(
-                source=replace(corpus.source, share=share, language=0)
-            )
-        sources = self._labelled(corpora, [draft], f"{language}-labels")
-        self._fit(trainer, f"{language}-last", sources, self._noises(sources))
+        trainer = _trainer(draft.scorer.network.weights(), inventories := [Inventory.of(draft)])
+        for file, share in LAST_SHARES.items():
+            source = replace(CORPORA[file].source, share=share, language=0)
+            corpora[file] = CORPORA[file]._replace(source=source)
+        sources = self._labelled(corpora, [draft], "ja-labels")
+        self._fit(trainer, "ja-last", sources, self._noises(sources))
         return _trained(trainer, inventories)[0]
 
     def _labelled(
-        self, corpora: dict[Path, Corpus], aligners: list[Model], name: str
+        self, corpora: dict[str, Corpus], aligners: list[Model], name: str
     ) -> list[Source]:
-        settings = [(file.name, corpus.misread) for file, corpus in corpora.items()], self.every
-        _check_settings(self.work / f"{name}.txt", settings)
-        stores = (self.work / f"{name}-{number}.safetensors" for number in range(len(corpora)))
-        return [
-            labelled_source(file, own, aligners[own.source.language], store, self.every, self.jobs)
-            for (file, own), store in zip(corpora.items(), stores, strict=True)
-        ]
+        _check_settings(self.work / f"{name}.txt", (corpora, self.every))
+        sources = []
+        for number, (file, corpus) in enumerate(corpora.items()):
+            store, aligner = (
+                self.work / f"{name}-{number}.safetensors",
+                aligners[corpus.source.language],
+            )
+            sources.append(
+                labelled_source(self.data / file, corpus, aligner, store, self.every, self.jobs)
+            )
+        return sources
 
     def _noises(self, sources: list[Source]) -> list[np.ndarray]:
         voices = [clip.samples for source in sources for clip in source.clips[::10]]
@@ -176,15 +163,9 @@ class _Recipe:
 
 def _trainer(weights: Weights, inventories: list[Inventory]) -> JointTrainer:
     trainer = JointTrainer(weights, LAYOUT, inventories)
-    trainer.decoder, trainer.public = (
-        TorchDecoder(*public_decoder(), _precision(trainer)),
-        _pretrained(),
-    )
+    precision = torch.bfloat16 if trainer.bfloat16 else torch.float32
+    trainer.decoder, trainer.public = TorchDecoder(*public_decoder(), precision), _pretrained()
     return trainer
-
-
-def _precision(trainer: JointTrainer) -> torch.dtype:
-    return torch.bfloat16 if trainer.bfloat16 else torch.float32
 
 
 def _trained(trainer: JointTrainer, inventories: list[Inventory]) -> list[Model]:

@@ -56,16 +56,6 @@ CORPORA = {
     "ja-crowd/train.tsv": Corpus(replace(_JAPANESE, share=42), 0.025),
     "ja-words/all.tsv": Corpus(replace(_JAPANESE, share=11, tempo=(1, 1.6), run_on=True)),
 }
-UNTRANSCRIBED = Corpus(Source(()), 0.04)
-# The corpora of each language's second round, and their shares.
-LAST_SHARES = {
-    "en": {
-        **{"librispeech/all.tsv": 17, "en-crowd/train.tsv": 14, "accents/train.tsv": 11},
-        **{"an4/train.tsv": 6, "calls/sentences-train.tsv": 13, "calls/words-train.tsv": 1},
-        **{"commands/train.tsv": 3, "en-crowd/untranscribed.tsv": 35},
-    },
-    "ja": {"ja-crowd/train.tsv": 80, "ja-words/all.tsv": 20},
-}
 
 
 def labelled_source(

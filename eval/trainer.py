@@ -85,7 +85,7 @@ class JointTrainer(Trainer):
         with torch.no_grad():
             for name, parameter in self.network.named.items():
                 if not name.startswith("head."):
-                    parameter.lerp_(torch.from_numpy(self.public[name]), share)
+                    parameter.lerp_(torch.tensor(self.public[name]), share)
 
     def export(self, language: int) -> tuple[Weights, np.ndarray]:
         """Return the weights for one language, and how often each of its labels was seen."""
