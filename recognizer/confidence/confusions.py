@@ -5,6 +5,7 @@ measure of misfit, and mean the opposite. So each word is also held against its 
 """
 
 import functools
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,7 @@ import numpy as np
 from recognizer.acoustic.model import Model
 from recognizer.grammar.orthography import negation
 from recognizer.predictor.roles import PAUSE
-from recognizer.pronunciation import Phonemes
+from recognizer.pronunciation import Phonemes, heard
 from recognizer.pronunciation.lexicon import SPELLED
 from recognizer.pronunciation.phonemes import variants
 from recognizer.results import TimedWord
@@ -25,6 +26,7 @@ from recognizer.search.alignment import Graph, Slot, graph_of, viterbi
 _PREFIXES = {"un": ("AH", "N"), "de": ("D", "IY"), "dis": ("D", "IH", "S"), "non": ("N", "AA", "N")}
 _BEFORE = {"en": variants("D OW N T", "D OW N", "N AA T", "N OW")}
 _AFTER = {"ja": variants("n a i", "n a i d e", "m a s e N")}
+_ENDINGS = {"ja": variants("m a s u", "m a s e N")}  # One takes the other's place.
 _SPELLED_BEFORE, _SPELLED_AFTER = {"en": ("don't ", "not ", "no ")}, {"ja": ("ない", "ません")}
 _UNDOING = r"\b(cancel|undo|remove|delete)\b"  # These negate a whole request.
 _AFFIX_COST = 4.0  # since any noise beside a word could pass for one
@@ -72,13 +74,13 @@ def opposites_of(word: str, language: str | None) -> frozenset[str]:
     return frozenset(opposites | {prefix + word for prefix in _PREFIXES}) - {word, ""}
 
 
-def reverses(heard: str, word: str, language: str | None) -> bool:
+def reverses(text: str, word: str, language: str | None) -> bool:
     """Tell whether a text adds a negation to a word, or has one of its opposites in any form."""
-    heard, word = fold(heard), fold(word)
+    text, word = fold(text), fold(word)
     form = r"\b({})(s|e?d|ing)?\b" if language != "ja" else "{}"
     opposed = form.format("|".join(map(re.escape, sorted(opposites_of(word, language)))))
     patterns = negation(language), _UNDOING, opposed
-    return any(re.search(p, heard) and not re.search(p, word) for p in patterns)
+    return any(re.search(p, text) and not re.search(p, word) for p in patterns)
 
 
 def stem_of(model: Model, phonemes: Phonemes) -> Phonemes:
@@ -107,10 +109,13 @@ def _graph(model: Model, word: str, phonemes: Phonemes) -> Graph:
 
 
 def _affixed(model: Model, word: str, phonemes: Phonemes) -> set[Phonemes]:
-    """Return the word with each negation, and without its own negating prefix."""
+    """Return the word with each negation, and without its own."""
     language = model.language or ""
     rivals = {before + phonemes for before in _BEFORE.get(language, ())}
     rivals |= {phonemes + after for after in _AFTER.get(language, ())}
+    for own, other in itertools.permutations(_ENDINGS.get(language, ()), 2):
+        if heard(phonemes[-len(own) :]) == own:
+            rivals.add(phonemes[: -len(own)] + other)
     for prefix, sound in _PREFIXES.items() if language == "en" else ():
         rivals |= {sound + phonemes} if len(phonemes) >= _SHORTEST_STEM else set()
         stems = model.lexicon().pronounce(word[len(prefix) :]) if word.startswith(prefix) else ()

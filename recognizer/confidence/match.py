@@ -44,6 +44,7 @@ _GROSS, _GROSS_GAIN, _GROSS_SLOPE = 3.2, 3.1, 4.0
 # enough by a rival that begins otherwise, if the decoder's odds for it are above the second. Noise
 # raises that by as much as the blur is above the third.
 _OTHER_VALUE, _SURE, _CLEAR = 2.1, 1.5, 0.5
+_WILD = 2.7  # the log of the decoder's surprise at its own rival, past which only the judge counts
 _REVERSED = -1.0  # log odds, at most, of a word that the second pass would turn into its opposite
 _AGREED = 2.1  # the log of what the first pass must gain by that, if it is a guess of more words
 _OUTDONE = 1.2  # the same for any rival of a pivotal word, or of a cut-off one
@@ -93,7 +94,7 @@ def sentence_fit(
     """
     measures, judge = loop.measure(candidate.alignment, kinds_of(candidate)), loop.model.judge
     whole, odds = log_odds(measures, loop.model.calibration)
-    gains, kinds = loop.rival_gains(candidate, measures), measures.kinds
+    gains, kinds, kept = loop.rival_gains(candidate, measures), measures.kinds, candidate.kept
     if read and judge:
         inputs, is_judged = judge_inputs(measures, gains, {n: e for n, (e, _) in read.items()})
         whole, odds = np.inf, np.where(is_judged, judged_odds(inputs, judge), odds)
@@ -104,10 +105,10 @@ def sentence_fit(
     odds[[step + 1 for step in candidate.repeated]] += _REPEATED
     # Few trials have an opposite, and to take one is the worst of errors.
     odds = np.minimum(odds, _RIVAL_SLOPE * (RIVAL_MARGIN - gains))
-    for step in set(candidate.kept) - set(in_slots) if in_slots else ():
-        odds[step + 1] += np.interp(len(in_slots) / len(candidate.kept), (0, 1), _OUTSIDE_SLOTS)
+    for step in set(kept) - set(in_slots) if in_slots else ():
+        odds[step + 1] += np.interp(len(in_slots) / len(kept), (0, 1), _OUTSIDE_SLOTS)
     for step, (own, heard) in (read or {}).items():
-        if heard is None or own.odds <= 0:
+        if heard is None or own.odds <= 0 or (own.rival_surprise > _WILD and step in kept):
             continue
         word, is_outdone = candidate.spoken[step].word, own.gain > _OUTDONE and is_pivotal(step)
         is_other = step in in_slots and own.odds > _SURE and fold(heard)[:2] != fold(word)[:2]
@@ -122,7 +123,7 @@ def sentence_fit(
     if in_talk.any():
         sentence *= _chance_in_talk(candidate, loop, in_talk[1:-1], read or {})
     if candidate.free and read:
-        fixed = (read.keys() & candidate.kept) - {*candidate.free}
+        fixed = (read.keys() & kept) - {*candidate.free}
         allowed = BESIDE_TEXT * sum(len(candidate.spoken[step].phones) for step in fixed)
         doubt = sum(np.expm1(max(read[step][0].gap, 0)) for step in fixed)
         sentence *= float(_chance(_BESIDE_TEXT_SLOPE * (allowed - doubt))) if fixed else 1
