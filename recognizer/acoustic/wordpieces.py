@@ -86,13 +86,15 @@ class Wordpieces:
     def _merged(self, chunk: str) -> list[int]:
         """Byte-pair encoding: join the pair whose token is the earliest, for as long as any is."""
         parts = [bytes([byte]) for byte in chunk.encode()]
-        while len(parts) > 1:
-            pairs = enumerate(itertools.pairwise(parts))
-            number, at = min((self._numbers.get(a + b, self.end), n) for n, (a, b) in pairs)
-            if number == self.end:
-                break
-            parts[at : at + 2] = [self.pieces[number]]
+        ranks = self._ranks(parts)
+        while (number := min(ranks, default=self.end)) < self.end:
+            at = ranks.index(number)
+            parts[at : at + 2], first = [self.pieces[number]], max(at - 1, 0)
+            ranks[first : at + 2] = self._ranks(parts[first : at + 2])
         return [self._numbers[part] for part in parts]
+
+    def _ranks(self, parts: Sequence[bytes]) -> list[int]:
+        return [self._numbers.get(a + b, self.end) for a, b in itertools.pairwise(parts)]
 
 
 @functools.lru_cache(4096)

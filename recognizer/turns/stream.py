@@ -4,6 +4,7 @@ The clock is the audio's own. It stops only where a phrase may end or a turn may
 result depends on the chunks, and most chunks cost next to nothing.
 """
 
+import importlib
 import math
 import weakref
 from collections.abc import Callable
@@ -131,5 +132,6 @@ def warm_up(decoder: Decoder) -> None:
     phrase = PhraseScorer(decoder.model).score(Phrase(0, samples))
     turn = Turn(decoder, [phrase])
     _ = turn.result, Division(turn, RecentTurns(decoder)).patience
+    importlib.import_module("recognizer.prosody.fits")  # for the first repair
     if decoder.compiled.has_text:  # Every free text is searched for repairs, and parsed.
         _ = turn.lattice(Scope.REPAIRS, 2), decoder.compiled.parser.parse("a")
