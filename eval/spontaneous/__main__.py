@@ -2,7 +2,7 @@
 
 import argparse
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,17 +46,19 @@ WITHOUT = {
 }
 
 
-def report(name: str, bench: Bench, without: Sequence[str], failures: bool) -> Iterator[str]:
+def report(name: str, bench: Bench, given: argparse.Namespace) -> Iterator[str]:
     trials = list(SETS[name](bench))
     changes: dict[str, Any] = {"Default": {}} | {
-        f"`--no-{part}`": WITHOUT[part] for part in without
+        f"`--no-{part}`": WITHOUT[part] for part in given.without
     }
     settings = {label: tables.decoded(trials, each) for label, each in changes.items()}
     rows = settings["Default"]
     yield from tables.table(settings)
     if name.startswith(_CURVED):
         yield from tables.curve(rows)
-    if failures:
+    if given.peers:
+        yield from tables.beside_peers(rows, bench)
+    if given.failures:
         yield from ["", *tables.failures(rows)]
 
 
@@ -73,13 +75,14 @@ def main() -> None:
         adding = {"dest": "without", "action": "append_const", "const": part, "default": []}
         parser.add_argument(f"--no-{part}", help="add columns with this option", **adding)
     parser.add_argument("--failures", action="store_true", help="list the trials that went wrong")
+    parser.add_argument("--peers", action="store_true", help="run peers.py's too, in English")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work, models = given.work or Path(scratch), {"en": given.model, "ja": given.ja_model}
         work.mkdir(parents=True, exist_ok=True)
         bench = Bench(given.data, given.part, given.count, models, work)
         for name in SETS if "all" in given.sets else given.sets:
-            print(*report(name, bench, given.without, given.failures), sep="\n", flush=True)
+            print(*report(name, bench, given), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from eval.spontaneous.bench import Trial
+from eval.spontaneous.bench import Bench, Trial
 from recognizer.audio import RATE
 from recognizer.pronunciation import heard
 from recognizer.results import Hypothesis, Reason, Result
@@ -80,6 +80,26 @@ def curve(rows: Rows) -> Iterator[str]:
                 _percent([o.confidence <= t for o in outcomes if o.first]) for t in _THRESHOLDS
             )
             yield _line([f"{name}: lost", *cells])
+
+
+def beside_peers(rows: Rows, bench: Bench) -> Iterator[str]:
+    """Yield the percent right and wrong of this recogniser and of each peer."""
+    from eval.spontaneous import peers
+
+    def is_meant(trial: Trial, text: str) -> bool:
+        parse = trial.recognizer.text_parser.parse(text)
+        return trial.meant is not None and trial.meant in (text, parse.slots)
+
+    yield from _heading(["Right; wrong", "Trials", "This recogniser", *peers.NAMES])
+    for name, outcomes in rows.items():
+        columns = [[(each.right, each.wrong) for each in outcomes]]
+        for texts in zip(*(peers.answers(bench, each.trial) for each in outcomes), strict=True):
+            meant = (
+                text and is_meant(o.trial, text) for o, text in zip(outcomes, texts, strict=True)
+            )
+            columns.append([(each is True, each is False) for each in meant])
+        cells = ("; ".join(map(_percent, zip(*column, strict=True))) for column in columns)
+        yield _line([name, str(len(outcomes)), *cells])
 
 
 def failures(rows: Rows) -> Iterator[str]:
