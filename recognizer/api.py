@@ -6,6 +6,7 @@ import math
 import operator
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from recognizer.acoustic.folder import ModelSource, choose_model
@@ -224,7 +225,11 @@ class Recognizer:
 
     def _compile(self, grammar: Grammar, used: Grammar) -> Callable[[Options], Decoder]:
         words = self._pronouncer.pronounce(used)
-        compiled = CompiledGrammar(grammar, words, self.model, words.lists)
+
+        @functools.lru_cache(_OPTIONS_KEPT)
+        def compiled(weight: float) -> CompiledGrammar:
+            return CompiledGrammar(replace(grammar, weight=weight), words, self.model, words.lists)
+
         return functools.lru_cache(_OPTIONS_KEPT)(
-            lambda options: Decoder(compiled, self.model, options, self._rescorers)
+            lambda own: Decoder(compiled(own.grammar_weight), self.model, own, self._rescorers)
         )

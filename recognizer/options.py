@@ -113,6 +113,7 @@ class Options:
     aside_cost: float = _setting(6.0, "Costs", "Of an aside.")
     word_cost: float | None = _setting(None, "Costs", "Of each word.")
     scale: float | None = _setting(None, "Costs", "The weight of the acoustic scores.")
+    grammar_weight: float = _setting(1.0, "Costs", "The weight of the grammar's log probability.")
     lm: str | None = _setting(None, "Language model", "An ARPA n-gram model to rescore with.")
     lm_weight: float = _setting(1.0, "Language model", "The weight of its log probability.")
     second_pass: bool = _setting(True, "Results", "Check the sentences with Whisper's decoder.")
@@ -134,8 +135,9 @@ class Options:
         for name in ("pause", "stray_pause", "filler", "repair", "aside"):
             if not getattr(self, f"{name}_cost") >= 0:
                 raise RecognizerError(f"the {name.replace('_', ' ')} cost must not be negative")
-        if not 0 <= self.lm_weight <= HEAVIEST:
-            raise RecognizerError(f"the lm weight must be 0 to {HEAVIEST}, not {self.lm_weight}")
+        for name, weight in {"grammar": self.grammar_weight, "lm": self.lm_weight}.items():
+            if not 0 <= weight <= HEAVIEST:
+                raise RecognizerError(f"the {name} weight must be 0 to {HEAVIEST}, not {weight}")
         if not all(abs(value) <= 1e6 for value in self.tuning().values()):
             raise RecognizerError("the scale and the word cost must be within a million of 0")
 

@@ -47,9 +47,9 @@ def rates(
         "Emphasis": ("Emphasis", read),
         "Turn": ("Turn", read),
     }
-    options = PAPER if weighted else replace(PAPER, word_cost=0.0)
+    options = PAPER if weighted else replace(PAPER, word_cost=0.0, grammar_weight=0.0)
     found = {
-        name: recordings.decode(speech, rule_set(rules, weighted), options)
+        name: recordings.decode(speech, rule_set(rules), options)
         for name, (rules, speech) in conditions.items()
     }
     columns = {name: accuracy_column(each, found["Pause"]) for name, each in found.items()}

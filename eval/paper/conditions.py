@@ -30,11 +30,11 @@ Speech = dict[str, Hearing]
 Joints = dict[str, list[Interval]]
 
 
-def rule_set(name: str, weighted: bool) -> Grammar:
+def rule_set(name: str) -> Grammar:
     """Load Bunsetsu, Pause, Emphasis or Turn."""
     extended = name in ("Emphasis", "Turn")
     path = _EXTENSIONS / f"{name.lower()}.rules" if extended else CORPUS / "phrases.rules"
-    grammar = replace(load_grammar(str(path)), weighted=weighted)
+    grammar = load_grammar(str(path))
     return with_forced_pauses(grammar) if name == "Bunsetsu" else grammar
 
 
@@ -59,11 +59,11 @@ class Recordings:
             noise = np.random.default_rng(dither).standard_normal
             for name, samples in self._samples.items():
                 self._samples[name] = samples + _DITHER * noise(len(samples), np.float32)
-        self._recognizer = Recognizer(rule_set("Pause", True), model, lexicon=_LEXICON)
+        self._recognizer = Recognizer(rule_set("Pause"), model, lexicon=_LEXICON)
 
     def joints(self) -> Joints:
         """Find the bunsetsu by the reference's parse, and time them by forced alignment."""
-        aligner = Recognizer(rule_set("Pause", True), _ALIGNER, lexicon=_LEXICON)
+        aligner = Recognizer(rule_set("Pause"), _ALIGNER, lexicon=_LEXICON)
 
         def joints_of(utterance: Utterance) -> list[Interval]:
             text = utterance.text or ""

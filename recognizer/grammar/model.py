@@ -106,7 +106,7 @@ class Grammar:
     `pronunciations` holds what the rule files themselves say, as phonemes under the folded word.
     `files` lists every file that was read, the main one first.
     `lexicons` lists the dictionaries that those files ask for.
-    Unless it is `weighted`, every alternative scores 0, as in a plain context-free grammar.
+    `weight` multiplies each alternative's log probability. At 0, the grammar is a plain one.
     """
 
     rules: Mapping[str, Rule]
@@ -115,7 +115,7 @@ class Grammar:
     pronunciations: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     lexicons: tuple[Path, ...] = ()
-    weighted: bool = True
+    weight: float = 1.0
 
     def lists(self) -> list[WordList]:
         return [rule.listed for rule in self.rules.values() if rule.listed]

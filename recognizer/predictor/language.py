@@ -114,7 +114,7 @@ class Language(Prefixes):
     """
 
     def __init__(self, grammar: Grammar) -> None:
-        super().__init__(Productions(replace(grammar.without_pauses(), weighted=False)))
+        super().__init__(Productions(replace(grammar.without_pauses(), weight=0)))
         spellings = grouped((fold(word), word) for word in dict.fromkeys(self.productions.words()))
         self.groups: list[list[str]] = []
         self._spellings: list[list[str]] = []  # of each group's first word

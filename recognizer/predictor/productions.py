@@ -93,10 +93,10 @@ class Productions:
         starts = [
             self._nonterminals[name] for name in grammar.starts if grammar.rules[name].alternatives
         ]
-        share = quantise(-math.log(len(starts))) if starts and grammar.weighted else 0.0
+        share = quantise(-grammar.weight * math.log(len(starts) or 1))
         self.all = [Production(START, (s,), share) for s in starts]
         for name, rule in grammar.rules.items():
-            self._add_rule(self._nonterminals[name], rule, grammar.weighted)
+            self._add_rule(self._nonterminals[name], rule, grammar.weight)
         self.classes = [() if isinstance(each, WordList) else each for each in self._classes]
         self.empty = empty_derivations(self.all)
         self.has_pause = any(~PAUSE_CLASS in production.rhs for production in self.all)
@@ -154,13 +154,13 @@ class Productions:
                     f"{MOST_EMPTY_PARTS:,} optional parts in a row"
                 )
 
-    def _add_rule(self, lhs: int, rule: Rule, weighted: bool) -> None:
+    def _add_rule(self, lhs: int, rule: Rule, scale: float) -> None:
         listed, alternatives = rule.listed, rule.unlisted
         total = sum(alternative.weight for alternative in alternatives) + len(listed or ())
         total = 1.0 if rule.is_absolute else total
 
         def share(weight: float) -> float:
-            return quantise(math.log(weight) - math.log(total)) if weighted else 0.0
+            return quantise(scale * (math.log(weight) - math.log(total)))
 
         if listed:
             terminal = ~self._classes.number(listed)

@@ -223,7 +223,7 @@ def places_of(grammar: Grammar, found: Sequence[Homophones]) -> Iterator[list[Po
         uses[key][spelling := f"{key}\0{symbol.position}"] = symbol.position
         return (Word(spelling),)
 
-    grammar = replace(grammar.replacing(respelled), weighted=False)
+    grammar = replace(grammar.replacing(respelled), weight=0)
     prefixes, spellings = Prefixes(Productions(grammar.without_pauses())), defaultdict(set)
     for text in prefixes.productions.words():
         spellings[fold(text.partition("\0")[0])].add(text)

@@ -43,7 +43,7 @@ class PerplexityMeter:
 
     def __init__(self, grammar: Grammar, pronunciations: Mapping[str, Sequence[Phonemes]]) -> None:
         grammar = without_words(grammar, [w for w in pronunciations if not pronunciations[w]])
-        productions = Productions(replace(grammar, weighted=False))
+        productions = Productions(replace(grammar, weight=0))
         words = {**pronunciations, **dict.fromkeys(WILDCARDS, ((GARBAGE,),))}
         self._grammar, self._pronunciations = grammar, words
         sounds = (sound for each in words.values() for sound in each)

@@ -3,12 +3,13 @@
 import math
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from eval.ngrams.estimation import kneser_ney
-from recognizer import Options, load_grammar
+from recognizer import Options, Recognizer, load_grammar
 from recognizer.decoding.word_graph import word_graph
 from recognizer.errors import GrammarError
 from recognizer.predictor.ngrams import Ngrams
@@ -117,3 +118,16 @@ def test_a_word_between_tabs_may_hold_odd_spaces(tmp_path):
 def test_a_word_of_a_model_is_never_a_range(tmp_path):
     (file := tmp_path / "lm.arpa").write_text(BY_HAND.replace("-2 b", "-2 1990..2000"))
     assert set(load_grammar(file).spellings()) == {"A", "1990..2000"}
+
+
+@pytest.mark.parametrize("weight", [0, 0.5, 3])
+def test_the_grammar_weight_multiplies_the_log_probability_alone(weight):
+    text = "#JSGF V1.0 UTF-8 en;\ngrammar g;\npublic <s> = /3/ (/1/ yes | /4/ no) | /1/ no thanks;"
+    shares = {"yes": 0.15, "no": 0.6, "no thanks": 0.25}
+    plain = Recognizer(text, "en-gmm", options=Options(word_cost=0.0, **EXACT))
+    hearing = plain.hear(Path(__file__).parents[2] / "samples/repair.flac")
+    weighted = plain.with_options(replace(plain.options, grammar_weight=weight))
+    for sentence, share in shares.items():
+        before, after = (each.score_parts(hearing, sentence) for each in (plain, weighted))
+        assert after.grammar == pytest.approx(weight * math.log(share), abs=1e-3)
+        assert after.acoustic == pytest.approx(before.acoustic, abs=1e-2)

@@ -64,7 +64,7 @@ class ForestParser(Productions):
         found = self._chart.sentences(tokens).get(len(words))
         return _packed(found[0]) if found else None
 
-    def _add_rule(self, lhs: int, rule: Rule, weighted: bool) -> None:
+    def _add_rule(self, lhs: int, rule: Rule, scale: float) -> None:
         for each in rule.spelled_out():
             symbols = (Word(fold(s.text)) if isinstance(s, Word) else s for s in each.symbols)
             rhs = tuple(self._number(s) for s in symbols if not isinstance(s, Pause))

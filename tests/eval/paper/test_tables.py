@@ -60,7 +60,7 @@ def test_splicing_lengthens_short_joints_with_background_and_keeps_the_speech():
 
 
 def test_forced_pauses_follow_every_bunsetsu_and_unweighted_rules_cost_nothing():
-    grammar = with_forced_pauses(replace(load_grammar(RULES), weighted=False))
+    grammar = with_forced_pauses(replace(load_grammar(RULES), weight=0))
     recognizer = Recognizer(grammar, "ja-gmm", options=replace(PAPER, word_cost=0.0))
     samples, text = read_audio(KAIGI), "会議 の 案内書 は お持ち です か"
     between = joints(recognizer.parse(text).tree, recognizer.align(samples, text).words)
@@ -75,8 +75,6 @@ def test_forced_pauses_follow_every_bunsetsu_and_unweighted_rules_cost_nothing()
     ("name", "text"), [("Emphasis", "私はですね 元気です"), ("Turn", "私の 猫に")]
 )
 def test_the_extensions_for_real_speech_add_their_feature(name, text):
-    extended, base = (
-        TextParser(rule_set(n, False), [CORPUS / "words.dict"]) for n in (name, "Pause")
-    )
+    extended, base = (TextParser(rule_set(n), [CORPUS / "words.dict"]) for n in (name, "Pause"))
     assert extended.parse(text).accepted
     assert not base.parse(text).accepted
