@@ -6,7 +6,7 @@ The sentence is then aligned with each proposal, and is scored and judged as any
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from recognizer.decoding.searching import Searcher
 from recognizer.decoding.spontaneous import Readings
 from recognizer.disfluency.repairs import state_after
 from recognizer.disfluency.reparanda import LEAST_PAUSE
+from recognizer.disfluency.wording import ARTICLES
 from recognizer.grammar import Word
 from recognizer.grammar.model import GARBAGE, TEXT
 from recognizer.predictor.roles import ASIDES, BREAKS, PAUSE, Role
@@ -67,6 +68,7 @@ class Writer:
         self._loop, self._searcher = loop, searcher
         self._model, self._sounds = searcher.model, dict[str, Sequence[Phonemes]]()
         self._fillers = set(SPELLED_FILLERS.get(self._model.language, ()))
+        self._dangling = lexicon_table("dangling").get(language, "").split()
         self._parser, self._costs = searcher.compiled.parser, dict[str, float]()
 
     def written(self, readings: Readings) -> Readings:
@@ -134,15 +136,41 @@ class Writer:
         extra = [new.score + length_gain(new, self._model) - _merit(new) for _, new in kept]
         level = extra[0] - _OWN_FIRST * len(kept[0][1].free) if kept else 0.0
         shifts = (level - own + behind for own, (behind, _) in zip(extra, kept, strict=True))
-        return Readings([new.adding(second_pass=next(shifts)) for _, new in kept])
+        shifted = (new.adding(second_pass=next(shifts)) for _, new in kept)
+        return Readings([each for new in shifted for each in self._meanings(new)])
+
+    def _meanings(self, said: Candidate) -> list[Candidate]:
+        """A correction may replace a text or only its end. If both can be, they tie."""
+        for old, new in itertools.pairwise(filter(None, said.texts)):
+            is_restart = said.kept[0] > old[0] and said.kept[0] not in said.free
+            if old[0] in said.kept or new[0] not in said.free or is_restart:
+                continue
+            was, now = ([said.spoken[n].word for n in text] for text in (old, new))
+            if standing := old[: _standing(was, now, self._dangling)]:
+                at = said.kept.index(new[0])
+                kept = [*said.kept[:at], *standing, *said.kept[at:]]
+                part = self._parsed(replace(said, kept=kept), {*said.free, *standing})
+                is_like = was.count(now[0]) == 1 and was[-len(now) :][0] == now[0]
+                is_sure = is_like and len(was) > len(now) and now[0] not in ARTICLES
+                return [part] if is_sure else [part, said]
+        return [said]
+
+    def _parsed(self, said: Candidate, free: Collection[int]) -> Candidate:
+        """Give a sentence its tree. Words that the grammar has there are not free after all."""
+        leaves = [(FreeWord if n in free else Word)(said.spoken[n].word) for n in said.kept]
+        tree = self._parser.parse_words(leaves).tree
+        parsed = (leaf for leaf in tree.walk() if isinstance(leaf, Word)) if tree else ()
+        still = [
+            n for n, leaf in zip(said.kept, parsed, strict=False) if isinstance(leaf, FreeWord)
+        ]
+        return replace(said, tree=tree, free=still)
 
     def _dangles(self, candidate: Candidate) -> bool:
         """Tell whether a text ends the turn with "the", or with how the grammar could go on."""
         said, last = candidate.spoken, candidate.words[-1].word
         *words, end = (TEXT if n in candidate.free else said[n].word for n in candidate.kept)
         goes_on = words[-1:] == [TEXT] and state_after(self._parser, [*words, last]) is not None
-        listed = lexicon_table("dangling").get(self._model.language or "", "").split()
-        return end == TEXT and (goes_on or last in listed)
+        return end == TEXT and (goes_on or last in self._dangling)
 
     def _pronounce(self, words: set[str]) -> None:
         """A word that can't be said stays any speech."""
@@ -173,15 +201,13 @@ class Writer:
             moved[origin] += [len(steps)] * entry.is_speech
             steps += [step._replace(entry=entry, start=start, end=end)] * bool(said.phones)
         new = aligned(candidate.path._replace(steps=tuple(steps)), frames, model, hmms)
-        kept = {n: old in texts for old in candidate.kept for n in moved[old]}
-        leaves = [(FreeWord if free else Word)(steps[n].entry.word) for n, free in kept.items()]
-        tree = self._parser.parse_words(leaves).tree if all(texts.values()) else None
+        kept = [n for old in candidate.kept for n in moved[old]]
         repeated = [n for old in candidate.repeated for n in moved[old]]
-        parsed = (leaf for leaf in tree.walk() if isinstance(leaf, Word)) if tree else ()
-        free = [n for n, leaf in zip(kept, parsed, strict=False) if isinstance(leaf, FreeWord)]
-        cost = sum(self._costs[new.spoken[n].word] for n in free)
+        own = [moved[old] for old in sorted(texts)]
         scores = replace(candidate.scores, acoustic=new.alignment.score)
-        new = replace(new, kept=[*kept], repeated=repeated, free=free, tree=tree, scores=scores)
+        new = replace(new, kept=kept, repeated=repeated, texts=own, scores=scores)
+        new = self._parsed(new, {*itertools.chain(*own)}) if all(texts.values()) else new
+        cost = sum(self._costs[new.spoken[n].word] for n in new.free)
         return replace(new, prosody=candidate.prosody).adding(grammar=-cost, pause=gaps)
 
     def _places(self, candidate: Candidate, texts: Texts) -> Iterator[_Place]:
@@ -203,6 +229,15 @@ class Writer:
 
 def _merit(candidate: Candidate) -> float:
     return candidate.score - (1 - _ACOUSTIC_WEIGHT) * candidate.scores.acoustic
+
+
+def _standing(was: Sequence[str], now: Sequence[str], joining: Collection[str]) -> int:
+    """Count the words of a text that its correction may be meant to leave."""
+    if now[0] in was:
+        return max(n for n, word in enumerate(was) if word == now[0])
+    if now[0] in joining and now[0] not in ARTICLES:
+        return len(was)
+    return len(was) - len(now) if len(was) > len(now) + 1 else 0
 
 
 def _free_steps(candidate: Candidate) -> list[int]:

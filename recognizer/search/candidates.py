@@ -41,6 +41,7 @@ class Candidate:
     prosody: Mapping[str, float] = field(default_factory=dict)
     repeated: Sequence[int] = ()  # the steps that a repair gives up, only to say them again
     free: Sequence[int] = ()  # the kept steps that are words of a free text
+    texts: Sequence[Sequence[int]] = ()  # the steps of each free text, kept or given up
 
     @property
     def words(self) -> tuple[TimedWord, ...]:

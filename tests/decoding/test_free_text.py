@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from recognizer import Options, Recognizer, RecognizerError, TextParser, load_grammar
-from recognizer.audio import RATE
+from recognizer import Options, Recognizer, RecognizerError, TextParser, align, load_grammar
+from recognizer.audio import RATE, read_audio
 from recognizer.grammar.writing import write_grammar
 from recognizer.results import Reason
 from recognizer.server import Service
@@ -113,6 +113,30 @@ def test_a_repair_and_a_closing_are_no_part_of_the_text(at_end):
     best = at_end.decode(SAMPLES / "repair.flac").best
     assert (best.slots, best.skipped[0].kind) == ({"wish": "a large latte"}, "repair")
     assert at_end.decode(SAMPLES / "coffee.flac").best.slots["wish"].endswith("oat milk")
+
+
+def corrected(recognizer, text, correction):
+    """Say a text, the "sorry" of the sample with a repair, and a correction."""
+    samples = read_audio(SAMPLES / "repair.flac")
+    sorry = align(samples, "can i have a small sorry a large latte", "en-gmm").words[5]
+    term = samples[round(sorry.start * RATE) : round(sorry.end * RATE)]
+    return recognizer.decode(spliced(0.5, said(text), 0.3, term, 0.3, said(correction), 0.5))
+
+
+def test_a_correction_that_begins_as_a_texts_end_does_replaces_that_end(at_end):
+    best = corrected(at_end, "can i have a large latte with oat milk", "with oat milk").best
+    assert best.slots == {"wish": "a large latte with oat milk"}
+
+
+@pytest.mark.parametrize(
+    ("text", "correction"),
+    [("a large latte with oat milk", "oat"), ("a large latte", "with oat milk")],
+)
+def test_a_correction_that_may_be_of_a_part_of_a_text_is_a_doubt(at_end, text, correction):
+    result = corrected(at_end, f"can i have {text}", correction)
+    part, whole = (each.slots["wish"] for each in result.hypotheses[:2])
+    assert not result.accepted
+    assert part == f"a large latte {'with ' * (correction == 'oat')}{whole}"
 
 
 @pytest.mark.parametrize("pause", [0, 0.2])
