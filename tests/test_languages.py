@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from recognizer import Options, Recognizer, align, load_grammar
 from recognizer.cli import app
-from recognizer.errors import GrammarError, PronunciationError
+from recognizer.errors import GrammarError, ModelError, PronunciationError, RecognizerError
 from recognizer.manifest import read_manifest
 from recognizer.options import NO_PROSODY
 from recognizer.pronunciation import Lexicon, espeak, ipa
@@ -248,6 +248,16 @@ def test_a_file_a_stream_and_a_copy_agree():
     assert pickle.loads(pickle.dumps(recognizer)).decode(SAID).best == best
     stream = recognizer.stream()
     assert [*stream.feed(read_audio(SAID)), *stream.finish()][-1].best.slots == MEANT
+
+
+@needs_espeak
+def test_english_scores_and_streams_are_not_taken_for_german_ones():
+    english = Recognizer("public <r> = yes | no;")
+    german = Recognizer(LICHT, english.model)
+    with pytest.raises(ModelError, match="another model made these scores"):
+        german.decode(english.hear(SAID))
+    with pytest.raises(RecognizerError, match="can't change its acoustic model"):
+        english.stream().use(german.decoder)
 
 
 @needs_espeak

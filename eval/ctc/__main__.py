@@ -92,7 +92,7 @@ class Task:
         def transcribe(scores: np.ndarray) -> str:
             turn = single_turn(decoder, recognizer.hear(scores))
             search = functools.partial(turn.lattice, Scope.FLUENT)
-            paths = drawn_paths(search, decoder.model.phonemes, 1, 1, math.inf).paths
+            paths = drawn_paths(search, decoder.model.phonemes, 1, 1, math.inf)[0]
             return " ".join(s.entry.word for path in paths[:1] for s in path.steps if s.entry.word)
 
         return _read_by_patterns(transcribe)

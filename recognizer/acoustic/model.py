@@ -44,7 +44,7 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Calibration:
-    """What turns scores into confidence; see `recognizer.confidence.verdict`.
+    """What turns scores into confidence; see `recognizer.confidence.match`.
 
     The defaults suit any classic model that `train` makes. The first three are `en-gmm`'s. `word`
     and `gap` are set to catch only gross faults, as such a model's misfit says little of one word.

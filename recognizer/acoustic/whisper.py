@@ -67,14 +67,14 @@ class Whisper:
         Put the likeliest first. An answer depends a little on what shares its run, so a memory
         keeps answers only for the same queries.
         """
-        if (asked := tuple(dict.fromkeys(queries))) not in memory.readings:
+        if (key := (language, asked := tuple(dict.fromkeys(queries)))) not in memory.readings:
             trees = list[_Tree]()
             for query in asked:
                 if not trees or len(trees[-1].nodes) > _BATCH_TOKENS:
                     trees.append(_Tree(self.wordpieces.prompt(language)))
                 trees[-1].add(query)
-            memory.readings[asked] = dict(pair for t in trees for pair in self._run(t, memory))
-        return memory.readings[asked]
+            memory.readings[key] = dict(pair for t in trees for pair in self._run(t, memory))
+        return memory.readings[key]
 
     def following(self, memory: Memory, queries: Iterable[Query], language: str) -> np.ndarray:
         """Return a row for each query, with the log chance of each token after all of its own."""

@@ -5,7 +5,6 @@ gives those from both passes' evidence. The first pass alone has a regression fo
 gaps and one for the whole.
 """
 
-import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -199,14 +198,9 @@ def judge_inputs(
 
 def judged_odds(inputs: np.ndarray, judge: Judge) -> np.ndarray:
     """Return the log odds that each slot is right."""
-    hidden, output = _arrays(judge)
+    hidden, output = np.array(judge.hidden), np.array(judge.output)
     units = np.tanh(hidden[:, 0] + inputs @ hidden[:, 1:].T)
     return output[0] - np.hstack([inputs[:, : judge.AGAINST], units]) @ output[1:]
-
-
-@functools.lru_cache(8)
-def _arrays(judge: Judge) -> tuple[np.ndarray, np.ndarray]:
-    return np.array(judge.hidden), np.array(judge.output)
 
 
 def transcript_fit(

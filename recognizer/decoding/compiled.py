@@ -34,7 +34,7 @@ _MANY_WORDS = 10_000
 
 
 class CompiledGrammar:
-    """The table and the pronunciation trees, which no option changes. Threads may share one.
+    """The table and the pronunciation trees, for one grammar weight. Threads may share one.
 
     A list's words are pronounced by `packed`, if it is there, and all others by `pronunciations`.
     """

@@ -42,7 +42,7 @@ def hearing_of(
 def _score_alike(a: Model, b: Model) -> bool:
     """Tell whether the frames and the columns of two models' scores mean the same."""
     is_alike = a.scorer.frame_seconds == b.scorer.frame_seconds and a.phonemes == b.phonemes
-    return a.scorer is b.scorer or (is_alike and np.array_equal(a.hmms.column, b.hmms.column))
+    return is_alike and np.array_equal(a.hmms.column, b.hmms.column)
 
 
 def are_scores(audio: object, model: Model) -> bool:

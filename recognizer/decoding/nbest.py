@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from recognizer.acoustic.model import Model
 from recognizer.decoding.hearing import Hearing
@@ -30,35 +30,23 @@ MOST_REFUSED = 20  # for each sentence wanted, before the search gives up
 _MOST_READ = 200  # sentences more, that a language model chooses among
 
 
-class Drawn(NamedTuple):
-    """Paths of different words, best first, and the lattice that they came from."""
-
-    paths: list[Path]
-    lattice: Lattice
-
-
 def drawn_paths(
     search: Callable[[float], Lattice], phonemes: list[str], least: int, most: int, size: float
-) -> Drawn:
+) -> tuple[list[Path], Lattice]:
     """Draw paths of up to `most` sounds. Widen the beam for as long as it leaves under `least`.
 
     `search` takes the factor by which to widen. `size` is the number of the grammar's sentences.
     """
-    drawn = None
     for widening in _WIDENINGS:
         lattice = search(widening)
         # Far below the best, a wider beam has better sentences than this lattice.
         depth = _DEPTH * lattice.beam if widening == 1 and lattice.pruned else math.inf
         paths = best_paths(lattice, phonemes, most, size, depth=depth)
-        drawn = Drawn(paths, lattice) if paths or drawn is None else drawn
+        if paths or widening == 1:
+            drawn = paths, lattice
         wanted = least if widening < _WIDEST_TO_FILL else 1
-        if (
-            len({p.sound for p in drawn.paths}) >= wanted
-            or len(paths) == size
-            or not lattice.pruned
-        ):
+        if len({p.sound for p in drawn[0]}) >= wanted or len(paths) == size or not lattice.pruned:
             break
-    assert drawn is not None
     return drawn
 
 

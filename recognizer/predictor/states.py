@@ -40,7 +40,7 @@ class ParserStates:
 
     def __init__(self, productions: Productions, together: bool = False) -> None:
         self.productions = productions
-        self.classes, self.has_pause = productions.classes, productions.has_pause
+        self.classes = productions.classes
         self._together = together or productions.is_self_embedding
         self._stacks = StackGraph(Table(with_back_off_arcs(productions)))
         self._steps: dict[_Tops, list[Arc]] = {}
@@ -83,7 +83,6 @@ class SentenceStates:
     def __init__(self, grammar: ParserStates, words: Sequence[str]) -> None:
         self._grammar, self._words = grammar, words
         self.classes: list[WordClass] = [(), *(((word, 0.0),) for word in words)]
-        self.has_pause = grammar.has_pause
         # The words read, the grammar's state, and how many words must be read to be in it.
         self._places: Interned[tuple[int, int, int]] = Interned([(0, 0, 0)])
 

@@ -37,7 +37,7 @@ class Candidate:
     leaves: Terminals
     scores: Scores
     also: tuple[str, ...] = ()
-    tree: Tree | None = None  # where a repair or prosody has chosen one
+    tree: Tree | None = None  # where prosody or a free text has chosen one
     prosody: Mapping[str, float] = field(default_factory=dict)
     repeated: Sequence[int] = ()  # the steps that a repair gives up, only to say them again
     free: Sequence[int] = ()  # the kept steps that are words of a free text

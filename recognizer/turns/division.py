@@ -19,7 +19,6 @@ from recognizer.audio import RATE
 from recognizer.decoding.decoder import Decoder, Judged, Turn
 from recognizer.decoding.hearing import ScoredPhrase
 from recognizer.decoding.searching import Scope
-from recognizer.disfluency.asides import load_asides
 from recognizer.disfluency.reparanda import AT_ONCE
 from recognizer.grammar.orthography import negation
 from recognizer.predictor.roles import GARBAGE, INTERRUPTION, PAUSE, Role
@@ -305,10 +304,9 @@ class Division:
 
 def _takes_back(decoder: Decoder, steps: list[Step]) -> bool:
     """Tell whether an editing term or a cancellation comes before any word of a sentence."""
-    terms = load_asides(decoder.model.language, decoder.options.asides).phrases
+    terms = (e.word for e in decoder.searcher.asides if e.role in (Role.EDITING, Role.CANCELLING))
     opening = itertools.takewhile(lambda step: step.role is not Role.WORD, steps)
-    said = {tuple(step.said.word.split()) for step in opening}
-    return any(not said.isdisjoint(terms.get(role, ())) for role in (Role.EDITING, Role.CANCELLING))
+    return not {step.said.word for step in opening}.isdisjoint(terms)
 
 
 def _stands(before: _Part, after: _Part) -> bool:

@@ -305,7 +305,7 @@ def turns_of_tracks(decoder: Decoder, tracks: Iterable[Track]) -> Iterator[Resul
     endpointer = endpointer_for(decoder)
     for track in tracks:
         endpointer = endpointer_for(decoder, endpointer.settled)
-        phrases = map(PhraseScorer(decoder.model).score, phrases_of(track.blocks()))
+        phrases = map(PhraseScorer(decoder.compiled.model).score, phrases_of(track.blocks()))
         for result in _recorded(endpointer, phrases, track.seconds):
             yield replace(result, channel=track.channel)
 

@@ -38,7 +38,7 @@ class Stream:
     def __init__(self, decoder_for: Callable[..., Decoder], rate: float = RATE) -> None:
         self._resampler, self._decoder_for = Resampler(rate), decoder_for
         decoder = decoder_for()
-        self._detector, self._scorer = PhraseDetector(), PhraseScorer(decoder.model)
+        self._detector, self._scorer = PhraseDetector(), PhraseScorer(decoder.compiled.model)
         self._endpointer = endpointer_for(decoder)
         self._unread: list[np.ndarray] = []
         self._count, self._stop, self._finished = 0, self._detector.next_end, False
@@ -66,7 +66,8 @@ class Stream:
 
     def use(self, decoder: Decoder) -> None:
         """Like `expect`, for another grammar or other options with the same acoustic model."""
-        if decoder.model.scorer is not self._endpointer.decoder.model.scorer:
+        new, old = decoder.model, self._endpointer.decoder.model
+        if new.scorer is not old.scorer or new.phonemes != old.phonemes:
             raise RecognizerError("a stream can't change its acoustic model")
         if decoder.options.spot != self._endpointer.decoder.options.spot:
             raise RecognizerError("a stream can't begin or stop spotting")
