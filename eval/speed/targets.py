@@ -1,16 +1,20 @@
 """The figures that have a target. Times are by the clock, so the machine must be quiet."""
 
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import soundfile
 
 from eval.speed import grammars, jobs
 from eval.speed.grammars import RECORDING
 from eval.speed.inputs import Inputs
 from eval.speed.peers import DECODE, POCKETSPHINX, short_recording
 from eval.speed.process import apart, measure
-from recognizer.manifest import read_manifest
+from recognizer.manifest import Utterance, read_manifest
 
 _RUNS = 5
+_LISTED = "#JSGF V1.0 UTF-8 ja; grammar long; import <sentences.*>; public <s> = <sentences>;"
 
 
 def rows(inputs: Inputs, wanted: Callable[[str], object]) -> Iterator[list[str]]:
@@ -67,6 +71,20 @@ def _new_words(_: Inputs) -> str:
     return f"{one:.0f} ms; {two:.0f} ms as two-word names; {guessed:.0f} ms if all are guessed"
 
 
+def _long_sentences(inputs: Inputs) -> str:
+    """Decode each set's own recordings, and compare the CPU time for a second of audio."""
+    folder, spoken = inputs.data / "ja-sentences", read_manifest(inputs.data / "ja-crowd/dev.tsv")
+    inputs.written("sentences.txt", "\n".join(row.text or "" for row in spoken))
+    listed = inputs.written("long.gram", _LISTED)
+    rules = [folder / "phrases.rules", "--lexicon", folder / "words.dict"]
+
+    def rate(grammar: Sequence[str | Path], rows: Sequence[Utterance]) -> float:
+        cost = measure([*DECODE, "-g", *grammar, *(row.audio for row in rows)])
+        return cost.cpu_seconds / sum(soundfile.info(row.audio).duration for row in rows)
+
+    return f"{rate([listed], spoken) / rate(rules, read_manifest(folder / 'test.tsv')):.2f} times"
+
+
 _TARGETS: dict[str, tuple[Callable[[Inputs], str], str]] = {
     "One short file with `en`, whole process, against PocketSphinx's": (_short_file, "2 times"),
     "The very first run, which compiles the search": (_first_run, "8 s"),
@@ -74,4 +92,5 @@ _TARGETS: dict[str, tuple[Callable[[Inputs], str], str]] = {
     "100,000 two-word names, with `en`": (_many_names, "300 MB"),
     "1,000,000 names, with `en-gmm`": (_a_million_names, "faster than real time, once compiled"),
     "1,000 new words for one call": (_new_words, "50 ms"),
+    "A list of 156 long Japanese sentences, against 999 rules": (_long_sentences, "2 times"),
 }
