@@ -46,7 +46,7 @@ def labelled_morphemes(text: str) -> tuple[list[Part], list[int]]:
 
 
 def in_phrases(recording: Labelled) -> Labelled:
-    """Join the morphemes up to each run of particles, as a text without a grammar is divided."""
+    """Join the morphemes up to each run of particles, as a grammar of phrases has them."""
     words, labels = recording.words, recording.labels
     bound = np.array([is_bound(word.word) for word in words])
     ends = np.flatnonzero((labels > 0) | (bound & ~np.roll(bound, -1))) + 1

@@ -1,5 +1,6 @@
 """The times and the prosody of known texts, with or without a grammar."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,8 +20,10 @@ from recognizer.grammar.model import GARBAGE, WILDCARDS
 from recognizer.grammar.tree import markings
 from recognizer.options import Options
 from recognizer.predictor.derivations import Derivations
-from recognizer.pronunciation import Guess, Lexicon, kanji, pronounce_all
+from recognizer.pronunciation import Guess, Lexicon, japanese, pronounce_all
+from recognizer.pronunciation.kanji import KANJI
 from recognizer.pronunciation.neighbours import contexts_along
+from recognizer.pronunciation.phonemes import distinct
 from recognizer.results import Aligned, Timing, pauses_between
 from recognizer.runtime.files import Source, as_paths
 from recognizer.runtime.text import words_of
@@ -37,6 +40,7 @@ OnGuess = Callable[[Guess], None]
 # Transcribers' marks. Those for speech that they couldn't make out stand for any speech.
 _MARK = re.compile(r"(\[[^\[\]]*\]|<[^<>]*>|\{[^{}]*\}|\+\+\w+\+\+)")
 _UNKNOWN = re.compile(r"unk|unintel|inaud|indist|garbage|spoken.noise|spn|oov|foreign|other", re.I)
+_LONGEST_WORD = 3  # of the analyser's words, in one that a writer has set off by spaces
 
 
 @dataclass(frozen=True)
@@ -76,9 +80,10 @@ class Aligner:
         on_guess: OnGuess = lambda _: None,
     ) -> Aligned:
         parse = self.parser.parse(text) if self.parser else None
-        words = parse.tree.words() if parse and parse.tree else words_to_align(text)
-        divided = parse is not None and parse.accepted
-        parts = parts_of(words, self.lexicon, self.model, on_guess, divided)
+        if parse and parse.tree:
+            parts = parts_of(parse.tree.words(), self.lexicon, self.model, on_guess)
+        else:
+            parts = self._divided(text, on_guess)
         hearing = self.hear(audio, rate, channel)
         timed = align_parts(parts, hearing, self.model, self.options)
         return timed if parse is None else self._marked(timed, parse, hearing)
@@ -86,6 +91,22 @@ class Aligner:
     def prosody(self, hearing: Hearing, text: str, on_guess: OnGuess) -> "Prosody":
         timed = self.align(hearing, text, on_guess=on_guess)
         return prosody_of(hearing, [(0, hearing.end / RATE, timed)])
+
+    def _divided(self, text: str, on_guess: OnGuess) -> list[Part]:
+        """Divide Japanese. Where spaces make most of the divisions, only long runs get more."""
+        runs = [(written, self.lexicon.divide(written)) for written in words_to_align(text)]
+        if 2 * len(text.split()) > sum(len(words) for _, words in runs) + 1:
+            runs = [(run, own if len(own) > _LONGEST_WORD else [run]) for run, own in runs]
+        parts = parts_of([w for _, own in runs for w in own], self.lexicon, self.model, on_guess)
+        # Kana alone are often cut in the wrong place, which must not decide how they sound.
+        is_cut = (at and not KANJI.search(run) for run, own in runs for at in range(len(own)))
+        for at in itertools.compress(itertools.count(), is_cut):
+            word, ways, _ = parts[at]
+            if not self.lexicon.lists(word):
+                more = japanese.read_within(parts[at - 1].label, word)
+                usable = (way for way in more if self.model.topologies.keys() >= set(way))
+                parts[at] = Part(word, distinct([*ways, *usable]))
+        return parts
 
     def _marked(self, timed: Aligned, parse: Parse, hearing: Hearing) -> Aligned:
         """Carry a grammar's marks onto the words, from the parse that suits the speech best."""
@@ -149,16 +170,10 @@ def words_to_align(text: str) -> list[str]:
     return words
 
 
-def parts_of(
-    words: Sequence[str], lexicon: Lexicon, model: Model, on_guess: OnGuess, divided: bool = False
-) -> list[Part]:
-    """Pronounce the words. Japanese that no grammar has `divided` is cut after its particles."""
+def parts_of(words: Sequence[str], lexicon: Lexicon, model: Model, on_guess: OnGuess) -> list[Part]:
+    """Pronounce the words, and read kanji beside their neighbours."""
     if not set(words) - {GARBAGE}:
         raise RecognizerError("the text has no words to align")
-    if lexicon.language == "ja" and not divided:
-        whole = (word == GARBAGE or bool(lexicon.pronounce(word)) for word in words)
-        pieces = ([w] if known else kanji.phrases(w) for w, known in zip(words, whole, strict=True))
-        words = [piece for each in pieces for piece in each]
     spelled = (Word(word) for word in words if word != GARBAGE)
     contexts = contexts_along(words) if lexicon.language == "ja" else {}
     sounds = pronounce_all(spelled, lexicon, model.topologies, on_guess=on_guess, contexts=contexts)

@@ -86,6 +86,12 @@ def read(reading: str) -> Variants:
     return distinct(map(_join_long_vowels, spoken))
 
 
+def read_within(before: str, kana: str) -> Variants:
+    """Return the variants of kana as the rest of a word, in which は may be a particle or not."""
+    _, *own = _long_vowel_variants(moras(before[-1] + kana))
+    return distinct(map(_join_long_vowels, concatenate(own)))
+
+
 def is_punctuation(text: str) -> bool:
     """Say whether text has nothing in it that is spoken."""
     return not _RUN.search(unicodedata.normalize("NFKC", text).replace("−", "-"))

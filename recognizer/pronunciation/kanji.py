@@ -8,14 +8,16 @@ import contextlib
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from types import ModuleType
 from typing import Any
 
 from recognizer.pronunciation import japanese
 from recognizer.pronunciation.phonemes import Variants, concatenate, distinct, in_turn
 from recognizer.runtime.shipped import lexicon_table
+from recognizer.runtime.text import bare, is_silent, words_of
 
 Context = tuple[str, str]  # the text before a word, and after it
 Contexts = Mapping[str, Sequence[Context]]
@@ -24,9 +26,12 @@ KANJI = re.compile("[一-鿿]")
 
 _UNSPOKEN = {"、", "？", "！"}  # what Open JTalk gives for punctuation, and for what it can't read
 _UNHEARD = str.maketrans("", "", "’:")  # its marks of devoicing, and of a compound's parts
-_PARTICLE, _AUXILIARY, _PROPER = "助詞", "助動詞", "固有名詞"
-_COUNTING = "数", "助数詞"
+_NOUN, _PROPER, _NUMERAL, _PREFIX, _SUFFIX = "名詞", "固有名詞", "数", "接頭詞", "接尾"
+_COUNTING = _NUMERAL, "助数詞"
 _MORA = re.compile(".[ァィゥェォャュョ]?")
+_LETTER = re.compile(".[\u3099\u309aﾞﾟ]?")  # with any mark of voicing
+_MID_WORD = re.compile("[ーぁぃぅぇぉゃゅょァィゥェォャュョ々ゝゞ]|っ$|(?<=[!-~])[!-~]")
+_LONGEST_TEXT, _LONGEST_ENTRY = 1_000, 30  # characters that Open JTalk takes at once; morphemes
 _ANALYSES = 12
 # The most that a usual reading costs over the best analysis. 開け as ヒラケ costs 2,688, and as
 # ハダケ 3,592. A lone kanji has many short readings, which other speech would pass for.
@@ -53,16 +58,35 @@ def reading(word: str) -> str:
     return "" if None in readings else " ".join(filter(None, readings)).replace(" ー", "ー")
 
 
-def phrases(text: str) -> list[str]:
-    """Divide text after its particles, where speakers pause. Without the extra it stays whole."""
-    pieces, after_particle = [""], False
-    for morpheme in _morphemes(text):
-        if after_particle and morpheme["pos"] not in (_PARTICLE, _AUXILIARY):
-            pieces.append("")
-        pieces[-1] += morpheme["string"]
-        after_particle = morpheme["pos"] == _PARTICLE
-    # Open JTalk respells numbers and Latin letters.
-    return pieces if "".join(pieces) == text else [text]
+def divide(text: str, is_listed: Callable[[str], bool]) -> list[str]:
+    """Return a text's words, of which the longest run of morphemes that `is_listed` is one."""
+    letters = _LETTER.findall(text)
+    joints = dict(_joints("".join(unicodedata.normalize("NFKC", each)[0] for each in letters)))
+    places, cuts, listed_end = [*joints, len(letters)], [0], 0
+    for number, (at, is_gap) in enumerate(joints.items(), 1):
+        # An entry for 中 is not meant for the suffix of 世界中.
+        ends = (end for end in places[number : number + _LONGEST_ENTRY] if is_gap or end > at + 1)
+        listed = [end for end in ends if is_listed(bare("".join(letters[at:end])))]
+        if at == listed_end or (at > listed_end and (is_gap or listed)):
+            cuts.append(at)
+            listed_end = max(listed, default=listed_end)
+    return words_of(" ".join("".join(letters[a:b]) for a, b in pairwise([*cuts, len(letters)])))
+
+
+def _joints(text: str) -> Iterator[tuple[int, bool]]:
+    """Yield where each morpheme starts, and whether a word does. An affix belongs to its stem.
+
+    A numeral and its counter change each other's sounds, so they count as one morpheme.
+    """
+    jtalk, before = open_jtalk(), list[str]()
+    for first in range(0, len(text), _LONGEST_TEXT) if jtalk and text.isprintable() else ():
+        for morpheme in jtalk.run_mecab_detailed(text[first : first + _LONGEST_TEXT])[1]:
+            at, (spelling, *kinds) = first + morpheme["char_span"][0], morpheme["features"][:3]
+            is_counted = _NUMERAL in before and kinds[1] in (_NUMERAL, _SUFFIX)
+            is_sound = is_silent(spelling) or spelling == "う" or _MID_WORD.match(text, at)
+            if not (at and (is_counted or is_sound)):
+                yield at, _PREFIX not in before and kinds != [_NOUN, _SUFFIX]
+            before = kinds
 
 
 def _is_readable(text: str) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from recognizer.errors import PronunciationError
-from recognizer.grammar.orthography import TO_HIRAGANA
+from recognizer.grammar.orthography import JAPANESE, TO_HIRAGANA
 from recognizer.pronunciation import cmu, english, espeak, ipa, japanese, kanji
 from recognizer.pronunciation.dictionary import NO_ENTRIES, Entries, Entry, read_dictionary
 from recognizer.pronunciation.kanji import Contexts
@@ -94,6 +94,14 @@ class Lexicon:
         if self.language != "ja":
             return {}
         return {w: kanji.guess(text, contexts.get(w, ())) for w, text in plain.items()}
+
+    def divide(self, text: str) -> list[str]:
+        """Return the words of Japanese that has no spaces. Without the extra it stays whole."""
+        is_japanese = self.language == "ja" and re.search(JAPANESE, text)
+        return kanji.divide(text, self.lists) if is_japanese else [text]
+
+    def lists(self, word: str) -> bool:
+        return fold(word) in self._entries
 
     def identity(self) -> str:
         """Return a text that differs between any two lexicons that pronounce differently."""
@@ -186,6 +194,10 @@ class Speller(Lexicon):
         """A word that the tokens can't spell gets its bare letters, for a message to name them."""
         plain = (word for word in words if len(word) <= MAX_WORD_LENGTH)
         return {word: self._spell(word) or (self._letters(word),) for word in plain}
+
+    def divide(self, text: str) -> list[str]:
+        """A text whose kanji the tokens lack stays whole, since it is read without neighbours."""
+        return [text] if self._spell(text) and not self._in_any_form(text) else super().divide(text)
 
     def identity(self) -> str:
         return repr((sorted(self._tokens), super().identity()))

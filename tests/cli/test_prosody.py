@@ -80,4 +80,4 @@ def test_no_other_kind_of_file_is_replaced(tmp_path, line):
 def test_a_pause_can_fall_after_a_particle_of_undivided_japanese():
     pytest.importorskip("pyopenjtalk", reason="needs the extra `ja`")
     timing = align(SAMPLES / "kaigi.flac", "会議の案内書はお持ちですか。", "ja-gmm")
-    assert timing.notation() == "会議の-P-案内書は-P-お持ちですか"
+    assert timing.notation() == "会議-の-P-案内書-は-P-お持ち-です-か"
