@@ -1,6 +1,5 @@
 """The times and the prosody of known texts, with or without a grammar."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,7 +19,7 @@ from recognizer.grammar.model import GARBAGE, WILDCARDS
 from recognizer.grammar.tree import markings
 from recognizer.options import Options
 from recognizer.predictor.derivations import Derivations
-from recognizer.pronunciation import Guess, Lexicon, japanese, pronounce_all
+from recognizer.pronunciation import Guess, Lexicon, japanese, kanji, pronounce_all
 from recognizer.pronunciation.kanji import KANJI
 from recognizer.pronunciation.neighbours import contexts_along
 from recognizer.pronunciation.phonemes import distinct
@@ -98,14 +97,16 @@ class Aligner:
         if 2 * len(text.split()) > sum(len(words) for _, words in runs) + 1:
             runs = [(run, own if len(own) > _LONGEST_WORD else [run]) for run, own in runs]
         parts = parts_of([w for _, own in runs for w in own], self.lexicon, self.model, on_guess)
-        # Kana alone are often cut in the wrong place, which must not decide how they sound.
-        is_cut = (at and not KANJI.search(run) for run, own in runs for at in range(len(own)))
-        for at in itertools.compress(itertools.count(), is_cut):
-            word, ways, _ = parts[at]
-            if not self.lexicon.lists(word):
-                more = japanese.read_within(parts[at - 1].label, word)
-                usable = (way for way in more if self.model.topologies.keys() >= set(way))
-                parts[at] = Part(word, distinct([*ways, *usable]))
+        places = [(run, at) for run, own in runs for at in range(len(own))]
+        for number, ((word, ways, _), (run, at)) in enumerate(zip(parts, places, strict=True)):
+            if word == run or KANJI.search(word) or self.lexicon.lists(word):
+                continue
+            # Open JTalk knows how こういう is said, but often cuts kana alone in the wrong place.
+            more = kanji.guess(word)
+            if at and not KANJI.search(run):
+                more += japanese.read_within(parts[number - 1].label, word)
+            usable = (way for way in more if self.model.topologies.keys() >= set(way))
+            parts[number] = Part(word, distinct([*ways, *usable]))
         return parts
 
     def _marked(self, timed: Aligned, parse: Parse, hearing: Hearing) -> Aligned:

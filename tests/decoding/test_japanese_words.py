@@ -60,6 +60,12 @@ def test_a_word_is_read_in_its_place(aligner, text, word, sound):
     assert sounds(aligner, text)[word][0] == sound
 
 
+def test_kana_and_letters_keep_the_analysers_reading(aligner):
+    said = sounds(aligner, "こういうGAMEは好き")
+    assert "ko:yu:" in said["こういう"] and "ge:mu" in said["GAME"]
+    assert said["は"] == ["wa"]
+
+
 def test_what_a_lexicon_lists_is_one_word_but_never_part_of_another():
     entries = dict.fromkeys(["東", "中", "本", "京都", "よろしくお願いします"], (("a",),))
     words = "東 さん は 世界中 の 三本 を 東京 で よろしくお願いします ね"
