@@ -23,7 +23,7 @@ from recognizer.pronunciation import Guess, Lexicon, japanese, kanji, pronounce_
 from recognizer.pronunciation.kanji import KANJI
 from recognizer.pronunciation.neighbours import contexts_along
 from recognizer.pronunciation.phonemes import distinct
-from recognizer.results import Aligned, Timing, pauses_between
+from recognizer.results import Aligned, pauses_between
 from recognizer.runtime.files import Source, as_paths
 from recognizer.runtime.text import words_of
 from recognizer.search.alignment import Part, align_transcript
@@ -33,7 +33,7 @@ from recognizer.text.parser import Parse, TextParser
 from recognizer.text.tokeniser import PAUSE_TEXT
 
 if TYPE_CHECKING:
-    from recognizer.prosody.analysis import Prosody
+    from recognizer.prosody.analysis import Prosody, Turn
 OnGuess = Callable[[Guess], None]
 
 # Transcribers' marks. Those for speech that they couldn't make out stand for any speech.
@@ -87,8 +87,8 @@ class Aligner:
         timed = align_parts(parts, hearing, self.model, self.options)
         return timed if parse is None else self._marked(timed, parse, hearing)
 
-    def prosody(self, hearing: Hearing, text: str, on_guess: OnGuess) -> "Prosody":
-        timed = self.align(hearing, text, on_guess=on_guess)
+    def prosody(self, hearing: Hearing, text: str | None, on_guess: OnGuess) -> "Prosody":
+        timed = self.align(hearing, text or "", on_guess=on_guess)
         return prosody_of(hearing, [(0, hearing.end / RATE, timed)])
 
     def _divided(self, text: str, on_guess: OnGuess) -> list[Part]:
@@ -154,8 +154,7 @@ def analyse_prosody(
     return aligner.prosody(aligner.hear(audio, rate, channel), text, on_guess)
 
 
-def prosody_of(hearing: Hearing, turns: Iterable[tuple[float, float, Timing | None]]) -> "Prosody":
-    """Analyse a whole recording. A turn is its start and end in seconds, and any words."""
+def prosody_of(hearing: Hearing, turns: Iterable["Turn"]) -> "Prosody":
     from recognizer.prosody.analysis import analyse  # Prosody is slow to load.
 
     if hearing.recording is None:

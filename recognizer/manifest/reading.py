@@ -117,6 +117,11 @@ def _is_header(line: str) -> bool:
     return len(named) > 1 or (bool(named) and "\t" in line) or is_foreign
 
 
+def is_manifest(path: Path) -> bool:
+    """Tell by its name, where a command also takes a recording."""
+    return is_kaldi(path) or path.suffix.lower() in rows.SUFFIXES
+
+
 def is_kaldi(path: Path) -> bool:
     return os.path.isdir(path) or path.name == "wav.scp"  # noqa: PTH112 (never raises)
 

@@ -26,6 +26,7 @@ HEADER_LINES = 50
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 _JSON = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".gz", *_JSON, *_WORKBOOKS)
 _JSON_VALUE = re.compile(r"[^\s,]")
 
 

@@ -12,14 +12,17 @@ from recognizer.prosody.boundaries import boundary_classes
 from recognizer.prosody.contour import Contour
 from recognizer.prosody.particles import Particle, detect
 from recognizer.prosody.prominence import prominences
-from recognizer.results import Interval, Timing
+from recognizer.results import Aligned, Hypothesis, Interval, Misfit, Timing
+
+Turn = tuple[float, float, Aligned | Hypothesis | None]  # its start and end, and any words
 
 
-@dataclass(frozen=True)
-class Prosody(Timing):
+@dataclass(frozen=True, kw_only=True)
+class Prosody(Aligned):
     """Words with their `boundary` and `prominence`, and the particles between and around them.
 
     Speech that a grammar rejects has neither words nor particles, and makes `accepted` false.
+    The `fit` of decoded speech is its turns' least confidence.
     """
 
     particles: tuple[Particle, ...]
@@ -39,17 +42,16 @@ class Prosody(Timing):
         return {"accepted": self.accepted, **super().to_json(), "particles": particles}
 
 
-def analyse(
-    model: Model, samples: np.ndarray, turns: Iterable[tuple[float, float, Timing | None]]
-) -> Prosody:
-    """A turn is its start and end in seconds, and any words."""
+def analyse(model: Model, samples: np.ndarray, turns: Iterable[Turn]) -> Prosody:
     contour, language = Contour.of(samples), model.language or ""
-    words, particles, accepted = [], [], True
-    pauses: list[Interval] = []
+    words, particles, fits, accepted = [], [], [], True
+    pauses, misfits = list[Interval](), list[Misfit]()
     for start, end, timing in turns:
         if timing is None:
             accepted = False
             continue
+        misfits += timing.misfits if isinstance(timing, Aligned) else ()
+        fits.append(timing.fit if isinstance(timing, Aligned) else round(timing.confidence, 4))
         timed = sorted(timing.words, key=lambda word: word.start)
         heard = boundary_classes(contour, timed, language), prominences(contour, timed, language)
         words += [
@@ -62,5 +64,8 @@ def analyse(
         particles += [
             Particle(p.kind, round(p.start + start, 3), round(p.end + start, 3)) for p in found
         ]
-    seconds = round(len(samples) / RATE, 3)
-    return Prosody(tuple(words), tuple(pauses), tuple(particles), contour, seconds, accepted)
+    aligned = tuple(words), tuple(pauses), tuple(misfits), min(fits, default=0.0)
+    end = round(len(samples) / RATE, 3)
+    return Prosody(
+        *aligned, particles=tuple(particles), contour=contour, end=end, accepted=accepted
+    )
