@@ -56,7 +56,7 @@ def align(
     """
     from recognizer.evaluation.aligning import AlignerSetup
 
-    setup = AlignerSetup(grammar, source, lexicon or (), encoder)
+    setup = AlignerSetup(grammar, source, {"lexicon": lexicon or (), "encoder": encoder})
     raise Exit(_time_rows(asked, setup) if asked.text is None else _time_one(asked, setup))
 
 
@@ -75,7 +75,7 @@ def prosody(
     """
     from recognizer.evaluation.aligning import AlignerSetup
 
-    setup = AlignerSetup(grammar, model, prosody=True, **settings)
+    setup = AlignerSetup(grammar, model, settings, prosody=True)
     if asked.text is None and (grammar is None or is_manifest(Path(asked.audio))):
         raise Exit(_time_rows(asked, setup, plot))
     raise Exit(_time_one(asked, setup, plot))
@@ -84,7 +84,7 @@ def prosody(
 def _time_one(asked: _Request, setup: "AlignerSetup", plot: Path | None = None) -> int:
     """Print and write one recording's words, and return the exit status."""
     from recognizer.api import Recognizer
-    from recognizer.evaluation.aligning import faults_of, timed
+    from recognizer.evaluation.aligning import faults_of
     from recognizer.evaluation.exports.transcripts import write_textgrid
 
     if asked.output:
@@ -94,7 +94,7 @@ def _time_one(asked: _Request, setup: "AlignerSetup", plot: Path | None = None) 
     if plot and plot.suffix.lower() not in (".svg", ""):
         raise RecognizerError(f"{plot}: the plot is SVG; name a file that ends in .svg")
     built = setup.build([asked.text or ""])
-    timing, seconds = timed(built, setup.prosody, asked.audio, asked.text, report, asked.channel)
+    timing, seconds = setup.time(built, asked.audio, asked.text, asked.channel, report)
     if isinstance(built, Recognizer):
         if asked.text is None:
             report_guesses(built.guesses)
@@ -109,7 +109,7 @@ def _time_one(asked: _Request, setup: "AlignerSetup", plot: Path | None = None) 
     if asked.json:
         print_json({"audio": asked.audio, "text": timing.text, **timing.to_json()})
     else:
-        print(_prosody_table(timing) if setup.prosody else _table(timing))
+        print(_table(timing, setup.prosody))
     report(*(f"{asked.audio}: {fault}" for fault in faults_of(timing)))
     return ANSWER_IS_NO if timing.misfits else 0
 
@@ -139,7 +139,7 @@ def _time_rows(asked: _Request, setup: "AlignerSetup", plot: Path | None = None)
                 for fault in faults_of(row.timing):
                     messages.print(f"{name}:{row.line}: {said.name}: {fault}")
                 if setup.prosody and not (folder or asked.json):
-                    print(said.name, _prosody_table(row.timing), "", sep="\n")
+                    print(said.name, _table(row.timing, setup.prosody), "", sep="\n")
             else:
                 messages.print(f"{name}:{row.line}: {row.failure}")
             if asked.json and said:  # so that the lines are a manifest too
@@ -155,20 +155,16 @@ def _time_rows(asked: _Request, setup: "AlignerSetup", plot: Path | None = None)
     return UNUSABLE_INPUT if len(fits) < len(pending) else ANSWER_IS_NO if misfitting else 0
 
 
-def _table(timing: "Aligned") -> str:
-    rows = [(w.start, w.end, f"{w.word}  {w.marks}".rstrip()) for w in timing.words]
-    return _in_order(rows + [(pause.start, pause.end, "<pause>") for pause in timing.pauses])
-
-
-def _prosody_table(timing: "Aligned") -> str:
-    rows = [(p.start, p.end, f"{'':22}[{p.kind}]") for p in cast("Prosody", timing).particles]
-    for word in timing.words:
-        level = word.prominence or 0.0
-        bar = "#" * round(5 * level)
-        boundary = "" if word.boundary == "B0" else word.boundary
-        rows.append((word.start, word.end, f"{level:.2f} {bar:5}  {boundary:8}  {word.word}"))
-    return f"  start     end  prominence  boundary  word\n{_in_order(rows)}".rstrip()
-
-
-def _in_order(rows: list[tuple[float, float, str]]) -> str:
-    return "\n".join(f"{start:7.3f} {end:7.3f}  {rest}" for start, end, rest in sorted(rows))
+def _table(timing: "Aligned", with_prosody: bool) -> str:
+    """List the words, and either the pauses or the particles, in order of time."""
+    if with_prosody:
+        lines = ["  start     end  prominence  boundary  word"]
+        rows = [(p.start, p.end, f"{'':22}[{p.kind}]") for p in cast("Prosody", timing).particles]
+        for w in timing.words:
+            level, boundary = w.prominence or 0.0, "" if w.boundary == "B0" else w.boundary
+            bar = "#" * round(5 * level)
+            rows.append((w.start, w.end, f"{level:.2f} {bar:5}  {boundary:8}  {w.word}"))
+    else:
+        lines, rows = [], [(pause.start, pause.end, "<pause>") for pause in timing.pauses]
+        rows += [(w.start, w.end, f"{w.word}  {w.marks}".rstrip()) for w in timing.words]
+    return "\n".join(lines + [f"{a:7.3f} {b:7.3f}  {rest}" for a, b, rest in sorted(rows)])

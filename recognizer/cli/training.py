@@ -79,12 +79,14 @@ def train_pauses(
     jobs: shared.Jobs = shared.CORES,
 ) -> None:
     """Learn where your speakers pause and for how long, for --pause-model."""
+    from recognizer.evaluation.aligning import AlignerSetup
     from recognizer.prosody.word_classes import language_code
     from recognizer.training import pauses
 
     check_replaceable(output, overwrite)
     check_folder_of(output)
-    sentences, failures = pauses.read_sentences(alignments, model, lexicon or (), encoder, jobs)
+    setup = AlignerSetup(None, model, {"lexicon": lexicon or (), "encoder": encoder})
+    sentences, failures = pauses.read_sentences(alignments, setup, jobs)
     report(*failures)
     language = language_code(language) or pauses.spoken_language(sentences)
     try:

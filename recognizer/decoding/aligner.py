@@ -65,10 +65,6 @@ class Aligner:
         chosen = choose_model(model, encoder, None, words)
         return cls(chosen, chosen.lexicon(as_paths(lexicon)))
 
-    def hear(self, audio: Audio, rate: int = RATE, channel: int | None = None) -> Hearing:
-        """Score a recording, which may be far longer than a sentence."""
-        return hearing_of(audio, self.model, LONGEST_TEXT_MINUTES, rate, channel)
-
     def align(
         self,
         audio: Audio,
@@ -83,7 +79,7 @@ class Aligner:
             parts = parts_of(parse.tree.words(), self.lexicon, self.model, on_guess)
         else:
             parts = self._divided(text, on_guess)
-        hearing = self.hear(audio, rate, channel)
+        hearing = hearing_of(audio, self.model, LONGEST_TEXT_MINUTES, rate, channel)
         timed = align_parts(parts, hearing, self.model, self.options)
         return timed if parse is None else self._marked(timed, parse, hearing)
 
@@ -151,7 +147,8 @@ def analyse_prosody(
 ) -> "Prosody":
     """Find the boundaries, prominence and particles of a known text. No grammar is needed."""
     aligner = Aligner.for_texts([text], model, lexicon, encoder)
-    return aligner.prosody(aligner.hear(audio, rate, channel), text, on_guess)
+    hearing = hearing_of(audio, aligner.model, LONGEST_TEXT_MINUTES, rate, channel)
+    return aligner.prosody(hearing, text, on_guess)
 
 
 def prosody_of(hearing: Hearing, turns: Iterable["Turn"]) -> "Prosody":

@@ -5,7 +5,7 @@ They are exported as TextGrids, CTM files, a table of each recording's fit and o
 
 import functools
 import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -22,9 +22,7 @@ from recognizer.evaluation.exports.formats import exporting
 from recognizer.evaluation.exports.tables import write_table
 from recognizer.evaluation.exports.transcripts import identifier, write_timing
 from recognizer.grammar import Grammar
-from recognizer.grammar.loading import Starts
 from recognizer.manifest import Utterance, read_manifest
-from recognizer.options import Options
 from recognizer.pronunciation import Guess
 from recognizer.results import Aligned
 from recognizer.runtime.files import Source, create
@@ -36,26 +34,34 @@ _COLUMNS = ("id", "line", "audio", "speaker", "text", "fit", "misfits", "guessed
 _OF_SOUNDS = ("start", "end", "kind", "word", "prominence", "boundary", "mark", "emphasis")
 
 _TEXTS_SAMPLED = 200  # to choose a model by
+Built = Aligner | Recognizer
 
 
 class AlignerSetup(NamedTuple):
-    """With `prosody`, words get that too, and a grammar decodes a recording that has no text."""
+    """`settings` are the keywords of a `Recognizer`, and include `lexicon` and `encoder`.
+
+    With `prosody`, words get that too, and a grammar decodes a recording that has no text.
+    """
 
     grammar: Source | Grammar | None
     model: ModelSource
-    lexicon: Source | Sequence[Source]
-    encoder: Source | None
+    settings: Mapping[str, Any]
     prosody: bool = False
-    start: Starts = None
-    options: Options = Options()
 
-    def build(self, texts: Sequence[str]) -> Aligner | Recognizer:
-        grammar, model, lexicon, encoder, _, start, options = self
+    def build(self, texts: Sequence[str]) -> Built:
+        grammar, model, settings, _ = self
         if grammar is None:
-            return Aligner.for_texts(texts, model, lexicon, encoder)
-        return Recognizer(
-            grammar, model, lexicon=lexicon, start=start, options=options, encoder=encoder
-        )
+            return Aligner.for_texts(texts, model, settings["lexicon"], settings["encoder"])
+        return Recognizer(grammar, model, **settings)
+
+    def time(
+        self, built: Built, audio: Audio, text: str | None, channel: int | None, on_guess: OnGuess
+    ) -> tuple[Aligned, float]:
+        """Return one recording's words, and its length in seconds."""
+        hearing = hearing_of(audio, built.model, LONGEST_TEXT_MINUTES, channel=channel)
+        if self.prosody:
+            return (found := built.prosody(hearing, text, on_guess=on_guess)), found.end
+        return built.align(hearing, text or "", on_guess=on_guess), hearing.end / RATE
 
 
 @dataclass(frozen=True)
@@ -155,7 +161,7 @@ def align_manifest(
 
     `prosody` adds that, and prosody.csv. `channel` is for the rows that name none.
     """
-    setup = AlignerSetup(grammar, model, lexicon, encoder, prosody)
+    setup = AlignerSetup(grammar, model, {"lexicon": lexicon, "encoder": encoder}, prosody)
     rows = align_rows(read_rows(Path(manifest), setup, channel), setup, jobs)
     return list(exported(rows, None if output is None else Path(output), overwrite))
 
@@ -176,35 +182,20 @@ def align_rows(rows: Sequence[AlignedRow], setup: AlignerSetup, jobs: int) -> It
     """Yield the rows in order. A bad model or grammar fails at once, and not for each row."""
     texts = [row.utterance.text for row in rows if row.utterance and row.utterance.text]
     build = functools.partial(setup.build, texts[:: len(texts) // _TEXTS_SAMPLED + 1])
-    work = functools.partial(_aligned, Recipe(build, build()), setup.prosody)
+    work = functools.partial(_aligned, Recipe(build, build()), setup)
     # A model that is loaded already can't be sent to another process.
     is_named = isinstance(setup.model, str | os.PathLike | StoredScores | None)
     return (in_processes if is_named else in_parallel)(work, rows, min(jobs, len(rows)))
 
 
-def _aligned(built: Recipe[Aligner | Recognizer], prosody: bool, row: AlignedRow) -> AlignedRow:
+def _aligned(built: Recipe[Built], setup: AlignerSetup, row: AlignedRow) -> AlignedRow:
     if (said := row.utterance) is None:
         return row
     aligner, guesses = built.get(), list[Guess]()
     try:
         audio = recording(said, LONGEST_TEXT_MINUTES)
-        timing, seconds = timed(aligner, prosody, audio, said.text or None, guesses.append)
+        timing, seconds = setup.time(aligner, audio, said.text or None, None, guesses.append)
     except RecognizerError as failure:
         return replace(row, failure=str(failure))
     guessed = tuple(guess.word.text for guess in guesses)
     return replace(row, timing=timing, guessed=guessed, seconds=seconds)
-
-
-def timed(
-    aligner: Aligner | Recognizer,
-    prosody: bool,
-    audio: Audio,
-    text: str | None,
-    on_guess: OnGuess,
-    channel: int | None = None,
-) -> tuple[Aligned, float]:
-    """Return one recording's words, and its length in seconds."""
-    hearing = hearing_of(audio, aligner.model, LONGEST_TEXT_MINUTES, channel=channel)
-    if prosody:
-        return (found := aligner.prosody(hearing, text, on_guess=on_guess)), found.end
-    return aligner.align(hearing, text or "", on_guess=on_guess), hearing.end / RATE

@@ -13,8 +13,8 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-from recognizer.decoding.aligner import Aligner
 from recognizer.errors import ManifestError, ModelError, RecognizerError
+from recognizer.evaluation.aligning import AlignerSetup
 from recognizer.manifest import Utterance, read_manifest
 from recognizer.pronunciation import heard, japanese
 from recognizer.pronunciation.phonemes import SHORT_VOWELS
@@ -51,22 +51,13 @@ class Sentence(NamedTuple):
     marks: Sequence[str | None]
 
 
-def read_sentences(
-    path: Path,
-    model: str | None = None,
-    lexicon: Sequence[Path] = (),
-    encoder: Path | None = None,
-    jobs: int = 1,
-) -> tuple[list[Sentence], list[str]]:
-    """Return the sentences of a manifest or of `align --json` lines, and the rows that failed.
-
-    The other arguments are for aligning the rows that come without `words`.
-    """
+def read_sentences(path: Path, setup: AlignerSetup, jobs: int) -> tuple[list[Sentence], list[str]]:
+    """Return the sentences of a manifest or of `align --json` lines, and the rows that failed."""
     rows = [row for row in read_manifest(path) if row.text or row.columns.get("words")]
     if not rows:
         raise ManifestError(f"{path}: this needs a `text` column, or the lines of `align --json`")
     untimed = [row.text for row in rows if row.text and not row.columns.get("words")]
-    aligner = Aligner.for_texts(untimed, model, lexicon, encoder) if untimed else None
+    aligner = setup.build(untimed) if untimed else None
 
     def read(row: Utterance) -> Sentence | str:
         try:
@@ -159,11 +150,13 @@ def fit(examples: Sequence[Gap], language: str | None) -> PauseModel:
 
 def _grow(examples: Sequence[Gap], targets: np.ndarray, leaf_factor: float) -> Cart:
     """Leaves grow with the root of the examples' number, so small sets get small trees."""
-    weights, scores = _linear_score(examples, targets)
+    vectorizer = DictVectorizer()
+    table = vectorizer.fit_transform(terms(gap.features) for gap in examples)
+    common = np.flatnonzero(np.bincount(table.indices) >= _LEAST_SIGHTINGS)
+    weights = Ridge(_RIDGE).fit(table[:, common], targets).coef_.round(3)
     names = [name for name, value in examples[0].features.items() if not isinstance(value, str)]
-    amounts = np.column_stack(
-        [[[gap.features[name] for name in names] for gap in examples], scores]
-    )
+    rows = [[gap.features[name] for name in names] for gap in examples]
+    amounts = np.column_stack([rows, table[:, common] @ weights])
     leaf = round(leaf_factor * math.sqrt(len(examples)))
     tree = DecisionTreeRegressor(min_samples_leaf=leaf, random_state=0).fit(amounts, targets).tree_
 
@@ -174,16 +167,5 @@ def _grow(examples: Sequence[Gap], targets: np.ndarray, leaf_factor: float) -> C
         feature = [*names, LINEAR_SCORE][tree.feature[index]]
         return Split(feature, round(float(tree.threshold[index]), 4), node(low), node(high))
 
-    return Cart(weights, node(0))
-
-
-def _linear_score(
-    examples: Sequence[Gap], targets: np.ndarray
-) -> tuple[dict[str, float], np.ndarray]:
-    vectorizer = DictVectorizer()
-    table = vectorizer.fit_transform(terms(gap.features) for gap in examples)
-    common = np.flatnonzero(np.bincount(table.indices) >= _LEAST_SIGHTINGS)
-    weights = Ridge(_RIDGE).fit(table[:, common], targets).coef_.round(3)
-    names = vectorizer.get_feature_names_out()[common]
-    named = {name: weight for name, weight in zip(names, weights.tolist(), strict=True) if weight}
-    return named, table[:, common] @ weights
+    weighed = zip(vectorizer.get_feature_names_out()[common], weights.tolist(), strict=True)
+    return Cart({term: weight for term, weight in weighed if weight}, node(0))

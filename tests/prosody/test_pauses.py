@@ -8,9 +8,12 @@ from typer.testing import CliRunner
 
 from recognizer.cli import app
 from recognizer.errors import ManifestError, ModelError
+from recognizer.evaluation.aligning import AlignerSetup
 from recognizer.prosody.pauses import PauseModel, gaps
 from recognizer.results import TimedWord
 from recognizer.training.pauses import read_sentences
+
+SETUP = AlignerSetup(None, "en-gmm", {"lexicon": (), "encoder": None})
 
 ENGLISH = "we called the office on monday but the line was busy"
 JAPANESE = "kaigi no aNnaisyo wa mou okuri mashita"
@@ -94,19 +97,19 @@ def test_bad_rows_are_named(tmp_path):
     write_alignments(path, 1)
     good = path.read_text()
     path.write_text(good + good.replace('"end"', '"stop"') + good.replace("0.14", "99"))
-    sentences, failures = read_sentences(path)
+    sentences, failures = read_sentences(path, SETUP, 1)
     assert len(sentences) == 1
     assert [failure.split(":")[1] for failure in failures] == ["2", "3"]
     path.write_text('{"audio": "a.wav"}')
     with pytest.raises(ManifestError, match="`text` column"):
-        read_sentences(path)
+        read_sentences(path, SETUP, 1)
 
 
 def test_a_manifest_is_aligned(data, tmp_path):
     path = tmp_path / "a.tsv"
     audio = data / "an4/audio/cen3-fcaw-b.flac"
     path.write_text(f"audio\ttext\n{audio}\tOne, three seven.\n{audio}\t[noise]\n")
-    [(words, marks)], failures = read_sentences(path, "en-gmm")
+    [(words, marks)], failures = read_sentences(path, SETUP, 1)
     assert [word.word.lower() for word in words] == ["one", "three", "seven"]
     assert marks == ["B2", None, "B3"]
     assert failures == [f"{path}:3: the text has no words to align"]
