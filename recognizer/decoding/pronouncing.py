@@ -130,9 +130,11 @@ class Pronouncer:
                 sounds = sound_out(words, self._lexicon, model.topologies)
                 if sounds.unspeakable:
                     return None
-                said.extend((model.variants(sounds.usable[text]) for text in texts), model.unit_of)
+                own = Packed.of((model.variants(sounds.usable[t]) for t in texts), model.unit_of)
+                guesses = Packed.of((guess.phonemes for guess in sounds.guesses), model.unit_of)
                 numbers.extend(listed.numbers[guess.word.text] for guess in sounds.guesses)
-                guessed.extend((guess.phonemes for guess in sounds.guesses), model.unit_of)
+                for each, more in zip((*said, *guessed), (*own, *guesses), strict=True):
+                    each.extend(more)
             # A Japanese word with no reading may get one once Open JTalk is installed.
             is_final = model.language != "ja" or all(said.counts)
             if is_final and any(run.position for run in listed.runs):

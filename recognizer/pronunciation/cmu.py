@@ -18,7 +18,7 @@ def look_up(word: str) -> Variants:
     """Return the dictionary's variants of a lower-case word."""
     if not word or not word.isascii():
         return ()
-    text, (words, starts), key, found = _text(), _blocks(), word.encode(), []
+    (text, words, starts), key, found = _dictionary(), word.encode(), []
     start = starts[max(0, bisect_left(words, key) - 1)]
     # The dictionary is sorted, so the first line that begins with the word is its own.
     start = text.find(b"\n" + key, start, start + 2 * _BLOCK) + 1
@@ -34,16 +34,11 @@ def plain_arpabet(phonemes: Iterable[str]) -> Phonemes:
 
 
 @cache
-def _text() -> bytes:
-    return b"\n" + (LEXICON / "cmudict.dict").read_bytes() + b"\n"
-
-
-@cache
-def _blocks() -> tuple[list[bytes], list[int]]:
-    """Return the first word of each block of lines, and where the block begins."""
-    text = _text()
+def _dictionary() -> tuple[bytes, list[bytes], list[int]]:
+    """Return the text, the first word of each block of lines, and where the block begins."""
+    text = b"\n" + (LEXICON / "cmudict.dict").read_bytes() + b"\n"
     starts = [text.rindex(b"\n", 0, at + 1) for at in range(0, len(text) - 2, _BLOCK)]
-    return [_headword(text[start + 1 : start + 64]) for start in starts], starts
+    return text, [_headword(text[start + 1 : start + 64]) for start in starts], starts
 
 
 def _headword(line: bytes) -> bytes:

@@ -11,6 +11,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -166,6 +167,7 @@ def _length_class(word: str) -> int:
     return len(word) // 16
 
 
+@cache
 def load_model(path: Path) -> GraphoneModel:
     with safe_open(path, "numpy") as file:
         header = json.loads(file.metadata()["guesser"])

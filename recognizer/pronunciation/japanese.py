@@ -5,10 +5,10 @@ Romaji is read in Kunrei, Hepburn and the paper's mix of them, and written in th
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from recognizer.grammar.orthography import KANJI_DIGITS, TO_HIRAGANA
-from recognizer.pronunciation.english_numerals import NUMBER
+from recognizer.pronunciation.english import NUMBER
 from recognizer.pronunciation.phonemes import (
     SHORT_VOWELS,
     Phonemes,
@@ -97,12 +97,6 @@ def is_punctuation(text: str) -> bool:
     return not _RUN.search(unicodedata.normalize("NFKC", text).replace("−", "-"))
 
 
-def interpret_entry(fields: Sequence[str]) -> Variants:
-    """Return what a dictionary entry says, whether it gives phonemes or a reading."""
-    as_written = (tuple(fields),)
-    return as_written if PHONEMES.issuperset(fields) else read(" ".join(fields)) or as_written
-
-
 def moras(word: str) -> Iterator[Variants]:
     """Yield the variants of each mora, and none for a character that is not kana."""
     last = ""
@@ -183,10 +177,10 @@ def numeral_readings(numeral: str) -> list[str]:
 
 
 def in_kanji(numeral: str) -> list[str]:
-    """Return "137" as 百三十七 and as 一三七; nothing for text that is no numeral."""
+    """Return "137" as 百三十七 and as 一三七; text that is no numeral stays as it is."""
     number = NUMBER.fullmatch(numeral)
     if not number or not number["whole"]:
-        return []
+        return [numeral]
     digits = number["whole"].replace(",", "")
     wholes = [digits.translate(_TO_KANJI)]
     if not digits.startswith("0") and len(digits) <= _CARDINAL_DIGITS:

@@ -79,7 +79,9 @@ def _joints(text: str) -> Iterator[tuple[int, bool]]:
     A numeral and its counter change each other's sounds, so they count as one morpheme.
     """
     jtalk, before = open_jtalk(), list[str]()
-    for first in range(0, len(text), _LONGEST_TEXT) if jtalk and text.isprintable() else ():
+    if not (jtalk and text.isprintable()):
+        return
+    for first in range(0, len(text), _LONGEST_TEXT):
         for morpheme in jtalk.run_mecab_detailed(text[first : first + _LONGEST_TEXT])[1]:
             at, (spelling, *kinds) = first + morpheme["char_span"][0], morpheme["features"][:3]
             is_counted = _NUMERAL in before and kinds[1] in (_NUMERAL, _SUFFIX)

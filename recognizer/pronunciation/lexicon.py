@@ -133,7 +133,8 @@ class Lexicon:
         fields = entry.fields[:-1] if entry.fields[1:][-1:] == ("sp",) else entry.fields
         if self.language == "en":
             return (cmu.plain_arpabet(fields),)
-        return japanese.interpret_entry(fields)
+        is_reading = not japanese.PHONEMES.issuperset(fields)
+        return (japanese.read(" ".join(fields)) if is_reading else ()) or (fields,)
 
 
 class IpaLexicon(Lexicon):
@@ -193,7 +194,7 @@ class Speller(Lexicon):
     def guess_all(self, words: Iterable[str], contexts: Contexts = NOWHERE) -> dict[str, Variants]:
         """A word that the tokens can't spell gets its bare letters, for a message to name them."""
         plain = (word for word in words if len(word) <= MAX_WORD_LENGTH)
-        return {word: self._spell(word) or (self._letters(word),) for word in plain}
+        return {w: self._spell(w) or (tuple(self._token(c) or c for c in w),) for w in plain}
 
     def divide(self, text: str) -> list[str]:
         """A text whose kanji the tokens lack stays whole, since it is read without neighbours."""
@@ -252,6 +253,3 @@ class Speller(Lexicon):
         """Return the token that a piece stands for, in whichever case the model has it, or ""."""
         forms = (WORD_GAP,) if piece in (" ", "|") else (piece, piece.lower(), piece.upper())
         return next((form for form in forms if form in self._tokens), "")
-
-    def _letters(self, word: str) -> Phonemes:
-        return tuple(self._token(letter) or letter for letter in word)

@@ -65,17 +65,10 @@ class Packed(NamedTuple):
 
     @classmethod
     def of(cls, words: Iterable[Sequence[Phonemes]], unit_of: Mapping[str, int]) -> "Packed":
-        packed = cls(array("H"), array("H"), array("H"))
-        packed.extend(words, unit_of)
-        return packed
-
-    def extend(self, words: Iterable[Sequence[Phonemes]], unit_of: Mapping[str, int]) -> None:
-        """Add each word's variants."""
         listed = list(words)
         variants = list(itertools.chain.from_iterable(listed))
-        self.counts.extend(map(len, listed))
-        self.lengths.extend(map(len, variants))
-        self.units.extend(map(unit_of.__getitem__, itertools.chain.from_iterable(variants)))
+        units = array("H", map(unit_of.__getitem__, itertools.chain.from_iterable(variants)))
+        return cls(array("H", map(len, listed)), array("H", map(len, variants)), units)
 
     def unpacked(self, phonemes: Sequence[str], first: int = 0) -> Iterator[Variants]:
         """Yield the variants of each word from the `first` on."""

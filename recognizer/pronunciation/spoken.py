@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
-from recognizer.pronunciation import english_numerals, japanese, kanji
+from recognizer.pronunciation import english, japanese, kanji
 from recognizer.runtime.shipped import lexicon_table
 from recognizer.runtime.text import fold
 
@@ -50,9 +50,9 @@ def spoken_forms(word: str, language: str) -> list[str]:
     if not _SAID_OTHERWISE.search(word):
         return []
     if language == "ja":
-        return [_JAPANESE_NUMERAL.sub(lambda found: _in_kanji(found[0])[0], word)]
-    digits = english_numerals.digit_by_digit(word) if word.isascii() and word.isdigit() else []
-    return list(dict.fromkeys([*english_numerals.sign_readings(word), *digits]))
+        return [_JAPANESE_NUMERAL.sub(lambda found: japanese.in_kanji(found[0])[0], word)]
+    digits = english.digit_by_digit(word) if word.isascii() and word.isdigit() else []
+    return list(dict.fromkeys([*english.sign_readings(word), *digits]))
 
 
 def in_words(numeral: str, language: str) -> list[str]:
@@ -107,13 +107,13 @@ def readings_in(line: str, language: str) -> Iterator[Reading]:
         for numeral in _JAPANESE_NUMERAL.finditer(line):
             yield from _japanese_readings(line, *numeral.span())
         for time in _JAPANESE_TIME.finditer(line):
-            minutes = "" if time[2] == "0" else f"{_in_kanji(time[2])[0]}分"
-            yield Reading(*time.span(), f"{_in_kanji(time[1])[0]}時{minutes}", 0)
+            minutes = "" if time[2] == "0" else f"{japanese.in_kanji(time[2])[0]}分"
+            yield Reading(*time.span(), f"{japanese.in_kanji(time[1])[0]}時{minutes}", 0)
         for sign in re.finditer("|".join(map(re.escape, _JAPANESE_SIGNS)), line):
             yield Reading(*sign.span(), _JAPANESE_SIGNS[sign[0]], 0)
         return
     for day in _AFTER_MONTH.finditer(line) if language == "en" else ():
-        yield from (Reading(*day.span(1), t, 0) for t in english_numerals.readings(f"{day[1]}th"))
+        yield from (Reading(*day.span(1), t, 0) for t in english.numeral_readings(f"{day[1]}th"))
     for word in re.finditer(r"\S+", line):
         for rank, text in enumerate(spoken_forms(word[0], language)):
             yield Reading(*word.span(), text, rank)
@@ -122,7 +122,7 @@ def readings_in(line: str, language: str) -> Iterator[Reading]:
 def _japanese_readings(line: str, first: int, last: int) -> Iterator[Reading]:
     """Read a numeral alone and with its neighbours, since a grammar's word may hold both."""
     numeral, (before, after) = line[first:last], _LONGEST_AFFIXES
-    spellings = [*_in_kanji(numeral), *japanese.numeral_readings(numeral)]
+    spellings = [*japanese.in_kanji(numeral), *japanese.numeral_readings(numeral)]
     for start in range(max(first - before, 0), first + 1):
         for end in range(last, min(last + after, len(line)) + 1):
             head, tail = line[start:first], line[last:end]
@@ -133,7 +133,3 @@ def _japanese_readings(line: str, first: int, last: int) -> Iterator[Reading]:
             if not head and _COUNTER.fullmatch(counter):
                 texts.append(kanji.reading(numeral + counter))
             yield from (Reading(start, end, text, rank) for rank, text in enumerate(texts) if text)
-
-
-def _in_kanji(numeral: str) -> list[str]:
-    return japanese.in_kanji(numeral) or [numeral]

@@ -31,14 +31,7 @@ _MOSTLY = 0.75
 _SAMPLE = 2_000  # words are enough to tell a language by
 _GUESSES_SHOWN = 3
 
-
-class Found(NamedTuple):
-    """A word's variants, of which there may be none."""
-
-    variants: Variants
-    is_guess: bool
-
-
+Found = tuple[Variants, bool]  # a word's variants, if it has any, and whether they are a guess
 Memo = dict[tuple[str, Sequence[Context]], Found]  # by a word and its contexts
 
 
@@ -211,7 +204,7 @@ def _look_up(
     listed = lexicon.look_up(text for text in keys if text not in found)
     unknown = [text for text, own in listed.items() if not own]
     guessed = lexicon.guess_all(unknown, contexts) if unknown else {}
-    found |= {text: Found(own or guessed.get(text, ()), not own) for text, own in listed.items()}
+    found |= {text: (own or guessed.get(text, ()), not own) for text, own in listed.items()}
     if memos:
         memos[0].update((keys[text], each) for text, each in found.items())
     return found
@@ -222,9 +215,7 @@ def _without_clashes(words: dict[str, Found], contexts: Contexts) -> dict[str, F
 
     In `上 | 紙`, かみ means 紙. A guess owns its first reading, and any other word all of its own.
     """
-    open_ = {
-        word: each.variants for word, each in words.items() if each.is_guess and each.variants[1:]
-    }
+    open_ = {word: own for word, (own, is_guess) in words.items() if is_guess and own[1:]}
     owners: dict[Phonemes, list[str]] = defaultdict(list)
     for word, (variants, is_guess) in words.items() if open_ else ():
         for variant in variants[:1] if is_guess else variants:
@@ -234,7 +225,7 @@ def _without_clashes(words: dict[str, Found], contexts: Contexts) -> dict[str, F
         return not any(share_a_place(word, other, contexts) for other in owners[heard(variant)])
 
     return {
-        word: Found((first, *(each for each in rest if is_free(word, each))), True)
+        word: ((first, *(each for each in rest if is_free(word, each))), True)
         for word, (first, *rest) in open_.items()
     }
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from recognizer.pronunciation import Lexicon
-from recognizer.pronunciation.english_numerals import readings
+from recognizer.pronunciation.english import numeral_readings
 from recognizer.runtime.shipped import LEXICON
 
 ENGLISH = Lexicon("en-US")
@@ -70,7 +70,7 @@ def test_nothing_is_made_up(word):
     ],
 )
 def test_numerals(numeral, reading):
-    assert reading in readings(numeral)
+    assert reading in numeral_readings(numeral)
     assert spoken(reading)[0] in spoken(numeral)
 
 
