@@ -1,6 +1,5 @@
 """Manifests: recordings and what is said in them, as tables, JSON or Kaldi data folders."""
 
-from recognizer.manifest.reading import read_manifest, read_references
-from recognizer.manifest.utterance import PAUSE_MARKS, Utterance
+from recognizer.manifest.reading import PAUSE_MARKS, Utterance, read_manifest, read_references
 
 __all__ = ["PAUSE_MARKS", "Utterance", "read_manifest", "read_references"]
