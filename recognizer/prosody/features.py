@@ -139,14 +139,15 @@ def word_features(speech: Speech) -> Columns:
     }
 
 
-def in_context(columns: Columns) -> Columns:
-    """Add the words before and after. At an edge of the utterance, a word stands in for those."""
+def acoustic_features(speech: Speech) -> Columns:
+    """Describe each word and those beside it. At an edge of the utterance, it stands for those."""
+    columns = word_features(speech)
     places = np.arange(len(columns["duration"]))
     wider = {**columns, "is first": places == 0, "is last": places == places[-1]}
     for prefix, step in (("previous", -1), ("next", 1)):
         neighbours = (places + step).clip(0, places[-1])
         wider |= prefixed(prefix, {name: column[neighbours] for name, column in columns.items()})
-    return wider
+    return wider | wavelet_features(speech)
 
 
 def prefixed(prefix: str, columns: Columns) -> Columns:
@@ -157,8 +158,15 @@ def wavelet_features(speech: Speech) -> Columns:
     """Return each word's peak, the level at its end, and the trough up to the next one's middle."""
     edges = speech.word_edges
     middles = (edges[:-1] + edges[1:]) // 2
+    # Each signal has about unit variance in read speech, so that they can be added.
+    signals = {
+        "pitch": speech.pitch / 3,
+        "energy": 10 ** (speech.energy / 40) / 0.3,
+        "length": np.interp(np.arange(len(speech.pitch)), middles, np.log(np.diff(edges))) / 0.4,
+    }
+    signals["sum"] = np.sum([*signals.values()], axis=0)
     columns: Columns = {}
-    for name, signal in _signals(speech, middles).items():
+    for name, signal in signals.items():
         for scale in _SCALES:
             band = _transform(signal, scale)
             columns |= {
@@ -169,27 +177,12 @@ def wavelet_features(speech: Speech) -> Columns:
     return columns
 
 
-def _signals(speech: Speech, middles: np.ndarray) -> Columns:
-    """Scale each signal to about unit variance in read speech, so that they can be added."""
-    lengths = np.log(np.diff(speech.word_edges))
-    signals = {
-        "pitch": speech.pitch / 3,
-        "energy": 10 ** (speech.energy / 40) / 0.3,
-        "length": np.interp(np.arange(len(speech.pitch)), middles, lengths) / 0.4,
-    }
-    return signals | {"sum": np.sum([*signals.values()], axis=0)}
-
-
 def _transform(signal: np.ndarray, scale: int) -> np.ndarray:
     """Convolve with a Ricker wavelet. Beyond its edges, the signal stays at its mean."""
     reach = _REACH * scale
     time = np.arange(-reach, reach + 1) / scale
     ricker = (1 - time**2) * np.exp(-(time**2) / 2) / scale
     return np.convolve(signal - signal.mean(), ricker)[reach:-reach]
-
-
-def acoustic_features(speech: Speech) -> Columns:
-    return in_context(word_features(speech)) | wavelet_features(speech)
 
 
 @dataclass(frozen=True)

@@ -189,11 +189,8 @@ def _voicing(narrow: np.ndarray) -> np.ndarray:
     hop = ROW * _TELEPHONE_RATE // RATE
     padded = np.pad(narrow, (_VOICING_WINDOW - hop) // 2)
     frames = np.lib.stride_tricks.sliding_window_view(padded, _VOICING_WINDOW)[::hop]
-    return np.concatenate(
-        [_peaks(frames[at : at + _BLOCK]) for at in range(0, len(frames), _BLOCK)]
-    )
-
-
-def _peaks(frames: np.ndarray) -> np.ndarray:
-    correlation = fft.irfft(np.abs(fft.rfft(frames, 512)) ** 2)
-    return correlation[:, _PERIODS].max(axis=1) / (correlation[:, 0] + 1e-12)
+    peaks = []
+    for at in range(0, len(frames), _BLOCK):
+        correlation = fft.irfft(np.abs(fft.rfft(frames[at : at + _BLOCK], 512)) ** 2)
+        peaks.append(correlation[:, _PERIODS].max(axis=1) / (correlation[:, 0] + 1e-12))
+    return np.concatenate(peaks)

@@ -61,10 +61,6 @@ def _unit(samples: np.ndarray) -> np.ndarray:
     return samples / np.float32(loudest_power(samples) ** 0.5)
 
 
-def _white(length: int, random: Generator) -> np.ndarray:
-    return random.standard_normal(length, np.float32)
-
-
 def _stretch(sound: np.ndarray, length: int, random: Generator, spread: float) -> np.ndarray:
     """Play a sound from a random place, at a random speed, over and over."""
     speed = np.exp(random.uniform(-spread, spread))
@@ -76,7 +72,7 @@ def _hiss(length: int, random: Generator) -> np.ndarray:
     """Steady or swelling noise: a fan, a tap, a pan."""
     swell = random.normal(0, random.uniform(0, 0.5), 2 + int(length / RATE * random.uniform(0, 8)))
     gain = 10 ** np.interp(np.linspace(0, len(swell) - 1, length), np.arange(len(swell)), swell)
-    return colour(_white(length, random), random, decibels=10) * gain.astype(np.float32)
+    return colour(random.standard_normal(length, np.float32), random, 10) * gain.astype(np.float32)
 
 
 def _clatter(length: int, random: Generator) -> np.ndarray:
@@ -85,7 +81,7 @@ def _clatter(length: int, random: Generator) -> np.ndarray:
     for _ in range(1 + random.poisson(length / RATE * random.uniform(0.3, 6))):
         start, decay = int(random.integers(length)), 10 ** random.uniform(-2.3, -0.8)
         time = np.arange(min(length - start, int(5 * decay * RATE)), dtype=np.float32) / RATE
-        burst = colour(_white(len(time), random), random, 10)
+        burst = colour(random.standard_normal(len(time), np.float32), random, 10)
         event = burst / (burst.std() + 1e-9) * np.exp(-time / (decay * random.uniform(0.05, 1)))
         for hertz in (10 ** random.uniform(2.1, 3.88, random.integers(7))).tolist():
             event += random.random() * np.sin(2 * np.pi * hertz * time) * np.exp(-time / decay)

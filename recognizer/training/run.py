@@ -46,10 +46,6 @@ class Corpus:
     unpronounceable: int = 0
     unknown_words: Counter[str] = field(default_factory=Counter)
 
-    def phonemes(self) -> list[str]:
-        parts = (part for example in self.examples for part in example.parts)
-        return sorted({p for part in parts for variant in part.pronunciations for p in variant})
-
 
 @dataclass(frozen=True)
 class Trained:
@@ -89,9 +85,10 @@ def train(
         if hybrid and base:
             from recognizer.training.fitting import train_network
 
-            aligner = base
+            parts = (part for example in corpus.examples for part in example.parts)
+            aligner, used = base, {p for part in parts for way in part.pronunciations for p in way}
             # Phonemes that the base lacks need a classic model first, to say where they are.
-            if corpus.language != base.language or set(corpus.phonemes()) - set(base.topologies):
+            if corpus.language != base.language or used - set(base.topologies):
                 features = [(each, FrontEnd().features(samples)) for each, samples in recordings]
                 aligner = _train_classic(corpus, features, components, jobs)
             model = train_network(base, aligner, recordings, hybrid.passes, jobs)
@@ -105,10 +102,15 @@ def read_corpus(manifest: Path, lexicon: Sequence[Path], language: str | None) -
     """Read a manifest and pronounce it, in the language given or else in the one that it shows."""
     utterances = read_manifest(manifest)
     known = Lexicon(language or _guess_language(utterances), lexicon)
-    try:
-        return build_corpus(utterances, known.language, known.pronounce)
-    except ManifestError as error:
-        raise ManifestError(f"{manifest}: {error}") from None
+    corpus = build_corpus(utterances, known.language, known.pronounce)
+    if not corpus.examples:
+        words = ", ".join(word for word, _ in corpus.unknown_words.most_common(5))
+        raise ManifestError(
+            f"{manifest}: no utterance can be pronounced: give --lexicon with words such as {words}"
+            if words
+            else f"{manifest}: training needs a `text` or a `phones` column with something in it"
+        )
+    return corpus
 
 
 def build_corpus(
@@ -127,13 +129,6 @@ def build_corpus(
             corpus.unpronounceable += 1
         else:
             corpus.examples.append(Example(utterance, parts))
-    if not corpus.examples:
-        words = ", ".join(word for word, _ in corpus.unknown_words.most_common(5))
-        raise ManifestError(
-            f"no utterance can be pronounced: give --lexicon with words such as {words}"
-            if words
-            else "training needs a `text` or a `phones` column with something in it"
-        )
     return corpus
 
 
