@@ -1,7 +1,6 @@
 """What a Home Assistant instance can be told: its names and sentences, by its WebSocket API."""
 
 import contextlib
-import itertools
 import json
 import logging
 import re
@@ -25,6 +24,7 @@ from recognizer.runtime.records import DAMAGE
 
 PATIENCE = 10.0  # seconds, for each reply
 LARGEST_REPLY = 64 << 20  # bytes
+MOST_NAMES = 5_000  # of entities, areas and floors, with their aliases
 _PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 # The library would log each message at the level of debugging, and the token is in one.
 _UNHEARD = logging.Logger(__name__, logging.CRITICAL + 1)
@@ -71,15 +71,18 @@ class Instance:
 
     def home(self, token: str) -> Home:
         """Ask it. The socket is opened here, so that no proxy or redirection gets the token."""
-        place, numbers = "Home Assistant at {}:{}".format(*self._host), itertools.count(1)
+        place, asked = "Home Assistant at {}:{}".format(*self._host), ["the greeting"]
 
         def send(**message: Any) -> dict[str, Any]:
+            asked.append(message["type"])
             peer.send(json.dumps(message))
-            return json.loads(peer.recv(PATIENCE))
+            return msgspec.json.decode(peer.recv(PATIENCE))
 
         def ask(command: str, kind: Any, **fields: Any) -> Any:
-            if not (reply := send(id=next(numbers), type=command, **fields))["success"]:
-                raise RecognizerError(f"{place} refuses {command}; give an administrator's token")
+            if not (reply := send(id=len(asked), type=command, **fields))["success"]:
+                is_old = reply["error"]["code"] == "unknown_command"
+                fix = "update it" if is_old else "give an administrator's token"
+                raise RecognizerError(f"{place} refuses {command}; {fix}")
             return msgspec.convert(reply["result"], kind)
 
         try:
@@ -95,7 +98,7 @@ class Instance:
             cause = getattr(error, "strerror", None) or str(error).replace(token, "…")
             raise RecognizerError(f"{place} can't be reached: {cause}") from None
         except DAMAGE:
-            raise RecognizerError(f"{place} doesn't answer as its API says") from None
+            raise RecognizerError(f"{place} doesn't answer {asked[-1]} as its API says") from None
 
 
 def _home(ask: Callable[..., Any]) -> Home:
@@ -105,6 +108,9 @@ def _home(ask: Callable[..., Any]) -> Home:
         # As in Home Assistant, an area's alias is its own value, but a floor's is not.
         names = ((n, n if kind == "area" else p.name) for p in places for n in (p.name, *p.aliases))
         lists[kind] = {"values": [_value(name, out) for name, out in names if name.strip()]}
+    if (count := sum(len(each["values"]) for each in lists.values())) > MOST_NAMES:
+        problem = f"Home Assistant has {count:,} names, over the limit of {MOST_NAMES:,}"
+        raise RecognizerError(f"{problem}; expose fewer entities to Assist")
     triggers = ask("conversation/sentences/list", dict[str, list[str]])["trigger_sentences"]
     return Home(ask("get_config", dict)["language"].strip(), lists, triggers)
 

@@ -43,6 +43,9 @@ def write_damaged(files: Mapping[str, str], folder: Path, rng: random.Random) ->
 
 def damage_value(value: Any, rng: random.Random) -> Any:
     """Return a JSON value in which one part is replaced or missing."""
+    if isinstance(value, list) and value and rng.random() < 0.9:
+        at = rng.randrange(len(value))
+        return [*value[:at], damage_value(value[at], rng), *value[at + 1 :]]
     if not (isinstance(value, dict) and value) or rng.random() < 0.1:
         return rng.choice(VALUES)
     key = rng.choice(list(value))

@@ -5,10 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from recognizer import RecognizerError
-from tests.fuzz import grammars, language_server, scores, stream, texts, wyoming_server
+from tests.fuzz import grammars, home, language_server, scores, stream, texts, wyoming_server
 
 TARGETS: dict[str, Callable[[int, Path], None]] = {
     "grammars": grammars.attempt,
+    "templates": home.attempt_templates,
+    "replies": home.attempt_replies,
+    "ipa": texts.attempt_ipa,
     "lm": texts.attempt_language_model,
     "learn": texts.attempt_learning,
     "tokens": scores.attempt_tokens,

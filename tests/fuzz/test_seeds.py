@@ -6,6 +6,9 @@ from tests.fuzz.targets import outcome
 
 SEEDS = {
     "grammars": 24,
+    "templates": 24,
+    "replies": 12,
+    "ipa": 24,
     "lm": 12,
     "learn": 12,
     "tokens": 12,

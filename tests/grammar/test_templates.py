@@ -15,6 +15,7 @@ from recognizer.grammar.generation import random_trees
 from recognizer.grammar.meaning.slots import meaning, written
 from recognizer.grammar.writing import write_grammar
 from recognizer.predictor.language import Language
+from tests.limits.home import defaults
 
 TEMPLATES = """\
 language: en
@@ -123,7 +124,7 @@ def test_a_folder_is_merged_and_may_use_the_built_in_rules_and_lists(write):
     write(block("<turn> <the> stove to {brightness} {heat}"), "en/a.yaml")
     write("lists: {heat: {values: [grill]}}", "en/more/lists.YML")
     write("", "en/later.yaml")
-    path = write(block("stop"), "en/b.yaml")
+    path = write(f"```yaml\n{block('stop')}```", "en/b.yaml")
     parse = TextParser(load_grammar(path.parents[1])).parse
     assert parse("switch our stove to forty grill").slots == {"brightness": 40, "heat": "grill"}
     assert parse("stop").intent == "A"
@@ -167,9 +168,15 @@ lists:
         ("intents: {A: {data: [{sentences: [yes]}]}}", "got `bool`"),
         ("- a list", "no templates"),
         ("language: en", "no start rule"),
+        ("intents:\n\tA: {}", "line 2 has a tab"),
+        ("intents: &a {A: *a}", "aliases written out"),
+        (block("a " * 5001), "over the limit of 10,000 characters"),
+        (block("{x}") + "lists: {x: {range: {from: 0, to: 99999, digits: false}}}", "10,001"),
+        (defaults(20)["a.yaml"], "over the limit"),
         (block("(a|b|c|d)" * 30), "over the limit"),
         (block(f"({';'.join('abcdefghijklmnop')})"), "over the limit"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_a_bad_file_is_refused_with_the_cause(write, monkeypatch, text, complaint):
     monkeypatch.setattr("recognizer.grammar.notations.template_rules.MOST_PARTS", 10_000)

@@ -12,8 +12,10 @@ from recognizer import Options, Recognizer, RecognizerError, StoredScores, TextP
 from recognizer import learn as learn_weights
 from recognizer.audio import RATE
 from recognizer.grammar import load_grammar
+from recognizer.pronunciation import Lexicon
 from tests.fuzz import language_server, wyoming_server
 from tests.fuzz.samples import GRAMMAR, RECORDING, TEXT, TOKENS, coffee, scores_of, speech
+from tests.limits import home
 from tests.limits.grammars import CASES, WORDS, parse
 
 Files = Mapping[str, str | bytes | np.ndarray]  # the main one first
@@ -105,6 +107,10 @@ def interpret(grammar: Path) -> None:
     json.dumps(TextParser(load_grammar(grammar)).parse("a").slots)
 
 
+def pronounce(dictionary: Path) -> None:
+    Lexicon("en", [dictionary]).pronounce("a")
+
+
 def learn(sentences: Path) -> None:
     learn_weights(sentences.with_name("main.rules"), sentences)
 
@@ -142,6 +148,16 @@ _LANGUAGE_MODELS: Cases = {
 _ARPA_GRAMMARS: Cases = {
     "10,000 bigrams": lambda: all_pairs(100),
     "1,000,000 bigrams": lambda: all_pairs(1000),
+}
+_IPA_DICTIONARIES: Cases = {
+    "a 40 MB file": lambda: {"a.dict": "a /ə/\n" * 6 * MB},
+    "200,000 entries": lambda: {"a.dict": "".join(f"w{n}\t/ˈɡøːtə/\n" for n in range(200_000))},
+    "50,000 entries for one word": lambda: {"a.dict": "a /ˈɡøːtə/\n" * 50_000},
+    "a pronunciation of 1 MB": lambda: {"a.dict": f"a /{'ə' * MB}/"},
+    "2^990 ways to say a word": lambda: {"a.dict": f"a /{'ø' * 990}/"},
+    "1,000,000 brackets in a line": lambda: {"a.dict": "a " + "[ə " * 1_000_000},
+    "100,000 spaces in a line": lambda: {"a.dict": "a" + " " * 100_000 + "[ə"},
+    "100,000 outputs in a line": lambda: {"a.dict": "a" + " [a]b @" * 100_000},
 }
 _SCORES: Cases = {
     "a header that claims 10^12 frames": lambda: claiming(10**12),
@@ -209,6 +225,9 @@ _BUFFERS: Cases = {
 KINDS: list[tuple[Callable[[Path], object], str, Cases]] = [
     (rescore, "--lm", _LANGUAGE_MODELS),
     (parse, "ARPA grammar", _ARPA_GRAMMARS),
+    (parse, "templates", home.TEMPLATES),
+    (home.ask, "house", home.HOUSES),
+    (pronounce, "IPA dictionary", _IPA_DICTIONARIES),
     (decode_scores, "scores", _SCORES),
     (align_scores, "align", _ALIGNMENTS),
     (decode_scores, "token list", _TOKEN_LISTS),

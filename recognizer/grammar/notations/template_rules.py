@@ -7,12 +7,14 @@ touch in that way are multiplied out, until each word is whole.
 import functools
 import itertools
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Required, TypedDict
 
 import hassil
+import msgspec
 from hassil import ListReference, RangeSlotList, RuleReference, TextChunk
 from hassil.numbers import get_rbnf_engine as engine
 from hassil.parser import ParseError
@@ -24,9 +26,12 @@ from recognizer.grammar.faults import nearest
 from recognizer.grammar.meaning.tags import JSON, OUT, RANGE, SKIP_WORDS
 from recognizer.grammar.model import Tag
 from recognizer.grammar.orthography import ELIDED
+from recognizer.grammar.ranges import MOST_LISTED
 from recognizer.grammar.symbols import Position
+from recognizer.runtime.records import DAMAGE
 
 MOST_PARTS = 1_000_000  # of all templates, multiplied out
+LONGEST = 10_000  # characters of a template or a value; hassil takes quadratic time
 _SKIPPING = 0.02  # the chance of a skip word in each place
 # Of two parses, Home Assistant takes the one with a name, or else with more literal words.
 _SLOT_COST = 10.0
@@ -34,6 +39,9 @@ _SPACE = TextChunk(" ")
 _LETTER, _LIST, _NOTHING = "letter", "list", "nothing"  # what an item may have at one of its ends
 
 _Items = Sequence[hassil.Expression]
+_Text = Annotated[str, msgspec.Meta(max_length=LONGEST)]
+_Value = TypedDict("_Value", {"in": Required[_Text], "context": dict | None}, total=False)
+_FAILURES = (ParseError, AssertionError, OverflowError, *DAMAGE)  # hassil checks little
 
 
 class TemplateError(Exception):
@@ -65,7 +73,8 @@ class Definitions:
         self.budget -= parts
         if self.budget < 0:
             message = f"multiplied out, the templates are over the limit of {MOST_PARTS:,} parts"
-            raise TemplateError(message, "permute fewer parts, or join fewer choices in one word")
+            fix = "permute fewer parts, join fewer choices in one word, or shorten the lists"
+            raise TemplateError(message, fix)
 
 
 class Block:
@@ -82,11 +91,15 @@ class Block:
         at, fixed, skip = self._shared.place(text), self._data.get("slots", {}), self._shared.skip
         try:
             parts = [part for item in self._items([_parsed(text)], at) for part in (item, *skip)]
+            said = sorted((self._said - self._unsaid) & fixed.keys())
+            tags = [_valued(Series((), at), Tag(s), fixed[s]) for s in fixed if s not in said]
         except RecursionError:
             fix = "let no expansion rule refer to itself"
             raise TemplateError("this template is nested too deep", fix) from None
-        said = sorted((self._said - self._unsaid) & fixed.keys())
-        tags = (_valued(Series((), at), Tag(s), fixed[s]) for s in fixed if s not in said)
+        except _FAILURES as error:
+            fix = "mend its lists, slots or context"
+            raise TemplateError(f"this template can't be used: {error}", fix) from None
+        self._shared.spend(len(said) ** len(said))  # a bound on the orders of leaving them out
         own = Series((*skip, *parts, *tags), at)
         blocks = (Block(self._data, self._shared, {*self._unsaid, slot}) for slot in said)
         defaults = [Weighted(block.sentence(text), "2", at) for block in blocks]
@@ -102,7 +115,9 @@ class Block:
         self._shared.spend(len(flat))
 
         def edges(first: int, end: int) -> tuple[set[str], set[str]]:
-            return self._edge(flat[:first], -1) - {_NOTHING}, self._edge(flat[end:], 0) - {_NOTHING}
+            before = self._outermost((flat[n] for n in reversed(range(first))), -1)
+            after = self._outermost((flat[n] for n in range(end, len(flat))), 0)
+            return before - {_NOTHING}, after - {_NOTHING}
 
         for n, item in enumerate(flat):  # "{area}[ ]licht" sounds the same with its space.
             is_after_list = n and isinstance(flat[n - 1], ListReference)
@@ -121,6 +136,7 @@ class Block:
                 case RuleReference(name):
                     ways = [[self._body(name)]]
                 case hassil.Permutation(inner):
+                    self._shared.spend(math.factorial(len(inner)))
                     ways = itertools.permutations(inner)
                 case hassil.Group(inner):
                     ways = zip(inner)
@@ -135,8 +151,11 @@ class Block:
 
     def _edge(self, items: _Items, side: int) -> set[str]:
         """Return what some items may have at their start, which is side 0, or at their end."""
+        return self._outermost(reversed([*_flattened(items)]) if side else _flattened(items), side)
+
+    def _outermost(self, inwards: Iterable[hassil.Expression], side: int) -> set[str]:
         found = {_NOTHING}
-        for item in _flattened(items) if not side else reversed([*_flattened(items)]):
+        for item in inwards:
             own = set() if item == _SPACE else {_LETTER}
             match item:
                 case ListReference(name):  # A number or a wildcard is a word of its own.
@@ -151,6 +170,7 @@ class Block:
 
     def _look_up(self, name: str, kind: str, form: str) -> Any:
         if name not in (known := self._data[kind]):
+            self._shared.spend(len(known))
             close = nearest(name, known)
             fix = f"did you mean {form % close}?" if close else f"define it under `{kind}`"
             raise TemplateError(f"{form % name} is not defined", fix)
@@ -192,11 +212,11 @@ class Block:
         """Yield a value, if its context suits the block."""
         said, out, context = value.text_in, value.value_out, value.context or {}
         required = self._data.get("requires_context", {})
-        # hassil drops the point of "Mr. Coffee", and matches a text that has it.
-        if isinstance(out, str) and not after and said == TextChunk(remove_punctuation(out)):
-            said = TextChunk(out)
         fits = hassil.check_required_context(required, context, allow_missing_keys=True)
         if fits and hassil.check_excluded_context(self._data.get("excludes_context", {}), context):
+            # hassil drops the point of "Mr. Coffee", and matches a text that has it.
+            if isinstance(out, str) and not after and said == TextChunk(remove_punctuation(out)):
+                said = TextChunk(out)
             item = self._words([TextChunk(before), said, TextChunk(after)], at)
             is_plain = out is None or (said == TextChunk(out) and not before + after)
             parts = [item if is_plain else _valued(item, OUT, out)]
@@ -214,14 +234,20 @@ class Block:
             if numbers.fraction_type and language == "en":
                 yield Tagged(Series((whole, Phrase("and a half", at)), at), RANGE, at)
         if numbers.fraction_type or not is_plain:
-            self._shared.spend(10 * (numbers.stop - numbers.start) // numbers.step)
-            listed = (n for n in numbers.get_numbers() if n % 1 or not is_plain)
+            every = list(itertools.islice(numbers.get_numbers(), MOST_LISTED + 1))
+            if len(every) > MOST_LISTED:
+                message = f"this range is over the limit of {MOST_LISTED:,} listed numbers"
+                raise TemplateError(message, "narrow it, or give it a step", numbers.name)
+            self._shared.spend(10 * len(every))
+            listed = (n for n in every if n % 1 or not is_plain)
             spell = str if numbers.digits else lambda n: engine(language).format_number(n).text
             yield Choice(tuple(_valued(Phrase(spell(n), at), OUT, n * scale) for n in listed), at)
 
 
 @functools.lru_cache(1024)
 def _parsed(text: str) -> hassil.Expression:
+    if len(text) > LONGEST:
+        raise TemplateError(f"this is over the limit of {LONGEST:,} characters", "divide it", text)
     try:
         return hassil.parse_sentence(text).expression
     except (ParseError, AssertionError):
@@ -231,11 +257,13 @@ def _parsed(text: str) -> hassil.Expression:
 
 def _parsed_list(name: str, written: Mapping[str, Any]) -> hassil.SlotList:
     try:
+        msgspec.convert(written.get("values", []), list[_Text | _Value])
         alone = {"language": "", "intents": {}, "lists": {name: written}}
         return hassil.Intents.from_dict(alone).slot_lists[name]
-    except (ParseError, AssertionError, AttributeError, KeyError, TypeError, ValueError):
+    except _FAILURES as error:
         fix = "give it `values` in quotation marks, a `range` with `from` and `to`, or `wildcard`"
-        raise TemplateError(f"hassil can't read the list {{{name}}}", fix, name) from None
+        message = f"hassil can't read the list {{{name}}}"
+        raise TemplateError(message, f"{fix} ({error})", name) from None
 
 
 def _flattened(items: _Items) -> Iterator[hassil.Expression]:
@@ -257,5 +285,5 @@ def _may_be_space(item: hassil.Expression) -> bool:
 
 def _valued(item: Expression, tag: Tag, value: Any) -> Tagged:
     if not isinstance(value, str):
-        tag, value = replace(tag, converter=JSON), json.dumps(value, default=str)
+        tag, value = replace(tag, converter=JSON), json.dumps(value, default=str, allow_nan=False)
     return Tagged(item, replace(tag, value=str(value)), item.position)

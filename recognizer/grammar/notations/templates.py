@@ -4,6 +4,8 @@ An intent is a start rule, a list is a slot, and a wildcard is `<TEXT>`. As in H
 files are merged, and may use the built-in lists and expansion rules of their language.
 """
 
+import math
+import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,14 +18,19 @@ import yaml
 
 from recognizer.grammar.document import Document, Expression, Series
 from recognizer.grammar.faults import Faults
+from recognizer.grammar.lowering import DEEPEST_NESTING
 from recognizer.grammar.notations.detection import read_rule_text
 from recognizer.grammar.notations.reader import Reader
 from recognizer.grammar.notations.template_rules import Block, Definitions, TemplateError
 from recognizer.grammar.symbols import Position
+from recognizer.runtime.records import DAMAGE
 
+MOST_CHARACTERS = 4_000_000  # of a file, with its aliases written out
 # Only an instance can fill these.
 _HOME: Any = {"lists": {name: {"values": []} for name in ("name", "area", "floor")}}
 _NO_FILE = Path("Home Assistant")
+_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_ODD_SPACE = re.compile(r"^ *(?:- *)?[\t\xa0\u3000]|:[\xa0\u3000]", re.MULTILINE)
 
 
 class _Scope(TypedDict, total=False):
@@ -73,12 +80,11 @@ class TemplateReader(Reader):
     def merge(self, texts: Mapping[Path, str], base: Any = None) -> None:
         whole, self._places = base or {}, dict[str, Position]()
         for path, text in texts.items():
-            part = self._content(path, text)
-            known, own = whole.get("language"), part.get("language")
-            if known and own and known[:2] != own[:2]:
+            known = whole.get("language")
+            self._merge_file(whole, path, text)
+            if known and (own := whole["language"])[:2] != known[:2]:
                 message = f"the templates before these are in '{known}'"
                 self.faults.error(self._places[own], message, "give the folder of one language")
-            hassil.merge_dict(whole, part)
         language = whole.get("language", "en")
         shared = Definitions(whole, language, lambda text: self._places.get(text, self._line(1)))
         self._set_language(language, shared.place(language))
@@ -103,21 +109,47 @@ class TemplateReader(Reader):
                 self.faults.error(shared.place(culprit), message, fix)
                 yield Series((), shared.place(text))  # so that the checks can go on
 
-    def _content(self, path: Path, text: str) -> dict[str, Any]:
-        """Return what a file holds, or nothing if it is faulty, and note where each text stands."""
+    def _merge_file(self, whole: dict[str, Any], path: Path, text: str) -> None:
+        """Add what a file holds, unless it is faulty, and note where each text stands."""
 
         def place(mark: Any) -> Position:
             return Position(path, min(mark.line, last) + 1, mark.column + 1)
 
         last, fix = text.count("\n"), 'put templates, and words such as "on", in quotation marks'
+        text = re.sub("(?m)^```.*", "", text)  # the fence round text copied from a README
+        if odd := _ODD_SPACE.search(text):
+            line = text.count("\n", 0, odd.end()) + 1
+            fix = f"line {line} has a tab, or a no-break or wide space; write plain spaces"
         try:
-            msgspec.convert(content := yaml.safe_load(text) or {}, _File)
-            scalars = [each for each in yaml.scan(text) if isinstance(each, yaml.ScalarToken)]
-            self._places |= {each.value: place(each.start_mark) for each in reversed(scalars)}
-            return content
+            self._places |= {each.value: place(each.start_mark) for each in _scalars(text)[::-1]}
+            msgspec.convert(content := yaml.load(text, _LOADER) or {}, _File)
+            hassil.merge_dict(whole, content)
+        except TemplateError as error:
+            self.faults.error(place(error.args[2]), *error.args[:2])
         except yaml.MarkedYAMLError as error:
             message = f"this is no YAML: {error.problem}"
             self.faults.error(place(error.problem_mark), message, f"check the indents; {fix}")
-        except (msgspec.ValidationError, yaml.YAMLError, ValueError, RecursionError) as error:
+        except (yaml.YAMLError, AssertionError, *DAMAGE) as error:
             self.faults.error(Position(path, 1, 1), f"these are no templates: {error}", fix)
-        return {}
+
+
+def _scalars(text: str) -> list[yaml.ScalarEvent]:
+    """Return a file's scalars. Loading one that is past the limits could take the whole process."""
+    scalars, opened, sizes, added = [], [], dict[Any, float](), 0.0
+    for event in yaml.parse(text, _LOADER):
+        added += sizes.get(event.anchor, 0) if isinstance(event, yaml.AliasEvent) else 0
+        size = event.end_mark.index + added
+        if isinstance(event, yaml.ScalarEvent):
+            scalars.append(event)
+            sizes[event.anchor] = len(event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+            sizes[event.anchor] = math.inf  # for an alias inside it
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = size - before
+        if len(text) + added > MOST_CHARACTERS or len(opened) > DEEPEST_NESTING:
+            limits = f"{MOST_CHARACTERS:,} characters or {DEEPEST_NESTING} levels"
+            message = f"with any aliases written out, this is over the limit of {limits}"
+            raise TemplateError(message, "divide the file, or nest less", event.start_mark)
+    return scalars
