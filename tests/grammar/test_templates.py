@@ -133,6 +133,13 @@ def test_a_folder_is_merged_and_may_use_the_built_in_rules_and_lists(write):
         load_grammar(path.parents[1])
 
 
+def test_required_keywords_are_reported_since_hassil_is_stricter(write, caplog):
+    text = "language: en\nintents: {A: {data: [{sentences: ['[a] b'],\n required_keywords: [a]}]}}"
+    assert not hassil.recognize("b", hassil.Intents.from_dict(yaml.safe_load(text)))
+    assert TextParser(load_grammar(write(text, "a.yaml"))).parse("b").accepted
+    assert "a.yaml:3:2: warning: required_keywords is ignored" in caplog.text
+
+
 def test_every_fault_is_reported_with_its_place(write):
     text = """\
 intents:

@@ -85,6 +85,9 @@ class TemplateReader(Reader):
             if known and (own := whole["language"])[:2] != known[:2]:
                 message = f"the templates before these are in '{known}'"
                 self.faults.error(self._places[own], message, "give the folder of one language")
+        if at := self._places.get("required_keywords"):
+            message = "required_keywords is ignored here, but hassil refuses a sentence with none"
+            self.faults.doubt(at, message, "make a keyword part of each template, and remove this")
         language = whole.get("language", "en")
         shared = Definitions(whole, language, lambda text: self._places.get(text, self._line(1)))
         self._set_language(language, shared.place(language))
