@@ -62,7 +62,6 @@ class RoleSearch:
     ) -> None:
         self._parser, self._line, self._pauses = parser, line.text, pauses
         self._hyphens, self._repairs = sorted(hyphens), repairs
-        self._after = functools.cache(parser.after)
 
     def run(self, steps: Mapping[float, list[Step]]) -> dict[float, list[RolePath]]:
         """Return the paths that reach each place."""
@@ -94,7 +93,8 @@ class RoleSearch:
         hyphen = next((hyphen for hyphen in self._hyphens if hyphen > at), None)
         if self._repairs and hyphen and at == int(at):
             fragment = self._line[int(at) : hyphen]
-            if any(self._parser.may_begin(state, fragment) for state in in_grammar(path.states)):
+            words = [w for state in in_grammar(path.states) for w in self._parser.expected(state)]
+            if words and self._parser.tokeniser.begins_any(fragment, words):
                 yield Step(Role.CUT_OFF, Word(f"{fragment}-"), min(hyphen + 1, len(self._line)))
 
     def _taking(self, path: RolePath, step: Step, after_pause: bool = False) -> RolePath | None:
@@ -117,9 +117,8 @@ class RoleSearch:
         if step.role is Role.CUT_OFF:
             yield Outside.CUT_OFF
         elif step.role is Role.WORD:
-            after = (
-                self._after(state, terminal_of(step.word)) for state in in_grammar(path.states)
-            )
+            word = terminal_of(step.word)
+            after = (self._parser.after(state, word) for state in in_grammar(path.states))
             yield from (state for state in after if state is not None)
         else:
             allowed = (departures(state, self._final(state)) for state in path.states)

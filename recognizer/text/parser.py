@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from recognizer.predictor.productions import Productions, grouped, with_back_off
 from recognizer.results import Reason
 from recognizer.text.tokeniser import PAUSE_TEXT, STEP, FreeWord, Tokeniser, terminal_of
 
+_KEPT_STEPS = 2**18
 _OPTIONAL_PAUSE = "<optional pause>"
 _RUNS = {f"{wildcard}+": wildcard for wildcard in WILDCARDS}
 
@@ -114,14 +115,19 @@ class TextParser:
     def __init__(self, grammar: Grammar, lexicons: Sequence[Path] = ()) -> None:
         self._productions = Productions(for_typed_text(grammar))
         self._prefixes = Prefixes(with_back_off_arcs(self._productions))
+        self._steps: dict[tuple[int | None, str], int | None] = {}
         self.lock = threading.RLock()  # While it is held, the states keep their numbers.
         self.tokeniser = Tokeniser(grammar, self._productions, lexicons)
 
     def parse(self, text: str) -> Parse:
         """Parse a text, or the paper's `kaigi-no-P-aNnaisyo`. Japanese needs no spaces."""
         for line, tokens in self.tokeniser.lattices(self.tokeniser.line_of(text)):
-            if (parse := self._parse(line, tokens)).accepted:
-                break
+            with self.lock:
+                self.refresh()
+                parse = self.stopped(line, *self._recognise(tokens))
+            is_whole = parse.may_end and not parse.rest
+            if is_whole and (parsed := self._chart.parse(tokens, len(line) * STEP)):
+                return replace(parse, tree=parsed[0])
         return parse
 
     def parse_words(self, words: Sequence[Word]) -> Parse:
@@ -130,43 +136,41 @@ class TextParser:
         tree, _ = self._chart.parse(tokens, len(words) * STEP) or (None, 0)
         return Parse(tree, " ".join(word.text for word in words), "", (), tree is not None)
 
+    def plain_sentence(self, text: str) -> Sentence:
+        """Return a text's `Parse.sentence` if that takes no tree, and else nothing."""
+        words = [] if self._productions.has_pause else self.tokeniser.only_words(text)
+        with self.lock:
+            self.refresh()
+            return tuple(map(Word, words)) if self.is_final(reduce(self.after, words, 0)) else ()
+
     def stopped(self, line: str, reached: int, state: int) -> Parse:
         """Return the rejection of a line that was read up to `reached`, ending in `state`."""
         read, rest = line[:reached].strip(), line[reached:]
-        return Parse(None, read, rest, self._expected(state), self.is_final(state))
+        return Parse(None, read, rest, self.expected(state), self.is_final(state))
 
-    def may_begin(self, state: int, fragment: str) -> bool:
-        """Tell whether a word that may follow begins with a part of a line."""
-        return self.tokeniser.begins_any(fragment, self._expected(state))
+    def expected(self, state: int) -> tuple[str, ...]:
+        words, may_pause = self._prefixes.expected(state)
+        return tuple(dict.fromkeys(words + [PAUSE_TEXT] * may_pause))
 
     def refresh(self) -> None:
-        """Number the states afresh, if earlier texts have spent much of the budget."""
-        if self._prefixes.budget.has_spent():
-            self._prefixes = Prefixes(self._prefixes.productions)
+        """Number the states afresh, if earlier texts have taken much of the budget or memory."""
+        if self._prefixes.budget.has_spent() or len(self._steps) > _KEPT_STEPS:
+            self._prefixes, self._steps = Prefixes(self._prefixes.productions), {}
 
-    def after(self, state: int, word: str) -> int | None:
+    def after(self, state: int | None, word: str) -> int | None:
         """Return the parser state after a word or a pause, if it may follow. The first is 0."""
         with self.lock:
-            return self._prefixes.after((state, t) for t in self.tokeniser.tokens_of(word))
+            if state is not None and (state, word) not in self._steps:
+                tokens = self.tokeniser.tokens_of(word)
+                self._steps[state, word] = self._prefixes.after((state, t) for t in tokens)
+            return self._steps.get((state, word))
 
-    def is_final(self, state: int) -> bool:
-        return self._prefixes.is_final(state)
+    def is_final(self, state: int | None) -> bool:
+        return state is not None and self._prefixes.is_final(state)
 
     @cached_property
     def _chart(self) -> ChartParser:
         return ChartParser(self._productions)
-
-    def _parse(self, line: str, tokens: list[Token]) -> Parse:
-        with self.lock:
-            self.refresh()
-            parse = self.stopped(line, *self._recognise(tokens))
-        complete = parse.may_end and not parse.rest
-        parsed = self._chart.parse(tokens, len(line) * STEP) if complete else None
-        return replace(parse, tree=parsed[0]) if parsed else parse
-
-    def _expected(self, state: int) -> tuple[str, ...]:
-        words, may_pause = self._prefixes.expected(state)
-        return tuple(dict.fromkeys(words + [PAUSE_TEXT] * may_pause))
 
     def _recognise(self, tokens: list[Token]) -> tuple[int, int]:
         """Return the furthest character that the tokens reach, and the parser state there."""

@@ -6,7 +6,7 @@ The tokens may overlap, so they form a lattice for the parser to choose a path t
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,6 +86,15 @@ class Tokeniser:
             folded = " ".join(map(_key, line.typed))
             yield folded, list(self._spelled(folded))
         yield line.text, self._tokens_in(line)
+
+    def only_words(self, text: str) -> list[str]:
+        """Return the grammar's words for a text, if its spelling leaves no choice among them."""
+        if self._wildcards:
+            return []
+        line = " ".join(map(_key, self._split(text)))
+        found = list(self._spellings.matches(line))
+        is_tiled = [0, *(m.end for m in found)] == [*(m.start for m in found), len(line)]
+        return [match.word for match in found] if is_tiled else []
 
     def tokens_of(self, word: str, at: int = 0) -> list[Token]:
         """Return a token for each class of a grammar's word, one position long."""
@@ -208,6 +217,7 @@ class Tokeniser:
         return tokens_of(self._productions, Word(word), *span, cost)
 
 
+@lru_cache(4096)
 def _key(word: str) -> str:
     return fold(_bare(word))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -125,9 +126,10 @@ def _add_coverage(
 ) -> list[Sentence]:
     """Report the texts that the grammar misses, and return the others' sentences."""
     covered, misses = [], []
+    read, parse_fully = cache(parser.fluent.plain_sentence), lru_cache(1024)(parser.parse)
     for number, text in texts.items():
-        if (parse := parser.parse(text)).accepted:
-            covered.append(parse.sentence)
+        if (plain := read(text)) or (parse := parse_fully(text)).accepted:
+            covered.append(plain or parse.sentence)
             continue
         misses.append({"line": number, "text": text, **stop_to_json(parse)})
         report.misses.append(f"{file}:{number}: missed: {stop(parse)}")

@@ -76,30 +76,26 @@ class PerplexityMeter:
     def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
         """Measure it on sentences of the grammar."""
         words = {*map(Word, self._grammar.spellings()), *map(Word, WILDCARDS), Pause()}
-        return _mean([list(self.branching(each)) for each in sentences if words.issuperset(each)])
+        counts = {s: [*self.branching(s)] for s in dict.fromkeys(sentences) if words.issuperset(s)}
+        return _mean([counts[each] for each in sentences if each in counts])
 
     def branching(self, sentence: Sentence) -> Iterator[int]:
         """Yield the number of phonemes predicted at each step through a sentence."""
         if self._states.is_full(len(self._predictor)):
             self._start_afresh()
-        predictor = self._predictor
+        predictor, known = self._predictor, self._pronunciations
         position, states = predictor.start(), [0]
-        for phoneme in (*self._phonemes(sentence), None):
+        sounds = (known[s.text][0] if isinstance(s, Word) else (PAUSE,) for s in sentence)
+        for phoneme in (*itertools.chain(*sounds), None):
             units, _, positions, word_ends = predictor.follow(position)
             states += [state for _, state, _ in word_ends]
-            yield len(units) + bool((predictor.arcs.final[states] > -math.inf).any())
+            yield len(units) + any(predictor.arcs.final[state] > -math.inf for state in states)
             if phoneme is not None:
                 position, states = positions[units.tolist().index(self._unit_of[phoneme])], []
 
     def _start_afresh(self) -> None:
         self._states = self._states.fresh()
         self._predictor = Predictor(self._states, self._trees, _FREE)
-
-    def _phonemes(self, sentence: Sentence) -> list[str]:
-        sounds = (
-            self._pronunciations[s.text][0] if isinstance(s, Word) else (PAUSE,) for s in sentence
-        )
-        return [phoneme for sound in sounds for phoneme in sound]
 
 
 def _mean(branchings: list[list[int]]) -> Perplexity:

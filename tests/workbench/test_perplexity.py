@@ -1,9 +1,10 @@
+import itertools
 import math
 import statistics
 
 import pytest
 
-from recognizer.grammar import Pause, Word
+from recognizer.grammar import Pause, Word, load_grammar
 from recognizer.text.parser import TextParser
 from recognizer.workbench.perplexity import PerplexityMeter
 from tests.references import PAUSE, grammar_of, prefixes, random_grammar, sentences
@@ -40,6 +41,19 @@ def test_branching_is_that_of_enumeration(seed):
         ]
         sentence = tuple(Pause() if word == PAUSE else Word(word) for word in words)
         assert list(meter.branching(sentence))[:LONGEST] == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_sentence_that_is_found_without_a_tree_is_that_of_the_tree(seed):
+    parser = TextParser(random_grammar(seed, pauses=False))
+    for text in map(" ".join, itertools.product(["", "a", "B,", "c"], repeat=3)):
+        assert parser.plain_sentence(text) == parser.parse(text).sentence
+
+
+@pytest.mark.parametrize("body", ["a <pause> b", "a <GARBAGE> b", "a b | A b", "a b | a-b"])
+def test_pauses_wildcards_and_a_choice_of_words_take_a_tree(body):
+    parser = TextParser(load_grammar(f"public <s> = {body};"))
+    assert parser.parse("a b").accepted and not parser.plain_sentence("a b")
 
 
 def test_a_test_set_gets_its_pauses_back_and_loses_what_is_outside_the_grammar():
