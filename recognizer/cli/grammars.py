@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _MOST_NAMED = 5
 _POLL_SECONDS = 0.2
 
-Stamps = dict[Path, object]
+_Output = Annotated[Path | None, shared.lettered("output", "The file to write.", "standard output")]
 
 
 def check(
@@ -100,9 +100,7 @@ def _watch(run: Callable[[], "Report"], files: set[Path]) -> None:
 
 def draw(
     grammar: shared.GrammarArgument,
-    output: Annotated[
-        Path | None, shared.lettered("output", "An HTML file.", "standard output")
-    ] = None,
+    output: _Output = None,
     overwrite: shared.Overwrite = False,
     start: shared.Start = None,
 ) -> None:
@@ -122,9 +120,7 @@ def convert(
     to: Annotated[
         Literal["rules", "jsgf"], Option(case_sensitive=False, help="The notation to write.")
     ],
-    output: Annotated[
-        Path | None, shared.lettered("output", "The file to write.", "standard output")
-    ] = None,
+    output: _Output = None,
     overwrite: shared.Overwrite = False,
     start: shared.Start = None,
 ) -> None:
@@ -242,11 +238,11 @@ def lsp(
         Server(importlib.metadata.version("interpausal-recognizer")).start_io(stdout=output)
 
 
-def stamps(files: Iterable[Path]) -> Stamps:
+def stamps(files: Iterable[Path]) -> dict[Path, object]:
     return {file: stamp(file) for file in files}
 
 
-def _wait_for_change(before: Stamps) -> None:
+def _wait_for_change(before: dict[Path, object]) -> None:
     """Return once a file has changed, and then rested: an editor may save in several steps."""
     latest = before
     while True:

@@ -86,12 +86,9 @@ def predict(
     width = max(map(len, phonemes), default=0)
     for phoneme, beginning in phonemes.items():
         print(f"{phoneme:{width}}  {', '.join(beginning)}")
-    for wildcard in filter(words.__contains__, WILDCARDS):
-        print(wildcard)
-    if pause:
-        print(PAUSE_TEXT)
-    if end:
-        print(parsing.THE_END)
+    unspoken = [each for each in (*WILDCARDS, PAUSE_TEXT) if each in result.expected]
+    for line in unspoken + [parsing.THE_END] * end:
+        print(line)
 
 
 def _reject(result: Parse, json: bool) -> NoReturn:

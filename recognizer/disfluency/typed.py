@@ -117,8 +117,7 @@ class RoleSearch:
         if step.role is Role.CUT_OFF:
             yield Outside.CUT_OFF
         elif step.role is Role.WORD:
-            word = terminal_of(step.word)
-            after = (self._parser.after(state, word) for state in in_grammar(path.states))
+            after = (self._parser.after(s, terminal_of(step.word)) for s in in_grammar(path.states))
             yield from (state for state in after if state is not None)
         else:
             allowed = (departures(state, self._final(state)) for state in path.states)

@@ -134,9 +134,8 @@ class Analysis:
         return TextRange(line, start, end), [form.format(name) for name in self._visible(document)]
 
     def _mentions_in(self, document: Document) -> Iterator[Mention]:
-        definitions = document.definitions.values()
         heads = list(document.heads())
-        uses = [name for each in definitions for name in names_in(each.options)]
+        uses = [name for each in document.definitions.values() for name in names_in(each.options)]
         uses += [*document.idle_uses, *{*document.starts, *document.absolute}.difference(heads)]
         for link in document.links:
             if isinstance(link, Import) and link.rule:

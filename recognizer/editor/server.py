@@ -54,6 +54,7 @@ class Server(LanguageServer):
                 lsp.PublishDiagnosticsParams(self.uri(path), diagnostics)
             )
         self._published = faults
+        collect_between_tasks()
 
     def diagnostic(self, fault: Fault) -> lsp.Diagnostic:
         lines = {fault.position.line - 1: fault.source_line}
@@ -95,7 +96,6 @@ def _opened_or_saved(ls: Server, params: Any) -> None:
     _take_text(ls, params.text_document.uri)
     ls.project.forget()
     ls.publish()
-    collect_between_tasks()
 
 
 async def _changed(ls: Server, params: lsp.DidChangeTextDocumentParams) -> None:
@@ -104,7 +104,6 @@ async def _changed(ls: Server, params: lsp.DidChangeTextDocumentParams) -> None:
     await asyncio.sleep(_TYPING_SECONDS)
     if ls.changes == change:
         ls.publish()
-        collect_between_tasks()
 
 
 def _closed(ls: Server, params: lsp.DidCloseTextDocumentParams) -> None:
@@ -121,9 +120,8 @@ def _quick_fixes(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeActio
     analysis = ls.project.analysis(path := ls.path(uri))
     for fault in ls.project.faults().get(path, ()):
         is_here = params.range.start.line < fault.position.line <= params.range.end.line + 1
-        if not (analysis and is_here and (edit := fault.edit)):
-            continue
-        if span := text_at(analysis.lines(path), edit.position, edit.old):
+        edit = fault.edit if is_here else None
+        if analysis and edit and (span := text_at(analysis.lines(path), edit.position, edit.old)):
             change = lsp.TextEdit(ls.range(analysis.lines(path), span), edit.new)
             actions.append(
                 lsp.CodeAction(

@@ -37,7 +37,7 @@ def read_documents(source: str | Path, faults: Faults) -> list[Document]:
     A string that holds rules is the main file's text. What it names is in the current folder.
     """
     text = None
-    if isinstance(source, str) and detection.holds_rules(source) and not is_readable(Path(source)):
+    if isinstance(source, str) and detection.notation_in(source) and not is_readable(Path(source)):
         text = with_newlines(source)
     elif files := template_files(source):
         from recognizer.grammar.notations.templates import read_templates

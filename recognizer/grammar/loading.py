@@ -1,6 +1,6 @@
 """From a rule file to a checked Grammar: read, link, lower, check."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,7 +74,7 @@ def draft_grammar(documents: list[Document], start: Starts, faults: Faults) -> G
     )
     check_productive(grammar, faults)
     if faults.warns and not faults.has_errors():
-        check_used(rules, [*own_starts, *starts, *_exported(main, linker)], main.path, faults)
+        check_used(grammar, [*own_starts, *starts, *_exported(main, linker)], faults)
         check_repeated(grammar, faults)
     return grammar
 
@@ -170,14 +170,11 @@ def check_productive(grammar: Grammar, faults: Faults) -> None:
             report(rule.position, f"<{rule.name}> matches nothing", fix)
 
 
-def check_used(
-    rules: Mapping[str, Rule], starts: Iterable[str], main: Path, faults: Faults
-) -> None:
+def check_used(grammar: Grammar, starts: Iterable[str], faults: Faults) -> None:
     """Warn of the main file's unused rules. The other files may be libraries."""
-    used = reachable(rules, starts)
-    for rule in rules.values():
-        in_main = rule.position and rule.position.file == main
-        if rule.position and in_main and not rule.helper and rule.name not in used:
+    used, main = reachable(grammar.rules, starts), grammar.files[0]
+    for rule in grammar.rules.values():
+        if rule.position and rule.position.file == main and not (rule.helper or rule.name in used):
             fix = "use it in a rule that a start leads to, or remove it"
             faults.warn(rule.position, f"<{rule.name}> is never used", fix)
 

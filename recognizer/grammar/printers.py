@@ -19,6 +19,7 @@ class _Printer:
 
     unfit_in_name: re.Pattern[str]
     _plain_word: re.Pattern[str]
+    _statement: str
 
     def word(self, text: str) -> str:
         if self._plain_word.fullmatch(text):
@@ -29,11 +30,12 @@ class _Printer:
         return self.statement(keyword, map(self.word, fields))
 
     def statement(self, keyword: str, items: Iterable[str]) -> str:
-        raise NotImplementedError
+        return self._statement.format(" ".join([keyword, *items]))
 
 
 class RulesPrinter(_Printer):
     unfit_in_name = re.compile(r"[\s<>();#]|^-+$")
+    _statement = "(:{})"
     _plain_word = re.compile(r'(?!:)[^\s<>();"“\ufeff\u200b]+')
 
     def choice(self, options: Options) -> str:
@@ -68,9 +70,6 @@ class RulesPrinter(_Printer):
             yield _list(":language", language)
         yield _list(":start", *starts)
 
-    def statement(self, keyword: str, items: Iterable[str]) -> str:
-        return _list(f":{keyword}", *items)
-
     def _sides(self, options: Options) -> list[str]:
         if _is_even(options):
             return [_list(*items) for items, _ in options]
@@ -79,6 +78,7 @@ class RulesPrinter(_Printer):
 
 class JsgfPrinter(_Printer):
     unfit_in_name = re.compile(r"[^\w:+~.-]")
+    _statement = "// @{}"
     _plain_word = re.compile(r'[^\s;=|*+<>()\[\]{}/"“\\\ufeff\u200b]+')
 
     def choice(self, options: Options) -> str:
@@ -108,9 +108,6 @@ class JsgfPrinter(_Printer):
     def heading(self, name: str, language: str | None, starts: Items) -> Iterator[str]:
         yield f"#JSGF V1.0 UTF-8 {language};" if language else "#JSGF V1.0 UTF-8;"
         yield "grammar " + re.sub(r"\W|^(?=\d)", "_", name) + ";"
-
-    def statement(self, keyword: str, items: Iterable[str]) -> str:
-        return " ".join([f"// @{keyword}", *items])
 
     def _sides(self, options: Options) -> list[str]:
         even = _is_even(options)

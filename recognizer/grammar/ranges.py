@@ -94,11 +94,8 @@ class _Numerals:
         raise NotImplementedError
 
     def _make_rule(self, ways: Callable[..., Iterator[_Way]], *arguments: int) -> Symbols:
-        match self._weighted(ways(*arguments)):
-            case [only]:
-                return only.symbols
-            case several:
-                return (self._new_rule(several),)
+        options = self._weighted(ways(*arguments))
+        return options[0].symbols if len(options) == 1 else (self._new_rule(options),)
 
     def _weighted(self, ways: Iterator[_Way]) -> list[Alternative]:
         weights = dict(ways)

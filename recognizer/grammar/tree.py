@@ -3,7 +3,7 @@
 A mark gives the boundary after the preceding word, or that word's emphasis.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,13 +27,13 @@ class Tree:
     rule: Rule
     children: tuple["Tree | Word | Pause", ...]
 
-    def walk(self) -> Iterator["Tree | Word | Pause"]:
-        """Yield this tree and everything under it, parents first and left to right."""
+    def walk(self, enters: Callable[["Tree"], bool] = bool) -> Iterator["Tree | Word | Pause"]:
+        """Yield this tree and all under those that it `enters`, parents first and left to right."""
         pending: list[Tree | Word | Pause] = [self]
         while pending:
             node = pending.pop()
             yield node
-            if isinstance(node, Tree):
+            if isinstance(node, Tree) and enters(node):
                 pending.extend(reversed(node.children))
 
     def start(self) -> "Tree":

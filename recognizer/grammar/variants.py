@@ -63,7 +63,9 @@ def replace_words(grammar: Grammar, rule: str, words: Entries) -> Grammar:
     phrases = read_words(rule, words)
     values = {list_key([p]): v for p, v in phrases.items()} if isinstance(phrases, dict) else None
     parts = [
-        part if isinstance(part, Run) else _alternative(part.said)
+        part
+        if isinstance(part, Run)
+        else Alternative(with_signs_attached([Word(w, is_listed=True) for w in part.said.split()]))
         for part in in_runs((Entry(phrase, None, 0) for phrase in phrases), None)
     ]
     replaced = replace(target, alternatives=tuple(parts), values=values or None)
@@ -71,10 +73,6 @@ def replace_words(grammar: Grammar, rule: str, words: Entries) -> Grammar:
     # The old words may have had helpers, and would still be looked up in the dictionary.
     named = (name for name, each in rules.items() if not each.helper)
     return replace(grammar, rules=reachable(rules, named))
-
-
-def _alternative(phrase: str) -> Alternative:
-    return Alternative(with_signs_attached([Word(w, is_listed=True) for w in phrase.split()]))
 
 
 def read_words(rule: str, words: Entries) -> list[str] | dict[str, Value]:
@@ -136,10 +134,8 @@ class VariantCache(Generic[T]):
             entry = self._compile(variant, used), sum(map(len, used.lists()))
         with self._lock:
             self._kept[key] = self._kept.pop(key, entry)
-            while self._is_overfull():
+            while len(sizes := [size for _, size in self._kept.values()]) > FEWEST_KEPT:
+                if len(sizes) <= MOST_KEPT and sum(sizes) <= MOST_PHRASES:
+                    break
                 del self._kept[next(iter(self._kept))]
         return entry[0]
-
-    def _is_overfull(self) -> bool:
-        phrases = sum(size for _, size in self._kept.values())
-        return len(self._kept) > (FEWEST_KEPT if phrases > MOST_PHRASES else MOST_KEPT)

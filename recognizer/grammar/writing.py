@@ -79,7 +79,9 @@ class _RuleWriter:
     def name(self, key: str) -> str:
         """Return a rule's name in the output, and queue the rule to be written."""
         if key not in self._names:
-            base = self._printer.unfit_in_name.sub("_", self._base_name(key))
+            # Dots are kept only for scripts, which see the name after them.
+            base = re.sub("[#~][0-9]+$", "", key if self._has_scripts else key.replace(".", "_"))
+            base = self._printer.unfit_in_name.sub("_", base)
             if self._grammar.rules[key].helper:
                 spellings = (f"{base}~{number}" for number in count(1))
             else:
@@ -99,11 +101,6 @@ class _RuleWriter:
             if rule.is_absolute:
                 yield self._printer.statement("absolute", [self.name(key)])
             yield self._printer.rule(self.name(key), options, key in starts)
-
-    def _base_name(self, key: str) -> str:
-        """Drop a helper's number. Keep dots only for scripts, which see the name after them."""
-        base = re.sub("[#~][0-9]+$", "", key)
-        return base if self._has_scripts else base.replace(".", "_")
 
     def _options(self, rule: Rule, depth: int) -> Options:
         return [(self._alternative(rule, each, depth), each.weight) for each in rule.spelled_out()]

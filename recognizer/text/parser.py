@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from recognizer.errors import ScriptError
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
@@ -138,10 +138,11 @@ class TextParser:
 
     def plain_sentence(self, text: str) -> Sentence:
         """Return a text's `Parse.sentence` if that takes no tree, and else nothing."""
-        words = [] if self._productions.has_pause else self.tokeniser.only_words(text)
+        words = self.tokeniser.only_words(text)
         with self.lock:
             self.refresh()
-            return tuple(map(Word, words)) if self.is_final(reduce(self.after, words, 0)) else ()
+            state = reduce(self.after, words, cast(int | None, 0))
+            return tuple(map(Word, words)) if self.is_final(state) else ()
 
     def stopped(self, line: str, reached: int, state: int) -> Parse:
         """Return the rejection of a line that was read up to `reached`, ending in `state`."""

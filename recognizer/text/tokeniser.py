@@ -88,8 +88,8 @@ class Tokeniser:
         yield line.text, self._tokens_in(line)
 
     def only_words(self, text: str) -> list[str]:
-        """Return the grammar's words for a text, if its spelling leaves no choice among them."""
-        if self._wildcards:
+        """Return a text's terminals, if its spelling leaves no choice among them."""
+        if self._wildcards or self._productions.has_pause:
             return []
         line = " ".join(map(_key, self._split(text)))
         found = list(self._spellings.matches(line))

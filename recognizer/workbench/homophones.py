@@ -10,7 +10,7 @@ import bisect
 import functools
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from recognizer.grammar import Grammar, Position, Symbol, Word
@@ -27,8 +27,7 @@ _STEPS_FOR_WHOLE_BUDGET = 30_000  # a shorter search gets less of the parser's b
 _MOST_WORDS = 20  # in an ambiguous grammar, each word more makes a step slower
 
 
-@dataclass(frozen=True)
-class Homophones:
+class Homophones(NamedTuple):
     """Two word sequences that sound the same, and can both follow `before` in a sentence."""
 
     before: Words

@@ -90,28 +90,15 @@ def _label(tree: Tree) -> str:
 
 def _children(tree: Tree) -> list[Tree | str]:
     """Return the rules and slots under a tree, and the runs of words between them."""
-    children: list[Tree | str] = []
-    pending = list(reversed(tree.children))
-    while pending:
-        match node := pending.pop():
-            case Word(text):
-                _add_text(children, text)
-            case Pause():
-                _add_text(children, PAUSE_TEXT)
-            case Tree(rule) if rule.mark:
-                _add_text(children, f"[{rule.mark}]")
-            case Tree(rule) if rule.helper and not rule.tag:
-                pending += reversed(node.children)
-            case Tree():
-                children.append(node)
-    return children
+    _, *nodes = tree.walk(lambda node: node is tree or not _label(node))
+    runs = itertools.groupby(filter(None, map(_shown, nodes)), type)
+    return [c for kind, run in runs for c in (run if kind is Tree else [" ".join(map(str, run))])]
 
 
-def _add_text(children: list[Tree | str], text: str) -> None:
-    if children and isinstance(last := children[-1], str):
-        children[-1] = f"{last} {text}"
-    else:
-        children.append(text)
+def _shown(node: Tree | Word | Pause) -> Tree | str:
+    if isinstance(node, Tree):
+        return f"[{node.rule.mark}]" if node.rule.mark else _label(node) and node
+    return node.text if isinstance(node, Word) else PAUSE_TEXT
 
 
 def interpausal_phrases(parser: TextParser, tree: Tree) -> list[list[str]]:
@@ -126,24 +113,23 @@ def interpausal_phrases(parser: TextParser, tree: Tree) -> list[list[str]]:
 
 def _with_pauses(parser: TextParser, words: list[str]) -> list[str]:
     """Put in each pause, from left to right, after which the sentence can still be finished."""
-    verdicts: dict[tuple[int, int], bool] = {}
+    verdicts: dict[tuple[int | None, int], bool] = {}
 
     def can_finish(state: int | None, at: int) -> bool:
         passed = []
         while state is not None and (state, at) not in verdicts and at < len(words):
             passed.append((state, at))
             state, at = parser.after(state, words[at]), at + 1
-        verdict = state is not None and verdicts.get((state, at), parser.is_final(state))
+        verdict = verdicts.get((state, at), parser.is_final(state))
         verdicts.update(dict.fromkeys(passed, verdict))
         return verdict
 
     spoken = []
     state: int | None = 0
     for at, word in enumerate(words):
-        if state is not None and can_finish(paused := parser.after(state, PAUSE_TEXT), at):
+        if can_finish(paused := parser.after(state, PAUSE_TEXT), at):
             spoken.append(PAUSE_TEXT)
             state = paused
-        assert state is not None
         spoken.append(word)
         state = parser.after(state, word)
     return spoken

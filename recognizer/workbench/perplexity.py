@@ -14,7 +14,7 @@ from recognizer.grammar import Grammar, Pause, Word
 from recognizer.grammar.analysis import without_words
 from recognizer.grammar.generation import Sentence, random_sentences
 from recognizer.grammar.model import GARBAGE, WILDCARDS
-from recognizer.predictor.phonemes import Costs, Predictor
+from recognizer.predictor.phonemes import Costs, Position, Predictor
 from recognizer.predictor.productions import Productions
 from recognizer.predictor.roles import PAUSE
 from recognizer.predictor.states import ParserStates
@@ -55,7 +55,7 @@ class PerplexityMeter:
         }
         self._trees = Trees.build(productions.classes, words, [], self._unit_of, lists)
         self._states = ParserStates(productions, together=True)
-        self._predictor = Predictor(self._states, self._trees, _FREE)
+        self._start_afresh()
 
     def of_grammar(self, steps: int = SAMPLE_STEPS, seed: int = 0) -> Perplexity:
         """Estimate it on random sentences that follow the weights, until `steps` are taken."""
@@ -76,8 +76,7 @@ class PerplexityMeter:
     def of_sentences(self, sentences: Sequence[Sentence]) -> Perplexity:
         """Measure it on sentences of the grammar."""
         words = {*map(Word, self._grammar.spellings()), *map(Word, WILDCARDS), Pause()}
-        counts = {s: [*self.branching(s)] for s in dict.fromkeys(sentences) if words.issuperset(s)}
-        return _mean([counts[each] for each in sentences if each in counts])
+        return _mean([list(self.branching(each)) for each in sentences if words.issuperset(each)])
 
     def branching(self, sentence: Sentence) -> Iterator[int]:
         """Yield the number of phonemes predicted at each step through a sentence."""
@@ -87,15 +86,20 @@ class PerplexityMeter:
         position, states = predictor.start(), [0]
         sounds = (known[s.text][0] if isinstance(s, Word) else (PAUSE,) for s in sentence)
         for phoneme in (*itertools.chain(*sounds), None):
-            units, _, positions, word_ends = predictor.follow(position)
-            states += [state for _, state, _ in word_ends]
-            yield len(units) + any(predictor.arcs.final[state] > -math.inf for state in states)
+            if position not in self._choices:
+                units, _, positions, word_ends = predictor.follow(position)
+                states += [state for _, state, _ in word_ends]
+                count = len(units) + any(predictor.arcs.final[s] > -math.inf for s in states)
+                self._choices[position] = count, dict(zip(units.tolist(), positions, strict=True))
+            count, onward = self._choices[position]
+            yield count
             if phoneme is not None:
-                position, states = positions[units.tolist().index(self._unit_of[phoneme])], []
+                position, states = onward[self._unit_of[phoneme]], []
 
     def _start_afresh(self) -> None:
         self._states = self._states.fresh()
         self._predictor = Predictor(self._states, self._trees, _FREE)
+        self._choices: dict[Position, tuple[int, dict[int, Position]]] = {}
 
 
 def _mean(branchings: list[list[int]]) -> Perplexity:

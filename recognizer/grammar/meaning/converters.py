@@ -129,11 +129,6 @@ def to_time(parts: Mapping[str, object]) -> str | None:
     return f"{minutes // 60 % 24:02}:{minutes % 60:02}"
 
 
-def to_duration(parts: Mapping[str, Value]) -> int | float | None:
-    """Return a duration in seconds."""
-    return _total(parts, _SECONDS)
-
-
 def to_money(parts: Mapping[str, Value]) -> dict[str, Value] | None:
     """Return the `amount`, and the `currency`, which is None unless one was said."""
     if (amount := _total(parts, _UNITS)) is None:
@@ -174,7 +169,7 @@ _FROM_WORDS = {tags.NUMBER: numbers.to_number, tags.DIGITS: numbers.to_digits, t
 _FROM_PARTS = {
     tags.DATE: (to_date, _DATE_PARTS),
     tags.TIME: (to_time, ("hour", "minute", "before", "period")),
-    tags.DURATION: (to_duration, tuple(_SECONDS)),
+    tags.DURATION: (lambda parts: _total(parts, _SECONDS), tuple(_SECONDS)),
     tags.MONEY: (to_money, (*_UNITS, "currency")),
     tags.LETTERS: (to_letters, ("letter",)),
 }

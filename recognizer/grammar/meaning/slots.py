@@ -202,17 +202,9 @@ class _Interpreter:
 
 def written(tree: Tree) -> str:
     """Return a sentence as a program would match it: numbers in digits, and no skip words."""
-    words: list[str] = []
-    pending: list[Tree | Word | Pause] = [tree]
-    while pending:
-        match pending.pop():
-            case Word(text):
-                words.append(text)
-            case Tree() as node if (number := _number_of(node)) is not None:
-                words.append(str(number))
-            case Tree(rule, children) if rule.name != SKIP_WORDS:
-                pending += reversed(children)
-    return spaced(words)
+    nodes = tree.walk(lambda node: node.rule.name != SKIP_WORDS and _number_of(node) is None)
+    parts = (_number_of(n) if isinstance(n, Tree) else getattr(n, "text", None) for n in nodes)
+    return spaced(str(part) for part in parts if part is not None)
 
 
 def _number_of(tree: Tree) -> float | None:

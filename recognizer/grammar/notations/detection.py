@@ -77,9 +77,9 @@ _NARROW = {ord(c): unicodedata.normalize("NFKC", c) for c in "（）［］｛｝
 _DASHES = str.maketrans("ー−", "--")
 
 
-def holds_rules(text: str) -> bool:
-    """Tell the text of a grammar from the name of one."""
-    return any(match.lastgroup for match in _NOTATION.finditer(_narrowed(text)))
+def notation_in(text: str) -> str | None:
+    """Return the notation that a text's first rule or header is in. A file's name has none."""
+    return next((m.lastgroup for m in _NOTATION.finditer(_narrowed(text)) if m.lastgroup), None)
 
 
 def read_document(path: Path, faults: Faults, linked: bool, text: str | None = None) -> Document:
@@ -146,11 +146,8 @@ def _notation(path: Path, text: str, linked: bool) -> str:
         return "arpa"
     if path.suffix.lower() in YAML_SUFFIXES or _TEMPLATES.search(text):
         return "templates"
-    if path.suffix.lower() in (".kws", ".kwlist") and not holds_rules(text):
-        return "keywords"
-    marks = (m.lastgroup for m in _NOTATION.finditer(_narrowed(text)) if m.lastgroup)
-    notation = next(marks, None)
-    if not notation and re.search(THRESHOLD, text[:4096], re.MULTILINE):
+    notation, is_keyword_file = notation_in(text), path.suffix.lower() in (".kws", ".kwlist")
+    if not notation and (is_keyword_file or re.search(THRESHOLD, text[:4096], re.MULTILINE)):
         return "keywords"
     if not notation and linked and path.suffix.lower() == WORD_LIST_SUFFIX:
         return "words"

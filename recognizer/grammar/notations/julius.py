@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from recognizer.errors import GrammarError
 from recognizer.grammar.document import SILENCE, Expression, Name, Phrase, Series
@@ -23,14 +22,13 @@ _CATEGORY = re.compile(r"^[^\S\n]*[%％](?!ASSIGN|IGNORE)", re.MULTILINE)
 _COMMENT = re.compile(r"(?<!\S)#.*")
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     """A line of a `.voca` file."""
 
     word: Phrase
     phonemes: tuple[str, ...]
 
-    @cached_property
+    @property
     def sounds(self) -> tuple[str, ...]:
         return tuple(each for each in self.phonemes if each.lower() not in _SILENCES)
 

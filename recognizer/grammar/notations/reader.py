@@ -22,7 +22,7 @@ _LOCALE = re.compile(r"([a-z]{2,3})([-_][a-z0-9]+)*", re.IGNORECASE)
 
 
 class Reader:
-    """Fills a Document from its file's text, and reports what is wrong with it to `faults`."""
+    """Its `read` fills a Document from its file's text, and reports what is wrong to `faults`."""
 
     naming: ClassVar[str] = "<{}>"  # how the notation writes a rule's name
     special_rules: ClassVar[tuple[str, ...]] = ()  # which no file may define
@@ -30,9 +30,6 @@ class Reader:
     def __init__(self, document: Document, faults: Faults, text: str) -> None:
         self.document, self.faults, self.text = document, faults, text
         self.tags = TagReader(document, faults, text)
-
-    def read(self) -> None:
-        raise NotImplementedError
 
     def _add(
         self, name: str, options: Iterable[Expression | Run], head: Position, public: bool = True

@@ -33,9 +33,7 @@ _DTMF_KEYS = {"star": "*", "pound": "#"}
 _LEAST_PROBABILITY = 0.001
 
 _BUILTIN = "builtin:"
-_BUILTIN_FILES: dict[str | None, str] = {
-    mode: f"builtin/voicexml/{mode}" for mode in ("dtmf", "en", "ja")
-}
+_BUILTIN_FILES = {mode: f"builtin/voicexml/{mode}" for mode in ("dtmf", "en", "ja")}
 _BUILTIN_TYPES = ("boolean", "currency", "date", "digits", "number", "phone", "time")
 _LENGTHS = ("length", "minlength", "maxlength")
 _KEYS = {"y": "1", "n": "2"}
@@ -194,7 +192,7 @@ class SrgsReader(Reader):
             fix = "save the grammar beside this one and give its path, or name a shipped one"
         else:
             key = "dtmf" if file.endswith("dtmf") else self.document.language
-            source, fix = _BUILTIN_FILES.get(key, ""), "write a rule in its place"
+            source, fix = _BUILTIN_FILES.get(key or "", ""), "write a rule in its place"
             message = "the built-in grammars are in English and Japanese only"
         self.document.links.append(External(f"<{uri}>", source, unquote(rule) or None, position))
         if not source:

@@ -9,7 +9,7 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Required, TypedDict
+from typing import Any, Required, TypedDict, cast
 
 import hassil
 import home_assistant_intents
@@ -141,7 +141,7 @@ def _scalars(text: str) -> list[yaml.ScalarEvent]:
     scalars, opened, sizes, added = [], [], dict[Any, float](), 0.0
     for event in yaml.parse(text, _LOADER):
         added += sizes.get(event.anchor, 0) if isinstance(event, yaml.AliasEvent) else 0
-        size = event.end_mark.index + added
+        size = cast(yaml.Mark, event.end_mark).index + added
         if isinstance(event, yaml.ScalarEvent):
             scalars.append(event)
             sizes[event.anchor] = len(event.value)

@@ -13,7 +13,7 @@ from recognizer.errors import GrammarError
 from recognizer.grammar.meaning.numbers import to_number, with_decimal_point
 from recognizer.grammar.notations import list_headers
 from recognizer.grammar.notations.list_headers import evident_columns, named_columns
-from recognizer.grammar.notations.word_lists import Entry, WordListReader, is_comment, tidy
+from recognizer.grammar.notations.word_lists import COMMENT, Entry, WordListReader, tidy
 from recognizer.grammar.ranges import read_range
 from recognizer.runtime.text import fold
 
@@ -115,7 +115,7 @@ class ValueListReader(WordListReader):
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row]
-                if any(cells) and (not is_comment(cells[0]) or _NO_COMMENT.fullmatch(cells[0])):
+                if any(cells) and (not COMMENT.match(cells[0]) or _NO_COMMENT.fullmatch(cells[0])):
                     yield line, cells
                 line = reader.line_num + 1
         except csv.Error as cause:
@@ -184,7 +184,7 @@ class ValueListReader(WordListReader):
         """Check a value, and undo a spreadsheet's exponent. 1,250 may have a `doubtful` sign."""
         if not phrases:
             self.faults.warn(self._line(line), "nothing is said for this value", "add the words")
-        if any(map(_has_range, phrases)):
+        if any(read_range(word) for each in phrases if ".." in each for word in each.split()):
             fix = "list each number with its own value, or leave the value out"
             self._error(line, "a range takes its number as its value", fix)
         if _FAILED.fullmatch(value):
@@ -215,7 +215,3 @@ def _doubtful_signs(sample: str, separator: str) -> str:
         return ",." * bool(re.search(r', *"-?\d+,\d\d?"', sample))
     comma, point = (re.search(rf"\d{sign}\d\d?\b", sample) for sign in (",", r"\."))
     return "" if point and not comma else ",."
-
-
-def _has_range(phrase: str) -> bool:
-    return ".." in phrase and any(read_range(word) for word in phrase.split())

@@ -15,7 +15,7 @@ from recognizer.grammar.word_list import LONGEST_RUN, PLAIN_PHRASE, ListValues, 
 
 # A spreadsheet may quote a cell, and put separators round it for the empty cells of its row.
 _ENTRY = re.compile(r'[\s,;]*+(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^\t,;"][^\t,;]*+))?[\s,;]*+')
-_COMMENT = re.compile(r"\s*(#(?!\d)|```)")  # or the fence round text copied from a README
+COMMENT = re.compile(r"\s*(#(?!\d)|```)")  # or a README's fence, but not the entry "#1 combo"
 _PLAIN = re.compile(PLAIN_PHRASE)
 
 
@@ -60,7 +60,7 @@ class WordListReader(Reader):
         # A form feed or a word processor's break ends an entry, though no editor counts a line.
         lines = enumerate(text.split("\n"), 1)
         for number, line in ((at, part) for at, whole in lines for part in whole.splitlines()):
-            if is_comment(line):
+            if COMMENT.match(line):
                 continue
             if not (found := _ENTRY.fullmatch(line)):
                 fix = "write one entry a line, in quotes if it holds a comma or a semicolon; "
@@ -78,11 +78,6 @@ def in_runs(entries: Iterable[Entry], path: Path | None) -> Iterator[Run | Entry
             text = "".join("\n" * (each.line - last.line) + "|" + each.said for last, each in pairs)
             yield Run(text, Position(path, run[0].line, 1) if path else None, "words")
         yield from group
-
-
-def is_comment(line: str) -> bool:
-    """Tell a comment from an entry, such as "#1 combo"."""
-    return bool(_COMMENT.match(line))
 
 
 def tidy(entry: str) -> str:

@@ -2,39 +2,21 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from xml.parsers import expat
 
 from recognizer.grammar.document import Choice, Expression, Script, Series, Weighted
 from recognizer.grammar.faults import Edit, nearest
 from recognizer.grammar.notations.srgs import SrgsReader
 from recognizer.grammar.symbols import Position
+from recognizer.runtime.shipped import read_table
 
 _SRGS = "http://www.w3.org/2001/06/grammar"
-_XML = "http://www.w3.org/XML/1998/namespace"
 _SAPI = "http://schemas.microsoft.com/Speech/2002/06/SRGSExtensions"
 _SPECIAL = (*SrgsReader.special_rules, "TEXT")
 # Microsoft's own alphabets are ARPAbet with stress and syllable marks, and katakana.
 _SAPI_PRONUNCIATION = re.compile(r"(?:(?:[a-z]{1,2}|[ァ-ヿ]+|[-12'&_])(?:\s+|$))+")
-_DECLARATIONS = {
-    f"{_XML} lang": "language",
-    f"{_XML} base": "base",
-    "mode": "mode",
-    "root": "root",
-    "tag-format": "tag-format",
-}
-_EXPANSIONS = ("item", "one-of", "ruleref", "token", "tag")
-_CHILDREN = {
-    "": ("grammar",),
-    "grammar": ("rule", "lexicon", "meta", "metadata", "tag"),
-    "rule": (*_EXPANSIONS, "example"),
-    "item": _EXPANSIONS,
-    "one-of": ("item",),
-}
-_ATTRIBUTES = {
-    "rule": ("id", "scope"),
-    "item": ("repeat", "repeat-prob", "weight"),
-    "ruleref": ("uri", "special", "type"),
-}
+_SCHEMA = read_table(Path(__file__).with_name("usage.toml"))["xml"]
 _UNREAD = ("metadata", "example")  # Any element that is left out passes for the first.
 
 
@@ -97,7 +79,7 @@ class XmlReader(SrgsReader):
 
     def _is_read(self, namespace: str, name: str) -> bool:
         parent = self._open[-1].name
-        allowed = _CHILDREN.get(parent, ())
+        allowed = _SCHEMA["children"].get(parent, ())
         if namespace not in ("", _SRGS) and parent:
             message = f"<{name}> is not of SRGS, so it is left out with all that it holds"
             self.faults.warn(self._here(), message, "write it with the elements of SRGS")
@@ -110,7 +92,7 @@ class XmlReader(SrgsReader):
 
     def _check_attributes(self, element: _Element) -> None:
         """Report a misspelt attribute, which would otherwise silently change the language."""
-        known = _ATTRIBUTES.get(element.name, ())
+        known = _SCHEMA["attributes"].get(element.name, ())
         for name in element.attributes:
             if name not in known and " " not in name and (close := nearest(name, known)):
                 message = f"<{element.name}> has no attribute '{name}'"
@@ -120,7 +102,7 @@ class XmlReader(SrgsReader):
     def _grammar(self, grammar: _Element) -> None:
         if grammar.attributes.get("version") != "1.0":
             self.faults.error(grammar.position, "the version is not 1.0", 'write version="1.0"')
-        for attribute, keyword in _DECLARATIONS.items():
+        for attribute, keyword in _SCHEMA["declarations"].items():
             if attribute in grammar.attributes:
                 self._declare(keyword, grammar.attributes[attribute], grammar.position)
 
@@ -159,7 +141,7 @@ class XmlReader(SrgsReader):
                 self._declare("meta base", attributes.get("content", ""), position)
             case "tag" if self._open[-1].name == "grammar":
                 self.tags.header("".join(element.text), position)
-            case name if name in _EXPANSIONS:
+            case name if name in _SCHEMA["children"]["item"]:
                 self._open[-1].items.append(self._expansion(element))
                 if name != "item" and "tag" in attributes:
                     self._open[-1].items.append(self._old_tag(attributes["tag"], position))

@@ -10,6 +10,7 @@ New weights may change an ambiguous sentence's best parse, and so its slots. Tha
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _MOST_ROUNDS = 50
 _LEAST_GAIN = 1e-4  # in log likelihood, for each sentence
 _DIGITS = 4
 _TINY = 1e-300
+_MEANT = attrgetter("slots", "intent")
 
 
 class Estimator:
@@ -94,15 +96,10 @@ def _rules_behind_changes(trees: Sequence[Tree], grammar: Grammar) -> set[str]:
     for old in trees:
         new = parser.parse_words([leaf for leaf in old.walk() if isinstance(leaf, Word)]).tree
         before, after = _choices(old), _choices(new or old)
-        if new and before != after and _meant(old) != _meant(new):
+        if new and before != after and _MEANT(meaning(old)) != _MEANT(meaning(new)):
             rules |= {name for name, _ in (before - after) + (after - before)}
     weighted = (r.name for r in grammar.rules.values() if r.listed or len(r.alternatives) > 1)
     return rules.intersection(weighted)
-
-
-def _meant(tree: Tree) -> tuple[object, str]:
-    found = meaning(tree)
-    return found.slots, found.intent
 
 
 def _choices(tree: Tree) -> Counter[tuple[str, tuple[object, ...]]]:
