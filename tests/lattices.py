@@ -1,6 +1,6 @@
-"""HTK's Standard Lattice Format, read with HTK's checks, and plain best paths through it.
+"""Readers of HTK's, OpenFST's and Kaldi's lattices, and plain best paths through what they read.
 
-The checks are those of ReadOneLattice, ReadDict, LatCheck and FixPronProbs in HTK 3.5's source.
+HTK's checks are those of ReadOneLattice, ReadDict, LatCheck and FixPronProbs in HTK 3.5's source.
 HTK itself is not run: its licence keeps it out of package collections.
 """
 
@@ -70,6 +70,53 @@ def _unescaped(value):
     return read.decode()
 
 
+def read_symbols(lines):
+    """Return the symbol of each number."""
+    symbols = {int(number): symbol for symbol, number in map(str.split, lines)}
+    assert len(set(symbols.values())) == len(lines) and symbols[0] == "<eps>"
+    assert {"#0", "<s>", "</s>"} <= set(symbols.values()), "arpa2fst needs these"
+    return symbols
+
+
+def read_openfst(lines, symbols):
+    """Read what fstcompile takes. The one weight counts as acoustic."""
+    *arcs, (final,) = map(str.split, lines)
+    assert all(read == written and read in symbols.values() for _, _, read, written, _ in arcs)
+    return _acceptor([(a, b, word, cost, 0, 0) for a, b, word, _, cost in arcs], final)
+
+
+def read_kaldi(text, symbols):
+    """Read an archive of compact lattices, as each key's graph."""
+    *entries, rest = text.split("\n\n")
+    assert not rest
+    graphs = {}
+    for (key,), *lines, (final,) in (map(str.split, entry.split("\n")) for entry in entries):
+        arcs = []
+        for start, end, number, weight in lines:
+            graph_cost, acoustic_cost, ids = weight.split(",")
+            assert re.fullmatch("([1-9][0-9]*(_[1-9][0-9]*)*)?", ids)
+            frames = len(re.findall("[0-9]+", ids))
+            arcs.append((start, end, symbols[int(number)], acoustic_cost, graph_cost, frames))
+        graphs[key] = _acceptor(arcs, final)
+    return graphs
+
+
+def _acceptor(arcs, final):
+    """Turn costs into scores, and check that all paths reach a state at one frame."""
+    graph = nx.MultiDiGraph()
+    graph.add_node(0, frame=0)
+    assert arcs[0][0] == "0", "the first line names the start"
+    for start, end, word, acoustic, language, frames in arcs:
+        assert int(start) < int(end) and word not in ("#0", "<s>", "</s>")
+        scores = {"acoustic": -float(acoustic), "language": -float(language)}
+        graph.add_edge(int(start), int(end), word=word, **scores)
+        frame = graph.nodes[int(start)]["frame"] + frames
+        assert graph.nodes[int(end)].setdefault("frame", frame) == frame
+    assert [node for node, count in graph.out_degree if not count] == [int(final)]
+    assert int(final) == len(graph) - 1
+    return graph
+
+
 def best_texts(graph, count):
     """Return the best different word strings, each with its score and the acoustic part."""
     best = {0: {(): (0.0, 0.0)}}
@@ -78,7 +125,7 @@ def best_texts(graph, count):
             (
                 score + link["acoustic"] + link["language"],
                 acoustic + link["acoustic"],
-                words if link["word"] in ("<s>", "</s>") else (*words, link["word"]),
+                words if link["word"] in ("<s>", "</s>", "<eps>") else (*words, link["word"]),
             )
             for before, _, link in graph.in_edges(node, data=True)
             for words, (score, acoustic) in best[before].items()

@@ -127,7 +127,7 @@ def export(
     ] = None,
     jobs: shared.Jobs = 1,
 ) -> None:
-    """Write a run for sclite, spreadsheets, scripts, Praat or HTK's lattice tools."""
+    """Write a run for sclite, spreadsheets, scripts, Praat, HTK, OpenFST or Kaldi."""
     from recognizer.evaluation.exports.formats import export
     from recognizer.evaluation.stored import open_run
 

@@ -6,6 +6,7 @@ language model could know, and one word alone enters each node.
 """
 
 import itertools
+import operator
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -27,13 +28,21 @@ _LEAD = 0.02  # of the best path, so that rounding can't put a homophone before 
 
 
 class Link(NamedTuple):
-    """A word between two nodes. `language` is all of its score but the acoustics."""
+    """A word between two nodes, and the `gap` in seconds that follows it there.
+
+    `language` is all of its score but the acoustics. Of that, `grammar` is the grammar's and any
+    language model's, `insertion` the word cost's and `pause` the pauses'. Rescoring gave the rest.
+    """
 
     start: int
     end: int
     word: str
     acoustic: float
     language: float
+    grammar: float = 0.0
+    insertion: float = 0.0
+    pause: float = 0.0
+    gap: float = 0.0
 
 
 class WordGraph(NamedTuple):
@@ -49,7 +58,7 @@ class _Node(NamedTuple):
     word: str  # that enters it
 
 
-_Scores = tuple[float, float]  # acoustic and language
+_Scores = tuple[float, ...]  # the fields of a link, from `acoustic` on
 _Links = dict[tuple[_Node, _Node], _Scores]
 
 
@@ -63,24 +72,29 @@ def word_graph(turn: Turn, result: Result, width: float | None = None) -> WordGr
     first, last = _Node(result.start, None, ""), _Node(result.end, None, CLOSING)
     silence, times = silence_before(lattice.hmms, lattice.emissions), frames.times
     best, links, gains = result.hypotheses[0], _Links(), []
+    insertion = -decoder.model.tuning.word_cost
     for each in result.hypotheses:
         curve = [(first.time, 0.0)]
         for found in fluent:
             sounds_same = abs(found.scores.acoustic - each.scores.acoustic) < _LEAD
             if sounds_same and found.path.steps and _has_words_of(found, each):
-                gains.append(each.score - found.path.score)
+                gained = each.score - found.path.score
+                gains.append((gained, gained - each.scores.rescoring))
                 curve[1:] = _acoustic_curve(found.path.steps, times, silence)
         curve.append((last.time, each.scores.acoustic))
         score = min(each.score, best.score - _LEAD * (each is not best))
-        links |= _own_path(each, score, curve, first, last)
+        for pair, scores in _own_path(each, score, insertion, curve, first, last):
+            links.setdefault(pair, scores)
     if fluent:
         # The other sentences fare as the worst that was rescored, and stay below the best.
         room = (best.score - c.path.score - _LEAD * (not _has_words_of(c, best)) for c in fluent)
-        gain = min(min(gains, default=0.0), *room)
+        worst, without_lm = np.min(gains or [(0.0, 0.0)], axis=0)
+        closing = (gain := min(worst, *room)), (gain - without_lm) * bool(decoder.options.lm)
         width = _WIDTH * decoder.searcher.beam if width is None else width
         floor = max(each.path.score for each in fluent) - width
         steps = joined_steps(lattice, decoder.model.phonemes, floor)
-        links |= _word_links(steps, times.clip(first.time, last.time), silence, gain, first, last)
+        times = times.clip(first.time, last.time)
+        links |= _word_links(steps, times, silence, insertion, closing, first, last)
     return _numbered(links, first, last)
 
 
@@ -98,9 +112,14 @@ def _acoustic_curve(
 
 
 def _own_path(
-    said: Hypothesis, score: float, curve: list[tuple[float, float]], first: _Node, last: _Node
-) -> _Links:
-    """Share a sentence's acoustic score by a curve. The rest of its score goes on the last link."""
+    said: Hypothesis,
+    score: float,
+    insertion: float,
+    curve: list[tuple[float, float]],
+    first: _Node,
+    last: _Node,
+) -> Iterator[tuple[tuple[_Node, _Node], _Scores]]:
+    """Share a sentence's acoustic score by a curve. All but the word cost is on the last link."""
     words = (OPENING, *(word.word for word in said.words))
     ends = [*(w.start for w in said.words), max((w.end for w in said.words), default=first.time)]
     # A correction that was said after the sentence stands in its place there, with no length.
@@ -113,38 +132,52 @@ def _own_path(
         last,
     ]
     heard = np.diff([0.0, *so_far, said.scores.acoustic])
-    rest = [*[0.0] * len(words), score - said.scores.acoustic]
-    return dict(zip(itertools.pairwise(nodes), zip(heard, rest, strict=True), strict=True))
+    gaps = (times[1:] - [word.end for word in said.words]).clip(0, np.diff(times))
+    inserted, parts = insertion * len(said.words), said.scores
+    language, grammar = score - parts.acoustic, parts.grammar + parts.rescoring
+    scores = [
+        (heard[0], 0, 0, 0, 0, 0),
+        *((a, insertion, 0, insertion, 0, gap) for a, gap in zip(heard[1:], gaps, strict=False)),
+        (heard[-1], language - inserted, grammar - inserted, 0, parts.pause, 0),
+    ]
+    return zip(itertools.pairwise(nodes), scores, strict=True)
 
 
 def _word_links(
     steps: Iterable[Step],
     times: np.ndarray,
     silence: np.ndarray,
-    gain: float,
+    insertion: float,
+    closing: tuple[float, float],
     first: _Node,
     last: _Node,
 ) -> _Links:
-    """Make pauses, fillers and garbage a part of the word before them, as HTK's `sp` is."""
+    """Make pauses, fillers and garbage a part of the word before them, as HTK's `sp` is.
+
+    The last links get `closing`: what stands for rescoring, and a language model's share of that.
+    """
     # At each boundary and state, the words that may have just ended and the nodes where they began.
     ending = defaultdict[tuple[int, int], dict[tuple[_Node, str], _Scores]](dict)
     links = _Links()
     for entry, state, before, start, end, weight, acoustic in sorted(steps, key=lambda s: s.start):
         if before == SENTENCE_START:
-            ending[start, before][first, OPENING] = silence[start], 0.0
-        onward = ending[end, state]
-        for (origin, word), (heard, language) in ending[start, before].items():
+            ending[start, before][first, OPENING] = silence[start], 0, 0, 0, 0, 0
+        is_word = entry.role is Role.WORD and entry.word not in WILDCARDS
+        pause = weight * (entry.role not in (Role.WORD, Role.PAUSE))
+        onward, gap = ending[end, state], times[end] - times[start]
+        for (origin, word), so_far in ending[start, before].items():
             node = _Node(times[start], (start, before), word)
             if state == SENTENCE_END:
-                links[origin, node] = heard, language
-                links[node, last] = acoustic, weight + gain
+                links[origin, node] = so_far
+                links[node, last] = acoustic, weight + closing[0], weight + closing[1], 0, 0, 0
                 continue
-            if entry.role is Role.WORD and entry.word not in WILDCARDS:
-                links[origin, node] = heard, language
-                key, scores = (node, entry.word), (acoustic, weight)
+            if is_word:
+                links[origin, node], key = so_far, (node, entry.word)
+                scores: _Scores = acoustic, weight, weight - insertion, insertion, 0, 0
             else:
-                key, scores = (origin, word), (heard + acoustic, language + weight)
-            onward[key] = max(scores, onward.get(key, scores), key=sum)
+                added = acoustic, weight, weight - pause, 0, pause, gap
+                key, scores = (origin, word), tuple(map(operator.add, so_far, added))
+            onward[key] = max(scores, onward.get(key, scores), key=lambda s: s[0] + s[1])
     return links
 
 

@@ -11,7 +11,7 @@ import pytest
 from recognizer.cli import app
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.stored import open_run
-from tests.lattices import best_texts, read_dictionary, read_slf
+from tests.lattices import best_texts, read_dictionary, read_kaldi, read_slf, read_symbols
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 KALDI = {
@@ -46,6 +46,11 @@ def test_lattices_give_the_runs_lists(evaluated):
         assert list(texts) == [h.text for h in outcome.hypotheses]
         assert scores == pytest.approx([h.score for h in outcome.hypotheses], abs=0.01)
         assert acoustic == pytest.approx([h.scores.acoustic for h in outcome.hypotheses], abs=0.01)
+    symbols = read_symbols(Path("run/export/lattices/words.txt").read_text().splitlines())
+    archive = read_kaldi(Path("run/export/lattices/kaldi.ark").read_text(), symbols)
+    assert [(key, best_texts(graph, 1)[0][0]) for key, graph in archive.items()] == [
+        (outcome.utterance.id, outcome.hypotheses[0].text) for outcome in evaluated.outcomes()
+    ]
 
 
 @pytest.mark.parametrize(
