@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from recognizer.errors import ManifestError
 from recognizer.evaluation.exports.tables import unguarded
-from recognizer.evaluation.exports.transcripts import identifier, speaker_names
+from recognizer.evaluation.exports.transcripts import identities
 from recognizer.evaluation.matching import has_transcript
 from recognizer.evaluation.measures import RANKS
 from recognizer.evaluation.normalising import spoken
@@ -50,10 +50,9 @@ class Recordings:
         self._named: defaultdict[str, set[int]] = defaultdict(set)
         self._folded: defaultdict[str, set[int]] = defaultdict(set)
         self._exported: dict[tuple[str, str], int] = {}
-        identify, speaker = identifier(), speaker_names()
-        for number, utterance in zip(self.numbers, utterances, strict=True):
-            own = identify(utterance)
-            self._exported[f"{speaker(utterance)}-{own}", ""] = number
+        named = zip(self.numbers, utterances, identities(utterances), strict=True)
+        for number, utterance, (own, speaker) in named:
+            self._exported[f"{speaker}-{own}", ""] = number
             self._exported[utterance.name, own] = number
             self._named[_plain(utterance.name)].add(number)
             for alias in _aliases(utterance):

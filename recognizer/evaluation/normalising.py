@@ -26,6 +26,7 @@ _SIGN = re.compile(r"[-−]?\.?(?=\d)|")
 _Spellings = dict[int, list[tuple[int, str]]]
 
 
+@functools.lru_cache(32)  # One recording's few texts are asked for again and again.
 def spoken(text: str, for_punctuation: str = " ") -> list[str]:
     """Return a text's words without case, punctuation, pauses or marks such as `[noise]`."""
     plain = without_marks(fold(text.translate(_TYPED_APOSTROPHES)))

@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.measures import Measures, Tally, summarise
 from recognizer.evaluation.outcome import Outcome
@@ -125,7 +127,10 @@ def read_settings(folder: Path) -> Settings:
 
 def parse_record(line: bytes, root: Path) -> tuple[int, Outcome]:
     """Return a line's place in the manifest, from 0, and its outcome; or raise one of DAMAGE."""
-    stored = json.loads(line)
+    try:
+        stored = msgspec.json.decode(line)
+    except msgspec.DecodeError:  # It is twice as fast, but refuses NaN and lone surrogates.
+        stored = json.loads(line)
     return checked(stored["number"], int), Outcome.from_json(stored, root)
 
 
@@ -206,10 +211,10 @@ class Journal:
             if afresh:
                 self._results.unlink(missing_ok=True)
             settings = record_text(vars(self.settings), FORMAT, indent=2)
-            save_durably(self.folder / SETTINGS, [_encode(settings)])
+            save_durably(self.folder / SETTINGS, [encoded(settings)])
 
     def add(self, number: int, outcome: Outcome) -> None:
-        line = _encode(json_text({"number": number, **outcome.to_json(self.settings.root)}))
+        line = encoded(json_text({"number": number, **outcome.to_json(self.settings.root)}))
         with self._writing(), self._results.open("ab") as file:
             self._saved[number] = file.tell(), Tally(outcome)
             file.write(line)
@@ -222,7 +227,7 @@ class Journal:
                 save_durably(self._results, self._lines_at(offsets))
             with self._results.open("ab") as file:
                 os.fsync(file.fileno())
-            save_durably(self.folder / SUMMARY, [_encode(json_text(summary, indent=2))])
+            save_durably(self.folder / SUMMARY, [encoded(json_text(summary, indent=2))])
         return Run(self.folder, self.settings, summary)
 
     def __contains__(self, number: int) -> bool:
@@ -276,6 +281,6 @@ def write_run(
         return journal.finish()
 
 
-def _encode(text: str) -> bytes:
+def encoded(text: str) -> bytes:
     # A file name that is not UTF-8 holds lone surrogates, which this leaves as JSON's escapes.
     return text.encode("utf-8", "backslashreplace")

@@ -4,27 +4,30 @@ An inventory of what was exported into a folder tells those files from the user'
 """
 
 import contextlib
+import itertools
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from recognizer.evaluation.exports.tables import write_csv, write_json_lines
-from recognizer.evaluation.exports.transcripts import write_ctm, write_textgrids, write_trn
-from recognizer.evaluation.stored import RESULTS, Run, RunError, file_checksum
+from recognizer.evaluation.exports import tables, transcripts
+from recognizer.evaluation.exports.transcripts import Identified, identified
+from recognizer.evaluation.stored import RESULTS, Run, RunError, encoded, file_checksum
 from recognizer.runtime.files import create, drafts_in, writing
 from recognizer.runtime.progress import messages
 from recognizer.runtime.records import read_record, record_text
 
-# Each format's writer and files. Lattices have options, and alone need the model and the search.
-_FORMATS: dict[str, tuple[Callable[..., None] | None, list[str]]] = {
-    "trn": (write_trn, ["ref.trn", "hyp.trn", "verbatim.trn"]),
-    "ctm": (write_ctm, ["ref.stm", "hyp.ctm", "verbatim.ctm"]),
-    "csv": (write_csv, ["recordings.csv", "nbest.csv"]),
-    "jsonl": (write_json_lines, ["recordings.jsonl"]),
-    "textgrid": (write_textgrids, ["textgrids/*.TextGrid"]),
-    "lattice": (None, ["lattices/*.lat"]),
+# Each format's files, in which * is a recording's id, and what makes a recording's text for each.
+_FORMATS: dict[str, tuple[list[str], Callable[[Identified], Iterable[str]]]] = {
+    "trn": (["ref.trn", "hyp.trn", "verbatim.trn"], transcripts.trn_texts),
+    "ctm": (["ref.stm", "hyp.ctm", "verbatim.ctm"], transcripts.ctm_texts),
+    "csv": (["recordings.csv", "nbest.csv"], tables.csv_texts),
+    "jsonl": (["recordings.jsonl"], tables.jsonl_texts),
+    "textgrid": (["textgrids/*.TextGrid"], transcripts.textgrid_texts),
+    "lattice": (["lattices/*.lat"], lambda _: ()),  # These need the model and the search.
 }
+_BATCH = 500  # texts that are gathered before they are written
 _WITH_TIMES = ("ctm", "textgrid", "lattice")
 
 FORMAT = 1
@@ -59,17 +62,35 @@ def export(
         why = "" if run.settings.decoding else "has texts without times, so it "
         raise RunError(f"{run.folder}: this run {why}gives {', '.join(possible)}, not {refused[0]}")
     folder = Path(folder)
-    written = {name: [file.partition("/")[0] for file in _FORMATS[name][1]] for name in formats}
-    paths = [folder / file for files in written.values() for file in files]
+    chosen = [_FORMATS[name] for name in formats]
+    patterns = [file for files, _ in chosen for file in files]
+    paths = [folder / file.partition("/")[0] for file in patterns]
     with exporting(folder, paths, file_checksum(run.folder / RESULTS), overwrite) as scratch:
-        for name, files in written.items():
-            if write := _FORMATS[name][0]:
-                write(run, *(scratch / file for file in files))
-            else:
-                from recognizer.evaluation.exports.lattices import write_lattices
+        for file in patterns:
+            (scratch / file).parent.mkdir(exist_ok=True)
+        texts = (
+            (file.replace("*", each.id), text)
+            for each in identified(run)
+            for files, make in chosen
+            for file, text in zip(files, make(each), strict=False)
+        )
+        _append(scratch, texts)
+        if "lattice" in formats:
+            from recognizer.evaluation.exports.lattices import lattice_texts, word_graphs
 
-                write_lattices(run, scratch / files[0], lattice_beam, jobs)
+            _append(scratch / "lattices", lattice_texts(word_graphs(run, lattice_beam, jobs)))
     return paths
+
+
+def _append(folder: Path, texts: Iterator[tuple[str, str]]) -> None:
+    """Add each text to the file that it names."""
+    while batch := list(itertools.islice(texts, _BATCH)):
+        files = defaultdict(list)
+        for name, text in batch:
+            files[name].append(text)
+        for name, parts in files.items():
+            with (folder / name).open("ab") as file:
+                file.write(encoded("".join(parts)))
 
 
 @contextlib.contextmanager
@@ -110,7 +131,7 @@ def _remove_unless_edited(path: Path, checksum: str, folder: Path) -> None:
 
 def _name_strangers(folder: Path, exported: Collection[str]) -> None:
     """Tell of files that could be taken for a part of this export."""
-    found = (path for _, files in _FORMATS.values() for file in files for path in folder.glob(file))
+    found = (path for files, _ in _FORMATS.values() for file in files for path in folder.glob(file))
     if kept := sorted(p for p in found if p.relative_to(folder).as_posix() not in exported):
         messages.print(
             f"{kept[0]}: kept, but edited or not of this run; there are {len(kept)} such files"

@@ -14,8 +14,7 @@ from recognizer.api import Recognizer
 from recognizer.decoding.word_graph import CLOSING, OPENING, WordGraph, word_graph
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.assessment import recording
-from recognizer.evaluation.exports.transcripts import identified
-from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.exports.transcripts import Identified, identified
 from recognizer.evaluation.setups import Setup, build
 from recognizer.evaluation.stored import Run, RunError, file_checksum
 from recognizer.options import Options, Weights
@@ -44,19 +43,14 @@ class Arc(NamedTuple):
     pause: float = 0.0
     rescoring: float = 0.0
 
-    def graph_cost(self, with_grammar: bool) -> float:
-        return self.grammar * with_grammar + self.word_cost + self.pause + self.rescoring
 
-
-def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int = 1) -> None:
-    """Write one for each recording that has a hypothesis, rejected or not."""
+def word_graphs(run: Run, width: float | None, jobs: int) -> Iterator[tuple[str, WordGraph]]:
+    """Yield the id and graph of each recording that has a hypothesis, rejected or not."""
     recognizer = _rebuilt(run)
-    folder.mkdir()
 
-    def decode(named: tuple[str, Outcome]) -> tuple[str, WordGraph | None]:
-        name, outcome = named
-        if not outcome.hypotheses:
-            return name, None
+    def decode(each: Identified) -> tuple[str, WordGraph] | None:
+        if not (outcome := each.outcome).hypotheses:
+            return None
         if file_checksum(outcome.utterance.audio) != outcome.checksum:
             raise RunError(f"{outcome.utterance.audio}: changed or gone since the run; {_AGAIN}")
         hearing = recognizer.hear(recording(outcome.utterance))
@@ -64,32 +58,38 @@ def write_lattices(run: Run, folder: Path, width: float | None = None, jobs: int
         # Another release may decode differently, though no file has changed.
         if [h.text for h in result.hypotheses] != [h.text for h in outcome.hypotheses]:
             raise RunError(f"{outcome.utterance.name}: this now gives another list; {_AGAIN}")
-        return name, word_graph(single_turn(recognizer.decoder, hearing), result, width)
+        return each.id, word_graph(single_turn(recognizer.decoder, hearing), result, width)
 
-    graphs = track(in_parallel(decode, identified(run), jobs), "Making lattices", len(run))
-    write_graphs(folder, ((name, graph) for name, graph in graphs if graph))
+    decoded = in_parallel(decode, identified(run), jobs)
+    return filter(None, track(decoded, "Making lattices", len(run)))
 
 
-def write_graphs(folder: Path, graphs: Iterable[tuple[str, WordGraph]]) -> None:
-    """Write named graphs in every form, with the tables of words that the tools need."""
-
-    def add(file_name: str, lines: Iterable[str]) -> None:
-        with (folder / file_name).open("a", encoding="utf-8", newline="") as file:
-            file.writelines(f"{line}\n" for line in lines)
-
+def lattice_texts(graphs: Iterable[tuple[str, WordGraph]]) -> Iterator[tuple[str, str]]:
+    """Yield names of files, each with a text to add: every form, and the tables of words."""
     words, symbols = set[str](), {_EPSILON: 0, _BACK_OFF: 1, OPENING: 2, CLOSING: 3}
-    add("costs.txt", [" ".join(["id", *Arc._fields])])
+    yield "costs.txt", f"id {' '.join(Arc._fields)}\n"
     for name, graph in graphs:
         words.update(link.word for link in graph.links)
-        add(f"{name}.lat", slf_lines(name, graph))
+        yield f"{name}.lat", _text(slf_lines(name, graph))
         arcs = _arcs(graph)
-        add("costs.txt", (" ".join(map(str, [name, *arc])) for arc in arcs))
+        yield "costs.txt", _text(" ".join(map(str, [name, *arc])) for arc in arcs)
         for kind, archive, with_grammar in ("fst", "kaldi", True), ("nolm", "kaldi-nolm", False):
-            add(f"{name}.{kind}.txt", _openfst_lines(arcs, with_grammar))
-            add(f"{archive}.ark", [name, *_kaldi_lines(arcs, with_grammar, symbols), ""])
-    add("words.txt", (f"{symbol} {number}" for symbol, number in symbols.items()))
-    add("words.dict", dictionary_lines(words))
-    add("htk.conf", _CONFIGURATION)
+            # Kaldi's is a compact lattice, in which each frame has the transition-id 1.
+            openfst, kaldi = [], []
+            for source, target, symbol, frames, acoustic, grammar, *rest in arcs:
+                cost, ids = grammar * with_grammar + sum(rest), "_".join("1" * frames)
+                number = symbols.setdefault(symbol, len(symbols))
+                openfst.append(f"{source} {target} {symbol} {symbol} {cost + acoustic:.4f}")
+                kaldi.append(f"{source} {target} {number} {cost:.4f},{acoustic:.4f},{ids}")
+            yield f"{name}.{kind}.txt", _text([*openfst, arcs[-1].target])
+            yield f"{archive}.ark", _text([name, *kaldi, arcs[-1].target, ""])
+    yield "words.txt", _text(f"{symbol} {number}" for symbol, number in symbols.items())
+    yield "words.dict", _text(dictionary_lines(words))
+    yield "htk.conf", _text(_CONFIGURATION)
+
+
+def _text(lines: Iterable[object]) -> str:
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _arcs(graph: WordGraph) -> list[Arc]:
@@ -120,22 +120,6 @@ def _symbol(word: str) -> str:
     if word in (OPENING, CLOSING):
         return _EPSILON
     return re.sub(rf"\s|^(?=({_EPSILON}|{_BACK_OFF})$)", "_", word)
-
-
-def _openfst_lines(arcs: list[Arc], with_grammar: bool) -> Iterator[str]:
-    for arc in arcs:
-        cost = arc.acoustic + arc.graph_cost(with_grammar)
-        yield f"{arc.source} {arc.target} {arc.symbol} {arc.symbol} {cost:.4f}"
-    yield str(arcs[-1].target)
-
-
-def _kaldi_lines(arcs: list[Arc], with_grammar: bool, symbols: dict[str, int]) -> Iterator[str]:
-    """Write a compact lattice, and number its new words. Each frame has the transition-id 1."""
-    for arc in arcs:
-        word, frames = symbols.setdefault(arc.symbol, len(symbols)), "_".join("1" * arc.frames)
-        costs = f"{arc.graph_cost(with_grammar):.4f},{arc.acoustic:.4f}"
-        yield f"{arc.source} {arc.target} {word} {costs},{frames}"
-    yield str(arcs[-1].target)
 
 
 def slf_lines(name: str, graph: WordGraph) -> Iterator[str]:

@@ -1,17 +1,16 @@
 """Results for spreadsheets and scripts: CSV and JSON Lines."""
 
 import csv
-import itertools
+import functools
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from recognizer.evaluation.exports.transcripts import identified
-from recognizer.evaluation.outcome import Outcome
-from recognizer.evaluation.stored import Run
-from recognizer.runtime.files import create
+from recognizer.evaluation.exports.transcripts import Identified
+from recognizer.runtime.files import save_text
 
 _ENTRY_COLUMNS = ("id", "audio", "accepted", "rank", "text", "right")
 _SCORE_COLUMNS = ("score", "acoustic", "grammar", "pause", "prosody", "confidence", "match")
@@ -22,27 +21,36 @@ _CELL_START, _SIGN = r"(^|[;\t\r\n])", r"(?=[\s\"]{0,99}[=+\-@＝＋－＠])"
 _FORMULA = re.compile(_CELL_START + _SIGN)
 _GUARDED = re.compile(f"{_CELL_START}'{_SIGN}")
 
-
-def write_csv(run: Run, recordings: Path, nbest: Path) -> None:
-    rows = (_recording(run, name, outcome) for name, outcome in identified(run))
-    first = next(rows)
-    write_table(recordings, list(first), itertools.chain([first], rows))
-    decoded = _DECODED_COLUMNS if run.settings.decoding else ()
-    write_table(nbest, (*_ENTRY_COLUMNS, *decoded, "also"), _entries(run))
+Row = dict[str, Any]
+_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def write_json_lines(run: Run, path: Path) -> None:
-    with create(path) as file:
-        for name, outcome in identified(run):
-            row = _recording(run, name, outcome) | {"hypotheses": _hypotheses(run, outcome)}
-            print(json.dumps(row, ensure_ascii=False), file=file)
+def csv_texts(each: Identified) -> Iterator[str]:
+    """Yield a recording's row, and its list's. An empty list has a row with no rank."""
+    recording, listed = _rows(each)
+    yield _table(list(recording), [recording], has_header=not each.number)
+    columns = *_ENTRY_COLUMNS, *(_DECODED_COLUMNS if each.run.settings.decoding else ()), "also"
+    own = {name: recording[name] for name in ("id", "audio", "accepted")}
+    rows = [own | h | h.get("scores", {}) | {"rank": rank} for rank, h in enumerate(listed, 1)]
+    yield _table(columns, rows or [own], has_header=not each.number)
 
 
-def _recording(run: Run, name: str, outcome: Outcome) -> dict[str, Any]:
-    utterance, errors = outcome.utterance, outcome.word_errors()
-    decoded = outcome.result if run.settings.decoding else None
+def jsonl_texts(each: Identified) -> Iterator[str]:
+    recording, listed = _rows(each)
+    yield _json(recording | {"hypotheses": listed}) + "\n"
+
+
+@functools.lru_cache(1)
+def _rows(each: Identified) -> tuple[Row, list[Row]]:
+    """Return the recording's row, and one for each hypothesis."""
+    outcome, utterance, errors = each.outcome, each.outcome.utterance, each.outcome.word_errors()
+    decoded = outcome.result if each.run.settings.decoding else None
+    listed = [
+        (h.to_json() if decoded else {"text": h.text, "also": list(h.also)}) | {"right": right}
+        for h, right in zip(outcome.hypotheses, outcome.right, strict=True)
+    ]
     return {
-        "id": name,
+        "id": each.id,
         "audio": utterance.name,
         "speaker": utterance.speaker,
         "reference": utterance.text,
@@ -64,39 +72,24 @@ def _recording(run: Run, name: str, outcome: Outcome) -> dict[str, Any]:
         "reason": decoded and decoded.reason,
         "doubt": vars(decoded.doubt) if decoded and decoded.doubt else None,
         "verbatim": outcome.verbatim,
-    }
+    }, listed
 
 
-def _hypotheses(run: Run, outcome: Outcome) -> list[dict[str, Any]]:
-    return [
-        (each.to_json() if run.settings.decoding else {"text": each.text, "also": list(each.also)})
-        | {"right": right}
-        for each, right in zip(outcome.hypotheses, outcome.right, strict=True)
-    ]
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    save_text(path, _table(columns, rows), "the table")
 
 
-def _entries(run: Run) -> Iterator[dict[str, Any]]:
-    """A recording whose list is empty has a row with no rank."""
-    for name, outcome in identified(run):
-        recording = {"id": name, "audio": outcome.utterance.name, "accepted": outcome.accepted}
-        if not outcome.hypotheses:
-            yield recording
-        for rank, entry in enumerate(_hypotheses(run, outcome), 1):
-            yield recording | entry | entry.get("scores", {}) | {"rank": rank}
-
-
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+def _table(columns: Sequence[str], rows: Iterable[Row], has_header: bool = True) -> str:
+    table = csv.writer(text := io.StringIO())
+    table.writerows([columns] * has_header + [map(_cell, map(row.get, columns)) for row in rows])
     # Without a byte-order mark, Excel reads UTF-8 in the system's own encoding.
-    with create(path, "utf-8-sig") as file:
-        table = csv.writer(file)
-        table.writerow(columns)
-        table.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return "\ufeff" * has_header + text.getvalue()
 
 
 def _cell(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False)
+    if value and isinstance(value, (dict, list)):
+        value = _json(value)
     return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value
 
 

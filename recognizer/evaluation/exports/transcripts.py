@@ -4,10 +4,12 @@ Each recording has a name that is safe in such files, and as a file's.
 """
 
 import functools
+import itertools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from recognizer.evaluation.edits import parse_alternations
@@ -17,7 +19,7 @@ from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
 from recognizer.manifest import Utterance
 from recognizer.results import Timing
-from recognizer.runtime.files import create, draft_of, writing
+from recognizer.runtime.files import save_text
 
 _LONGEST_NAME = 60  # characters, of up to four bytes each
 
@@ -49,45 +51,53 @@ def identifier() -> Callable[[Utterance], str]:
     return lambda utterance: names.new(utterance.id or utterance.audio.stem)
 
 
-def speaker_names() -> Callable[[Utterance], str]:
-    """sclite takes the speaker from a trn file's id, up to its first hyphen or underscore."""
-    name = functools.cache(Names(r"[\W_]+", ".").new)
-    return lambda utterance: name(utterance.speaker or "all")
+def identities(utterances: Iterable[Utterance]) -> Iterator[tuple[str, str]]:
+    """Yield each id and speaker. sclite reads a speaker up to the first hyphen or underscore."""
+    identify, speaker = identifier(), functools.cache(Names(r"[\W_]+", ".").new)
+    return ((identify(each), speaker(each.speaker or "all")) for each in utterances)
 
 
-def identified(run: Run) -> Iterator[tuple[str, Outcome]]:
-    identify = identifier()
-    return ((identify(outcome.utterance), outcome) for outcome in run.outcomes())
+@dataclass(frozen=True, eq=False)
+class Identified:
+    """A recording of a run. Each format makes a text of it for each of its files, or none."""
+
+    run: Run
+    number: int
+    outcome: Outcome
+    id: str
+    speaker: str
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether the word error rate counts it, or else counts none."""
+        counted = self.run.summary["word_errors"]["length"]
+        return has_transcript(self.outcome.utterance) or not counted
 
 
-def write_trn(run: Run, ref: Path, hyp: Path, whole: Path) -> None:
-    with create(ref) as references, create(hyp) as answers, create(whole) as verbatim:
-        for name, speaker, outcome in _scored(run):
-            print(*_reference(outcome), f"({speaker}-{name})", file=references)
-            print(*_words(outcome.answer), f"({speaker}-{name})", file=answers)
-            print(*_words(outcome.verbatim), f"({speaker}-{name})", file=verbatim)
+def identified(run: Run) -> Iterator[Identified]:
+    outcomes, ahead = itertools.tee(run.outcomes())
+    for number, names in enumerate(identities(each.utterance for each in ahead)):
+        yield Identified(run, number, next(outcomes), *names)
 
 
-def write_ctm(run: Run, ref: Path, hyp: Path, whole: Path) -> None:
-    """Write each recording as a file of its own, with one segment."""
-    with create(ref) as references, create(hyp) as answers, create(whole) as verbatim:
-        for name, speaker, outcome in _scored(run):
-            end = outcome.result.end if outcome.result else 0
-            # With a label there, a first word in angle brackets is not taken for one.
-            print(name, 1, speaker, f"0.000 {end:.3f} <o>", *_reference(outcome), file=references)
-            answer = kept_words(outcome.hypotheses[0]) if outcome.accepted else []
-            for file, heard in ((answers, answer), (verbatim, outcome.heard)):
-                # sclite loses its place at a file that the CTM lacks.
-                for line in list(_timed_words(heard)) or [f"0.000 0.000 {_NO_WORD} 0.0000"]:
-                    print(name, 1, line, file=file)
+def trn_texts(each: Identified) -> Iterator[str]:
+    if each.is_scored:
+        outcome = each.outcome
+        for words in _reference(outcome), _words(outcome.answer), _words(outcome.verbatim):
+            yield " ".join([*words, f"({each.speaker}-{each.id})\n"])
 
 
-def _scored(run: Run) -> Iterator[tuple[str, str, Outcome]]:
-    """Yield id, speaker and outcome of what the word error rate counts; of all, if it is none."""
-    speaker = speaker_names()
-    for name, outcome in identified(run):
-        if has_transcript(outcome.utterance) or not run.summary["word_errors"]["length"]:
-            yield name, speaker(outcome.utterance), outcome
+def ctm_texts(each: Identified) -> Iterator[str]:
+    """To sclite each recording is a file of its own, with one segment."""
+    if each.is_scored:
+        outcome, end = each.outcome, each.outcome.result.end if each.outcome.result else 0
+        # With a label there, a first word in angle brackets is not taken for one.
+        segment = f"{each.id} 1 {each.speaker} 0.000 {end:.3f} <o>"
+        yield " ".join([segment, *_reference(outcome)]) + "\n"
+        for heard in kept_words(outcome.hypotheses[0]) if outcome.accepted else [], outcome.heard:
+            # sclite loses its place at a file that the CTM lacks.
+            lines = list(_timed_words(heard)) or [f"0.000 0.000 {_NO_WORD} 0.0000"]
+            yield "".join(f"{each.id} 1 {line}\n" for line in lines)
 
 
 def _timed_words(words: list[Heard]) -> Iterator[str]:
@@ -115,47 +125,44 @@ def _words(text: str) -> list[str]:
     return ["＠" if word == _NO_WORD else word for word in spoken(text)]
 
 
-def write_textgrids(run: Run, folder: Path) -> None:
-    """Write each answer, with what it skipped or doubted."""
-    folder.mkdir()
-    for name, outcome in identified(run):
-        if outcome.result is None:
-            continue
-        utterance, length = outcome.utterance, max(outcome.result.end, 0.001)
-        answer = outcome.result.best or Timing((), ())
-        tiers = {}
-        if (best := outcome.result.best) and best.skipped:
-            tiers["skipped"] = [
-                (s.start, s.end, f"{s.kind}: {s.text or '…'}") for s in best.skipped
-            ]
-        if doubt := outcome.result.doubt:
+def textgrid_texts(each: Identified) -> Iterator[str]:
+    """Time the answer, with what it skipped or doubted."""
+    if result := each.outcome.result:
+        best, length, tiers = result.best, max(result.end, 0.001), {}
+        if skipped := best and best.skipped:
+            tiers["skipped"] = [(s.start, s.end, f"{s.kind}: {s.text or '…'}") for s in skipped]
+        if doubt := result.doubt:
             tiers["doubt"] = [(doubt.start, doubt.end, doubt.word)]
-        write_timing(folder / f"{name}.TextGrid", utterance, length, answer, tiers)
+        yield _textgrid(*_placed(each.outcome.utterance, length, best or Timing((), ()), tiers))
 
 
-def write_timing(
-    path: Path, utterance: Utterance, length: float, timing: Timing, more: Tiers
-) -> None:
-    """Write words, phones, pauses, `more` and the reference. A stretch keeps its place."""
-    pauses = [(pause.start, pause.end, "pause") for pause in timing.pauses]
-    reference = [(0, length, utterance.text or "")]
-    tiers = {**timing.tiers(), "pauses": pauses, **more, "reference": reference}
-    offset = utterance.stretch[0] if utterance.stretch else 0
-    moved = {
-        tier: [(round(offset + a, 6), round(offset + b, 6), label) for a, b, label in intervals]
-        for tier, intervals in tiers.items()
-    }
-    write_textgrid(path, round(offset + length, 6), moved)
+def write_timing(path: Path, said: Utterance, length: float, timing: Timing, more: Tiers) -> None:
+    write_textgrid(path, *_placed(said, length, timing, more))
 
 
 def write_textgrid(path: Path, end: float, tiers: Tiers) -> None:
-    """Write interval tiers over a recording of `end` seconds. Praat allows no empty interval."""
-    from praatio import textgrid  # slow to load
+    save_text(path, _textgrid(end, tiers), "the TextGrid")
 
-    grid = textgrid.Textgrid(0, end)
+
+def _placed(said: Utterance, length: float, timing: Timing, more: Tiers) -> tuple[float, Tiers]:
+    """Return the end, and words, phones, pauses, `more` and the text. A stretch keeps its place."""
+    pauses = [(pause.start, pause.end, "pause") for pause in timing.pauses]
+    tiers = timing.tiers() | {"pauses": pauses, **more, "reference": [(0, length, said.text or "")]}
+    offset = said.stretch[0] if said.stretch else 0
+    return round(offset + length, 6), {
+        tier: [(round(offset + a, 6), round(offset + b, 6), label) for a, b, label in intervals]
+        for tier, intervals in tiers.items()
+    }
+
+
+def _textgrid(end: float, tiers: Tiers) -> str:
+    """Lay interval tiers over a recording of `end` seconds. Praat allows no empty interval."""
+    from praatio.utilities.textgrid_io import getTextgridAsStr  # slow to load
+
+    span, listed = {"xmin": 0, "xmax": float(end)}, []
     for name, intervals in tiers.items():
         # A last frame may reach past the last sample.
-        clipped = [(a, min(b, end), label) for a, b, label in intervals if a < min(b, end)]
-        grid.addTier(textgrid.IntervalTier(name, clipped, 0, end))
-    with writing(path, "the TextGrid"), draft_of(path) as draft:
-        grid.save(str(draft), "long_textgrid", includeBlankSpaces=True)
+        clipped = ((float(a), float(min(b, end)), label.strip()) for a, b, label in intervals)
+        entries = [entry for entry in clipped if entry[0] < entry[1]]
+        listed.append({"class": "IntervalTier", "name": name, "entries": entries, **span})
+    return getTextgridAsStr({"tiers": listed, **span}, "long_textgrid", includeBlankSpaces=True)

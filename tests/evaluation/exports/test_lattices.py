@@ -14,7 +14,7 @@ import pytest
 
 from recognizer import Recognizer
 from recognizer.decoding.word_graph import Link, WordGraph, word_graph
-from recognizer.evaluation.exports.lattices import write_graphs
+from recognizer.evaluation.exports.lattices import lattice_texts
 from recognizer.options import Options
 from recognizer.turns.endpointer import single_result, single_turn
 from tests.lattices import best_texts, read_kaldi, read_openfst, read_slf, read_symbols
@@ -52,7 +52,9 @@ class Forms(NamedTuple):
 
 
 def written(folder, graph):
-    write_graphs(folder, [("u", graph)])
+    for name, text in lattice_texts([("u", graph)]):
+        with (folder / name).open("a", encoding="utf-8") as file:
+            file.write(text)
     texts = {path.name: path.read_text("utf-8") for path in folder.iterdir()}
     symbols = read_symbols(texts["words.txt"].splitlines())
     return Forms(
