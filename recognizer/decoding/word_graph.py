@@ -30,8 +30,8 @@ _LEAD = 0.02  # of the best path, so that rounding can't put a homophone before 
 class Link(NamedTuple):
     """A word between two nodes, and the `gap` in seconds that follows it there.
 
-    `language` is all of its score but the acoustics. Of that, `grammar` is the grammar's and any
-    language model's, `insertion` the word cost's and `pause` the pauses'. Rescoring gave the rest.
+    `language` is all of its score but the acoustics. Of that, `grammar` is from the grammar, the
+    word cost and any language model, and `pause` is from gaps and repairs. Rescoring gave the rest.
     """
 
     start: int
@@ -40,7 +40,6 @@ class Link(NamedTuple):
     acoustic: float
     language: float
     grammar: float = 0.0
-    insertion: float = 0.0
     pause: float = 0.0
     gap: float = 0.0
 
@@ -50,6 +49,7 @@ class WordGraph(NamedTuple):
 
     times: list[float]
     links: list[Link]
+    word_cost: float = 0.0
 
 
 class _Node(NamedTuple):
@@ -58,6 +58,7 @@ class _Node(NamedTuple):
     word: str  # that enters it
 
 
+_FIRST, _LAST = _Node(-np.inf, None, ""), _Node(np.inf, None, CLOSING)
 _Scores = tuple[float, ...]  # the fields of a link, from `acoustic` on
 _Links = dict[tuple[_Node, _Node], _Scores]
 
@@ -69,33 +70,34 @@ def word_graph(turn: Turn, result: Result, width: float | None = None) -> WordGr
     """
     decoder = turn.decoder
     frames, (lattice, fluent) = turn.frames, decoder.fluent(turn)
-    first, last = _Node(result.start, None, ""), _Node(result.end, None, CLOSING)
     silence, times = silence_before(lattice.hmms, lattice.emissions), frames.times
     best, links, gains = result.hypotheses[0], _Links(), []
-    insertion = -decoder.model.tuning.word_cost
     for each in result.hypotheses:
-        curve = [(first.time, 0.0)]
+        curve = [(result.start, 0.0)]
         for found in fluent:
             sounds_same = abs(found.scores.acoustic - each.scores.acoustic) < _LEAD
             if sounds_same and found.path.steps and _has_words_of(found, each):
-                gained = each.score - found.path.score
-                gains.append((gained, gained - each.scores.rescoring))
+                gains.append((gain := each.score - found.path.score, gain - each.scores.rescoring))
                 curve[1:] = _acoustic_curve(found.path.steps, times, silence)
-        curve.append((last.time, each.scores.acoustic))
+        curve.append((result.end, each.scores.acoustic))
         score = min(each.score, best.score - _LEAD * (each is not best))
-        for pair, scores in _own_path(each, score, insertion, curve, first, last):
+        for pair, scores in _own_path(each, score, curve):
             links.setdefault(pair, scores)
     if fluent:
         # The other sentences fare as the worst that was rescored, and stay below the best.
         room = (best.score - c.path.score - _LEAD * (not _has_words_of(c, best)) for c in fluent)
         worst, without_lm = np.min(gains or [(0.0, 0.0)], axis=0)
-        closing = (gain := min(worst, *room)), (gain - without_lm) * bool(decoder.options.lm)
-        width = _WIDTH * decoder.searcher.beam if width is None else width
+        gain, width = min(worst, *room), _WIDTH * decoder.searcher.beam if width is None else width
         floor = max(each.path.score for each in fluent) - width
         steps = joined_steps(lattice, decoder.model.phonemes, floor)
-        times = times.clip(first.time, last.time)
-        links |= _word_links(steps, times, silence, insertion, closing, first, last)
-    return _numbered(links, first, last)
+        of_lm = gain - without_lm if decoder.options.lm else 0.0
+        links |= _word_links(steps, times.clip(result.start, result.end), silence, gain, of_lm)
+    # Nodes are numbered by time. Those of one time are already in the order of their links.
+    nodes = sorted(dict.fromkeys([_FIRST, *(end for _, end in links)]), key=lambda node: node.time)
+    number = {node: index for index, node in enumerate(nodes)}
+    numbered = (Link(number[a], number[b], b.word, *map(float, s)) for (a, b), s in links.items())
+    inner, word_cost = (float(node.time) for node in nodes[1:-1]), decoder.model.tuning.word_cost
+    return WordGraph([result.start, *inner, result.end], sorted(numbered), word_cost)
 
 
 def _has_words_of(candidate: Candidate, said: Hypothesis) -> bool:
@@ -112,79 +114,48 @@ def _acoustic_curve(
 
 
 def _own_path(
-    said: Hypothesis,
-    score: float,
-    insertion: float,
-    curve: list[tuple[float, float]],
-    first: _Node,
-    last: _Node,
+    said: Hypothesis, score: float, curve: list[tuple[float, float]]
 ) -> Iterator[tuple[tuple[_Node, _Node], _Scores]]:
-    """Share a sentence's acoustic score by a curve. All but the word cost is on the last link."""
-    words = (OPENING, *(word.word for word in said.words))
-    ends = [*(w.start for w in said.words), max((w.end for w in said.words), default=first.time)]
+    """Share a sentence's acoustic score by a curve. The rest of its score goes on the last link."""
+    words, parts = (OPENING, *(word.word for word in said.words)), said.scores
+    ends = [*(w.start for w in said.words), max((w.end for w in said.words), default=0)]
     # A correction that was said after the sentence stands in its place there, with no length.
-    times = np.minimum.accumulate(ends[::-1])[::-1].clip(first.time, last.time)
+    times = np.minimum.accumulate(ends[::-1])[::-1].clip(curve[0][0], curve[-1][0])
     so_far = np.interp(times, [time for time, _ in curve], [heard for _, heard in curve]).round(4)
     # Sentences share their nodes for as long as they agree.
-    nodes = [
-        first,
-        *(_Node(t, (words[:n], so_far[n]), words[n]) for n, t in enumerate(times)),
-        last,
-    ]
-    heard = np.diff([0.0, *so_far, said.scores.acoustic])
+    nodes = (_Node(t, (words[:n], so_far[n]), words[n]) for n, t in enumerate(times))
+    *heard, closing = np.diff([0.0, *so_far, parts.acoustic])
     gaps = (times[1:] - [word.end for word in said.words]).clip(0, np.diff(times))
-    inserted, parts = insertion * len(said.words), said.scores
-    language, grammar = score - parts.acoustic, parts.grammar + parts.rescoring
-    scores = [
-        (heard[0], 0, 0, 0, 0, 0),
-        *((a, insertion, 0, insertion, 0, gap) for a, gap in zip(heard[1:], gaps, strict=False)),
-        (heard[-1], language - inserted, grammar - inserted, 0, parts.pause, 0),
-    ]
-    return zip(itertools.pairwise(nodes), scores, strict=True)
+    scores = [(acoustic, 0, 0, 0, gap) for acoustic, gap in zip(heard, [0, *gaps], strict=True)]
+    last = closing, score - parts.acoustic, parts.grammar + parts.rescoring, parts.pause, 0
+    return zip(itertools.pairwise([_FIRST, *nodes, _LAST]), [*scores, last], strict=True)
 
 
 def _word_links(
-    steps: Iterable[Step],
-    times: np.ndarray,
-    silence: np.ndarray,
-    insertion: float,
-    closing: tuple[float, float],
-    first: _Node,
-    last: _Node,
+    steps: Iterable[Step], times: np.ndarray, silence: np.ndarray, gain: float, of_lm: float
 ) -> _Links:
     """Make pauses, fillers and garbage a part of the word before them, as HTK's `sp` is.
 
-    The last links get `closing`: what stands for rescoring, and a language model's share of that.
+    Each path ends with the `gain`, of which `of_lm` is a language model's.
     """
     # At each boundary and state, the words that may have just ended and the nodes where they began.
     ending = defaultdict[tuple[int, int], dict[tuple[_Node, str], _Scores]](dict)
     links = _Links()
     for entry, state, before, start, end, weight, acoustic in sorted(steps, key=lambda s: s.start):
         if before == SENTENCE_START:
-            ending[start, before][first, OPENING] = silence[start], 0, 0, 0, 0, 0
-        is_word = entry.role is Role.WORD and entry.word not in WILDCARDS
-        pause = weight * (entry.role not in (Role.WORD, Role.PAUSE))
-        onward, gap = ending[end, state], times[end] - times[start]
+            ending[start, before][_FIRST, OPENING] = silence[start], 0, 0, 0, 0
+        onward, pause = ending[end, state], weight * (entry.role not in (Role.WORD, Role.PAUSE))
         for (origin, word), so_far in ending[start, before].items():
             node = _Node(times[start], (start, before), word)
             if state == SENTENCE_END:
                 links[origin, node] = so_far
-                links[node, last] = acoustic, weight + closing[0], weight + closing[1], 0, 0, 0
+                links[node, _LAST] = acoustic, weight + gain, weight + of_lm, 0, 0
                 continue
-            if is_word:
+            if entry.role is Role.WORD and entry.word not in WILDCARDS:
                 links[origin, node], key = so_far, (node, entry.word)
-                scores: _Scores = acoustic, weight, weight - insertion, insertion, 0, 0
+                scores: _Scores = acoustic, weight, weight, 0, 0
             else:
-                added = acoustic, weight, weight - pause, 0, pause, gap
-                key, scores = (origin, word), tuple(map(operator.add, so_far, added))
+                gap = acoustic, weight, weight - pause, pause, times[end] - times[start]
+                key, scores = (origin, word), tuple(map(operator.add, so_far, gap))
             onward[key] = max(scores, onward.get(key, scores), key=lambda s: s[0] + s[1])
     return links
-
-
-def _numbered(links: _Links, first: _Node, last: _Node) -> WordGraph:
-    """Number the nodes by time. Those of one time are already in the order of their links."""
-    inner = dict.fromkeys(end for _, end in links if end != last)
-    nodes = [first, *sorted(inner, key=lambda node: node.time), last]
-    number = {node: index for index, node in enumerate(nodes)}
-    found = (Link(number[a], number[b], b.word, *map(float, s)) for (a, b), s in links.items())
-    return WordGraph([float(node.time) for node in nodes], sorted(found))

@@ -124,6 +124,6 @@ def test_a_word_that_would_overrun_htk_is_refused():
 
 
 def test_the_checker_refuses_two_words_into_one_node_as_htk_does():
-    times, links = sentence_of("a")
+    times, links, _ = sentence_of("a")
     with pytest.raises(AssertionError, match="two words enter one node"):
         read_slf(slf_lines("toy", WordGraph(times, [*links, Link(1, 2, "b", 0.0, 0.0)])))

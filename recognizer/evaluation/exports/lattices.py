@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from recognizer.acoustic.ctc import StoredScores
 from recognizer.api import Recognizer
@@ -28,20 +28,7 @@ _CONFIGURATION = (f"STARTWORD = {OPENING}", f"ENDWORD = {CLOSING}", "NONUMESCAPE
 _LONGEST_VALUE = 131  # bytes: HTK reads a longer one past the end of its buffer
 _EPSILON, _BACK_OFF = "<eps>", "#0"  # Kaldi's G has the second on its back-off arcs.
 _FRAMES_A_SECOND = 100  # which Kaldi's tools assume
-
-
-class Arc(NamedTuple):
-    """A word or a silence between two states. Its costs are negated scores, which add up."""
-
-    source: int
-    target: int
-    symbol: str
-    frames: int
-    acoustic: float = 0.0
-    grammar: float = 0.0
-    word_cost: float = 0.0
-    pause: float = 0.0
-    rescoring: float = 0.0
+_ARC_COLUMNS = "source target symbol frames acoustic grammar word_cost pause rescoring"
 
 
 def word_graphs(run: Run, width: float | None, jobs: int) -> Iterator[tuple[str, WordGraph]]:
@@ -67,11 +54,12 @@ def word_graphs(run: Run, width: float | None, jobs: int) -> Iterator[tuple[str,
 def lattice_texts(graphs: Iterable[tuple[str, WordGraph]]) -> Iterator[tuple[str, str]]:
     """Yield names of files, each with a text to add: every form, and the tables of words."""
     words, symbols = set[str](), {_EPSILON: 0, _BACK_OFF: 1, OPENING: 2, CLOSING: 3}
-    yield "costs.txt", f"id {' '.join(Arc._fields)}\n"
+    yield "costs.txt", f"id {_ARC_COLUMNS}\n"
     for name, graph in graphs:
         words.update(link.word for link in graph.links)
         yield f"{name}.lat", _text(slf_lines(name, graph))
         arcs = _arcs(graph)
+        final = arcs[-1][1]
         yield "costs.txt", _text(" ".join(map(str, [name, *arc])) for arc in arcs)
         for kind, archive, with_grammar in ("fst", "kaldi", True), ("nolm", "kaldi-nolm", False):
             # Kaldi's is a compact lattice, in which each frame has the transition-id 1.
@@ -81,8 +69,8 @@ def lattice_texts(graphs: Iterable[tuple[str, WordGraph]]) -> Iterator[tuple[str
                 number = symbols.setdefault(symbol, len(symbols))
                 openfst.append(f"{source} {target} {symbol} {symbol} {cost + acoustic:.4f}")
                 kaldi.append(f"{source} {target} {number} {cost:.4f},{acoustic:.4f},{ids}")
-            yield f"{name}.{kind}.txt", _text([*openfst, arcs[-1].target])
-            yield f"{archive}.ark", _text([name, *kaldi, arcs[-1].target, ""])
+            yield f"{name}.{kind}.txt", _text([*openfst, final])
+            yield f"{archive}.ark", _text([name, *kaldi, final, ""])
     yield "words.txt", _text(f"{symbol} {number}" for symbol, number in symbols.items())
     yield "words.dict", _text(dictionary_lines(words))
     yield "htk.conf", _text(_CONFIGURATION)
@@ -92,34 +80,30 @@ def _text(lines: Iterable[object]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _arcs(graph: WordGraph) -> list[Arc]:
-    """Give each gap an arc of its own, so that words end on time. States are in topological order.
+def _arcs(graph: WordGraph) -> list[tuple[Any, ...]]:
+    """Return `_ARC_COLUMNS`, with costs for scores, and with states in topological order.
 
-    Frames count from the recording's start.
+    A gap has an arc of its own, so that words end on time. Frames count from the recording's start.
     """
     frames = [0, *(round(time * _FRAMES_A_SECOND) for time in graph.times[1:])]
-    # A state is a node, or a place before one: its frame, and the cost of the gap from there on.
+    # A state is a node, or a place before one: its frame, and the score of the gap from there on.
     nodes, found = [(node, frame, 0.0) for node, frame in enumerate(frames)], []
-    for start, end, word, acoustic, language, grammar, insertion, pause, gap in graph.links:
+    for start, end, word, acoustic, language, grammar, pause, gap in graph.links:
         ended = max(frames[start], round((graph.times[end] - gap) * _FRAMES_A_SECOND))
         after = (end, ended, pause) if ended < frames[end] else nodes[end]
-        rescoring = language - grammar - insertion - pause
-        scores = [acoustic, grammar, insertion, pause - after[2], rescoring]
-        found.append((nodes[start], after, _symbol(word), scores))
+        # G's first and final states stand for the sentence's ends. A symbol has no white space.
+        symbol, cost = _EPSILON, 0.0
+        if word not in (OPENING, CLOSING):
+            symbol, cost = re.sub(rf"\s|^(?=({_EPSILON}|{_BACK_OFF})$)", "_", word), graph.word_cost
+        scores = acoustic, grammar + cost, -cost, pause - after[2], language - grammar - pause
+        found.append((nodes[start], after, symbol, scores))
     gaps = {after for _, after, _, _ in found} - set(nodes)
-    found += [(gap, nodes[gap[0]], _EPSILON, [0, 0, 0, gap[2]]) for gap in gaps]
+    found += [(gap, nodes[gap[0]], _EPSILON, (0, 0, 0, gap[2], 0)) for gap in gaps]
     number = {state: index for index, state in enumerate(sorted([*nodes, *gaps]))}
     return sorted(
-        Arc(number[a], number[b], symbol, b[1] - a[1], *(0.0 - round(s, 4) for s in scores))
+        (number[a], number[b], symbol, b[1] - a[1], *(0.0 - round(s, 4) for s in scores))
         for a, b, symbol, scores in found
     )
-
-
-def _symbol(word: str) -> str:
-    """A symbol has no white space. G's first and final states stand for a sentence's ends."""
-    if word in (OPENING, CLOSING):
-        return _EPSILON
-    return re.sub(rf"\s|^(?=({_EPSILON}|{_BACK_OFF})$)", "_", word)
 
 
 def slf_lines(name: str, graph: WordGraph) -> Iterator[str]:
