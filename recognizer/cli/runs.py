@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -10,10 +10,6 @@ from recognizer.cli import options as shared
 from recognizer.cli.output import chosen, print_columns, print_json, print_table
 from recognizer.grammar import load_grammar
 from recognizer.runtime.files import check_page
-
-if TYPE_CHECKING:
-    from recognizer.evaluation.comparison import Paired
-    from recognizer.evaluation.measures import Answer
 
 
 def compare(
@@ -39,22 +35,16 @@ def compare(
     print(*compared.remarks(), "", sep="\n")
     print_table(comparison.HEADINGS, compared.table())
     for change, heading in comparison.CHANGES.items():
-        _print_changes(heading, compared.changed(change), most)
-
-
-def _print_changes(heading: str, pairs: list["Paired"], most: int) -> None:
-    print(f"\n{heading}: {len(pairs)}")
-    for pair in pairs[:most]:
-        said = pair.utterance
-        print(f"  {said.name}: {said.text}" if said.text else f"  {said.name}")
-        print(f"    A: {_answer(pair.a)}\n    B: {_answer(pair.b)}")
-    if len(pairs) > most > 0:
-        print(f"  and {len(pairs) - most} more; --most {len(pairs)} lists all")
-
-
-def _answer(side: "Answer") -> str:
-    cause = side.model_cause or side.cause
-    return (side.text or "no answer") + (f"  [{cause}]" if cause else "")
+        pairs = compared.changed(change)
+        print(f"\n{heading}: {len(pairs)}")
+        for pair in pairs[:most]:
+            said = pair.utterance
+            print(f"  {said.name}: {said.text}" if said.text else f"  {said.name}")
+            for letter, side in ("A", pair.a), ("B", pair.b):
+                cause = side.model_cause or side.cause
+                print(f"    {letter}: {side.text or 'no answer'}{f'  [{cause}]' if cause else ''}")
+        if len(pairs) > most > 0:
+            print(f"  and {len(pairs) - most} more; --most {len(pairs)} lists all")
 
 
 def score(

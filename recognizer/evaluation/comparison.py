@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -49,17 +48,19 @@ class Paired:
         return {"change": self.change, **about, **sides}
 
 
-@dataclass(frozen=True)
 class Difference:
     """A rate in both runs, and the two-sided p-value of so large a difference.
 
     `p` takes recordings to be independent. `p_by_speaker` takes only speakers to be.
     """
 
-    a: Rate
-    b: Rate
-    p: float
-    p_by_speaker: float | None
+    def __init__(self, a: Rate, b: Rate, gains: dict[Paired, int]) -> None:
+        by_speaker: Counter[str | None] = Counter()
+        for pair, gain in gains.items():
+            by_speaker[pair.utterance.speaker] += gain
+        named = len(by_speaker) > 1 and None not in by_speaker
+        self.a, self.b, self.p = a, b, sign_flip_test(gains.values())
+        self.p_by_speaker = sign_flip_test(by_speaker.values()) if named else None
 
     def cells(self, higher: str, lower: str) -> list[str]:
         """Write a row under `HEADINGS`. The run `higher` is the better if B's rate is higher."""
@@ -77,12 +78,14 @@ class Comparison:
         shared = [(numbers[key], number) for number, key in enumerate(_keys(b)) if key in numbers]
         self.rank, self.unpaired = rank, len(a) + len(b) - 2 * len(shared)
         self.pairs = [Paired(a[i], b[j], (i, j), rank) for i, j in shared]
+        sums = ((pair.a.checksum, pair.b.checksum) for pair in self.pairs)
+        self.other_audio = sum(bool(x and y and x != y) for x, y in sums)  # under the same name
 
     @property
     def accuracy(self) -> Difference:
         rights = zip(*(pair.right for pair in self.pairs), strict=True)
         a, b = (Rate(100 * sum(right) / len(right)) for right in rights)
-        return _difference(a, b, {pair: pair.gain for pair in self.pairs})
+        return Difference(a, b, {pair: pair.gain for pair in self.pairs})
 
     @property
     def wer(self) -> Difference | None:
@@ -96,12 +99,6 @@ class Comparison:
         a = character_errors((pair.b.said, pair.a.text) for pair in pairs)
         b = character_errors((pair.b.said, pair.b.text) for pair in pairs)
         return _error_difference(pairs, a, b)
-
-    @property
-    def other_audio(self) -> int:
-        """How many recordings have the same name in both runs, but another sound."""
-        sums = ((pair.a.checksum, pair.b.checksum) for pair in self.pairs)
-        return sum(bool(a and b and a != b) for a, b in sums)
 
     def changed(self, change: str) -> list[Paired]:
         return [pair for pair in self.pairs if pair.change == change]
@@ -153,16 +150,7 @@ def _keys(run: Iterable[Answer]) -> Iterable[tuple[str, int]]:
 def _error_difference(pairs: list[Paired], a: list[Errors], b: list[Errors]) -> Difference | None:
     first, second = error_rate(a), error_rate(b)
     gains = {pair: x.total - y.total for pair, x, y in zip(pairs, a, b, strict=True)}
-    return None if first is None or second is None else _difference(first, second, gains)
-
-
-def _difference(a: Rate, b: Rate, gains: dict[Paired, int]) -> Difference:
-    by_speaker: Counter[str | None] = Counter()
-    for pair, gain in gains.items():
-        by_speaker[pair.utterance.speaker] += gain
-    named = len(by_speaker) > 1 and None not in by_speaker
-    of_speakers = sign_flip_test(by_speaker.values()) if named else None
-    return Difference(a, b, sign_flip_test(gains.values()), of_speakers)
+    return None if first is None or second is None else Difference(first, second, gains)
 
 
 def compare(a: Run, b: Run, rank: int = 1) -> Comparison:

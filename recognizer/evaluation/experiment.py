@@ -187,13 +187,10 @@ def _assess(
     """Return a recording's outcomes under some set-ups, in the form that a run stores."""
     utterance, wanted = task
     checksum = file_checksum(utterance.audio)
-    found = assess(utterance, ((models[index], recognizers[index]) for index in wanted))
-    return [_without_trees(replace(each, checksum=checksum)) for each in found]
-
-
-def _without_trees(outcome: Outcome) -> Outcome:
-    """A tree refers to whole rules, which are too large to send back. Its text is in `parse`."""
-    hypotheses = tuple(replace(hypothesis, tree=None) for hypothesis in outcome.hypotheses)
-    return replace(
-        outcome, result=outcome.result and replace(outcome.result, hypotheses=hypotheses)
-    )
+    outcomes = []
+    for each in assess(utterance, ((models[index], recognizers[index]) for index in wanted)):
+        # A tree refers to whole rules, which are too large to send back. Its text is in `parse`.
+        listed = tuple(replace(hypothesis, tree=None) for hypothesis in each.hypotheses)
+        result = each.result and replace(each.result, hypotheses=listed)
+        outcomes.append(replace(each, result=result, checksum=checksum))
+    return outcomes

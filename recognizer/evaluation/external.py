@@ -99,11 +99,6 @@ def _endings(path: str) -> list[str]:
     return ["/".join(parts[first:]) for first in range(len(parts))]
 
 
-class NBest(NamedTuple):
-    entries: tuple[Entry, ...]
-    accepted: bool
-
-
 class _Row(NamedTuple):
     """A `whole` list, or one entry of a list."""
 
@@ -116,8 +111,8 @@ class _Row(NamedTuple):
     id: str = ""
 
 
-def _read_lists(path: Path, utterances: list[Utterance], allow_missing: bool) -> list[NBest]:
-    """Return each utterance's list."""
+def _read_lists(path: Path, utterances: list[Utterance], allow_missing: bool) -> list[_Row]:
+    """Return each utterance's whole list."""
     recordings, strangers = Recordings(utterances), set()
     rows: defaultdict[int, list[_Row]] = defaultdict(list)
 
@@ -161,10 +156,10 @@ def _add(earlier: list[_Row], row: _Row) -> None:
     earlier.append(row)
 
 
-def _joined(rows: list[_Row]) -> NBest:
+def _joined(rows: list[_Row]) -> _Row:
     entries = [each for row in sorted(rows, key=lambda row: row.rank or 0) for each in row.entries]
     said = any(each.text.strip() for each in entries)
-    return NBest(tuple(entries) if said else (), said and all(row.accepted for row in rows))
+    return _Row(0, "", entries if said else [], accepted=all(row.accepted for row in rows))
 
 
 def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
@@ -275,8 +270,8 @@ def score_lists(
     depth = max(RANKS, *(len(each.entries) for each in listed))
     settings = Settings(lists.stem, manifest.absolute(), depth, lexicon.language)
     outcomes = (
-        judge_texts(utterance, entries, lexicon, accepted, with_slots)
-        for utterance, (entries, accepted) in zip(utterances, listed, strict=True)
+        judge_texts(utterance, row.entries, lexicon, row.accepted, with_slots)
+        for utterance, row in zip(utterances, listed, strict=True)
     )
     return write_run(folder, settings, track(outcomes, "Scoring", len(listed)), overwrite)
 

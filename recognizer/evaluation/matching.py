@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from recognizer.evaluation.edits import closest_reading
 from recognizer.evaluation.normalising import needs_no_spaces, read_alike, spoken, without_marks
@@ -11,7 +11,7 @@ from recognizer.manifest import PAUSE_MARKS, Utterance
 from recognizer.pronunciation import Lexicon, Phonemes, heard
 from recognizer.pronunciation.cmu import plain_arpabet
 from recognizer.pronunciation.phonemes import Variants, concatenate
-from recognizer.results import Hypothesis
+from recognizer.results import Hypothesis, TimedWord
 from recognizer.runtime.text import fold, words_of
 
 _SIGNED_NUMBER = re.compile(r"(?<!\w)[-.]+\d")
@@ -138,29 +138,16 @@ def _same_value(found: Any, expected: Any) -> bool:
     return found == expected or (same_signs and bool(_spellings(found) & _spellings(expected)))
 
 
-class Heard(NamedTuple):
-    """A word, or a stretch that was skipped, which has no confidence."""
-
-    start: float
-    end: float
-    text: str
-    confidence: float = 0.0
-
-
-def kept_words(hypothesis: Hypothesis) -> list[Heard]:
-    return [Heard(w.start, w.end, w.word, w.confidence or 0.0) for w in hypothesis.words]
-
-
-def all_heard(hypothesis: Hypothesis) -> list[Heard]:
+def all_heard(hypothesis: Hypothesis) -> list[TimedWord]:
     """Return the words with the repairs and asides, in the order in which they were said."""
     # A word that was cut off is given as its phonemes and a hyphen.
     phoneme = "[A-Za-z:]+" if needs_no_spaces(hypothesis.text) else "[A-Z]+"
     skipped = [
-        Heard(each.start, each.end, re.sub(rf"(?:\b{phoneme} )*\S+-(?!\S)", "", each.text))
+        TimedWord(re.sub(rf"(?:\b{phoneme} )*\S+-(?!\S)", "", each.text), each.start, each.end, ())
         for each in hypothesis.skipped
         if each.text and each.kind != "garbage"
     ]
-    return sorted(kept_words(hypothesis) + skipped, key=lambda each: each.start)
+    return sorted([*hypothesis.words, *skipped], key=lambda each: each.start)
 
 
 def whole_words(text: str) -> str:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from recognizer.errors import AudioError, RecognizerError, ScriptError
 from recognizer.evaluation.edits import Errors, Pair, Split, alignment
 from recognizer.evaluation.matching import (
-    Heard,
     all_heard,
     has_transcript,
     is_empty,
@@ -127,13 +126,13 @@ class Outcome:
         return self.hypotheses[0].text if self.accepted else ""
 
     @property
-    def heard(self) -> list[Heard]:
+    def heard(self) -> list[TimedWord]:
         """The answer with its repairs and asides."""
         return all_heard(self.hypotheses[0]) if self.accepted else []
 
     @property
     def verbatim(self) -> str:
-        return spaced(each.text for each in self.heard)
+        return spaced(each.word for each in self.heard)
 
     @property
     def spelled_right(self) -> bool | None:
@@ -255,7 +254,7 @@ def is_verbatim(hypothesis: Hypothesis, reference: Utterance, lexicon: Lexicon) 
     said = whole_words(reference.text or "")
     if not spoken(said) or (said == reference.text and not hypothesis.skipped):
         return False
-    heard = Entry(whole_words(spaced(each.text for each in all_heard(hypothesis))))
+    heard = Entry(whole_words(spaced(each.word for each in all_heard(hypothesis))))
     return is_right(heard.hypothesis(), replace(reference, text=said, phones=None), lexicon)
 
 

@@ -6,13 +6,13 @@ A sweep is a set-up for each combination of some settings' values.
 import contextlib
 import functools
 import hashlib
-import importlib.metadata
-import itertools
 import math
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
+from importlib.metadata import distributions
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -152,8 +152,9 @@ def _anchored(name: str) -> str:
 
 @functools.cache
 def versions() -> dict[str, str]:
+    installed = {n: each.version for n in _LIBRARIES for each in islice(distributions(name=n), 1)}
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return {name: _version(name) for name in _LIBRARIES} | {"python": python}
+    return dict.fromkeys(_LIBRARIES, "not installed") | installed | {"python": python}
 
 
 def model_checksum(model: Model) -> str:
@@ -171,13 +172,6 @@ def model_checksum(model: Model) -> str:
     pause = list(map(int, model.pause_columns))
     fitted = [asdict(each) for each in (model.calibration, model.judge) if each]
     return values_checksum([scorer, numbers, hmms, pause, model.language, *fitted])
-
-
-def _version(distribution: str) -> str:
-    try:
-        return importlib.metadata.version(distribution)
-    except importlib.metadata.PackageNotFoundError:
-        return "not installed"
 
 
 _KINDS = {
@@ -199,7 +193,7 @@ def read_grid(axes: Sequence[str]) -> list[Point]:
         raise RecognizerError("a setting is varied twice; give all its values at once")
     if (size := math.prod(map(len, grid.values()))) > MOST_POINTS:
         raise RecognizerError(f"a sweep has at most {MOST_POINTS} combinations, not {size}")
-    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 def varied(setup: Setup, point: Point) -> Setup:

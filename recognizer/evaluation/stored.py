@@ -88,17 +88,14 @@ class Run:
         """Yield each recording's outcome in the manifest's order, reading one at a time."""
         path, count = self.folder / RESULTS, 0
         try:
-            with path.open("rb") as lines:
-                for line in lines:
-                    number, outcome = parse_record(line, self.settings.root)
+            with contextlib.suppress(*DAMAGE), path.open("rb") as lines:
+                for number, outcome in (parse_record(line, self.settings.root) for line in lines):
                     if number != count:
                         break
                     count += 1
                     yield outcome
         except OSError as cause:
             raise RunError(f"{path}: {cause.strerror}") from None
-        except DAMAGE:
-            pass
         if count != len(self):
             raise RunError(f"{path}:{count + 1}: this result is damaged or missing; run it again")
 
@@ -113,7 +110,11 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
         advice = "repeat its command, without --overwrite, to resume it"
         raise RunError(f"{folder}: this run is not finished; {advice}")
     report_retired(settings.options, folder)
-    return Run(folder, settings, _read_summary(folder / SUMMARY))
+    with contextlib.suppress(*DAMAGE):
+        summary = json.loads(read_text(folder / SUMMARY, RunError))
+        if {"utterances", "curve", "speakers"} <= summary.keys():
+            return Run(folder, settings, summary)
+    raise RunError(f"{folder / SUMMARY}: this file is damaged; repeat the run's command")
 
 
 def read_settings(folder: Path) -> Settings:
@@ -134,14 +135,6 @@ def parse_record(line: bytes, root: Path) -> tuple[int, Outcome]:
     return checked(stored["number"], int), Outcome.from_json(stored, root)
 
 
-def _read_summary(path: Path) -> dict[str, Any]:
-    with contextlib.suppress(*DAMAGE):
-        summary = json.loads(read_text(path, RunError))
-        if {"utterances", "curve", "speakers"} <= summary.keys():
-            return summary
-    raise RunError(f"{path}: this file is damaged; repeat the run's command")
-
-
 def file_checksum(path: Path) -> str | None:
     """Return a file's SHA-256, or None if it is no readable file."""
     try:
@@ -151,10 +144,8 @@ def file_checksum(path: Path) -> str | None:
 
 
 def values_checksum(values: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for value in values:
-        digest.update(json.dumps(value, sort_keys=True).encode())
-    return digest.hexdigest()
+    text = "".join(json.dumps(value, sort_keys=True) for value in values)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 @functools.lru_cache(256)

@@ -77,14 +77,11 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
     for faint, *others in zip(*columns, strict=True):
         parses = [faint, *others[1:]]
         if others and others[0].right != faint.right:
-            parses.insert(0, replace(others[0], fits=_worse_marks(faint.fits)))
+            # These stand in for the fits of a parse that wins a tie only if marks have no weight.
+            worse = {n: fit - (n in ("boundaries", "prominence")) for n, fit in faint.fits.items()}
+            parses.insert(0, replace(others[0], fits=worse))
         found += [parse for at, parse in enumerate(parses) if parse not in parses[:at]]
     return found
-
-
-def _worse_marks(fits: Mapping[str, float]) -> dict[str, float]:
-    """Stand in for the fits of a parse that wins a tie only while marks have no weight."""
-    return {name: fit - (name in ("boundaries", "prominence")) for name, fit in fits.items()}
 
 
 def is_won(drawn: Sequence[ListEntry], weights: Weights) -> bool:

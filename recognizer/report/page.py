@@ -17,7 +17,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import soundfile
 
@@ -48,6 +48,9 @@ BATCH = 100
 CONFUSIONS = 30
 _COLOURS = 6  # of the page's style sheet; more curves that cross can't be told apart
 
+# For each source and checksum, which runs may share: its number, its row, and whether any failed.
+Sounds = dict[tuple[object, str | None], tuple[int, Utterance, bool]]
+
 
 def write_report(
     folders: Iterable[str | os.PathLike[str]],
@@ -62,9 +65,8 @@ def write_report(
     """
     path = Path(path)
     check_replaceable(path, overwrite, *HTML)
-    runs = _told_apart(list(map(open_run, folders)))
-    clips = Clips()
-    listings = [Listing(run, clips) for run in runs]
+    sounds = Sounds()
+    listings = [Listing(run, sounds) for run in _told_apart(list(map(open_run, folders)))]
     shared = {"Rate": Rate, "packed": packed, "percent": lambda rate: percent(rate) or "–"}
     page = template("page.html", **shared).generate(
         listings=listings,
@@ -72,7 +74,7 @@ def write_report(
         runs=[listing.run for listing in listings],
         pairings=_pairings(listings),
         panels=_panels(listings),
-        clips=() if audio_megabytes is None else clips.encoded(audio_megabytes),
+        clips=() if audio_megabytes is None else _clips(sounds, audio_megabytes),
     )
     with writing(path, "the report"):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -80,58 +82,31 @@ def write_report(
             file.writelines(page)
 
 
-class Clip(NamedTuple):
-    """A recording in base64, or why it can't be had."""
-
-    number: int
-    content: str
-    problem: str = ""
-
-
-class Clips:
-    """The recordings of some runs. One that several runs share is there once."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[tuple[object, str | None], int] = {}
-        self._sources: dict[int, tuple[Utterance, str | None]] = {}
-        self._failed: set[int] = set()
-
-    def number(self, outcome: Outcome) -> int:
-        utterance = outcome.utterance
-        key = utterance.source, outcome.checksum
-        number = self._numbers.setdefault(key, len(self._numbers))
-        self._sources[number] = utterance, outcome.checksum
-        if not outcome.correct:
-            self._failed.add(number)
-        return number
-
-    def encoded(self, megabytes: float) -> Iterator[Clip]:
-        """Yield the failures' clips, and then the others while there is room."""
-        size = 0
-        order = sorted(self._sources, key=lambda number: number not in self._failed)
-        for number in track(order, "Embedding audio", len(order)):
-            room = max(megabytes, MOST_FAILURE_MEGABYTES * (number in self._failed))
-            if size < room * 1e6:
-                clip = _clip(number, *self._sources[number])
-                size += len(clip.content)
-                yield clip
+def _clips(sounds: Sounds, megabytes: float) -> Iterator[tuple[int, str, str]]:
+    """Yield each number with its `_clip`: the failures', and then others while there is room."""
+    size, order = 0, sorted(sounds.items(), key=lambda sound: not sound[1][2])
+    for (_, checksum), (number, utterance, failed) in track(order, "Embedding audio", len(order)):
+        if size < max(megabytes, MOST_FAILURE_MEGABYTES * failed) * 1e6:
+            content, problem = _clip(utterance, checksum)
+            size += len(content)
+            yield number, content, problem
 
 
-def _clip(number: int, utterance: Utterance, checksum: str | None) -> Clip:
+def _clip(utterance: Utterance, checksum: str | None) -> tuple[str, str]:
+    """Return a recording in base64, or else why it can't be had."""
     try:
         samples = utterance.samples(_LONGEST_MINUTES * 60)
     except AudioError:
-        why = f"The file couldn't be read as sound, or lasts over {_LONGEST_MINUTES} minutes."
-        return Clip(number, "", why)
+        return "", f"The file couldn't be read as sound, or lasts over {_LONGEST_MINUTES} minutes."
     if checksum and checksum != file_checksum(utterance.audio):
-        return Clip(number, "", "The file was changed after the run.")
+        return "", "The file was changed after the run."
     # A faint recording should be audible too.
     louder = samples * (0.9 / max(float(abs(samples).max()), 1e-3))
     encoded = io.BytesIO()
     soundfile.write(
         encoded, louder, RATE, format="MP3", compression_level=_COMPRESSION, bitrate_mode="VARIABLE"
     )
-    return Clip(number, base64.b64encode(encoded.getvalue()).decode())
+    return base64.b64encode(encoded.getvalue()).decode(), ""
 
 
 class Listing:
@@ -140,7 +115,7 @@ class Listing:
     Its measures are counted afresh, since a stored summary's are rounded already.
     """
 
-    def __init__(self, run: Run, clips: Clips) -> None:
+    def __init__(self, run: Run, sounds: Sounds) -> None:
         options, self.tradeoff = run.settings.options, None
         # In runs of releases up to 0.3.0, which had no second pass, the threshold was the match's.
         is_old = "threshold" in options and "second_pass" not in options
@@ -154,7 +129,10 @@ class Listing:
         while batch := list(itertools.islice(outcomes, BATCH)):
             self.batches.append(packed([_details(outcome) for outcome in batch]))
             for outcome in batch:
-                rows.append(_row(outcome, self.tested) | {"clip": clips.number(outcome)})
+                key = outcome.utterance.source, outcome.checksum
+                number, _, failed = sounds.get(key, (len(sounds), None, False))
+                sounds[key] = number, outcome.utterance, failed or not outcome.correct
+                rows.append(_row(outcome, self.tested) | {"clip": number})
                 self.tallies.append(Tally(outcome))
                 if self.tradeoff:
                     self.tradeoff.add(outcome)
@@ -249,12 +227,8 @@ def _told_apart(runs: list[Run]) -> list[Run]:
     if len({run.settings.name for run in runs}) == len(runs):
         return runs
     shared = os.path.commonpath([run.folder.resolve() for run in runs])
-
-    def renamed(run: Run) -> Run:
-        name = f"{run.settings.name} in {run.folder.resolve().relative_to(shared)}"
-        return replace(run, settings=replace(run.settings, name=name))
-
-    return list(map(renamed, runs))
+    names = (f"{run.settings.name} in {run.folder.resolve().relative_to(shared)}" for run in runs)
+    return [replace(run, settings=replace(run.settings, name=next(names))) for run in runs]
 
 
 def _panels(listings: list[Listing]) -> list[dict[str, Any]]:

@@ -34,35 +34,33 @@ class Tradeoff:
         if overruled or outcome.result.reason is Reason.CANCELLED:
             match = -math.inf
         if not is_empty(outcome.reference):
-            bisect.insort(self._right if outcome.rank == 1 else self._wrong, match)
+            (self._right if outcome.rank == 1 else self._wrong).append(match)
         else:  # A sentence of no words is no false accept.
-            bisect.insort(self._empty, -math.inf if outcome.rank == 1 else match)
+            self._empty.append(-math.inf if outcome.rank == 1 else match)
 
     @property
     def of_empty_references(self) -> bool:
         """Without these there are no false accepts, so wrong answers stand against right ones."""
         return bool(self._empty)
 
+    @cached_property
+    def _sides(self) -> tuple[list[float], list[float]]:
+        """The confidences, in order, of those that ought to be accepted and of the others."""
+        wanted = self._right + self._wrong if self._empty else self._right
+        return sorted(wanted), sorted(self._empty or self._wrong)
+
     @property
-    def sizes(self) -> tuple[int, int]:
-        """How many recordings ought to be accepted, and how many rejected."""
-        if self.of_empty_references:
-            return len(self._right) + len(self._wrong), len(self._empty)
-        return len(self._right), len(self._wrong)
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(map(len, self._sides))
 
     def errors(self, threshold: float) -> tuple[int, int]:
         """Count those that would be rejected and ought not, and accepted and ought not."""
-        right, wrong, empty = (
-            bisect.bisect_right(matches, threshold)
-            for matches in (self._right, self._wrong, self._empty)
-        )
-        if self.of_empty_references:
-            return right + wrong, len(self._empty) - empty
-        return right, len(self._wrong) - wrong
+        wanted, unwanted = (bisect.bisect_right(side, threshold) for side in self._sides)
+        return wanted, self.sizes[1] - unwanted
 
     def thresholds(self) -> list[float]:
         """Return those from 0 to 1 at which a count may change."""
-        return sorted({0, 1, *(max(0, m) for m in (*self._right, *self._wrong, *self._empty))})
+        return sorted({0, 1, *(max(0, match) for side in self._sides for match in side)})
 
     def corners(self) -> list[float]:
         """Return the least threshold for each point at which the curve turns or ends."""

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recognizer.evaluation.edits import parse_alternations
-from recognizer.evaluation.matching import Heard, has_transcript, kept_words
+from recognizer.evaluation.matching import has_transcript
 from recognizer.evaluation.normalising import spoken
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.stored import Run
 from recognizer.manifest import Utterance
-from recognizer.results import Timing
+from recognizer.results import TimedWord, Timing
 from recognizer.runtime.files import save_text
 
 _LONGEST_NAME = 60  # characters, of up to four bytes each
@@ -94,13 +94,13 @@ def ctm_texts(each: Identified) -> Iterator[str]:
         # With a label there, a first word in angle brackets is not taken for one.
         segment = f"{each.id} 1 {each.speaker} 0.000 {end:.3f} <o>"
         yield " ".join([segment, *_reference(outcome)]) + "\n"
-        for heard in kept_words(outcome.hypotheses[0]) if outcome.accepted else [], outcome.heard:
+        for heard in outcome.hypotheses[0].words if outcome.accepted else [], outcome.heard:
             # sclite loses its place at a file that the CTM lacks.
             lines = list(_timed_words(heard)) or [f"0.000 0.000 {_NO_WORD} 0.0000"]
             yield "".join(f"{each.id} 1 {line}\n" for line in lines)
 
 
-def _timed_words(words: list[Heard]) -> Iterator[str]:
+def _timed_words(words: Sequence[TimedWord]) -> Iterator[str]:
     """A word that is scored as several, such as `twenty-five`, shares its time among them.
 
     sclite takes words in order of time. So a correction that was said after the words that follow
@@ -108,10 +108,10 @@ def _timed_words(words: list[Heard]) -> Iterator[str]:
     """
     for at, word in enumerate(words):
         latest = min((later.start for later in words[at + 1 :]), default=word.end)
-        start, end, parts = min(word.start, latest), min(word.end, latest), _words(word.text)
+        start, end, parts = min(word.start, latest), min(word.end, latest), _words(word.word)
         for index, part in enumerate(parts):
             length = (end - start) / len(parts)
-            yield f"{start + index * length:.3f} {length:.3f} {part} {word.confidence:.4f}"
+            yield f"{start + index * length:.3f} {length:.3f} {part} {word.confidence or 0:.4f}"
 
 
 def _reference(outcome: Outcome) -> list[str]:
