@@ -17,7 +17,8 @@ _SCORE_COLUMNS = ("score", "acoustic", "grammar", "pause", "prosody", "confidenc
 _LATER_COLUMNS = ("skipped", "spans", "rescoring", "second_pass")
 _DECODED_COLUMNS = ("phones", "slots", *_SCORE_COLUMNS, *_LATER_COLUMNS)
 # Where commas are decimal marks, a spreadsheet begins a new cell at a semicolon, quoted or not.
-_CELL_START, _SIGN = r"(^|[;\t\r\n])", r"(?=[\s\"]{0,99}[=+\-@＝＋－＠])"
+_OPERATOR = re.compile(r"[=+\-@＝＋－＠]")
+_CELL_START, _SIGN = r"(^|[;\t\r\n])", rf"(?=[\s\"]{{0,99}}{_OPERATOR.pattern})"
 _FORMULA = re.compile(_CELL_START + _SIGN)
 _GUARDED = re.compile(f"{_CELL_START}'{_SIGN}")
 
@@ -90,7 +91,8 @@ def _cell(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     if value and isinstance(value, (dict, list)):
         value = _json(value)
-    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value
+    is_suspect = isinstance(value, str) and _OPERATOR.search(value)
+    return _FORMULA.sub(r"\1'", value) if is_suspect else value
 
 
 def unguarded(cell: str) -> str:

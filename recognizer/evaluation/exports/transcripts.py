@@ -5,6 +5,7 @@ Each recording has a name that is safe in such files, and as a file's.
 
 import functools
 import itertools
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -94,24 +95,27 @@ def ctm_texts(each: Identified) -> Iterator[str]:
         # With a label there, a first word in angle brackets is not taken for one.
         segment = f"{each.id} 1 {each.speaker} 0.000 {end:.3f} <o>"
         yield " ".join([segment, *_reference(outcome)]) + "\n"
-        for heard in outcome.hypotheses[0].words if outcome.accepted else [], outcome.heard:
-            # sclite loses its place at a file that the CTM lacks.
-            lines = list(_timed_words(heard)) or [f"0.000 0.000 {_NO_WORD} 0.0000"]
-            yield "".join(f"{each.id} 1 {line}\n" for line in lines)
+        kept, heard = list(outcome.hypotheses[0].words if outcome.accepted else ()), outcome.heard
+        yield (text := _timed_words(each.id, kept))
+        yield text if heard == kept else _timed_words(each.id, heard)
 
 
-def _timed_words(words: Sequence[TimedWord]) -> Iterator[str]:
+def _timed_words(name: str, words: Sequence[TimedWord]) -> str:
     """A word that is scored as several, such as `twenty-five`, shares its time among them.
 
     sclite takes words in order of time. So a correction that was said after the words that follow
     it stands in its place in the sentence, with no length.
     """
-    for at, word in enumerate(words):
-        latest = min((later.start for later in words[at + 1 :]), default=word.end)
+    lines, latest = [], math.inf
+    for word in reversed(words):
         start, end, parts = min(word.start, latest), min(word.end, latest), _words(word.word)
-        for index, part in enumerate(parts):
+        for index, part in reversed(list(enumerate(parts))):
             length = (end - start) / len(parts)
-            yield f"{start + index * length:.3f} {length:.3f} {part} {word.confidence or 0:.4f}"
+            times = f"{start + index * length:.3f} {length:.3f}"
+            lines.append(f"{name} 1 {times} {part} {word.confidence or 0:.4f}\n")
+        latest = start
+    # sclite loses its place at a file that the CTM lacks.
+    return "".join(reversed(lines)) or f"{name} 1 0.000 0.000 {_NO_WORD} 0.0000\n"
 
 
 def _reference(outcome: Outcome) -> list[str]:
