@@ -39,6 +39,8 @@ _OTHER_ANSWERS = ("hypothesis", "hyp", "prediction", "pred_text", "answer")
 _RANKED = re.compile(r"(.+)-(\d{1,4})")  # as Kaldi's lattice-to-nbest names entries
 _TRN = re.compile(r"(.*)\(([^(]*?)(?: -?\d++)?\)")  # PocketSphinx puts a score after the id
 
+NBest = tuple[list[Entry], bool]  # a list, and whether it was accepted
+
 
 class Recordings:
     """An index by id, and by every ending of a file's path, with or without its extension."""
@@ -111,8 +113,8 @@ class _Row(NamedTuple):
     id: str = ""
 
 
-def _read_lists(path: Path, utterances: list[Utterance], allow_missing: bool) -> list[_Row]:
-    """Return each utterance's whole list."""
+def _read_lists(path: Path, utterances: list[Utterance], allow_missing: bool) -> list[NBest]:
+    """Return each utterance's list."""
     recordings, strangers = Recordings(utterances), set()
     rows: defaultdict[int, list[_Row]] = defaultdict(list)
 
@@ -156,10 +158,10 @@ def _add(earlier: list[_Row], row: _Row) -> None:
     earlier.append(row)
 
 
-def _joined(rows: list[_Row]) -> _Row:
+def _joined(rows: list[_Row]) -> NBest:
     entries = [each for row in sorted(rows, key=lambda row: row.rank or 0) for each in row.entries]
     said = any(each.text.strip() for each in entries)
-    return _Row(0, "", entries if said else [], accepted=all(row.accepted for row in rows))
+    return entries if said else [], all(row.accepted for row in rows)
 
 
 def _read_rows(path: Path, recordings: Recordings) -> list[_Row]:
@@ -258,7 +260,7 @@ def score_lists(
         lexicon = lexicon_of(grammar, lexicons)
         with_slots = functools.partial(_parsed, TextParser(grammar, lexicons))
     else:
-        firsts = [first for each in listed for first in each.entries[:1]]
+        firsts = [first for entries, _ in listed for first in entries[:1]]
         lexicon = Lexicon(language_of(w for first in firsts for w in first.text.split()), lexicons)
         if any(first.slots is not None for first in firsts):
             with_slots = copy.copy
@@ -267,11 +269,11 @@ def score_lists(
                 f"{manifest}: its references are slots; name a grammar to fill them, "
                 "or give the nbest.csv or recordings.jsonl of a run's export"
             )
-    depth = max(RANKS, *(len(each.entries) for each in listed))
+    depth = max(RANKS, *(len(entries) for entries, _ in listed))
     settings = Settings(lists.stem, manifest.absolute(), depth, lexicon.language)
     outcomes = (
-        judge_texts(utterance, row.entries, lexicon, row.accepted, with_slots)
-        for utterance, row in zip(utterances, listed, strict=True)
+        judge_texts(utterance, entries, lexicon, accepted, with_slots)
+        for utterance, (entries, accepted) in zip(utterances, listed, strict=True)
     )
     return write_run(folder, settings, track(outcomes, "Scoring", len(listed)), overwrite)
 

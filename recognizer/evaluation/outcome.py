@@ -204,7 +204,7 @@ class Outcome:
         }
         outcome = checked({**stored, **nested}, cls)
         # A stored run may give a cause for an empty reference that was rightly rejected.
-        return replace(outcome, cause=None) if outcome.correct else outcome
+        return replace(outcome, cause=None) if outcome.cause and outcome.correct else outcome
 
 
 def utterance_to_json(utterance: Utterance, root: Path) -> dict[str, Any]:

@@ -48,7 +48,7 @@ BATCH = 100
 CONFUSIONS = 30
 _COLOURS = 6  # of the page's style sheet; more curves that cross can't be told apart
 
-# For each source and checksum, which runs may share: its number, its row, and whether any failed.
+# A recording's number, its utterance and whether any run failed on it, by its source and checksum.
 Sounds = dict[tuple[object, str | None], tuple[int, Utterance, bool]]
 
 
@@ -84,8 +84,9 @@ def write_report(
 
 def _clips(sounds: Sounds, megabytes: float) -> Iterator[tuple[int, str, str]]:
     """Yield each number with its `_clip`: the failures', and then others while there is room."""
-    size, order = 0, sorted(sounds.items(), key=lambda sound: not sound[1][2])
-    for (_, checksum), (number, utterance, failed) in track(order, "Embedding audio", len(order)):
+    size, listed = 0, [(*sound, checksum) for (_, checksum), sound in sounds.items()]
+    listed.sort(key=lambda sound: not sound[2])
+    for number, utterance, failed, checksum in track(listed, "Embedding audio", len(listed)):
         if size < max(megabytes, MOST_FAILURE_MEGABYTES * failed) * 1e6:
             content, problem = _clip(utterance, checksum)
             size += len(content)

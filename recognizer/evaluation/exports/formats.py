@@ -14,7 +14,7 @@ from pathlib import Path
 from recognizer.evaluation.exports import tables, transcripts
 from recognizer.evaluation.exports.transcripts import Identified, identified
 from recognizer.evaluation.stored import RESULTS, Run, RunError, encoded, file_checksum
-from recognizer.runtime.files import create, drafts_in, writing
+from recognizer.runtime.files import drafts_in, writing
 from recognizer.runtime.progress import messages
 from recognizer.runtime.records import read_record, record_text
 
@@ -27,8 +27,8 @@ _FORMATS: dict[str, tuple[list[str], Callable[[Identified], Iterable[str]]]] = {
     "textgrid": (["textgrids/*.TextGrid"], transcripts.textgrid_texts),
     "lattice": (["lattices/*.lat"], lambda _: ()),  # These need the model and the search.
 }
-_BATCH = 500  # texts that are gathered before they are written
 _WITH_TIMES = ("ctm", "textgrid", "lattice")
+_BATCH = 500  # texts that are gathered before they are written
 
 FORMAT = 1
 _INVENTORY = ".export.json"
@@ -115,8 +115,8 @@ def exporting(folder: Path, paths: list[Path], run: str | None, overwrite: bool)
             for path in sorted(scratch.rglob("*")):
                 if checksum := file_checksum(path):
                     files[path.relative_to(scratch).as_posix()] = checksum
-            with create(scratch / _INVENTORY) as file:
-                file.write(record_text(vars(Inventory(run, files)), FORMAT))
+            inventory = record_text(vars(Inventory(run, files)), FORMAT)
+            (scratch / _INVENTORY).write_bytes(encoded(inventory))
         for name in earlier.files.keys() - files.keys():
             _remove_unless_edited(folder / name, earlier.files[name], folder)
     _name_strangers(folder, files)

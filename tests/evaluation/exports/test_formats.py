@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from praatio import textgrid
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.exports.formats import export
 from recognizer.results import Hypothesis, Scores
-from tests.runs import awkward_outcomes, outcome, store
+from tests.runs import awkward_outcomes, outcome, store, with_first
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1+1", "＝1+1"]
 
@@ -57,6 +58,23 @@ def test_tables_have_each_recording_and_each_entry(tmp_path, awkward):
     lines = map(json.loads, (tmp_path / "recordings.jsonl").read_text("utf-8").splitlines())
     lists = [tuple(map(Hypothesis.from_json, line["hypotheses"])) for line in lines]
     assert lists == [each.hypotheses for each in awkward]
+
+
+def test_a_long_run_has_each_recording_once_and_in_order(tmp_path):
+    names = [f"n{number}" for number in range(130)]
+    outcomes = [outcome(tmp_path / f"{name}.wav", "go", ["go", "no"]) for name in names]
+    export(store(tmp_path / "run", outcomes), folder := tmp_path / "out")
+    assert [row["id"] for row in table(folder / "recordings.csv")] == names
+    assert [row["id"] for row in table(folder / "nbest.csv")][::2] == names
+    assert (folder / "hyp.trn").read_text() == "".join(f"go (all-{name})\n" for name in names)
+    assert {path.stem for path in (folder / "textgrids").iterdir()} == set(names)
+
+
+def test_a_name_that_is_not_utf8_and_an_infinite_slot_are_read_back(tmp_path):
+    odd = with_first(outcome(tmp_path / "\udcff.wav", "go", ["go"]), slots={"n": math.inf})
+    export(store(tmp_path / "run", [odd]), tmp_path, ["jsonl"])
+    row = json.loads((tmp_path / "recordings.jsonl").read_text("utf-8"))
+    assert (row["audio"], row["hypotheses"][0]["slots"]) == ("\udcff.wav", {"n": math.inf})
 
 
 @pytest.fixture
