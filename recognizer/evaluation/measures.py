@@ -9,6 +9,7 @@ from typing import Any
 
 from recognizer.evaluation.edits import Errors, character_errors
 from recognizer.evaluation.matching import has_transcript
+from recognizer.evaluation.normalising import division
 from recognizer.evaluation.outcome import Cause, ModelCause, Outcome
 from recognizer.evaluation.rates import Rate
 
@@ -30,7 +31,8 @@ class Answer:
         self.said = (outcome.utterance.text or "") if has_transcript(outcome.utterance) else None
         self.text, self.rank = outcome.answer, outcome.right_from()
         self.cause, self.model_cause = outcome.cause, outcome.model_cause
-        self.words, self.division = outcome.word_errors(), outcome.division()
+        self.words = outcome.word_errors()
+        self.division = division(outcome.utterance.text or "", self.text)
 
 
 class Tally(Answer):

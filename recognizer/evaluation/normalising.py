@@ -49,9 +49,14 @@ def needs_no_spaces(text: str) -> bool:
     return bool(re.search(_UNSPACED, text))
 
 
-def is_divided(text: str) -> bool:
-    """Tell whether spaces have been put between the words of such a script."""
-    return bool(re.search(rf"{_UNSPACED}\s+{_UNSPACED}", text))
+def division(reference: str, answer: str) -> int:
+    """Vote on whether a set's references are divided into words, which its WER needs.
+
+    1 is for such a script with spaces, and -1 for one without them whose answer has more words.
+    """
+    if re.search(rf"{_UNSPACED}\s+{_UNSPACED}", reference):
+        return 1
+    return -(needs_no_spaces(reference) and len(spoken(answer)) > len(spoken(reference)))
 
 
 def read_alike(first: str, second: str, language: str) -> bool:

@@ -16,7 +16,7 @@ from recognizer.evaluation.matching import (
     slot_errors,
     whole_words,
 )
-from recognizer.evaluation.normalising import characters, is_divided, needs_no_spaces, spoken
+from recognizer.evaluation.normalising import characters, needs_no_spaces, spoken
 from recognizer.grammar.orthography import spaced
 from recognizer.manifest import Utterance
 from recognizer.pronunciation import Lexicon, Phonemes
@@ -171,17 +171,6 @@ class Outcome:
         for text in [text for each in listed for text in (each.text, *each.also)][1:]:
             least = least and min(least, self.word_errors(text).total)
         return least
-
-    def division(self) -> int:
-        """Vote on whether a set's references are divided into words, which its WER needs.
-
-        1 is for Japanese with spaces, and -1 for Japanese without them whose answer has more
-        words. Any other reference gives 0.
-        """
-        text = self.utterance.text or ""
-        if is_divided(text):
-            return 1
-        return -(needs_no_spaces(text) and len(spoken(self.answer)) > len(spoken(text)))
 
     def to_json(self, root: Path) -> dict[str, Any]:
         return {

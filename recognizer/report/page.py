@@ -19,15 +19,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import soundfile
 
 from recognizer.audio import RATE
 from recognizer.errors import AudioError
 from recognizer.evaluation.comparison import CHANGES, HEADINGS, Comparison
-from recognizer.evaluation.edits import Pair
 from recognizer.evaluation.matching import slot_errors
 from recognizer.evaluation.measures import Tally, finest_causes, summarise
-from recognizer.evaluation.normalising import characters, spoken
+from recognizer.evaluation.normalising import characters, division, spoken
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.rates import Rate, percent
 from recognizer.evaluation.stored import Run, file_checksum, open_run
@@ -157,8 +157,10 @@ def _row(outcome: Outcome, tested: str) -> dict[str, Any]:
     """A rejection's `errors` are the whole reference, but its `pairs` are its first entry's."""
     utterance, result = outcome.utterance, outcome.result
     lenient = replace(outcome, result=result and replace(result, accepted=bool(result.hypotheses)))
-    unit = characters if lenient.division() < 0 else spoken
-    words, slots = outcome.alignment(split=unit), _slot_errors(lenient)
+    unit = characters if division(utterance.text or "", lenient.answer) < 0 else spoken
+    words, slots = outcome.alignment(split=unit), []
+    if lenient.accepted and outcome.slots_right is not None and utterance.slots is not None:
+        slots = slot_errors(outcome.hypotheses[0].slots, utterance.slots)
     errors = sum(said != heard for said, heard in words or slots)
     # Another spelling of the right sound is no mistake.
     is_mistaken = lenient.accepted and not (outcome.correct or lenient.correct)
@@ -187,12 +189,6 @@ def _reference(outcome: Outcome) -> str:
     return utterance.text or " ".join(utterance.phones or ()) or slots
 
 
-def _slot_errors(outcome: Outcome) -> list[Pair]:
-    expected = outcome.utterance.slots
-    known = outcome.accepted and outcome.slots_right is not None and expected is not None
-    return slot_errors(outcome.hypotheses[0].slots, expected or {}) if known else []
-
-
 def _details(outcome: Outcome) -> dict[str, Any]:
     utterance = outcome.utterance
     return {
@@ -219,8 +215,11 @@ def _entry(hypothesis: Hypothesis, right: bool) -> dict[str, Any]:
 
 
 def packed(value: Any) -> str:
-    text = json.dumps(value, separators=(",", ":"), default=vars)
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+    try:
+        text = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # A file name that is not UTF-8 holds lone surrogates.
+        text = json.dumps(value, separators=(",", ":"), default=vars).encode()
+    return base64.b64encode(gzip.compress(text, 6, mtime=0)).decode()
 
 
 def _told_apart(runs: list[Run]) -> list[Run]:

@@ -1,5 +1,6 @@
 """The report, as Chromium shows it."""
 
+import math
 import re
 import shutil
 from dataclasses import replace
@@ -166,6 +167,16 @@ def test_right_recordings_are_embedded_while_there_is_room(folder):
         return re.findall(r'id="clip-(\d)"', (folder / "other.html").read_text("utf-8"))
 
     assert [playable(None), playable(0), playable(1)] == [[], ["1"], ["1", "0"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "slots"), [("\udcff", {}), ("会議", {"n": math.inf})], ids=["not UTF-8", "infinite"]
+)
+def test_what_json_cannot_hold_does_not_spoil_the_page(page, tmp_path, name, slots):
+    odd = with_first(outcome(tmp_path / f"{name}.wav", "go", ["会議 go"]), slots=slots)
+    write_report([store(tmp_path / "run", [odd]).folder], path := tmp_path / "page.html")
+    page.goto(path.as_uri())
+    open_row(page, 0, "#entries :text('会議')")
 
 
 def test_only_a_page_is_replaced(folder):
