@@ -1,6 +1,5 @@
 """Commands that decode a manifest and judge the results: `eval`, `sweep` and `tune`."""
 
-import contextlib
 import itertools
 import tempfile
 from collections.abc import Callable, Sequence
@@ -66,10 +65,9 @@ class Plan:
         ]
         experiment = Experiment(setups, manifest, self.jobs, self.scheduler)
         report_guesses(experiment.guesses)
-        with contextlib.ExitStack() as stack:
+        with tempfile.TemporaryDirectory() as scratch:
+            folders = [Path(self.run or scratch, name) for name in subfolders]
             if self.run or self.page:
-                root = self.run or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-                folders = [root / name for name in subfolders]
                 show([run.summary for run in experiment.store(folders, self.overwrite)])
             else:
                 show(experiment.measure())

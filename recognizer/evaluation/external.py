@@ -52,7 +52,7 @@ class Recordings:
         self._named: defaultdict[str, set[int]] = defaultdict(set)
         self._folded: defaultdict[str, set[int]] = defaultdict(set)
         self._exported: dict[tuple[str, str], int] = {}
-        named = zip(self.numbers, utterances, identities(utterances), strict=True)
+        named = zip(self.numbers, utterances, map(identities(), utterances), strict=True)
         for number, utterance, (own, speaker) in named:
             self._exported[f"{speaker}-{own}", ""] = number
             self._exported[utterance.name, own] = number

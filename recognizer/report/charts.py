@@ -6,7 +6,6 @@ Those here show accuracy by rank, or against a swept setting.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from recognizer.evaluation.rates import percent
@@ -35,8 +34,7 @@ class Mark(NamedTuple):
     own: bool = False  # whether it is the setting of the chosen run
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     """A `chosen` line with its marks and its `band`, over the `others`."""
 
     x: Axis

@@ -6,7 +6,7 @@ import pytest
 
 from recognizer import Recognizer, RecognizerError
 from recognizer.decoding.word_graph import Link, WordGraph, word_graph
-from recognizer.evaluation.exports.lattices import dictionary_lines, slf_lines
+from recognizer.evaluation.exports.lattices import lattice_texts, slf_lines
 from recognizer.options import Options
 from recognizer.text.parser import TextParser
 from recognizer.turns.endpointer import single_result, single_turn
@@ -112,7 +112,8 @@ def sentence_of(word):
 
 @pytest.mark.parametrize("word", ["'em", '"q', "new york", "a\\b", "a=b", "会議\u3000室"])
 def test_any_word_and_name_survives_the_format(word):
-    dictionary = read_dictionary(dictionary_lines([word]))
+    texts = dict(lattice_texts([("u", sentence_of(word))]))
+    dictionary = read_dictionary(texts["words.dict"].splitlines())
     assert dictionary == {"<s>": None, "</s>": None, word: word}
     graph = read_slf(slf_lines("会" * 60, sentence_of(word)), dictionary)
     assert best_texts(graph, 1) == [(word, -9.0, -3.0)]

@@ -72,7 +72,9 @@ def lattice_texts(graphs: Iterable[tuple[str, WordGraph]]) -> Iterator[tuple[str
             yield f"{name}.{kind}.txt", _text([*openfst, final])
             yield f"{archive}.ark", _text([name, *kaldi, final, ""])
     yield "words.txt", _text(f"{symbol} {number}" for symbol, number in symbols.items())
-    yield "words.dict", _text(dictionary_lines(words))
+    # No word has phonemes. The silences have no output, so transcripts lack them.
+    spoken = map(_escaped, sorted(words - {OPENING, CLOSING}))
+    yield "words.dict", _text([f"{OPENING} []", f"{CLOSING} []", *spoken])
     yield "htk.conf", _text(_CONFIGURATION)
 
 
@@ -122,12 +124,6 @@ def slf_lines(name: str, graph: WordGraph) -> Iterator[str]:
         yield f"J={number} S={start} E={end} W={_escaped(word)} v=1 {scores}"
 
 
-def dictionary_lines(words: Iterable[str]) -> Iterator[str]:
-    """List the words without phonemes. The silences have no output, so transcripts lack them."""
-    yield from (f"{silence} []" for silence in (OPENING, CLOSING))
-    yield from map(_escaped, sorted(set(words) - {OPENING, CLOSING}))
-
-
 def _escaped(text: str) -> str:
     """HTK's strings end at white space, unless they begin with a quote. Escapes may be octal."""
     if len(text.encode()) > _LONGEST_VALUE:
@@ -146,12 +142,11 @@ def _rebuilt(run: Run) -> Recognizer:
         return {f.name: stored.options[f.name] for f in fields(kind) if f.name in stored.options}
 
     weights, pause_model = Weights(**values(Weights)), decoding["pause_model"]
+    model, frame = decoding["model"], decoding.get("frame")
     setup = Setup(
         stored.name,
         decoding["grammar"],
-        StoredScores(decoding["model"], frame)
-        if (frame := decoding.get("frame"))
-        else decoding["model"],
+        StoredScores(model, frame) if frame else model,
         tuple(map(Path, decoding["lexicon"])),
         tuple(stored.options["start"]),
         Options(**values(Options), weights=weights, pause_model=pause_model),

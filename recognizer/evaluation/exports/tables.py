@@ -32,7 +32,7 @@ def csv_texts(each: Identified) -> Iterator[str]:
     yield _table(list(recording), [recording], has_header=not each.number)
     columns = *_ENTRY_COLUMNS, *(_DECODED_COLUMNS if each.run.settings.decoding else ()), "also"
     own = {name: recording[name] for name in ("id", "audio", "accepted")}
-    rows = [own | h | h.get("scores", {}) | {"rank": rank} for rank, h in enumerate(listed, 1)]
+    rows = [{**own, **h, **h.get("scores", {}), "rank": n} for n, h in enumerate(listed, 1)]
     yield _table(columns, rows or [own], has_header=not each.number)
 
 

@@ -4,12 +4,11 @@ Each recording has a name that is safe in such files, and as a file's.
 """
 
 import functools
-import itertools
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,10 +51,10 @@ def identifier() -> Callable[[Utterance], str]:
     return lambda utterance: names.new(utterance.id or utterance.audio.stem)
 
 
-def identities(utterances: Iterable[Utterance]) -> Iterator[tuple[str, str]]:
-    """Yield each id and speaker. sclite reads a speaker up to the first hyphen or underscore."""
+def identities() -> Callable[[Utterance], tuple[str, str]]:
+    """Likewise, with its speaker. sclite reads a speaker up to the first hyphen or underscore."""
     identify, speaker = identifier(), functools.cache(Names(r"[\W_]+", ".").new)
-    return ((identify(each), speaker(each.speaker or "all")) for each in utterances)
+    return lambda utterance: (identify(utterance), speaker(utterance.speaker or "all"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +75,8 @@ class Identified:
 
 
 def identified(run: Run) -> Iterator[Identified]:
-    outcomes, ahead = itertools.tee(run.outcomes())
-    for number, names in enumerate(identities(each.utterance for each in ahead)):
-        yield Identified(run, number, next(outcomes), *names)
+    names, outcomes = identities(), enumerate(run.outcomes())
+    return (Identified(run, n, outcome, *names(outcome.utterance)) for n, outcome in outcomes)
 
 
 def trn_texts(each: Identified) -> Iterator[str]:
