@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recognizer.api import Recognizer
-from recognizer.decoding.hypotheses import hypotheses_of
+from recognizer.confidence.rivals import COMPARED
+from recognizer.decoding.hypotheses import hypotheses_of, shares
 from recognizer.decoding.nbest import ranked, rescore
 from recognizer.evaluation.assessment import recording
 from recognizer.evaluation.comparison import SIGNIFICANCE, chance_of_gain
@@ -29,13 +30,19 @@ _TEMPERATURES = 2.0 ** np.arange(-1, 4.5, 0.5)
 
 @dataclass(frozen=True)
 class ListEntry:
-    """One parse of one sentence. `score` is without prosody, and `fits` are unweighted."""
+    """One parse of one sentence. `score` is without prosody, and `fits` are unweighted.
+
+    Even if `accepted`, its `meaning` needs more than `least_share` of the list's likelihood.
+    """
 
     text: str
     score: float
     fits: Mapping[str, float]
     right: bool
     accepted: bool
+    meaning: str = ""
+    least_share: float = 0.0
+    temperature: float = 1.0
 
     def total(self, weights: Weights) -> float:
         return self.score + sum(getattr(weights, name) * x for name, x in self.fits.items())
@@ -57,15 +64,20 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
     turn, derivations = single_turn(decoder, hearing), decoder.compiled.derivations
     _, drawn = decoder.fluent(turn)
     drawn = ranked(decoder.read(decoder.spontaneous(turn, drawn).candidates + drawn, turn))
+    fitted = (turn.second_pass and decoder.model.judge) or decoder.model.calibration
 
     def entry(candidate: Candidate, weight: float) -> ListEntry:
-        [hypothesis], _ = hypotheses_of([candidate], turn.loop, None, turn.decoder.compiled, 1)
+        listed = [candidate, *(each for each in drawn if each.path is not candidate.path)]
+        [hypothesis], _ = hypotheses_of(listed, turn.loop, turn.second_pass, decoder.compiled, 1)
         return ListEntry(
             hypothesis.text,
             round(hypothesis.score - hypothesis.scores.prosody, 6),
             {name: round(share / weight, 6) for name, share in hypothesis.prosody.items()},
             is_right(hypothesis, utterance, recognizer.lexicon),
             not options.reject or hypothesis.match > options.threshold,
+            str((hypothesis.intent, hypothesis.slots)) if hypothesis.slots else hypothesis.text,
+            options.reject * options.threshold / (hypothesis.match or 1),
+            fitted.temperature,
         )
 
     # Hard marks don't depend on the weights, so every column has the same sentences.
@@ -85,9 +97,15 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
 
 
 def is_won(drawn: Sequence[ListEntry], weights: Weights) -> bool:
-    """Tell whether a recording's best entry is right and accepted."""
-    best = max(drawn, key=lambda entry: round(entry.total(weights), 6), default=None)
-    return best is not None and best.accepted and best.right
+    """Tell whether a recording's best entry is right, with a confidence above the threshold."""
+    parses: dict[str, ListEntry] = {}
+    for entry in sorted(drawn, key=lambda entry: -round(entry.total(weights), 6)):
+        parses.setdefault(entry.text, entry)
+    listed = list(parses.values())[:COMPARED]
+    if not (listed and (best := listed[0]).accepted and best.right):
+        return False
+    portions = shares([entry.total(weights) for entry in listed], best.temperature)
+    return np.dot(portions, [e.meaning == best.meaning for e in listed]).item() > best.least_share
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
+import soundfile
 
 from eval.prosody.ablation import is_within
-from recognizer.evaluation.tuning import ListEntry, is_won, tune
+from recognizer import Recognizer
+from recognizer.audio import RATE
+from recognizer.evaluation.tuning import ListEntry, is_won, tune, tuning_list
+from recognizer.manifest import Utterance
 from recognizer.options import Weights
+from tests.tones import say, tone_model
 
 
 def recordings(seed, count, telling):
@@ -41,3 +49,18 @@ def test_a_sentence_counts_once_with_its_best_parse():
     assert is_won(drawn, Weights()) and is_within(1, drawn, Weights())
     assert not is_won(drawn, Weights(boundaries=0))
     assert not is_within(5, drawn, Weights(boundaries=0))
+
+
+@pytest.mark.parametrize(
+    "rule", ["open the (bat | pat) door", "open {action} the (bat | pat) door"]
+)
+@pytest.mark.parametrize("factor", [0.9, 1.1])
+def test_a_close_call_is_won_only_if_decoding_accepts_it(tmp_path, rule, factor):
+    (grammar := tmp_path / "a.gram").write_text(f"public <s> = {rule};")
+    soundfile.write(audio := tmp_path / "a.wav", say("open the /AE-T/ door"), RATE)
+    recognizer = Recognizer(grammar, tone_model())
+    first = recognizer.decode(audio).hypotheses[0]
+    options = replace(recognizer.options, threshold=min(1, factor * first.confidence))
+    recognizer = recognizer.with_options(options)
+    drawn = tuning_list(recognizer, Utterance(audio, first.text, None, None, None, 1, {}))
+    assert is_won(drawn, options.weights) == recognizer.decode(audio).accepted == (factor < 1)
