@@ -174,7 +174,7 @@ def _options(
         Literal["paper"] | None,
         Option(
             help="The paper's set-up: phoneme search, strict pauses, and no fillers, repairs, "
-            "rejection or prosody.",
+            "rejection, second pass or prosody.",
             rich_help_panel="Search",
         ),
     ] = None,

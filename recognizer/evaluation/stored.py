@@ -60,8 +60,8 @@ class Settings:
 
     def differences(self, other: "Settings") -> list[str]:
         """Name what could make the other's results differ from these."""
-        unweighted = dict.fromkeys(RETIRED_WEIGHTS, 0)
-        ours, theirs = (unweighted | each.options | each.versions for each in (self, other))
+        unstated = dict.fromkeys(RETIRED_WEIGHTS, 0) | {"grammar_weight": 1}
+        ours, theirs = (unstated | each.options | each.versions for each in (self, other))
         files = self.checksums | other.checksums
         return [
             *(f"another {n}" for n in files if self.checksums.get(n) != other.checksums.get(n)),
