@@ -126,9 +126,10 @@ def test_real_sentences_are_accepted_with_a_word_for_each_morpheme(data):
     rows = read_references(data / "ja-crowd" / "dev.tsv")[:80:2]
     texts = [divided(row.text) for row in rows]
     recognizer = Recognizer(grammar(" | ".join(dict.fromkeys(texts))))
-    found = [recognizer.decode(row.audio) for row in rows]
+    hearings = [recognizer.hear(row.audio) for row in rows]
+    found = list(map(recognizer.decode, hearings))
     assert len(found) == 40
     # A wrong reading shows as a word that the first pass doubts. The second knows no readings.
     first_pass = recognizer.with_options(Options(second_pass=False, threshold=0.35))
-    assert sum(first_pass.decode(row.audio).doubt is not None for row in rows) <= 1
+    assert sum(first_pass.decode(each).doubt is not None for each in hearings) <= 1
     assert sum(each.accepted for each in found) >= 35

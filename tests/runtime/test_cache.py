@@ -146,7 +146,9 @@ def test_a_callers_words_leave_memory_with_their_variant(monkeypatch, most_unpac
         while level:  # The collector lists no container that holds only strings.
             found |= {each for each in level if type(each) is str and each.startswith(stem)}
             seen.update(map(id, level))
-            level = [each for each in gc.get_referents(*level) if id(each) not in seen]
+            referents = gc.get_referents(*level)
+            by_id = dict(zip(map(id, referents), referents, strict=True))
+            level = [by_id[key] for key in by_id.keys() - seen]
         return len(found - {stem})
 
     words = {"drink": [f"{stem}'", *(f"{stem}zorb{n}" for n in range(120))]}

@@ -60,8 +60,8 @@ def test_splicing_lengthens_short_joints_with_background_and_keeps_the_speech():
 
 
 def test_forced_pauses_follow_every_bunsetsu_and_unweighted_rules_cost_nothing():
-    grammar = with_forced_pauses(replace(load_grammar(RULES), weight=0))
-    recognizer = Recognizer(grammar, "ja-gmm", options=replace(PAPER, word_cost=0.0))
+    options = replace(PAPER, word_cost=0.0, grammar_weight=0.0)
+    recognizer = Recognizer(with_forced_pauses(load_grammar(RULES)), "ja-gmm", options=options)
     samples, text = read_audio(KAIGI), "会議 の 案内書 は お持ち です か"
     between = joints(recognizer.parse(text).tree, recognizer.align(samples, text).words)
     listed = recognizer.decode(with_pauses(samples, between, 0.8)).hypotheses
