@@ -46,9 +46,9 @@ def rows(data: Path, scratch: Path, wanted: Callable[[str], object]) -> Iterator
             _, one = (measure([*arguments, short.audio]) for _ in range(2))
             whole = measure([*arguments, *(utterance.audio for utterance in utterances)])
         right = sum(is_right(*pair) for pair in zip(_by_file(whole.lines), utterances, strict=True))
-        seconds = sum(map(_seconds, utterances))
+        seconds = sum(map(seconds_of, utterances))
         rate = whole.cpu_seconds / seconds
-        running = (whole.cpu_seconds - one.cpu_seconds) / (seconds - _seconds(short))
+        running = (whole.cpu_seconds - one.cpu_seconds) / (seconds - seconds_of(short))
         peer = peer or (rate, running)
         yield [
             name,
@@ -59,15 +59,15 @@ def rows(data: Path, scratch: Path, wanted: Callable[[str], object]) -> Iterator
             f"{rate / peer[0]:.2f}",
             f"{running / peer[1]:.2f}",
             f"{whole.megabytes:.0f}",
-            f"{one.seconds:.1f} for {_seconds(short):.1f}",
+            f"{one.seconds:.1f} for {seconds_of(short):.1f}",
         ]
 
 
 def short_recording(utterances: Sequence[Utterance]) -> Utterance:
-    return min(utterances, key=lambda each: abs(_seconds(each) - SHORT_SECONDS))
+    return min(utterances, key=lambda each: abs(seconds_of(each) - SHORT_SECONDS))
 
 
-def _seconds(utterance: Utterance) -> float:
+def seconds_of(utterance: Utterance) -> float:
     return soundfile.info(utterance.audio).duration
 
 

@@ -4,12 +4,10 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import soundfile
-
 from eval.speed import grammars, jobs
 from eval.speed.grammars import RECORDING
 from eval.speed.inputs import Inputs
-from eval.speed.peers import DECODE, POCKETSPHINX, short_recording
+from eval.speed.peers import DECODE, POCKETSPHINX, seconds_of, short_recording
 from eval.speed.process import apart, measure
 from recognizer.manifest import Utterance, read_manifest
 
@@ -80,7 +78,7 @@ def _long_sentences(inputs: Inputs) -> str:
 
     def rate(grammar: Sequence[str | Path], rows: Sequence[Utterance]) -> float:
         cost = measure([*DECODE, "-g", *grammar, *(row.audio for row in rows)])
-        return cost.cpu_seconds / sum(soundfile.info(row.audio).duration for row in rows)
+        return cost.cpu_seconds / sum(map(seconds_of, rows))
 
     return f"{rate([listed], spoken) / rate(rules, read_manifest(folder / 'test.tsv')):.2f} times"
 

@@ -20,7 +20,6 @@ from recognizer.confidence.rivals import sayable
 from recognizer.confidence.second_pass import SecondPass, length_gain
 from recognizer.decoding.searching import Searcher
 from recognizer.decoding.spontaneous import Readings
-from recognizer.disfluency.repairs import state_after
 from recognizer.disfluency.reparanda import LEAST_PAUSE
 from recognizer.disfluency.wording import ARTICLES
 from recognizer.grammar import Word
@@ -150,8 +149,8 @@ class Writer:
                 at = said.kept.index(new[0])
                 kept = [*said.kept[:at], *standing, *said.kept[at:]]
                 part = self._parsed(replace(said, kept=kept), {*said.free, *standing})
-                is_like = was.count(now[0]) == 1 and was[-len(now) :][0] == now[0]
-                is_sure = is_like and len(was) > len(now) and now[0] not in ARTICLES
+                is_anchored = was.count(now[0]) == 1 and now[0] not in ARTICLES
+                is_sure = is_anchored and len(standing) + len(now) == len(was)
                 return [part] if is_sure else [part, said]
         return [said]
 
@@ -169,7 +168,7 @@ class Writer:
         """Tell whether a text ends the turn with "the", or with how the grammar could go on."""
         said, last = candidate.spoken, candidate.words[-1].word
         *words, end = (TEXT if n in candidate.free else said[n].word for n in candidate.kept)
-        goes_on = words[-1:] == [TEXT] and state_after(self._parser, [*words, last]) is not None
+        goes_on = words[-1:] == [TEXT] and self._parser.state_after([*words, last]) is not None
         return end == TEXT and (goes_on or last in self._dangling)
 
     def _pronounce(self, words: set[str]) -> None:

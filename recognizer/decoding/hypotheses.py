@@ -44,9 +44,8 @@ def hypotheses_of(
     count: int,
 ) -> tuple[list[Hypothesis], Fit]:
     """Return the first `count` candidates as hypotheses, and the fit of the first."""
-    best, model, compared = candidates[0], loop.model, candidates[:COMPARED]
-    fitted = (second_pass and model.judge) or model.calibration
-    portions = shares([each.score for each in candidates], fitted.temperature)
+    best, compared = candidates[0], candidates[:COMPARED]
+    portions = shares([each.score for each in candidates], temperature_of(loop, second_pass))
     count_meant = max(count, sum(share > _NEGLIGIBLE for share in portions[:COMPARED]))
     parsed = [_parsed(each, loop, compiled.derivations) for each in candidates[:count_meant]]
     in_slots = {
@@ -66,6 +65,10 @@ def hypotheses_of(
         )
         hypotheses.append(_hypothesis(own, words, fit.match, min(1.0, share), loop))
     return hypotheses, fit
+
+
+def temperature_of(loop: FreeLoop, second_pass: SecondPass | None) -> float:
+    return ((second_pass and loop.model.judge) or loop.model.calibration).temperature
 
 
 def shares(scores: Sequence[float], temperature: float) -> list[float]:

@@ -95,16 +95,7 @@ def _ends_in(steps: Sequence[Said], role: Role) -> bool:
 
 def is_sentence(parser: TextParser, words: Sequence[str]) -> bool:
     with parser.lock:
-        return (state := state_after(parser, words)) is not None and parser.is_final(state)
-
-
-def state_after(parser: TextParser, words: Sequence[str]) -> int | None:
-    """Return the parser's state, if a sentence may begin with some words."""
-    state: int | None = 0
-    with parser.lock:
-        for word in words:
-            state = None if state is None else parser.after(state, word)
-    return state
+        return parser.is_final(parser.state_after(words))
 
 
 def _repairs(steps: Sequence[Said], timed: bool) -> Iterator[Repair]:

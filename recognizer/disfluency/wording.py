@@ -23,21 +23,17 @@ class Wording:
 
     def __init__(self, parser: TextParser, said: Sequence[str]) -> None:
         self._parser, self._said, self.language = parser, said, parser.tokeniser.language
-        self._after, self.parse = functools.cache(parser.after), functools.cache(self._parse)
+        self.parse = functools.cache(self._parse)
 
     def texts(self, words: Words) -> list[str]:
         return [self._said[number] for number in words]
 
     def state(self, words: Words, *more: str) -> int | None:
         """Return the parser's state after some words, or None if no sentence begins so."""
-        state: int | None = 0
-        for word in (*self.texts(words), *more):
-            if (state := self._after(state, word)) is None:
-                break
-        return state
+        return self._parser.state_after((*self.texts(words), *more))
 
     def is_sentence(self, words: Words) -> bool:
-        return (state := self.state(words)) is not None and self._parser.is_final(state)
+        return self._parser.is_final(self.state(words))
 
     def is_list(self, words: Words) -> bool:
         """Tell whether words hold two sentences in a row, with or without a word between."""

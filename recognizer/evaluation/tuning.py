@@ -11,7 +11,7 @@ import numpy as np
 
 from recognizer.api import Recognizer
 from recognizer.confidence.rivals import COMPARED
-from recognizer.decoding.hypotheses import hypotheses_of, shares
+from recognizer.decoding.hypotheses import hypotheses_of, shares, temperature_of
 from recognizer.decoding.nbest import ranked, rescore
 from recognizer.evaluation.assessment import recording
 from recognizer.evaluation.comparison import SIGNIFICANCE, chance_of_gain
@@ -64,7 +64,6 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
     turn, derivations = single_turn(decoder, hearing), decoder.compiled.derivations
     _, drawn = decoder.fluent(turn)
     drawn = ranked(decoder.read(decoder.spontaneous(turn, drawn).candidates + drawn, turn))
-    fitted = (turn.second_pass and decoder.model.judge) or decoder.model.calibration
 
     def entry(candidate: Candidate, weight: float) -> ListEntry:
         listed = [candidate, *(each for each in drawn if each.path is not candidate.path)]
@@ -77,7 +76,7 @@ def tuning_list(recognizer: Recognizer, utterance: Utterance) -> list[ListEntry]
             not options.reject or hypothesis.match > options.threshold,
             str((hypothesis.intent, hypothesis.slots)) if hypothesis.slots else hypothesis.text,
             options.reject * options.threshold / (hypothesis.match or 1),
-            fitted.temperature,
+            temperature_of(turn.loop, turn.second_pass),
         )
 
     # Hard marks don't depend on the weights, so every column has the same sentences.

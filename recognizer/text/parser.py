@@ -1,11 +1,11 @@
 """Parsing of typed text. The GLR parser recognises it, and the Earley parser builds its tree."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from recognizer.errors import ScriptError
 from recognizer.grammar import Alternative, Grammar, Pause, Reference, Rule, Tree, Word
@@ -141,8 +141,7 @@ class TextParser:
         words = self.tokeniser.only_words(text)
         with self.lock:
             self.refresh()
-            state = reduce(self.after, words, cast(int | None, 0))
-            return tuple(map(Word, words)) if self.is_final(state) else ()
+            return tuple(map(Word, words)) if self.is_final(self.state_after(words)) else ()
 
     def stopped(self, line: str, reached: int, state: int) -> Parse:
         """Return the rejection of a line that was read up to `reached`, ending in `state`."""
@@ -165,6 +164,15 @@ class TextParser:
                 tokens = self.tokeniser.tokens_of(word)
                 self._steps[state, word] = self._prefixes.after((state, t) for t in tokens)
             return self._steps.get((state, word))
+
+    def state_after(self, words: Iterable[str]) -> int | None:
+        """Return the parser state after some words, if a sentence may begin with them."""
+        state: int | None = 0
+        with self.lock:
+            for word in words:
+                if (state := self.after(state, word)) is None:
+                    break
+        return state
 
     def is_final(self, state: int | None) -> bool:
         return state is not None and self._prefixes.is_final(state)
